@@ -1,0 +1,2 @@
+configure_file(input: 'config.hpp.in', output: 'config.hpp',
+               configuration: {'version': meson.project_version(), 'cuda': with_cuda.to_string()})

@@ -1,0 +1,62 @@
+#include "hpp/core/atomic_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <random>
+
+#include "hpp/core/error.hpp"
+
+namespace hpp {
+namespace {
+
+std::string cannot(const char* action, const std::filesystem::path& path, int code = errno) {
+  return fmt::format("{}: cannot {}: {}", path.string(), action, std::strerror(code));
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)), temporary_(target_) {
+  if (std::error_code ignored; std::filesystem::is_directory(target_, ignored)) {
+    throw InputError(cannot("write", target_, EISDIR));
+  }
+  temporary_.replace_filename(
+      fmt::format(".{}.{:08x}.partial", target_.filename().string(), std::random_device{}()));
+  if (!std::ofstream(temporary_)) throw InputError(cannot("write", target_));
+}
+
+AtomicFile::~AtomicFile() {
+  std::error_code ignored;
+  std::filesystem::remove(temporary_, ignored);
+}
+
+void AtomicFile::write(const std::function<void(std::ostream&)>& writer) {
+  std::ofstream stream(temporary_, std::ios::binary | std::ios::app);
+  writer(stream);
+  stream.close();
+  if (!stream) throw Error(cannot("write", target_));
+}
+
+void AtomicFile::commit() {
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) throw Error(cannot("write", target_));
+  const int failure = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  if (failure != 0) throw Error(cannot("write", target_, failure));
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw Error(cannot("replace", target_));
+}
+
+std::ifstream openInput(const std::filesystem::path& path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    throw InputError(cannot("read", path, EISDIR));
+  }
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw InputError(cannot("read", path));
+  return stream;
+}
+
+}  // namespace hpp

@@ -1,0 +1,27 @@
+// What core asks of the CUDA runtime. Call these only under `if constexpr (cudaBuilt)`.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "hpp/core/fft.hpp"
+
+namespace hpp::detail::gpu {
+
+/// Empty if the current GPU runs this build's kernels.
+std::string whyUnavailable();
+std::string deviceName();
+void synchronize(Stream stream);
+std::size_t freeBytes();
+
+/// Null if there is no room.
+void* allocate(std::size_t bytes);
+void release(void* memory) noexcept;
+void copy(void* target, const void* source, std::size_t bytes, Stream stream);
+void fill(void* target, int value, std::size_t bytes, Stream stream);
+
+template <class T>
+std::unique_ptr<FftPlan> planRealFft(const std::vector<std::int64_t>& shape, FftDirection direction,
+                                     std::int64_t batch);
+
+}  // namespace hpp::detail::gpu

@@ -1,0 +1,126 @@
+#include "hpp/core/fft.hpp"
+
+#include <fftw3.h>
+
+#include <algorithm>
+#include <mutex>
+#include <type_traits>
+
+#include "core/cuda_runtime.hpp"
+#include "hpp/core/config.hpp"
+#include "hpp/core/error.hpp"
+#include "hpp/core/memory.hpp"
+
+namespace hpp {
+namespace {
+
+/// FFTW's planner is not thread-safe.
+std::mutex plannerMutex;
+
+template <class T>
+struct Fftw;
+
+#define HPP_BIND_FFTW(T, prefix)                                      \
+  template <>                                                         \
+  struct Fftw<T> {                                                    \
+    using Plan = prefix##_plan;                                       \
+    using Complex = prefix##_complex;                                 \
+    static constexpr auto initThreads = prefix##_init_threads;        \
+    static constexpr auto useThreads = prefix##_plan_with_nthreads;   \
+    static constexpr auto planForward = prefix##_plan_guru64_dft_r2c; \
+    static constexpr auto planInverse = prefix##_plan_guru64_dft_c2r; \
+    static constexpr auto forward = prefix##_execute_dft_r2c;         \
+    static constexpr auto inverse = prefix##_execute_dft_c2r;         \
+    static constexpr auto destroy = prefix##_destroy_plan;            \
+  }
+HPP_BIND_FFTW(float, fftwf);
+HPP_BIND_FFTW(double, fftw);
+#undef HPP_BIND_FFTW
+
+template <class T>
+class FftwRealPlan final : public detail::FftPlan {
+  using Api = Fftw<T>;
+  using Complex = typename Api::Complex;
+
+ public:
+  FftwRealPlan(const std::vector<std::int64_t>& shape, FftDirection direction, std::int64_t batch,
+               int threads)
+      : forward_(direction == FftDirection::Forward) {
+    const int rank = static_cast<int>(shape.size());
+    std::ptrdiff_t realStride = 1;
+    std::ptrdiff_t complexStride = 1;
+    const auto dimension = [&](std::int64_t size) {
+      return forward_ ? fftw_iodim64{size, realStride, complexStride}
+                      : fftw_iodim64{size, complexStride, realStride};
+    };
+    std::vector<fftw_iodim64> axes(rank);
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      axes[axis] = dimension(shape[axis]);
+      realStride *= shape[axis];
+      complexStride *= axis == rank - 1 ? shape[axis] / 2 + 1 : shape[axis];
+    }
+    const fftw_iodim64 loop = dimension(batch);
+
+    // With FFTW_ESTIMATE the planner looks only at the alignment of the arrays.
+    alignas(memoryAlignment) T real[1];
+    alignas(memoryAlignment) Complex complex[1];
+    const std::lock_guard lock(plannerMutex);
+    static const bool threadsReady = Api::initThreads() != 0;
+    if (!threadsReady) throw Error("FFTW could not start its threads");
+    Api::useThreads(threads);
+    plan_ = forward_ ? Api::planForward(rank, axes.data(), 1, &loop, real, complex, FFTW_ESTIMATE)
+                     : Api::planInverse(rank, axes.data(), 1, &loop, complex, real, FFTW_ESTIMATE);
+    if (plan_ == nullptr) throw Error("FFTW could not plan a transform");
+  }
+
+  ~FftwRealPlan() override {
+    const std::lock_guard lock(plannerMutex);
+    Api::destroy(plan_);
+  }
+
+  void execute(void* input, void* output, Stream /*stream*/) override {
+    if (forward_) {
+      Api::forward(plan_, static_cast<T*>(input), static_cast<Complex*>(output));
+    } else {
+      Api::inverse(plan_, static_cast<Complex*>(input), static_cast<T*>(output));
+    }
+  }
+
+  [[nodiscard]] std::int64_t workspaceBytes() const override { return 0; }
+
+ private:
+  bool forward_;
+  typename Api::Plan plan_;
+};
+
+}  // namespace
+
+template <class T>
+RealFft<T>::RealFft(const ExecutionContext& context, const std::vector<std::int64_t>& shape,
+                    FftDirection direction, std::int64_t batch)
+    : direction_(direction) {
+  if (shape.empty() || batch < 1 || *std::min_element(shape.begin(), shape.end()) < 1) {
+    throw InputError("an FFT needs at least one axis, and sizes of at least 1");
+  }
+  if constexpr (cudaBuilt) {
+    if (context.onGpu()) plan_ = detail::gpu::planRealFft<T>(shape, direction, batch);
+  }
+  if (!plan_) plan_ = std::make_unique<FftwRealPlan<T>>(shape, direction, batch, context.threadCount());
+}
+
+template <class T>
+void RealFft<T>::forward(const T* samples, std::complex<T>* spectrum, Stream stream) {
+  if (direction_ != FftDirection::Forward) throw Error("forward() needs a forward FFT plan");
+  plan_->execute(const_cast<T*>(samples), spectrum, stream);
+}
+
+template <class T>
+void RealFft<T>::inverse(std::complex<T>* spectrum, T* samples, Stream stream) {
+  if (direction_ != FftDirection::Inverse) throw Error("inverse() needs an inverse FFT plan");
+  plan_->execute(spectrum, samples, stream);
+}
+
+template class RealFft<float>;
+template class RealFft<double>;
+
+}  // namespace hpp

@@ -1,0 +1,117 @@
+// Real transforms of any rank. cuFFT takes the last three axes; each further axis is a strided complex pass.
+#include <cufft.h>
+#include <cufftXt.h>
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <numeric>
+
+#include "core/cuda_runtime.hpp"
+#include "hpp/core/error.hpp"
+#include "hpp/core/memory.hpp"
+
+namespace hpp::detail::gpu {
+namespace {
+
+void checkCufft(cufftResult status, const char* action) {
+  if (status == CUFFT_ALLOC_FAILED) throw InputError("not enough GPU memory for an FFT plan");
+  if (status != CUFFT_SUCCESS) {
+    throw Error(std::string(action) + " failed with cuFFT status " + std::to_string(status));
+  }
+}
+
+/// One cuFFT plan, run on `repeats` consecutive blocks of `blockSize` complex values.
+struct Pass {
+  Pass() { checkCufft(cufftCreate(&handle), "cufftCreate"); }
+  ~Pass() { static_cast<void>(cufftDestroy(handle)); }
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+
+  cufftHandle handle{};
+  long long repeats = 1;
+  long long blockSize = 0;
+};
+
+template <class T>
+class CufftRealPlan final : public FftPlan {
+  static constexpr bool single = std::is_same_v<T, float>;
+
+ public:
+  CufftRealPlan(const std::vector<std::int64_t>& shape, FftDirection direction, std::int64_t batch)
+      : forward_(direction == FftDirection::Forward) {
+    std::vector<long long> sizes(shape.begin(), shape.end());
+    const int leading = std::max(static_cast<int>(sizes.size()) - 3, 0);
+    const auto blocksBefore = [&](int axis) {
+      return std::accumulate(sizes.begin(), sizes.begin() + axis, batch, std::multiplies{});
+    };
+    const cufftType realType = forward_ ? (single ? CUFFT_R2C : CUFFT_D2Z) : (single ? CUFFT_C2R : CUFFT_Z2D);
+    addPass(static_cast<int>(sizes.size()) - leading, sizes.data() + leading, 0, realType,
+            blocksBefore(leading));
+    long long stride =
+        std::accumulate(sizes.begin() + leading, sizes.end() - 1, sizes.back() / 2 + 1, std::multiplies{});
+    for (int axis = leading - 1; axis >= 0; --axis) {
+      Pass& pass = addPass(1, &sizes[axis], stride, single ? CUFFT_C2C : CUFFT_Z2Z, stride);
+      stride *= sizes[axis];
+      pass.repeats = blocksBefore(axis);
+      pass.blockSize = stride;
+    }
+    workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(std::max<std::size_t>(needed_, 1)));
+    for (Pass& pass : passes_)
+      checkCufft(cufftSetWorkArea(pass.handle, workspace_.data()), "cufftSetWorkArea");
+  }
+
+  void execute(void* input, void* output, Stream stream) override {
+    for (Pass& pass : passes_) checkCufft(cufftSetStream(pass.handle, stream), "cufftSetStream");
+    if (forward_) run(passes_.front(), input, output);
+    auto* spectrum = static_cast<std::complex<T>*>(forward_ ? output : input);
+    for (auto pass = passes_.begin() + 1; pass != passes_.end(); ++pass) {
+      for (long long block = 0; block < pass->repeats; ++block) {
+        run(*pass, spectrum + block * pass->blockSize, spectrum + block * pass->blockSize);
+      }
+    }
+    if (!forward_) run(passes_.front(), input, output);
+  }
+
+  [[nodiscard]] std::int64_t workspaceBytes() const override { return workspace_.size(); }
+
+ private:
+  /// A stride of 0 means contiguous transforms; otherwise they are interleaved.
+  Pass& addPass(int rank, long long* sizes, long long stride, cufftType type, long long batch) {
+    Pass& pass = passes_.emplace_back();
+    checkCufft(cufftSetAutoAllocation(pass.handle, 0), "cufftSetAutoAllocation");
+    long long* embed = stride > 0 ? sizes : nullptr;
+    const long long step = std::max(stride, 1LL);
+    std::size_t bytes = 0;
+    checkCufft(
+        cufftMakePlanMany64(pass.handle, rank, sizes, embed, step, 1, embed, step, 1, type, batch, &bytes),
+        "cufftMakePlanMany64");
+    needed_ = std::max(needed_, bytes);
+    return pass;
+  }
+
+  void run(const Pass& pass, void* input, void* output) const {
+    checkCufft(cufftXtExec(pass.handle, input, output, forward_ ? CUFFT_FORWARD : CUFFT_INVERSE),
+               "cufftXtExec");
+  }
+
+  bool forward_;
+  std::size_t needed_ = 0;
+  Buffer<char> workspace_;
+  std::deque<Pass> passes_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<FftPlan> planRealFft(const std::vector<std::int64_t>& shape, FftDirection direction,
+                                     std::int64_t batch) {
+  return std::make_unique<CufftRealPlan<T>>(shape, direction, batch);
+}
+
+template std::unique_ptr<FftPlan> planRealFft<float>(const std::vector<std::int64_t>&, FftDirection,
+                                                     std::int64_t);
+template std::unique_ptr<FftPlan> planRealFft<double>(const std::vector<std::int64_t>&, FftDirection,
+                                                      std::int64_t);
+
+}  // namespace hpp::detail::gpu

@@ -1,0 +1,47 @@
+// Shared by all test programs, which run as: PROGRAM SUITE cpu|cuda [REFERENCE_DATA] [doctest options].
+// The suites are:
+//   host       runs once, on the CPU
+//   device     runs on the CPU and on a GPU, through test::context()
+//   gpu        runs only on a GPU
+//   reference  like device, and reads reference data that is kept outside the repository
+//   slow       like device, and runs only under `tools/test --all`
+// A suite whose GPU or data is missing exits with status 77, which reports it as skipped.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "hpp/core/context.hpp"
+
+namespace hpp::test {
+
+/// The device that this run of the suite is for.
+ExecutionContext context();
+
+std::filesystem::path referenceFile(const std::string& relativePath);
+
+/// A fresh folder that is removed with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+  /// Writes a file and returns its path.
+  std::filesystem::path write(const std::string& name, const std::string& content) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Checks that the action throws InputError with `expected` in its message.
+void checkRefused(const std::function<void()>& action, const std::string& expected);
+
+}  // namespace hpp::test
