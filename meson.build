@@ -45,6 +45,7 @@ public_inc = include_directories('include')
 private_inc = include_directories('include', 'src')
 
 subdir('src/core')
+subdir('src/spectral')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',

@@ -7,6 +7,7 @@ test_support_dep = declare_dependency(
 # Each folder adds entries of the form [program, the doctest suites that it has]; see support/support.hpp.
 test_programs = []
 subdir('core')
+subdir('spectral')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs

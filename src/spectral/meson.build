@@ -1,0 +1,7 @@
+spectral_libs = [static_library('hpp_spectral', 'analysis.cpp', 'contents.cpp', 'expansion.cpp', 'series.cpp',
+  include_directories: private_inc, dependencies: core_dep)]
+if with_cuda
+  spectral_libs += static_library('hpp_spectral_cuda', '../cuda/spectral/loops.cu',
+    include_directories: private_inc)
+endif
+spectral_dep = declare_dependency(link_with: spectral_libs, dependencies: core_dep)

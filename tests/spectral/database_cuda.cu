@@ -1,0 +1,109 @@
+#include <optional>
+
+#include "hpp/spectral/database_cuda.cuh"
+#include "spectral/fixtures.hpp"
+
+using namespace hpp;
+
+namespace {
+
+/// A user's kernel: one sum through each view, and one made of getExpVal() alone.
+template <class T, int N, int P>
+__global__ void userKernel(SpectralView<T, N> separate, SpectralUnifiedView<T, N, P> unified,
+                           Vector<T, N> position, T* values) {
+  const SpectralPoint<T, N> point = unified.grid.locate(position);
+  values[0] = getIDFTReal(separate, P - 1, point);
+  values[1] = getIDFTReal(unified, point)[P - 1];
+  values[2] = 0;
+  for (std::int64_t term = 0; term < unified.nTerms; ++term) {
+    const SpectralExp<T> wave = getExpVal(unified.data[term].coord, point);
+    values[2] +=
+        unified.data[term].coeffs[P - 1].re * wave.cos + unified.data[term].coeffs[P - 1].nim * wave.sin;
+  }
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("gpu");
+
+TEST_CASE_TEMPLATE("GET_IDFT_REAL equals the direct sum", S, HPP_SPECTRAL_SHAPES) {
+  using T = typename S::T;
+  constexpr int N = S::N;
+  constexpr int P = S::P;
+  static_assert(alignof(SpectralDataUnifiedCUDA<T, N, P>) == 16);
+  static_assert(std::is_trivially_copyable_v<SpectralView<T, N>>);
+  static_assert(std::is_trivially_copyable_v<SpectralUnifiedView<T, N, P>>);
+  ExecutionContext context = test::context();
+  HPP_CHECK_CUDA(cudaStreamCreateWithFlags(&context.stream, cudaStreamNonBlocking));
+  for (const int parity : {0, 1}) {
+    const auto nodes = S::nodes(parity);
+    const auto samples = S::noise(nodes.size() * P);
+    const auto host = SpectralDatabaseUnified<T, N, P>::build(context, S::axes(parity), samples);
+    const SpectralDatabaseUnifiedCUDA<T, N, P> unified(host);
+    const SpectralDatabaseCUDA<T, N> separate(
+        SpectralDatabase<T, N>::build(context, S::axes(parity), samples));
+    int wrong = 0;
+    const auto compare = [&](T found, double expected) {
+      wrong += !(std::abs(found - expected) < S::tolerance);
+    };
+
+    const auto checkBatch = [&](const auto& positions, const auto& expected) {
+      const auto count = std::ssize(positions);
+      const Buffer<std::decay_t<decltype(positions[0])>> input(context, positions);
+      Buffer<T> all(Device::Cuda, count * P);
+      Buffer<T> last(Device::Cuda, count);
+      fillBytes(context, all.data(), 0xFF, all.bytes());
+      fillBytes(context, last.data(), 0xFF, last.bytes());
+      unified.getIDFTReal(input.data(), count, all.data(), context.stream);
+      separate.getIDFTReal(P - 1, input.data(), count, last.data(), context.stream);
+      const auto allValues = all.toHost(context);
+      const auto lastValues = last.toHost(context);
+      for (std::int64_t i = 0; i < count; ++i) {
+        compare(allValues[i * P + i % P], expected(i, i % P));
+        compare(lastValues[i], expected(i, P - 1));
+      }
+      compare(unified.getIDFTReal(positions[0])[0], expected(0, 0));
+      compare(separate.getIDFTReal(0, positions[0], context.stream), expected(0, 0));
+      // A launch with too few threads must still cover every position.
+      fillBytes(context, all.data(), 0xFF, all.bytes());
+      GET_IDFT_REAL<<<1, 7, 0, context.stream>>>(unified.view(), input.data(), count, all.data());
+      detail::checkLaunch("GET_IDFT_REAL");
+      CHECK(all.toHost(context) == allValues);
+    };
+    checkBatch(nodes, [&](std::int64_t i, int p) { return samples[p * nodes.size() + i]; });
+    for (const int count : {1, 33, 515}) {
+      const auto positions = S::positions(count);
+      checkBatch(positions, [&](std::int64_t i, int p) {
+        return test::directSum(host.contents().series[0], p, positions[i]);
+      });
+    }
+
+    Buffer<T> values(Device::Cuda, 3);
+    const Vector<T, N> position = S::positions(1)[0];
+    userKernel<<<1, 1, 0, context.stream>>>(separate.view(), unified.view(), position, values.data());
+    detail::checkLaunch("userKernel");
+    for (const T value : values.toHost(context))
+      compare(value, test::directSum(host.contents().series[0], P - 1, position));
+    CHECK(wrong == 0);
+  }
+  HPP_CHECK_CUDA(cudaStreamDestroy(context.stream));
+}
+
+TEST_CASE_TEMPLATE(
+    "copies share device memory, and the last one frees it", Pair,
+    std::pair<SpectralDatabase<float, 1>, SpectralDatabaseCUDA<float, 1>>,
+    std::pair<SpectralDatabaseUnified<float, 1, 1>, SpectralDatabaseUnifiedCUDA<float, 1, 1>>) {
+  const std::vector<float> samples{1, 5, 2, 7};
+  const std::int64_t before = memoryUse(Device::Cuda).current;
+  std::optional<typename Pair::second_type> first(std::in_place,
+                                                  Pair::first_type::build({}, {{{4}}}, samples));
+  const std::int64_t held = memoryUse(Device::Cuda).current;
+  CHECK(held > before);
+  auto second = first;
+  first.reset();
+  CHECK(memoryUse(Device::Cuda).current == held);
+  second.reset();
+  CHECK(memoryUse(Device::Cuda).current == before);
+}
+
+TEST_SUITE_END();
