@@ -46,6 +46,8 @@ private_inc = include_directories('include', 'src')
 
 subdir('src/core')
 subdir('src/spectral')
+subdir('src/crystal')
+subdir('src/texture')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',

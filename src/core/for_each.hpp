@@ -18,7 +18,7 @@ void forEach(const ExecutionContext& context, std::int64_t count, const Body& bo
   if constexpr (cudaBuilt) {
     if (context.onGpu()) return forEachOnDevice(context.stream, count, body);
   }
-#pragma omp parallel for schedule(static) num_threads(context.threadCount()) if (count > 256)
+#pragma omp parallel for schedule(static) num_threads(context.threadCount()) if (count > 1)
   for (std::int64_t i = 0; i < count; ++i) body(i);
 }
 

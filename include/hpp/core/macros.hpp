@@ -3,8 +3,10 @@
 
 #if defined(__CUDACC__)
 #define HPP_HD __host__ __device__ __forceinline__
+#define HPP_INLINE_LAMBDA
 #else
 #define HPP_HD inline __attribute__((always_inline))
+#define HPP_INLINE_LAMBDA __attribute__((always_inline))
 #endif
 
 #if defined(__CUDA_ARCH__)

@@ -1,0 +1,67 @@
+// The constants of a rigid-viscoplastic crystal. Stresses are in MPa and rates in 1/s.
+#pragma once
+
+#include <optional>
+
+#include "hpp/core/error.hpp"
+#include "hpp/crystal/lattice.hpp"
+
+namespace hpp {
+
+inline constexpr double minRateSensitivity = 0.002;
+inline constexpr double maxRateSensitivity = 1;
+inline constexpr int maxSlipSystems = 48;
+
+struct SlipFamily {
+  std::string family;  ///< Such as "{111}<110>".
+  double ratio = 1;
+};
+
+/// Voce's law for the slip resistance s: ds = modulus (1 - s / saturation)^exponent sum |d gamma|.
+struct Hardening {
+  double initial = 1;
+  double modulus = 0;  ///< 0 for no hardening.
+  double saturation = 0;
+  double exponent = 1;
+};
+
+/// The rigid model does not use these. c13 and c33 belong to hexagonal crystals.
+struct ElasticConstants {
+  double c11 = 0;
+  double c12 = 0;
+  double c44 = 0;
+  double c13 = 0;
+  double c33 = 0;
+};
+
+/// A constant that is out of range, with the case file's key for it.
+class MaterialError : public InputError {
+ public:
+  MaterialError(std::string key, const std::string& message) : InputError(message), key_(std::move(key)) {}
+  [[nodiscard]] const std::string& key() const { return key_; }
+
+ private:
+  std::string key_;
+};
+
+/// A system slips at referenceRate |tau / (ratio s)|^(1 / rateSensitivity).
+struct Material {
+  std::string name = "unnamed";
+  Lattice lattice = Lattice::Fcc;
+  double cOverA = 0;  ///< For Hcp.
+  std::vector<SlipFamily> slip = {};
+  double rateSensitivity = 0;
+  double referenceRate = 1e-3;
+  Hardening hardening = {};
+  std::optional<ElasticConstants> elastic = {};
+
+  /// Throws MaterialError.
+  void validate() const;
+
+  [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
+
+  /// Lattice, slip families and rate sensitivity as text. Materials that agree in this share a database.
+  [[nodiscard]] std::string flowRule() const;
+};
+
+}  // namespace hpp

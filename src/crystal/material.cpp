@@ -1,0 +1,107 @@
+#include "hpp/crystal/material.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace hpp {
+namespace {
+
+constexpr double maxRatioSpread = 1000;
+
+void requireRange(const std::string& key, double value, double lowest, double highest) {
+  if (!(value >= lowest && value <= highest)) {
+    throw MaterialError(key,
+                        fmt::format("{} must be from {:g} to {:g}, not {}", key, lowest, highest, value));
+  }
+}
+
+/// How many independent stretchings the systems can produce.
+int independentSystems(const std::vector<SlipSystem>& systems) {
+  std::vector<Deviator<double>> basis;
+  for (const auto& [b, n, ratio] : systems) {
+    Deviator<double> rest = toDeviator(Matrix3<double>{{b[0] * n, b[1] * n, b[2] * n}});
+    for (const Deviator<double>& known : basis) rest = rest - dot(rest, known) * known;
+    if (norm(rest) > 1e-6) basis.push_back(normalized(rest));
+  }
+  return static_cast<int>(basis.size());
+}
+
+void validateSlip(const Material& material) {
+  if (material.slip.empty()) throw InputError("slip must list at least one family");
+  std::map<std::string, double> ratios;
+  for (const auto& [family, ratio] : material.slip) {
+    requireRange("ratio", ratio, 1e-4, 1e4);
+    if (!ratios.emplace(canonicalFamily(material.lattice, family), ratio).second) {
+      throw InputError(fmt::format("slip lists the family {} twice", family));
+    }
+    for (const auto& other : ratios) {
+      if (std::max(ratio / other.second, other.second / ratio) > maxRatioSpread) {
+        throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));
+      }
+    }
+  }
+  const std::vector<SlipSystem> systems = material.slipSystems();
+  if (systems.size() > maxSlipSystems) {
+    throw InputError(fmt::format("slip has {} systems, and the limit is {}", systems.size(), maxSlipSystems));
+  }
+  if (const int count = independentSystems(systems); count < 5) {
+    throw InputError(
+        fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; add a "
+                    "family, with a high ratio if it is hard",
+                    count));
+  }
+}
+
+void validateElastic(Lattice lattice, const ElasticConstants& c) {
+  const bool stable =
+      lattice == Lattice::Hcp ? (c.c11 + c.c12) * c.c33 > 2 * c.c13 * c.c13 : c.c11 + 2 * c.c12 > 0;
+  if (!(stable && c.c11 > std::abs(c.c12) && c.c44 > 0)) {
+    throw MaterialError("elastic",
+                        fmt::format("the elastic constants do not give a stable {} crystal{}", name(lattice),
+                                    lattice == Lattice::Hcp ? ", which needs c13 and c33 too" : ""));
+  }
+}
+
+}  // namespace
+
+void Material::validate() const {
+  if (lattice == Lattice::Hcp) requireRange("c_over_a", cOverA, 1, 3);
+  requireRange("rate_sensitivity", rateSensitivity, minRateSensitivity, maxRateSensitivity);
+  requireRange("reference_rate", referenceRate, 1e-30, 1e30);
+  requireRange("hardening.initial", hardening.initial, 1e-9, 1e12);
+  requireRange("hardening.modulus", hardening.modulus, 0, 1e12);
+  if (hardening.modulus > 0) {
+    requireRange("hardening.saturation", hardening.saturation, 1e-3 * hardening.initial, 1e15);
+    requireRange("hardening.exponent", hardening.exponent, 0, 10);
+  }
+  if (elastic) validateElastic(lattice, *elastic);
+  try {
+    validateSlip(*this);
+  } catch (const InputError& error) {
+    throw MaterialError("slip", error.what());
+  }
+}
+
+std::vector<SlipSystem> Material::slipSystems() const {
+  std::vector<SlipSystem> all;
+  for (const auto& [family, ratio] : slip) {
+    for (SlipSystem system : hpp::slipSystems(lattice, cOverA, family)) {
+      system.ratio = ratio;
+      all.push_back(system);
+    }
+  }
+  return all;
+}
+
+std::string Material::flowRule() const {
+  std::map<std::string, double> ratios;
+  for (const auto& [family, ratio] : slip) ratios[canonicalFamily(lattice, family)] = ratio;
+  std::string text(hpp::name(lattice));
+  if (lattice == Lattice::Hcp) text += fmt::format(" c/a {:.12g}", cOverA);
+  for (const auto& [family, ratio] : ratios) text += fmt::format(", {} ratio {:.12g}", family, ratio);
+  return text + fmt::format(", m {:.12g}", rateSensitivity);
+}
+
+}  // namespace hpp

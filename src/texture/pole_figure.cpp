@@ -1,0 +1,86 @@
+#include "hpp/texture/pole_figure.hpp"
+
+#include <numeric>
+
+#include "core/for_each.hpp"
+#include "hpp/core/error.hpp"
+#include "texture/count_poles.hpp"
+
+namespace hpp {
+namespace {
+
+constexpr int cells = PoleFigure::cells;
+constexpr int copiesOnGpu = 16;
+
+std::vector<double> withUnitSum(std::vector<double> values) {
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  if (total == 0) throw InputError("a pole figure needs at least one grain");
+  for (double& value : values) value /= total;
+  return values;
+}
+
+/// Each cell's overlap with the unit disc, by the midpoint rule across x.
+std::vector<double> cellAreas() {
+  constexpr int strips = 64;
+  std::vector<double> areas(cells * cells);
+  for (int strip = 0; strip < cells * strips; ++strip) {
+    const double x = 2 * (strip + 0.5) / (cells * strips) - 1;
+    const double rim = std::sqrt(1 - x * x);
+    for (int row = 0; row < cells; ++row) {
+      const double bottom = 2.0 * row / cells - 1;
+      areas[row * cells + strip / strips] +=
+          std::max(std::min(bottom + 2.0 / cells, rim) - std::max(bottom, -rim), 0.0);
+    }
+  }
+  return withUnitSum(areas);
+}
+
+}  // namespace
+
+PoleFigureCounter::PoleFigureCounter(const ExecutionContext& context, Lattice lattice, double cOverA,
+                                     std::vector<std::string> planes)
+    : context_(context),
+      planes_(std::move(planes)),
+      copies_(context.onGpu() ? copiesOnGpu : context.threadCount()) {
+  if (planes_.empty()) {
+    planes_ = lattice == Lattice::Hcp ? std::vector<std::string>{"0001", "10-10", "11-20"}
+                                      : std::vector<std::string>{"111", "100", "110"};
+  }
+  std::vector<Vector3<float>> poles;
+  std::vector<std::int32_t> figureOfPole;
+  for (std::size_t figure = 0; figure < planes_.size(); ++figure) {
+    for (const Vector3<double>& normal : planeNormals(lattice, cOverA, planes_[figure])) {
+      poles.push_back(cast<float>(normal));
+      figureOfPole.push_back(static_cast<std::int32_t>(figure));
+    }
+  }
+  poles_ = {context, poles};
+  figureOfPole_ = {context, figureOfPole};
+  counts_ = {context.device, copies_ * std::ssize(planes_) * cells * cells};
+  counts_.zero(context);
+}
+
+void PoleFigureCounter::add(const Quaternion<double>* orientations, const double* weights, double scale,
+                            std::int64_t count) {
+  if (count <= 0) return;
+  const std::int64_t calls = context_.onGpu() ? count : copies_;
+  detail::forEach(context_, calls,
+                  detail::CountPoles{orientations, weights, scale, count, (count + calls - 1) / calls,
+                                     poles_.data(), figureOfPole_.data(), static_cast<int>(poles_.size()),
+                                     counts_.data(), copies_, counts_.size() / copies_});
+}
+
+std::vector<PoleFigure> PoleFigureCounter::figures() const {
+  std::vector<unsigned long long> counts = counts_.toHost(context_);
+  const std::size_t perCopy = counts.size() / copies_;
+  for (std::size_t at = perCopy; at < counts.size(); ++at) counts[at % perCopy] += counts[at];
+  const std::vector<double> areas = cellAreas();
+  std::vector<PoleFigure> result;
+  for (const std::string& plane : planes_) {
+    const auto first = counts.begin() + std::ssize(result) * cells * cells;
+    result.push_back({plane, withUnitSum({first, first + cells * cells}), areas});
+  }
+  return result;
+}
+
+}  // namespace hpp
