@@ -48,6 +48,7 @@ subdir('src/core')
 subdir('src/spectral')
 subdir('src/crystal')
 subdir('src/texture')
+subdir('src/field')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',

@@ -8,6 +8,7 @@ test_support_dep = declare_dependency(
 test_programs = []
 subdir('core')
 subdir('spectral')
+subdir('field')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs

@@ -1,0 +1,10 @@
+# Copies move elements of any type as integer words.
+field_libs = [static_library('hpp_field',
+  'blocks.cpp', 'cells.cpp', 'copy.cpp', 'geometry.cpp', 'sweep.cpp',
+  cpp_args: '-fno-strict-aliasing',
+  include_directories: private_inc,
+  dependencies: core_dep)]
+if with_cuda
+  field_libs += static_library('hpp_field_cuda', '../cuda/field/copy.cu', include_directories: private_inc)
+endif
+field_dep = declare_dependency(link_with: field_libs, dependencies: core_dep)
