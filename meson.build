@@ -49,6 +49,7 @@ subdir('src/spectral')
 subdir('src/crystal')
 subdir('src/texture')
 subdir('src/field')
+subdir('src/io/grid')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',

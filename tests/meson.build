@@ -9,6 +9,7 @@ test_programs = []
 subdir('core')
 subdir('spectral')
 subdir('field')
+subdir('grid')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs
