@@ -37,7 +37,9 @@ cli11_dep = dependency('CLI11')
 simd_variants = [['Scalar', ['-fno-tree-vectorize']], ['Baseline', []]]
 if host_machine.cpu_family() == 'x86_64'
   simd_variants += [['Avx2', ['-mavx2', '-mfma']],
-                    ['Avx512', ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma']]]
+                    ['Avx512', ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma',
+                                # GCC 12 warns of its own _mm512_undefined intrinsics.
+                                '-Wno-uninitialized', '-Wno-maybe-uninitialized']]]
 endif
 
 subdir('include/hpp/core')
@@ -48,16 +50,23 @@ subdir('src/core')
 subdir('src/spectral')
 subdir('src/crystal')
 subdir('src/texture')
+subdir('src/taylor')
 subdir('src/field')
+subdir('src/io')
 subdir('src/io/grid')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',
+  'tools/db.cpp',
   'tools/main.cpp',
+  'tools/run.cpp',
+  'tools/texture.cpp',
   dependencies: [
     cli11_dep,
     core_dep,
+    io_dep,
   ],
+  override_options: ['optimization=1'],
   link_language: 'cpp')
 
 doctest_dep = dependency('doctest', required: get_option('tests'))

@@ -8,6 +8,9 @@ test_support_dep = declare_dependency(
 test_programs = []
 subdir('core')
 subdir('spectral')
+subdir('crystal')
+subdir('texture')
+subdir('taylor')
 subdir('field')
 subdir('grid')
 

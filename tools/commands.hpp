@@ -5,4 +5,10 @@ namespace CLI {
 class App;
 }
 
-namespace hpp::cli {}  // namespace hpp::cli
+namespace hpp::cli {
+
+void addRunCommand(CLI::App& app);
+void addDatabaseCommands(CLI::App& app);
+void addTextureCommand(CLI::App& app);
+
+}  // namespace hpp::cli

@@ -5,7 +5,10 @@
 
 #include <CLI/App.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <utility>
+
+#include "hpp/core/error.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -17,6 +20,12 @@ bool barIsOpen = false;
 void DeviceOptions::addTo(CLI::App& command) {
   command.add_option("--device", device, "auto (the default), cpu or cuda");
   command.add_option("--threads", threads, "CPU threads (default: all)");
+}
+
+void refuseToOverwrite(const std::string& input, const std::string& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+    throw InputError(output + " is the input; choose another name for the output");
+  }
 }
 
 void say(const std::string& message) {

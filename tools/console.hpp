@@ -18,6 +18,9 @@ struct DeviceOptions {
   [[nodiscard]] ExecutionContext context() const { return makeContext(device, threads); }
 };
 
+/// Throws InputError if the two names are one file.
+void refuseToOverwrite(const std::string& input, const std::string& output);
+
 /// One line on standard error.
 void say(const std::string& message);
 

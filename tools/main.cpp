@@ -23,6 +23,9 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version",
                        fmt::format("hpp {}{}", hpp::version, hpp::cudaBuilt ? " with CUDA" : ""));
   app.require_subcommand(1);
+  hpp::cli::addRunCommand(app);
+  hpp::cli::addDatabaseCommands(app);
+  hpp::cli::addTextureCommand(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -18,7 +18,9 @@ void forEach(const ExecutionContext& context, std::int64_t count, const Body& bo
   if constexpr (cudaBuilt) {
     if (context.onGpu()) return forEachOnDevice(context.stream, count, body);
   }
+#ifdef _OPENMP
 #pragma omp parallel for schedule(static) num_threads(context.threadCount()) if (count > 1)
+#endif
   for (std::int64_t i = 0; i < count; ++i) body(i);
 }
 

@@ -31,6 +31,9 @@ using Matrix3 = Vector<Vector3<T>, 3>;
 template <class T>
 using Deviator = Vector<T, 5>;
 
+/// Row and column of a symmetric tensor's components, in the order that files list them.
+inline constexpr int symmetricComponents[6][2] = {{0, 0}, {1, 1}, {2, 2}, {1, 2}, {0, 2}, {0, 1}};
+
 /// Changes the precision, or repeats a scalar vector in every lane.
 template <class To, class From, int N>
 HPP_HD Vector<To, N> cast(const Vector<From, N>& a) {

@@ -16,8 +16,8 @@ template <class T>
 struct SpectralContents {
   /// One series for all the datasets (unified), or one of width 1 for each.
   std::vector<FourierSeries<T>> series;
-  std::vector<std::string> names;  ///< One for each dataset, or none.
-  Provenance provenance;
+  std::vector<std::string> names = {};  ///< One for each dataset, or none.
+  Provenance provenance = {};
 
   [[nodiscard]] bool unified() const { return series.size() == 1; }
   [[nodiscard]] int datasetCount() const {

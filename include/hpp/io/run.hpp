@@ -1,0 +1,39 @@
+// Runs a case and writes its results, as `hpp run` does (docs/results.md).
+#pragma once
+
+#include "hpp/io/case.hpp"
+#include "hpp/io/database_cache.hpp"
+
+namespace hpp {
+
+struct RunOptions {
+  std::filesystem::path output;
+  bool resume = false;
+  Messages messages = {};
+  Progress buildProgress = {};
+  Progress solveProgress = {};
+
+  /// Asked between passes. On true the run writes a checkpoint and throws Error.
+  std::function<bool()> shouldStop = {};
+};
+
+struct RunSummary {
+  Evaluator evaluator = Evaluator::Exact;
+  std::int64_t grains = 0;
+  std::int64_t droppedPoints = 0;
+  std::int64_t steps = 0;
+  std::int64_t resumedSteps = 0;  ///< Those of `steps` that came from a checkpoint.
+  double solveSeconds = 0;        ///< The step loop, with sorting, table building and the audit.
+  StepResult last;
+
+  [[nodiscard]] double grainStepsPerSecond() const {
+    return solveSeconds > 0
+               ? static_cast<double>(grains) * static_cast<double>(steps - resumedSteps) / solveSeconds
+               : 0;
+  }
+};
+
+/// Bad input throws InputError before anything in the output folder changes.
+RunSummary runCase(const ExecutionContext& context, const Case& problem, const RunOptions& options);
+
+}  // namespace hpp

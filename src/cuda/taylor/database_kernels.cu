@@ -1,0 +1,10 @@
+#include "cuda/taylor/device_kernels.cuh"
+
+namespace hpp::detail {
+
+template struct DeviceKernels<SeriesResponder<float>>;
+template struct DeviceKernels<SeriesResponder<double>>;
+template struct DeviceKernels<TableResponder<float>>;
+template struct DeviceKernels<TableResponder<double>>;
+
+}  // namespace hpp::detail

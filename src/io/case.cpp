@@ -1,0 +1,159 @@
+#include "hpp/io/case.hpp"
+
+#include <fmt/core.h>
+
+#include "io/material_section.hpp"
+#include "io/text_file.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::TomlSection;
+
+constexpr double maxCaseBytes = 16e6;
+
+/// Runs a check of the library's, and blames its complaint on a key.
+template <class Check>
+void checkAt(const TomlSection& section, std::string_view key, const Check& check) {
+  try {
+    check();
+  } catch (const InputError& error) {
+    section.fail(key, error.what());
+  }
+}
+
+void refuseAny(const TomlSection& section, const TomlSection::Words& keys, std::string_view reason) {
+  for (const std::string_view key : keys) {
+    if (section.has(key)) section.fail(key, fmt::format("{} {}", key, reason));
+  }
+}
+
+void readTextureSection(const TomlSection& section, Case& problem) {
+  if (section.has("file") == section.has("random"))
+    section.fail("", "[texture] needs either file or random, not both");
+  problem.solver.seed = problem.seed = section.integer("seed", 0).value_or(problem.seed);
+  problem.textureOrigin = section.where(section.has("file") ? "file" : "random");
+  if (section.has("random")) {
+    refuseAny(section, {"angles", "phase", "min_confidence", "block"}, "applies only to a texture file");
+    problem.randomGrains = *section.integer("random", 1);
+    return;
+  }
+  problem.textureFile = problem.path.parent_path() / *section.text("file");
+  TextureOptions& options = problem.textureOptions;
+  if (const auto unit = section.choice("angles", {"degrees", "radians"}))
+    options.angles = static_cast<AngleUnit>(*unit);
+  if (section.has("phase")) {
+    options.phase = section.node("phase")->is_string() ? *section.text("phase")
+                                                       : std::to_string(*section.integer("phase", 0));
+  }
+  options.minConfidence = section.number("min_confidence");
+  options.block = section.integer("block", 1);
+}
+
+Matrix3<double> readGradient(const TomlSection& section) {
+  const auto triple = [&](const toml::node& node) -> const toml::array& {
+    if (!node.is_array() || node.as_array()->size() != 3)
+      section.fail("L", "L must be three rows of three numbers");
+    return *node.as_array();
+  };
+  Matrix3<double> gradient{};
+  for (int at = 0; at < 9; ++at) {
+    const toml::node& entry = triple(triple(*section.node("L"))[at / 3])[at % 3];
+    if (entry.is_string()) {
+      section.fail("L",
+                   "L must hold numbers only: this hpp has no mixed conditions, so \"x\" is not supported");
+    }
+    const double value = entry.is_number() ? entry.value_or<double>(NAN) : NAN;
+    if (!std::isfinite(value))
+      section.fail("L", fmt::format("L{}{} must be a finite number", at / 3 + 1, at % 3 + 1));
+    gradient[at / 3][at % 3] = value;
+  }
+  return gradient;
+}
+
+Load readLoad(const TomlSection& section) {
+  refuseAny(section, {"stress"}, "conditions are not supported: give the whole of L");
+  Load load;
+  if (const auto type = section.choice("type", {"rolling", "shear"})) {
+    refuseAny(section, {"L"}, "cannot be given with type");
+    section.require({"rate"});
+    if (section.has("strain") == section.has("time"))
+      section.fail("", "a load by type needs either strain or time, not both");
+    const double rate = *section.number("rate");
+    if (rate <= 0) section.fail("rate", "rate must be positive");
+    const double strain = section.number("strain").value_or(1);
+    if (strain == 0) section.fail("strain", "strain must not be zero");
+    const double signedRate = std::copysign(rate, strain);
+    load.velocityGradient[0][*type == 0 ? 0 : 1] = signedRate;
+    load.velocityGradient[2][2] = *type == 0 ? -signedRate : 0;
+    load.time = section.number("time").value_or(std::abs(strain) / rate);
+  } else {
+    refuseAny(section, {"rate", "strain"}, "applies only to a load by type; with L, give time");
+    section.require({"L", "time"});
+    load.velocityGradient = readGradient(section);
+    load.time = *section.number("time");
+  }
+  if (load.time <= 0) section.fail("time", "time must be positive");
+  section.require({"steps"});
+  load.steps = *section.integer("steps", 1, Load::maxSteps);
+  checkAt(section, "L", [&] { load.validate(); });
+  return load;
+}
+
+void readSolver(const TomlSection& section, Case& problem) {
+  if (section.choice("model", {"taylor", "fft"}) == 1)
+    section.fail("model", "model \"fft\" is not supported: use \"taylor\"");
+  if (section.flag("elastic") == true)
+    section.fail("elastic", "elastic = true is not supported: crystals are rigid-viscoplastic");
+  TaylorOptions& options = problem.solver;
+  options.evaluator =
+      static_cast<Evaluator>(section.choice("evaluator", {"auto", "series", "table", "exact"}).value_or(0));
+  options.precision = static_cast<Precision>(section.choice("precision", {"single", "double"}).value_or(0));
+  options.audit = section.integer("audit", 0).value_or(options.audit);
+  checkAt(section, "audit", [&] { options.validate(); });
+  problem.terms = section.integer("terms", 1);
+  problem.databaseGrid =
+      static_cast<int>(section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)
+                           .value_or(problem.databaseGrid));
+  checkAt(section, "database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
+  if (const auto file = section.text("database")) {
+    problem.databaseFile = problem.path.parent_path() / *file;
+    problem.databaseOrigin = section.where("database");
+  }
+}
+
+}  // namespace
+
+Case readCase(const std::filesystem::path& path) {
+  Case problem;
+  problem.path = path;
+  problem.text = detail::readText(path, maxCaseBytes);
+  const toml::table table = detail::parseToml(problem.text, path.string());
+  const TomlSection root(table, "the case",
+                         {"material", "texture", "load", "solver", "output", "grid", "heat", "fluid"});
+  refuseAny(root, {"grid", "heat", "fluid"}, "belongs to voxel models, which are not supported");
+
+  problem.material = detail::readMaterial(root);
+  if (const auto section =
+          root.section("texture", {"file", "random", "seed", "angles", "phase", "min_confidence", "block"})) {
+    readTextureSection(*section, problem);
+  }
+  std::int64_t steps = 0;
+  for (const TomlSection& section :
+       root.sections("load", {"L", "time", "steps", "type", "rate", "strain", "stress"})) {
+    steps += problem.loads.emplace_back(readLoad(section)).steps;
+    if (steps > Load::maxSteps)
+      section.fail("steps", fmt::format("a case may have {} steps at most", Load::maxSteps));
+  }
+  if (const auto section = root.section("solver", {"model", "elastic", "evaluator", "database",
+                                                   "database_grid", "terms", "audit", "precision"})) {
+    readSolver(*section, problem);
+  }
+  if (const auto section = root.section("output", {"checkpoint_every", "texture"})) {
+    problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(0);
+    problem.writeTexture = section->flag("texture");
+  }
+  return problem;
+}
+
+}  // namespace hpp

@@ -1,0 +1,56 @@
+// A checkpoint is a signature line, the integrator's archive, and the CRC-32 of both.
+#include "hpp/io/checkpoint.hpp"
+
+#include <zlib.h>
+
+#include <fstream>
+
+#include "hpp/core/atomic_file.hpp"
+
+namespace hpp {
+namespace {
+
+constexpr std::string_view signature = "hpp taylor checkpoint\n";
+
+std::uint32_t checksum(std::istream& stream, std::uintmax_t bytes) {
+  std::vector<char> block(1 << 20);
+  uLong crc = 0;
+  while (bytes > 0 && stream.read(block.data(), static_cast<std::streamsize>(
+                                                    std::min<std::uintmax_t>(bytes, block.size())))) {
+    crc = crc32(crc, reinterpret_cast<const Bytef*>(block.data()), stream.gcount());
+    bytes -= stream.gcount();
+  }
+  return static_cast<std::uint32_t>(crc);
+}
+
+}  // namespace
+
+void writeCheckpoint(const std::filesystem::path& path, const TaylorIntegrator& integrator) {
+  AtomicFile file(path);
+  file.write([&](std::ostream& stream) { integrator.save(stream << signature); });
+  std::ifstream written = openInput(file.temporaryPath());
+  const std::uint32_t crc = checksum(written, std::filesystem::file_size(file.temporaryPath()));
+  if (!written) throw Error(path.string() + ": cannot read back what was written");
+  file.write([&](std::ostream& stream) { stream.write(reinterpret_cast<const char*>(&crc), sizeof crc); });
+  file.commit();
+}
+
+void readCheckpoint(const std::filesystem::path& path, TaylorIntegrator& integrator) {
+  std::ifstream stream = openInput(path);
+  try {
+    std::string opening(signature.size(), '\0');
+    if (!stream.read(opening.data(), std::ssize(opening)) || opening != signature) {
+      throw InputError("this is not a checkpoint of a Taylor run");
+    }
+    std::uint32_t stored = 0;
+    const std::uint32_t crc = checksum(stream.seekg(0), std::filesystem::file_size(path) - sizeof stored);
+    if (!stream.read(reinterpret_cast<char*>(&stored), sizeof stored) || crc != stored) {
+      throw InputError("the checkpoint is cut short or damaged");
+    }
+    integrator.restore(stream.seekg(signature.size()));
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
+}
+
+}  // namespace hpp

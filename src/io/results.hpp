@@ -1,0 +1,23 @@
+// The files that a Taylor run writes.
+#pragma once
+
+#include "hpp/io/run.hpp"
+
+namespace hpp::detail {
+
+struct ResultFiles {
+  static constexpr const char* curve = "curve.csv";
+  static constexpr const char* texture = "texture.csv";
+  static constexpr const char* archive = "result.h5";
+  static constexpr const char* summary = "summary.json";
+  static constexpr const char* checkpoint = "checkpoint.bin";
+};
+
+/// Larger textures are written only on request.
+inline constexpr std::int64_t mostGrainsWritten = 1 << 20;
+
+/// Writes every file under a temporary name before it renames the first.
+void writeResults(const ExecutionContext& context, const Case& problem, const TaylorIntegrator& integrator,
+                  const RunSummary& summary, const std::filesystem::path& folder);
+
+}  // namespace hpp::detail

@@ -1,0 +1,162 @@
+#include "io/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+
+#include "hpp/core/atomic_file.hpp"
+#include "hpp/core/error.hpp"
+
+namespace hpp::detail {
+namespace {
+
+constexpr double maxTableBytes = 16e9;
+constexpr std::size_t maxLineBytes = 1 << 16;
+constexpr std::string_view noBreakSpace = "\xC2\xA0";
+constexpr std::string_view minusSign = "\xE2\x88\x92";
+
+}  // namespace
+
+std::string readText(const std::filesystem::path& path, double maxBytes) {
+  std::ifstream stream = openInput(path);
+  std::string text;
+  for (char block[1 << 16]; stream.read(block, sizeof block).gcount() > 0;) {
+    const std::string_view part(block, stream.gcount());
+    if (part.find('\0') != std::string_view::npos) {
+      throw InputError(
+          fmt::format("{}: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string()));
+    }
+    if (static_cast<double>(text.append(part).size()) > maxBytes) {
+      throw InputError(
+          fmt::format("{}: it is larger than the limit of {:g} MB", path.string(), maxBytes / 1e6));
+    }
+  }
+  if (stream.bad()) throw InputError(path.string() + ": cannot read it to the end");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+  const auto isBlank = [](char character) { return character == ' ' || character == '\t'; };
+  while (!text.empty() && (isBlank(text.front()) || text.starts_with(noBreakSpace))) {
+    text.remove_prefix(isBlank(text.front()) ? 1 : noBreakSpace.size());
+  }
+  while (!text.empty() && (isBlank(text.back()) || text.ends_with(noBreakSpace))) {
+    text.remove_suffix(isBlank(text.back()) ? 1 : noBreakSpace.size());
+  }
+  return text;
+}
+
+std::string simplified(std::string_view text) {
+  std::string result;
+  for (const unsigned char character : text) {
+    if (character >= 0x80 || std::isalnum(character) != 0)
+      result += static_cast<char>(std::tolower(character));
+  }
+  return result;
+}
+
+Fields split(std::string_view line, char separator) {
+  Fields fields;
+  bool quoted = false;
+  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+    if (at < line.size()) {
+      // A quote that opens no field is an inch mark or the like.
+      if (line[at] == '"' &&
+          (quoted || trimmed(line.substr(start, at - start)).empty() || line[at - 1] == '"')) {
+        quoted = !quoted;
+      }
+      if (quoted || !(line[at] == separator || (separator == blanks && line[at] == '\t'))) continue;
+    }
+    std::string_view field = trimmed(line.substr(start, at - start));
+    start = at + 1;
+    if (field.empty() && separator == blanks) continue;
+    if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
+      field = trimmed(field.substr(1, field.size() - 2));
+    fields.push_back(field);
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
+}
+
+std::optional<double> parseNumber(std::string_view text) {
+  char plain[128];
+  std::size_t length = 0;
+  if (text.starts_with(minusSign)) {
+    plain[length++] = '-';
+    text.remove_prefix(minusSign.size());
+  } else if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  if (text.size() >= sizeof plain) return {};
+  for (const char c : text) plain[length++] = c == ',' ? '.' : c == 'D' || c == 'd' ? 'e' : c;
+  double value = 0;
+  const auto [end, error] = std::from_chars(plain, plain + length, value);
+  if (error != std::errc() || end != plain + length) return {};
+  return value;
+}
+
+std::optional<char> numericSeparator(std::string_view line, std::size_t leastFields) {
+  const auto isNumber = [](std::string_view field) { return parseNumber(field).has_value(); };
+  for (const char separator : separators) {
+    const Fields fields = split(line, separator);
+    if (fields.size() >= leastFields && std::all_of(fields.begin(), fields.end(), isNumber)) {
+      return separator == '\t' ? blanks : separator;
+    }
+  }
+  return {};
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+TextFile::TextFile(const std::filesystem::path& path) : path_(path), text_(readText(path, maxTableBytes)) {}
+
+bool TextFile::next() {
+  while (position_ < text_.size()) {
+    std::size_t end = position_;
+    while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
+    line_ = std::string_view(text_).substr(position_, end - position_);
+    position_ = end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+    ++lineNumber_;
+    if (line_.size() > maxLineBytes)
+      failHere(fmt::format("the line is longer than the limit of {} bytes", maxLineBytes));
+    if (line_.find_first_not_of(";\t,| \"\x1A") != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+void TextFile::rewind() {
+  position_ = 0;
+  lineNumber_ = 0;
+}
+
+double TextFile::number(std::string_view field, std::string_view what) {
+  if (field.empty()) failHere(fmt::format("{} is missing", what));
+  const std::optional<double> value = parseNumber(field);
+  if (!value || !std::isfinite(*value))
+    failHere(fmt::format("{} is {}, not a finite number", what, excerpt(field)));
+  if (const std::size_t mark = field.find_first_of(".,"); mark != std::string_view::npos) {
+    if (decimalMark_ != 0 && decimalMark_ != field[mark]) {
+      failHere(
+          fmt::format("{} is {}, but earlier numbers have '{}' as the decimal mark; use one mark, and no "
+                      "thousands separators",
+                      what, excerpt(field), decimalMark_));
+    }
+    decimalMark_ = field[mark];
+  }
+  return *value;
+}
+
+void TextFile::failHere(const std::string& message) const {
+  throw InputError(fmt::format("{}:{}: {}", path_.string(), lineNumber_, message));
+}
+
+void TextFile::fail(const std::string& message) const { throw InputError(path_.string() + ": " + message); }
+
+}  // namespace hpp::detail

@@ -1,0 +1,147 @@
+#include "io/toml_section.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "hpp/core/error.hpp"
+#include "io/text_file.hpp"
+
+namespace hpp::detail {
+namespace {
+
+std::string locate(const toml::source_region& region) {
+  return fmt::format("{}:{}", region.path ? *region.path : "", region.begin.line);
+}
+
+/// Levenshtein's distance.
+std::size_t editDistance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char character : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at <= b.size(); ++at) {
+      const std::size_t best =
+          std::min({row[at] + 1, row[at - 1] + 1, diagonal + (character == b[at - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[at], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+toml::table parseToml(std::string_view text, const std::string& source) {
+  try {
+    return toml::parse(text, source);
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        fmt::format("{}: this is not valid TOML: {}", locate(error.source()), error.description()));
+  }
+}
+
+TomlSection::TomlSection(const toml::table& table, std::string name, const Words& keys)
+    : table_(&table), name_(std::move(name)) {
+  for (const auto& entry : table) {
+    const std::string_view key = entry.first.str();
+    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    const auto distance = [&](std::string_view known) {
+      return editDistance(simplified(key), simplified(known));
+    };
+    const auto nearest =
+        std::min_element(keys.begin(), keys.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
+    throw InputError(fmt::format("{}: unknown key {} in {}; the nearest known key is \"{}\"",
+                                 locate(entry.first.source()), excerpt(key), name_, *nearest));
+  }
+}
+
+template <class T>
+std::optional<T> TomlSection::exact(std::string_view key, const char* expected) const {
+  if (!has(key)) return {};
+  std::optional<T> value = node(key)->value_exact<T>();
+  if (!value) fail(key, fmt::format("{} must be {}", key, expected));
+  return value;
+}
+
+std::optional<double> TomlSection::number(std::string_view key) const {
+  if (has(key) && node(key)->is_integer()) return static_cast<double>(node(key)->as_integer()->get());
+  const std::optional<double> value = exact<double>(key, "a number, without quotes");
+  if (value && !std::isfinite(*value)) fail(key, fmt::format("{} must be finite, not {}", key, *value));
+  return value;
+}
+
+std::optional<std::int64_t> TomlSection::integer(std::string_view key, std::int64_t lowest,
+                                                 std::int64_t highest) const {
+  const std::optional<double> real = number(key);
+  if (!real) return {};
+  // toml++ converts a whole float, such as 1e6, and gives nothing for any other.
+  const auto value =
+      node(key)->is_integer() || std::abs(*real) < 0x1p63 ? node(key)->value<std::int64_t>() : std::nullopt;
+  if (!value || *value < lowest || *value > highest) {
+    fail(key, fmt::format("{} must be a whole number from {} to {}, not {}", key, lowest,
+                          highest == INT64_MAX ? "2^63 - 1" : std::to_string(highest), *real));
+  }
+  return value;
+}
+
+std::optional<bool> TomlSection::flag(std::string_view key) const {
+  return exact<bool>(key, "true or false");
+}
+
+std::optional<std::string> TomlSection::text(std::string_view key) const {
+  std::optional<std::string> value = exact<std::string>(key, "text in quotes");
+  const auto isControl = [](unsigned char character) { return character < ' '; };
+  if (value && (value->empty() || std::any_of(value->begin(), value->end(), isControl))) {
+    fail(key, fmt::format("{} is {}: it must not be empty or hold control characters", key, excerpt(*value)));
+  }
+  return value;
+}
+
+std::optional<int> TomlSection::choice(std::string_view key, const Words& words) const {
+  const std::optional<std::string> value = text(key);
+  if (!value) return {};
+  const auto found = std::find(words.begin(), words.end(), simplified(*value));
+  if (found == words.end()) {
+    fail(key, fmt::format("{} is {}, but must be one of: {}", key, excerpt(*value), fmt::join(words, ", ")));
+  }
+  return static_cast<int>(found - words.begin());
+}
+
+std::optional<TomlSection> TomlSection::section(std::string_view key, const Words& keys) const {
+  if (!has(key)) return {};
+  if (!node(key)->is_table())
+    fail(key, fmt::format("{} must be one table, with keys among: {}", key, fmt::join(keys, ", ")));
+  return TomlSection(*node(key)->as_table(), fmt::format("[{}]", key), keys);
+}
+
+std::vector<TomlSection> TomlSection::sections(std::string_view key, const Words& keys) const {
+  if (!has(key)) return {};
+  if (node(key)->is_table()) return {*section(key, keys)};
+  if (!node(key)->is_array_of_tables()) {
+    fail(key, fmt::format("{} must be a list of tables, with keys among: {}", key, fmt::join(keys, ", ")));
+  }
+  std::vector<TomlSection> all;
+  for (const toml::node& entry : *node(key)->as_array())
+    all.emplace_back(*entry.as_table(), fmt::format("[[{}]]", key), keys);
+  return all;
+}
+
+void TomlSection::require(const Words& keys) const {
+  for (const std::string_view key : keys) {
+    if (!has(key)) fail(key, fmt::format("{} needs the key \"{}\"", name_, key));
+  }
+}
+
+std::string TomlSection::where(std::string_view key) const {
+  const toml::node* found = key.empty() ? nullptr : table_->at_path(key).node();
+  return locate((found != nullptr ? found : table_)->source());
+}
+
+void TomlSection::fail(std::string_view key, const std::string& message) const {
+  throw InputError(fmt::format("{}: {}", where(key), message));
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,95 @@
+// The audit: a random sample of the grains, each with a twin that the exact evaluator evolves.
+#pragma once
+
+#include "taylor/grain_set.hpp"
+
+namespace hpp::detail {
+
+using Covariance = Vector<Deviator<double>, 5>;
+
+/// A phase's mean stress at one step, and what the audit found, before the rate factor.
+struct PhaseStep {
+  Deviator<double> stress{};  ///< Without the correction.
+  Deviator<double> correction{};
+  Covariance covariance{};  ///< Of the correction.
+  double squaredError = 0;  ///< The mean over grains.
+  double squaredStress = 0;
+  double misorientation = 0;
+};
+
+/// Weighted sums over twins: the difference in stress, the lower triangle of its outer product, the twin's
+/// squared stress, and the misorientation.
+using TwinSums = Vector<double, 5 + 15 + 2>;
+
+template <class T>
+struct CompareTwins {
+  static constexpr std::int64_t grainsPerSum = 16;
+
+  Zone<T> zone;
+  const GrainRecord<T>* originals;
+  const GrainRecord<T>* twins;
+  const double* weights;
+  std::int64_t count;
+  int steps;
+  TwinSums* sums;  ///< [run of grains][step].
+
+  HPP_HD void operator()(std::int64_t index) const {
+    const std::int64_t first = index / steps * grainsPerSum;
+    const std::int64_t offset = index % steps * count;
+    TwinSums total{};
+    for (std::int64_t grain = first; grain < math::smaller(first + grainsPerSum, count); ++grain) {
+      const GrainRecord<T> original = originals[offset + grain];
+      const GrainRecord<T> twin = twins[offset + grain];
+      const Deviator<double> difference = cast<double>(twin.stress - original.stress);
+      const Deviator<double> weighted = weights[grain] * difference;
+      HPP_UNROLL
+      for (int i = 0; i < 5; ++i) {
+        total[i] += weighted[i];
+        HPP_UNROLL
+        for (int j = 0; j <= i; ++j) total[5 + i * (i + 1) / 2 + j] += weighted[i] * difference[j];
+      }
+      total[20] += weights[grain] * dot(twin.stress, twin.stress);
+      Quaternion<T> between =
+          compose(conjugate(fromRodrigues(original.orientation)), fromRodrigues(twin.orientation));
+      // Within about 25 degrees, no symmetric equivalent can be nearer.
+      if (between[0] * between[0] < T(0.95) * dot(between, between))
+        between = compose(between, zone.choose(between).rotation);
+      total[21] += weights[grain] * rotationAngle(between);
+    }
+    sums[index] = total;
+  }
+};
+
+template <class T>
+class Audit {
+ public:
+  /// Takes every grain if there are no more than `size`.
+  Audit(const ExecutionContext& context, const Material& material, const Texture& texture, std::int64_t size,
+        std::uint64_t seed);
+
+  /// Takes the steps that `steps` holds results for, and fills in the audit's part of each.
+  void advance(const ResponseModel<T>& model, const PrincipalLoad& load, bool startsLoad,
+               std::span<PhaseStep> steps);
+
+  GrainSet<T>& originals() { return originals_; }
+  GrainSet<T>& twins() { return twins_; }
+
+ private:
+  Audit(const ExecutionContext& context, const Material& material, const Texture& texture,
+        const Texture& sample);
+
+  ExecutionContext context_;
+  int stepsPerPass_;
+  double varianceFactor_ = 0;  ///< From the sample's covariance to that of its mean.
+  ResponseModel<T> exact_;
+  ZoneStorage<T> zone_;
+  GrainSet<T> originals_;
+  GrainSet<T> twins_;
+  Buffer<double> weights_;
+  Buffer<GrainRecord<T>> originalRecords_;
+  Buffer<GrainRecord<T>> twinRecords_;
+  Buffer<TwinSums> partials_;
+  ColumnSums sum_;
+};
+
+}  // namespace hpp::detail

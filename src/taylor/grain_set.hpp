@@ -1,0 +1,83 @@
+// The grains of one phase under one evaluator, on one device.
+#pragma once
+
+#include "hpp/texture/pole_figure.hpp"
+#include "taylor/column_sums.hpp"
+#include "taylor/response_model.hpp"
+
+namespace hpp::detail {
+
+/// What the grains need of a load. Their orientations are held in its principal frame.
+struct PrincipalLoad {
+  double theta = 0;
+  Vector3<double> turn{};  ///< The imposed spin over a substep.
+  double strain = 0;       ///< |D| over a substep.
+  int substeps = 1;
+};
+
+/// What to do to the grains before a load's first step.
+struct LoadChange {
+  Quaternion<double> turn;  ///< From the old frame's components to the new one's.
+  bool keepGuesses;         ///< The stretching has changed little, so the last stresses are a good start.
+  bool sort;
+};
+
+/// The state of the grains whose ids start at `firstId`.
+template <class T>
+struct GrainChunk {
+  std::int64_t firstId = 0;
+  std::vector<T> state;                ///< [column][id], with the weights last if they differ.
+  std::vector<std::uint8_t> symmetry;  ///< By id.
+  std::vector<std::uint32_t> order;    ///< The order of summation, which matters only to the last bit.
+};
+
+template <class T>
+class GrainSet {
+ public:
+  GrainSet(const ExecutionContext& context, const Material& material, const Texture& texture, bool exact);
+
+  static constexpr double bytesPerGrain(bool exact, bool weighted) {
+    return sizeof(std::uint32_t) + sizeof(T) * ((exact ? Column::end : Column::guess) + (weighted ? 1 : 0));
+  }
+
+  [[nodiscard]] std::int64_t size() const { return grains_.count; }
+
+  void change(const LoadChange& change);
+
+  /// The mean stress after each of up to maxStepsPerPass steps, before the rate factor. `records`, on the
+  /// device, may be null. Throws Error if a solve fails.
+  std::vector<Deviator<double>> advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps,
+                                        bool startsLoad, GrainRecord<T>* records = nullptr);
+
+  [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
+                                                             std::int64_t first, std::int64_t count) const;
+  void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const;
+
+  [[nodiscard]] GrainChunk<T> saveChunk(std::int64_t firstId) const;
+
+  /// Throws InputError if the chunk does not fit this set.
+  void restoreChunk(std::int64_t firstId, const GrainChunk<T>& chunk);
+
+ private:
+  void sort();
+  void exportRange(const Quaternion<double>& frame, std::int64_t first, std::int64_t count,
+                   Quaternion<double>* orientations, double* weights) const;
+  [[nodiscard]] std::int64_t chunkSize(std::int64_t first) const {
+    return std::min(chunkGrains, size() - first);
+  }
+
+  ExecutionContext context_;
+  bool exact_;
+  int columns_;  ///< With the weights.
+  VoceLaw<T> hardening_;
+  ZoneStorage<T> zone_;
+  ZoneStorage<double> exportZone_;
+  Blocks blocks_;
+  Buffer<T> state_;
+  Buffer<std::uint32_t> tags_;
+  Buffer<T> partials_;
+  ColumnSums sum_;
+  GrainArrays<T> grains_{};
+};
+
+}  // namespace hpp::detail

@@ -1,0 +1,54 @@
+// What a TaylorIntegrator holds.
+#pragma once
+
+#include "hpp/taylor/integrator.hpp"
+#include "taylor/audit.hpp"
+
+namespace hpp {
+namespace detail {
+
+template <class T>
+struct PhaseSolver {
+  PhaseSolver(const ExecutionContext& context, const Phase& phase, const TaylorOptions& options)
+      : evaluator(options.evaluatorFor(phase.texture.size())),
+        model(context, phase.material, evaluator, phase.database),
+        grains(context, phase.material, phase.texture, evaluator == Evaluator::Exact) {
+    if (evaluator != Evaluator::Exact && options.audit > 0) {
+      audit.emplace(context, phase.material, phase.texture, options.audit, options.seed);
+    }
+  }
+
+  std::vector<GrainSet<T>*> sets() {
+    if (audit) return {&grains, &audit->originals(), &audit->twins()};
+    return {&grains};
+  }
+
+  Evaluator evaluator;
+  ResponseModel<T> model;
+  GrainSet<T> grains;
+  std::optional<Audit<T>> audit;
+};
+
+using AnyPhaseSolver = std::variant<PhaseSolver<float>, PhaseSolver<double>>;
+
+}  // namespace detail
+
+struct TaylorIntegrator::State {
+  ExecutionContext context;
+  TaylorOptions options;
+  std::vector<Phase> phases;
+  std::vector<detail::AnyPhaseSolver> solvers;
+
+  // The rest is saved in checkpoints, with the grains.
+  std::vector<LoadRecord> loads = {};
+  std::vector<StepResult> history = {};
+  Quaternion<double> frame{1, 0, 0, 0};  ///< From the grains' stored components to the sample's.
+  Deviator<double> lastDirection{};      ///< Of the last stretching that was not zero.
+  std::int64_t substepsUntilSort = 0;
+
+  void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction,
+                  std::int64_t substeps);
+  void deform(const PrincipalStretching& stretching, std::span<StepResult> results);
+};
+
+}  // namespace hpp

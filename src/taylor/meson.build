@@ -1,0 +1,19 @@
+taylor_libs = [static_library('hpp_taylor',
+  'audit.cpp', 'crystal_database.cpp', 'database_build.cpp', 'evaluator.cpp', 'grain_set.cpp', 'integrator.cpp',
+  'integrator_archive.cpp', 'kinematics.cpp', 'response_model.cpp', 'table.cpp',
+  include_directories: private_inc,
+  dependencies: [spectral_dep, texture_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
+foreach variant : simd_variants
+  taylor_libs += static_library('hpp_taylor_' + variant[0].to_lower(), 'host_kernels.cpp',
+    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
+    override_options: ['optimization=2'],
+    include_directories: private_inc,
+    dependencies: [openmp_dep, xsimd_dep])
+endforeach
+if with_cuda
+  taylor_libs += static_library('hpp_taylor_cuda',
+    '../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu', '../cuda/taylor/loops.cu',
+    '../cuda/taylor/sort.cu',
+    include_directories: private_inc)
+endif
+taylor_dep = declare_dependency(link_with: taylor_libs, dependencies: [spectral_dep, texture_dep])

@@ -1,0 +1,127 @@
+// The evaluators as kernels call them. Each maps an orientation in the zone to the response to D0(theta), in
+// the principal frame. `Lanes` supplies what differs between one grain and a SIMD batch of them.
+#pragma once
+
+#include <limits>
+
+#include "hpp/crystal/rigid_flow.hpp"
+#include "hpp/spectral/terms.hpp"
+
+namespace hpp::detail {
+
+/// The nine values of a response, padded so that a node is read in whole 16-byte loads.
+template <class T>
+struct alignas(16) TableNode {
+  Vector<T, 9> values;
+};
+
+template <class Real>
+HPP_HD CrystalResponse<Real> toResponse(const Vector<Real, 9>& v) {
+  return {{v[0], v[1], v[2], v[3], v[4]}, {v[5], v[6], v[7]}, v[8]};
+}
+
+/// Lanes of one grain: a CUDA thread, or the scalar CPU variant.
+template <class T>
+struct OneLane {
+  using Real = T;
+
+  HPP_HD static SpectralPoint<T, 3> locate(const SpectralGrid<T, 3>& grid, const EulerAngles<T>& angles) {
+    return grid.locate(angles);
+  }
+
+  HPP_HD static Vector<T, 9> interpolate(const TableNode<T>* nodes, const Vector<T, 4>& places,
+                                         const Vector<T, 4>& weights) {
+    Vector<T, 9> sum;
+    HPP_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const TableNode<T> node = nodes[static_cast<int>(places[corner])];
+      sum = corner == 0 ? weights[0] * node.values : sum + weights[corner] * node.values;
+    }
+    return sum;
+  }
+};
+
+/// Where the database is read for an orientation in the zone. A truncated series is not single-valued at
+/// Phi = 0, so a cubic crystal is read at the equivalent a quarter turn about x away, near Phi = 90 degrees.
+template <class T>
+struct DatabaseLookup {
+  T quarterTurn;  ///< 1 for cubic crystals, else 0.
+
+  template <class Real>
+  HPP_HD EulerAngles<Real> angles(const Vector3<Real>& r) const {
+    const Real zero = math::constant<Real>(0);
+    return toUnwrappedEuler(compose(fromRodrigues(r), fromRodrigues<Real>({Real(quarterTurn), zero, zero})));
+  }
+};
+
+template <class T>
+struct SeriesResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = false;
+
+  DatabaseLookup<T> lookup;
+  SpectralUnifiedView<T, 3, 9> series;  ///< The database with theta folded in.
+
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
+    return toResponse(getIDFTReal(series, Lanes::locate(series.grid, lookup.angles(r))));
+  }
+};
+
+/// A regular grid over the zone's box, read in the simplex of four nodes that holds the point.
+template <class T>
+struct TableResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = false;
+  static constexpr int nodesPerUnit = 64;  ///< Of the Rodrigues vector: a spacing of 1.8 degrees or less.
+
+  const TableNode<T>* nodes;
+  Vector3<T> centre;   ///< The identity's node.
+  Vector3<T> strides;  ///< Node numbers stay below 2^24, so floating point holds them exactly.
+  T lastCell;
+
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
+    const Real zero = math::constant<Real>(0);
+    const Vector3<Real> step = cast<Real>(strides);
+    const Vector3<Real> position = math::constant<Real>(nodesPerUnit) * r + cast<Real>(centre);
+    const Vector3<Real> corner{math::floor(position[0]), math::floor(position[1]), math::floor(position[2])};
+    const Vector3<Real> f = position - corner;
+    const Real cell = dot(corner, step);
+    // A NaN must reach the result, not the address.
+    const Real first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
+    const Real last = first + Real(strides[0] + strides[1] + strides[2]);
+    const Real high = math::larger(math::larger(f[0], f[1]), f[2]);
+    const Real low = math::smaller(math::smaller(f[0], f[1]), f[2]);
+    const Real middle = f[0] + f[1] + f[2] - high - low;
+    const Real alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
+    const Real alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
+    return toResponse(Lanes::interpolate(nodes, {first, first + alongHigh, last - alongLow, last},
+                                         {math::constant<Real>(1) - high, high - middle, middle - low, low}));
+  }
+};
+
+/// A nonzero `Count` is the number of slip systems.
+template <class T, int Count = 0>
+struct ExactResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = true;
+  static constexpr T failed = std::numeric_limits<T>::quiet_NaN();
+
+  Deviator<T> stretching;
+  RigidFlow<T> flow;
+
+  /// Replaces `guess` by the solution, in crystal components. A failed solve gives a stress of NaN, which
+  /// the host finds in the sums and raises.
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& guess) const {
+    const Matrix3<Real> rotation = rotationMatrix(fromRodrigues(r));
+    const FlowSolution<Real> solution =
+        flow.template solve<Count>(rotated(transposed(rotation), cast<Real>(stretching)), guess);
+    guess = solution.response.stress;
+    guess[0] = math::where(solution.converged, guess[0], Real(failed));
+    return {rotated(rotation, guess), product(rotation, solution.response.spin), solution.response.slip};
+  }
+};
+
+}  // namespace hpp::detail

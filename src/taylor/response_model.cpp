@@ -1,0 +1,105 @@
+#include "taylor/response_model.hpp"
+
+#include <fmt/core.h>
+
+#include "core/dispatch.hpp"
+#include "hpp/core/config.hpp"
+#include "hpp/spectral/database.hpp"
+
+namespace hpp::detail {
+
+template <class T>
+ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material& material,
+                                Evaluator evaluator, const std::optional<CrystalDatabase>& database)
+    : context_(context),
+      hostZone_(context.host(), material.lattice),
+      lookup_{T(material.lattice != Lattice::Hcp)} {
+  if (evaluator == Evaluator::Exact) {
+    responder_ = ExactResponder<T>{{}, RigidFlow<T>(material)};
+    return;
+  }
+  if (!database) throw InputError(fmt::format("the {} evaluator needs a database", name(evaluator)));
+  database->requireMaterial(material);
+  const FourierSeries<T>& pattern =
+      slicer_.emplace(cast<T>(unite<double>(database->contents().series))).at(0);
+  if (evaluator == Evaluator::Table) {
+    table_.emplace(context, material.lattice, lookup_, pattern);
+  } else {
+    terms_ = {context.device, pattern.terms()};
+  }
+}
+
+template <class T>
+void ResponseModel<T>::setTheta(double theta) {
+  if (std::exchange(theta_, theta) == theta) return;
+  if (!slicer_) {
+    std::get<ExactResponder<T>>(responder_).stretching =
+        cast<T>(Deviator<double>{std::sin(theta), -std::cos(theta)});
+  } else if (const FourierSeries<T>& series = slicer_->at(theta); table_) {
+    responder_ = table_->fill(series);
+  } else {
+    copyBytes(context_, terms_.data(), packTerms<SpectralDataUnifiedCUDA<T, 3, 9>>(series).data(),
+              terms_.bytes());
+    responder_ = SeriesResponder<T>{lookup_, {packGrid<3>(series), terms_.data(), terms_.size()}};
+  }
+}
+
+/// Calls launch(kernels, stream or thread count, responder) for the back end and evaluator in use.
+template <class T>
+template <class Launch>
+void ResponseModel<T>::launch(const Launch& launch) const {
+  const auto onBackEnd = [&]<class Responder>(const Responder& responder) {
+    if constexpr (cudaBuilt) {
+      if constexpr (std::is_same_v<Responder, ExactResponder<float>>) {
+        // The commonest count is unrolled, which keeps the solve in registers.
+        using Unrolled = ExactResponder<float, 12>;
+        if (context_.onGpu() && responder.flow.systemCount() == 12) {
+          return launch(DeviceKernels<Unrolled>(), context_.stream,
+                        Unrolled{responder.stretching, responder.flow});
+        }
+      }
+      if (context_.onGpu()) return launch(DeviceKernels<Responder>(), context_.stream, responder);
+    }
+    dispatch(context_.instructionSet, [&](auto set) {
+      launch(HostKernels<decltype(set)::value, Responder>(), context_.threadCount(), responder);
+    });
+  };
+  std::visit(onBackEnd, responder_);
+}
+
+template <class T>
+void ResponseModel<T>::advance(const GrainArrays<T>& grains, const Blocks& blocks, const Pass<T>& pass,
+                               T* partials) const {
+  launch([&](auto kernels, auto where, const auto& responder) {
+    kernels.advance(where, grains, blocks, pass, responder, partials);
+  });
+}
+
+template <class T>
+std::vector<CrystalResponse<T>> ResponseModel<T>::respond(
+    std::span<const Quaternion<double>> orientations) const {
+  const Zone<double> zone = hostZone_.view();
+  std::vector<Vector3<T>> reduced(orientations.size());
+#pragma omp parallel for num_threads(context_.threadCount())
+  for (std::size_t at = 0; at < reduced.size(); ++at) {
+    reduced[at] = cast<T>(Zone<double>::moved(orientations[at], zone.choose(orientations[at])));
+  }
+  const Buffer<Vector3<T>> input(context_, reduced);
+  Buffer<CrystalResponse<T>> output(context_.device, input.size());
+  launch([&](auto kernels, auto where, const auto& responder) {
+    kernels.respond(where, {input.data(), output.data(), input.size()}, responder);
+  });
+  std::vector<CrystalResponse<T>> responses = output.toHost(context_);
+  for (std::size_t at = 0; at < responses.size(); ++at) {
+    if (std::isfinite(norm(responses[at].stress))) continue;
+    const EulerAngles<double> angles = (1 / degree) * toEuler(orientations[at]);
+    throw Error(fmt::format("no stress was found for the crystal at ({}, {}, {}) degrees and theta {}",
+                            angles[0], angles[1], angles[2], theta_.value() / degree));
+  }
+  return responses;
+}
+
+template class ResponseModel<float>;
+template class ResponseModel<double>;
+
+}  // namespace hpp::detail

@@ -1,0 +1,42 @@
+// One evaluator of one material on one device: holds what its kernels read, and launches them.
+#pragma once
+
+#include <variant>
+
+#include "hpp/taylor/evaluator.hpp"
+#include "taylor/kernels.hpp"
+#include "taylor/table.hpp"
+
+namespace hpp::detail {
+
+template <class T>
+class ResponseModel {
+ public:
+  /// `evaluator` is not Auto. Series and Table need a database.
+  ResponseModel(const ExecutionContext& context, const Material& material, Evaluator evaluator,
+                const std::optional<CrystalDatabase>& database);
+
+  /// Must come before any evaluation. Rebuilds the series or table only if theta has changed.
+  void setTheta(double theta);
+
+  void advance(const GrainArrays<T>& grains, const Blocks& blocks, const Pass<T>& pass, T* partials) const;
+
+  /// Throws Error if a solve fails.
+  [[nodiscard]] std::vector<CrystalResponse<T>> respond(
+      std::span<const Quaternion<double>> orientations) const;
+
+ private:
+  template <class Launch>
+  void launch(const Launch& launch) const;
+
+  ExecutionContext context_;
+  ZoneStorage<double> hostZone_;
+  DatabaseLookup<T> lookup_;
+  std::optional<double> theta_;
+  std::optional<SeriesSlicer<T>> slicer_;
+  std::optional<ResponseTable<T>> table_;
+  Buffer<SpectralDataUnifiedCUDA<T, 3, 9>> terms_;
+  std::variant<SeriesResponder<T>, TableResponder<T>, ExactResponder<T>> responder_;
+};
+
+}  // namespace hpp::detail

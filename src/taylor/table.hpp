@@ -1,0 +1,93 @@
+// Expands a database, with theta folded in, into the table that TableResponder reads.
+//
+// One inverse FFT gives cubic B-spline coefficients on an Euler grid: each term is first divided by the
+// spline's transform, so the spline follows the series closely between nodes too. The table samples it.
+#pragma once
+
+#include "hpp/spectral/expansion.hpp"
+#include "taylor/responders.hpp"
+
+namespace hpp::detail {
+
+template <class T>
+struct InterleaveNodes {
+  const T* values;  ///< [function][node].
+  std::int64_t count;
+  TableNode<T>* nodes;
+
+  HPP_HD void operator()(std::int64_t node) const {
+    TableNode<T> result{};
+    for (int function = 0; function < 9; ++function)
+      result.values[function] = values[function * count + node];
+    nodes[node] = result;
+  }
+};
+
+template <class T>
+struct ResampleTable {
+  DatabaseLookup<T> lookup;
+  const TableNode<T>* spline;
+  Vector3<int> splineShape;
+  Vector3<T> nodesPerRadian;
+  Vector3<int> centre;
+  TableNode<T>* table;
+
+  HPP_HD void operator()(std::int64_t index) const {
+    Vector3<T> r;
+    auto rest = static_cast<int>(index);
+    for (int axis = 2; axis >= 0; rest /= 2 * centre[axis--] + 1) {
+      r[axis] = T(rest % (2 * centre[axis] + 1) - centre[axis]) / TableResponder<T>::nodesPerUnit;
+    }
+    const EulerAngles<T> angles = lookup.angles(r);
+    Vector3<Vector<T, 4>> weights;
+    Vector3<Vector<int, 4>> places;
+    HPP_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const T position = angles[axis] * nodesPerRadian[axis];
+      const T t = position - math::floor(position);
+      const T s = 1 - t;
+      weights[axis] =
+          T(1.0 / 6) * Vector<T, 4>{s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t), t * t * t};
+      const int size = splineShape[axis];
+      int place = (static_cast<int>(math::floor(position)) - 1) % size;
+      place += place < 0 ? size : 0;
+      HPP_UNROLL
+      for (int i = 0; i < 4; ++i, ++place) places[axis][i] = place < size ? place : place - size;
+    }
+    TableNode<T> sum{};
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < 4; ++j) {
+        const TableNode<T>* row =
+            spline + (std::int64_t{places[0][i]} * splineShape[1] + places[1][j]) * splineShape[2];
+        HPP_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          const TableNode<T> node = row[places[2][k]];
+          sum.values = sum.values + weights[0][i] * weights[1][j] * weights[2][k] * node.values;
+        }
+      }
+    }
+    table[index] = sum;
+  }
+};
+
+template <class T>
+class ResponseTable {
+ public:
+  /// Plans for series with the waves of `pattern`.
+  ResponseTable(const ExecutionContext& context, Lattice lattice, DatabaseLookup<T> lookup,
+                const FourierSeries<T>& pattern);
+
+  /// The result lasts until the next call.
+  TableResponder<T> fill(const FourierSeries<T>& series);
+
+ private:
+  ExecutionContext context_;
+  std::vector<std::int64_t> shape_;
+  SeriesExpander<T> expander_;
+  std::vector<T> gains_;
+  Buffer<TableNode<T>> spline_;
+  Buffer<TableNode<T>> table_;
+  ResampleTable<T> resample_{};
+};
+
+}  // namespace hpp::detail

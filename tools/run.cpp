@@ -1,0 +1,71 @@
+// hpp run
+#include "hpp/io/run.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <csignal>
+
+#include "console.hpp"
+
+namespace hpp::cli {
+namespace {
+
+volatile std::sig_atomic_t stopRequested = 0;
+
+/// The first SIGINT or SIGTERM asks for a checkpoint; a second one ends the program at once.
+void catchStopSignals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { stopRequested = 1; };
+  action.sa_flags = SA_RESETHAND;
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (sigaction(signal, &action, nullptr) != 0) throw Error("cannot catch signals");
+  }
+}
+
+struct Arguments {
+  std::string casePath;
+  std::string output;
+  bool resume = false;
+  DeviceOptions device;
+};
+
+void run(const Arguments& arguments) {
+  const Case problem = readCase(arguments.casePath);
+  const ExecutionContext context = arguments.device.context();
+  const RunOptions options{.output = arguments.output.empty() ? "results" / problem.path.stem()
+                                                              : std::filesystem::path(arguments.output),
+                           .resume = arguments.resume,
+                           .messages = say,
+                           .buildProgress =
+                               [bar = progressBar("database")](double fraction) {
+                                 if (stopRequested != 0) throw Error("stopped while building the database");
+                                 bar(fraction);
+                               },
+                           .solveProgress = progressBar("steps"),
+                           .shouldStop = [] { return stopRequested != 0; }};
+  catchStopSignals();
+  const RunSummary summary = runCase(context, problem, options);
+
+  const StepResult& last = summary.last;
+  const bool audited = summary.evaluator != Evaluator::Exact && problem.solver.audit > 0;
+  say(fmt::format("stress {:.5g}{} MPa at strain {:.4g}{}", vonMises(last.stress),
+                  audited ? fmt::format(" +/- {:.2g}", last.stressError) : "", last.strain,
+                  audited ? fmt::format(", texture within {:.2g} degrees", last.textureError / degree) : ""));
+  say(fmt::format("solved in {:.3g} s ({:.3g} grain-steps/s); results are in {}", summary.solveSeconds,
+                  summary.grainStepsPerSecond(), options.output.string()));
+}
+
+}  // namespace
+
+void addRunCommand(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("run", "Deform a polycrystal as a case file says");
+  command.add_option("case", arguments->casePath, "The case file (TOML)")->required();
+  command.add_option("-o,--output", arguments->output, "The results' folder (default: results/CASE)");
+  command.add_flag("--resume", arguments->resume, "Continue from the checkpoint in that folder");
+  arguments->device.addTo(command);
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace hpp::cli
