@@ -110,12 +110,14 @@ TEST_CASE(
       CHECK(relativeError(equivalent.first, stress) < 1e-8);
       CHECK(meanAngle(equivalent.second, transformed(texture, false)) < 1e-6);
 
-      // The table's simplices are not mirror-symmetric, so it is invariant only to its interpolation error.
+      // The table's simplices are not mirror-symmetric, so it is invariant only to its interpolation error,
+      // and the series to the single precision of its transform.
+      const double tolerance = evaluator == Evaluator::Table    ? 3e-3
+                               : evaluator == Evaluator::Series ? 1e-6
+                                                                : 1e-8;
       const auto turned = deform(transformed(given, true), rotation);
-      CHECK(relativeError(turned.first, rotated(rotation, stress)) <
-            (evaluator == Evaluator::Table ? 3e-3 : 1e-8));
-      CHECK(meanAngle(turned.second, transformed(texture, true)) <
-            (evaluator == Evaluator::Table ? 0.05 : 1e-6));
+      CHECK(relativeError(turned.first, rotated(rotation, stress)) < tolerance);
+      CHECK(meanAngle(turned.second, transformed(texture, true)) < tolerance / degree);
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <type_traits>
 
 #include "hpp/core/macros.hpp"
@@ -55,8 +56,12 @@ HPP_FORWARD_MATH(expm1)
 
 template <class Real>
 HPP_HD Real atan2(Real y, Real x) {
-  using std::atan2;
-  return atan2(y, x);
+  if constexpr (std::is_class_v<Real>) {
+    // xsimd divides y by x, which makes a NaN of the origin.
+    return atan2(y, select(x == Real(0), Real(std::numeric_limits<ScalarOf<Real>>::min()), x));
+  } else {
+    return std::atan2(y, x);
+  }
 }
 
 template <class Mask, class Real>
