@@ -24,4 +24,8 @@ template <class T>
 std::unique_ptr<FftPlan> planRealFft(const std::vector<std::int64_t>& shape, FftDirection direction,
                                      std::int64_t batch);
 
+template <class T>
+std::unique_ptr<InPlaceFftPlan> planColumnFft(std::int64_t rows, std::int64_t columns,
+                                              std::int64_t rowStride);
+
 }  // namespace hpp::detail::gpu

@@ -29,6 +29,8 @@ struct Fftw;
     static constexpr auto useThreads = prefix##_plan_with_nthreads;   \
     static constexpr auto planForward = prefix##_plan_guru64_dft_r2c; \
     static constexpr auto planInverse = prefix##_plan_guru64_dft_c2r; \
+    static constexpr auto planComplex = prefix##_plan_guru64_dft;     \
+    static constexpr auto transform = prefix##_execute_dft;           \
     static constexpr auto forward = prefix##_execute_dft_r2c;         \
     static constexpr auto inverse = prefix##_execute_dft_c2r;         \
     static constexpr auto destroy = prefix##_destroy_plan;            \
@@ -36,6 +38,38 @@ struct Fftw;
 HPP_BIND_FFTW(float, fftwf);
 HPP_BIND_FFTW(double, fftw);
 #undef HPP_BIND_FFTW
+
+/// Owns the plan that `make` returns.
+template <class T>
+class FftwPlan {
+ public:
+  template <class Make>
+  FftwPlan(int threads, const Make& make) {
+    const std::lock_guard lock(plannerMutex);
+    useThreads(threads);
+    plan_ = make();
+    if (plan_ == nullptr) throw Error("FFTW could not plan a transform");
+  }
+
+  ~FftwPlan() {
+    const std::lock_guard lock(plannerMutex);
+    Fftw<T>::destroy(plan_);
+  }
+
+  FftwPlan(const FftwPlan&) = delete;
+  FftwPlan& operator=(const FftwPlan&) = delete;
+
+  operator typename Fftw<T>::Plan() const { return plan_; }
+
+ private:
+  static void useThreads(int threads) {
+    static const bool threadsReady = Fftw<T>::initThreads() != 0;
+    if (!threadsReady) throw Error("FFTW could not start its threads");
+    Fftw<T>::useThreads(threads);
+  }
+
+  typename Fftw<T>::Plan plan_;
+};
 
 template <class T>
 class FftwRealPlan final : public detail::FftPlan {
@@ -45,7 +79,20 @@ class FftwRealPlan final : public detail::FftPlan {
  public:
   FftwRealPlan(const std::vector<std::int64_t>& shape, FftDirection direction, std::int64_t batch,
                int threads)
-      : forward_(direction == FftDirection::Forward) {
+      : forward_(direction == FftDirection::Forward), plan_(threads, [&] { return plan(shape, batch); }) {}
+
+  void execute(void* input, void* output, Stream /*stream*/) override {
+    if (forward_) {
+      Api::forward(plan_, static_cast<T*>(input), static_cast<Complex*>(output));
+    } else {
+      Api::inverse(plan_, static_cast<Complex*>(input), static_cast<T*>(output));
+    }
+  }
+
+  [[nodiscard]] std::int64_t workspaceBytes() const override { return 0; }
+
+ private:
+  typename Api::Plan plan(const std::vector<std::int64_t>& shape, std::int64_t batch) const {
     const int rank = static_cast<int>(shape.size());
     std::ptrdiff_t realStride = 1;
     std::ptrdiff_t complexStride = 1;
@@ -64,33 +111,39 @@ class FftwRealPlan final : public detail::FftPlan {
     // With FFTW_ESTIMATE the planner looks only at the alignment of the arrays.
     alignas(memoryAlignment) T real[1];
     alignas(memoryAlignment) Complex complex[1];
-    const std::lock_guard lock(plannerMutex);
-    static const bool threadsReady = Api::initThreads() != 0;
-    if (!threadsReady) throw Error("FFTW could not start its threads");
-    Api::useThreads(threads);
-    plan_ = forward_ ? Api::planForward(rank, axes.data(), 1, &loop, real, complex, FFTW_ESTIMATE)
-                     : Api::planInverse(rank, axes.data(), 1, &loop, complex, real, FFTW_ESTIMATE);
-    if (plan_ == nullptr) throw Error("FFTW could not plan a transform");
+    return forward_ ? Api::planForward(rank, axes.data(), 1, &loop, real, complex, FFTW_ESTIMATE)
+                    : Api::planInverse(rank, axes.data(), 1, &loop, complex, real, FFTW_ESTIMATE);
   }
 
-  ~FftwRealPlan() override {
-    const std::lock_guard lock(plannerMutex);
-    Api::destroy(plan_);
-  }
+  bool forward_;
+  FftwPlan<T> plan_;
+};
 
-  void execute(void* input, void* output, Stream /*stream*/) override {
-    if (forward_) {
-      Api::forward(plan_, static_cast<T*>(input), static_cast<Complex*>(output));
-    } else {
-      Api::inverse(plan_, static_cast<Complex*>(input), static_cast<T*>(output));
-    }
+template <class T>
+class FftwColumnPlan final : public detail::InPlaceFftPlan {
+  using Api = Fftw<T>;
+  using Complex = typename Api::Complex;
+
+ public:
+  FftwColumnPlan(const fftw_iodim64& axis, const fftw_iodim64& loop, int threads)
+      : forward_(threads, [&] { return plan(axis, loop, FFTW_FORWARD); }),
+        inverse_(threads, [&] { return plan(axis, loop, FFTW_BACKWARD); }) {}
+
+  void execute(void* values, FftDirection direction, Stream /*stream*/) override {
+    auto* array = static_cast<Complex*>(values);
+    Api::transform(direction == FftDirection::Forward ? forward_ : inverse_, array, array);
   }
 
   [[nodiscard]] std::int64_t workspaceBytes() const override { return 0; }
 
  private:
-  bool forward_;
-  typename Api::Plan plan_;
+  static typename Api::Plan plan(const fftw_iodim64& axis, const fftw_iodim64& loop, int sign) {
+    alignas(memoryAlignment) Complex array[1];
+    return Api::planComplex(1, &axis, 1, &loop, array, array, sign, FFTW_ESTIMATE);
+  }
+
+  FftwPlan<T> forward_;
+  FftwPlan<T> inverse_;
 };
 
 }  // namespace
@@ -120,7 +173,24 @@ void RealFft<T>::inverse(std::complex<T>* spectrum, T* samples, Stream stream) {
   plan_->execute(spectrum, samples, stream);
 }
 
+template <class T>
+ColumnFft<T>::ColumnFft(const ExecutionContext& context, std::int64_t rows, std::int64_t columns,
+                        std::int64_t rowStride) {
+  if (rows < 1 || columns < 1 || rowStride < columns) {
+    throw InputError("an FFT of columns needs sizes of at least 1, and rows that do not overlap");
+  }
+  if constexpr (cudaBuilt) {
+    if (context.onGpu()) plan_ = detail::gpu::planColumnFft<T>(rows, columns, rowStride);
+  }
+  if (!plan_) {
+    plan_ = std::make_unique<FftwColumnPlan<T>>(fftw_iodim64{rows, rowStride, rowStride},
+                                                fftw_iodim64{columns, 1, 1}, context.threadCount());
+  }
+}
+
 template class RealFft<float>;
 template class RealFft<double>;
+template class ColumnFft<float>;
+template class ColumnFft<double>;
 
 }  // namespace hpp

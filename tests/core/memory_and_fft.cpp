@@ -59,4 +59,30 @@ TEST_CASE_TEMPLATE("a real FFT of any rank equals the direct sum, and inverts", 
   }
 }
 
+TEST_CASE_TEMPLATE("a column FFT equals the direct sum, and leaves the other columns alone", T, float,
+                   double) {
+  const ExecutionContext context = test::context();
+  const double tolerance = std::is_same_v<T, float> ? 1e-5 : 1e-13;
+  constexpr int rows = 6;
+  constexpr int columns = 3;
+  constexpr int stride = 5;
+  std::vector<std::complex<T>> values(rows * stride);
+  for (int i = 0; i < rows * stride; ++i) values[i] = std::polar<T>(1, i * i);
+  ColumnFft<T> fft(context, rows, columns, stride);
+  for (const FftDirection direction : {FftDirection::Forward, FftDirection::Inverse}) {
+    Buffer<std::complex<T>> array(context, values);
+    fft.transform(array.data(), direction, nullptr);
+    const auto found = array.toHost(context);
+    for (int i = 0; i < rows * stride; ++i) {
+      const int slot = i / stride;
+      const double step = (direction == FftDirection::Forward ? -2 : 2) * pi * slot / rows;
+      std::complex<double> sum;
+      for (int j = 0; j < rows; ++j)
+        sum += std::complex<double>(values[j * stride + i % stride]) * std::polar(1.0, step * j);
+      CHECK(std::abs(found[i] - (i % stride < columns ? std::complex<T>(sum) : values[i])) < tolerance);
+    }
+  }
+  test::checkRefused([&] { ColumnFft<T>(context, rows, stride, columns); }, "overlap");
+}
+
 TEST_SUITE_END();

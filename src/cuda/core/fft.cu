@@ -28,6 +28,23 @@ struct Pass {
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 
+  /// A stride of 0 means contiguous transforms; otherwise they are interleaved. Returns the bytes of work
+  /// area that the plan needs.
+  [[nodiscard]] std::size_t plan(int rank, long long* sizes, long long stride, cufftType type,
+                                 long long batch) {
+    checkCufft(cufftSetAutoAllocation(handle, 0), "cufftSetAutoAllocation");
+    long long* embed = stride > 0 ? sizes : nullptr;
+    const long long step = std::max(stride, 1LL);
+    std::size_t bytes = 0;
+    checkCufft(cufftMakePlanMany64(handle, rank, sizes, embed, step, 1, embed, step, 1, type, batch, &bytes),
+               "cufftMakePlanMany64");
+    return std::max<std::size_t>(bytes, 1);
+  }
+
+  void run(void* input, void* output, bool forward) const {
+    checkCufft(cufftXtExec(handle, input, output, forward ? CUFFT_FORWARD : CUFFT_INVERSE), "cufftXtExec");
+  }
+
   cufftHandle handle{};
   long long repeats = 1;
   long long blockSize = 0;
@@ -56,7 +73,7 @@ class CufftRealPlan final : public FftPlan {
       pass.repeats = blocksBefore(axis);
       pass.blockSize = stride;
     }
-    workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(std::max<std::size_t>(needed_, 1)));
+    workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(needed_));
     for (Pass& pass : passes_)
       checkCufft(cufftSetWorkArea(pass.handle, workspace_.data()), "cufftSetWorkArea");
   }
@@ -76,24 +93,13 @@ class CufftRealPlan final : public FftPlan {
   [[nodiscard]] std::int64_t workspaceBytes() const override { return workspace_.size(); }
 
  private:
-  /// A stride of 0 means contiguous transforms; otherwise they are interleaved.
   Pass& addPass(int rank, long long* sizes, long long stride, cufftType type, long long batch) {
     Pass& pass = passes_.emplace_back();
-    checkCufft(cufftSetAutoAllocation(pass.handle, 0), "cufftSetAutoAllocation");
-    long long* embed = stride > 0 ? sizes : nullptr;
-    const long long step = std::max(stride, 1LL);
-    std::size_t bytes = 0;
-    checkCufft(
-        cufftMakePlanMany64(pass.handle, rank, sizes, embed, step, 1, embed, step, 1, type, batch, &bytes),
-        "cufftMakePlanMany64");
-    needed_ = std::max(needed_, bytes);
+    needed_ = std::max(needed_, pass.plan(rank, sizes, stride, type, batch));
     return pass;
   }
 
-  void run(const Pass& pass, void* input, void* output) const {
-    checkCufft(cufftXtExec(pass.handle, input, output, forward_ ? CUFFT_FORWARD : CUFFT_INVERSE),
-               "cufftXtExec");
-  }
+  void run(const Pass& pass, void* input, void* output) const { pass.run(input, output, forward_); }
 
   bool forward_;
   std::size_t needed_ = 0;
@@ -101,7 +107,35 @@ class CufftRealPlan final : public FftPlan {
   std::deque<Pass> passes_;
 };
 
+template <class T>
+class CufftColumnPlan final : public InPlaceFftPlan {
+ public:
+  CufftColumnPlan(long long rows, long long columns, long long rowStride) {
+    const std::size_t bytes =
+        pass_.plan(1, &rows, rowStride, std::is_same_v<T, float> ? CUFFT_C2C : CUFFT_Z2Z, columns);
+    workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(bytes));
+    checkCufft(cufftSetWorkArea(pass_.handle, workspace_.data()), "cufftSetWorkArea");
+  }
+
+  void execute(void* values, FftDirection direction, Stream stream) override {
+    checkCufft(cufftSetStream(pass_.handle, stream), "cufftSetStream");
+    pass_.run(values, values, direction == FftDirection::Forward);
+  }
+
+  [[nodiscard]] std::int64_t workspaceBytes() const override { return workspace_.size(); }
+
+ private:
+  Buffer<char> workspace_;
+  Pass pass_;
+};
+
 }  // namespace
+
+template <class T>
+std::unique_ptr<InPlaceFftPlan> planColumnFft(std::int64_t rows, std::int64_t columns,
+                                              std::int64_t rowStride) {
+  return std::make_unique<CufftColumnPlan<T>>(rows, columns, rowStride);
+}
 
 template <class T>
 std::unique_ptr<FftPlan> planRealFft(const std::vector<std::int64_t>& shape, FftDirection direction,
@@ -113,5 +147,7 @@ template std::unique_ptr<FftPlan> planRealFft<float>(const std::vector<std::int6
                                                      std::int64_t);
 template std::unique_ptr<FftPlan> planRealFft<double>(const std::vector<std::int64_t>&, FftDirection,
                                                       std::int64_t);
+template std::unique_ptr<InPlaceFftPlan> planColumnFft<float>(std::int64_t, std::int64_t, std::int64_t);
+template std::unique_ptr<InPlaceFftPlan> planColumnFft<double>(std::int64_t, std::int64_t, std::int64_t);
 
 }  // namespace hpp::detail::gpu
