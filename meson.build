@@ -52,6 +52,7 @@ subdir('src/crystal')
 subdir('src/texture')
 subdir('src/taylor')
 subdir('src/field')
+subdir('src/poisson')
 subdir('src/io')
 subdir('src/io/grid')
 
@@ -59,12 +60,14 @@ hpp_command = executable('hpp',
   'tools/console.cpp',
   'tools/db.cpp',
   'tools/main.cpp',
+  'tools/poisson.cpp',
   'tools/run.cpp',
   'tools/texture.cpp',
   dependencies: [
     cli11_dep,
     core_dep,
     io_dep,
+    poisson_dep,
   ],
   override_options: ['optimization=1'],
   link_language: 'cpp')

@@ -4,3 +4,4 @@ if with_cuda
     link_whole: static_library('spectral_benchmarks', 'spectral_cuda.cu', include_directories: public_inc),
     dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), io_dep], link_language: 'cpp')
 endif
+executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson_dep], link_language: 'cpp')

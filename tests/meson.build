@@ -13,6 +13,7 @@ subdir('texture')
 subdir('taylor')
 subdir('field')
 subdir('grid')
+subdir('poisson')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs

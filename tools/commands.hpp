@@ -10,5 +10,6 @@ namespace hpp::cli {
 void addRunCommand(CLI::App& app);
 void addDatabaseCommands(CLI::App& app);
 void addTextureCommand(CLI::App& app);
+void addPoissonCommand(CLI::App& app);
 
 }  // namespace hpp::cli

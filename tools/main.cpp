@@ -26,6 +26,7 @@ int run(int argc, char** argv) {
   hpp::cli::addRunCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
+  hpp::cli::addPoissonCommand(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
