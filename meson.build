@@ -72,6 +72,20 @@ hpp_command = executable('hpp',
   override_options: ['optimization=1'],
   link_language: 'cpp')
 
+# The python3 on the path may be one that does not see the system's packages.
+foreach candidate : ['python3', '/usr/bin/python3']
+  python = import('python').find_installation(candidate, modules: ['h5py', 'matplotlib', 'numpy'],
+                                              required: false)
+  if python.found()
+    configure_file(input: 'python/hpp-plot.in', output: 'hpp-plot',
+                   configuration: {'python': python.full_path(), 'sources': meson.project_source_root() / 'python'})
+    break
+  endif
+endforeach
+if not python.found()
+  warning('hpp-plot is left out: it needs a Python with NumPy, Matplotlib and h5py')
+endif
+
 doctest_dep = dependency('doctest', required: get_option('tests'))
 if doctest_dep.found()
   subdir('tests')

@@ -28,3 +28,5 @@ foreach entry : test_programs
     endforeach
   endforeach
 endforeach
+
+subdir('cli')

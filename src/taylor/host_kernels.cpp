@@ -2,7 +2,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/simd.hpp"
+#include "core/simd_pow.hpp"
 #include "taylor/kernels.hpp"
 
 namespace hpp::detail {
@@ -15,12 +15,26 @@ struct BatchPoint {
   Real zeroOrNaN;
 };
 
+/// cos x from Power = 0, and sin x / x from Power = 1, given x^2.
+template <class T, int Power>
+HPP_HD Batch<T> alternatingSeries(Batch<T> square, double coefficient = 1) {
+  if constexpr (Power >= (sizeof(T) == 4 ? 11 : 20)) {
+    return Batch<T>(T(coefficient));
+  } else {
+    return T(coefficient) +
+           square * alternatingSeries<T, Power + 2>(square, -coefficient / ((Power + 1) * (Power + 2)));
+  }
+}
+
 template <class T>
 HPP_HD SpectralExp<Batch<T>> getExpVal(const SpectralCoordCUDA<3>& coord, const BatchPoint<T>& point) {
   using Real = Batch<T>;
   const Real phase = dot(cast<Real>(Vector3<std::int32_t>{coord.k[0], coord.k[1], coord.k[2]}), point.turns);
-  const auto [sine, cosine] = xsimd::sincos(T(2 * pi) * (phase - xsimd::nearbyint(phase)));
-  return {cosine, sine};
+  // Half the reduced angle is within pi / 2, where a short Taylor series reaches rounding with no branches.
+  const Real half = T(pi) * (phase - xsimd::nearbyint(phase));
+  const Real sine = half * alternatingSeries<T, 1>(half * half);
+  const Real cosine = alternatingSeries<T, 0>(half * half);
+  return {Real(1) - (sine + sine) * sine, (sine + sine) * cosine};
 }
 
 template <class T>

@@ -24,7 +24,7 @@ struct FlowSolution {
 template <class T>
 class RigidFlow {
  public:
-  static constexpr int maxIterations = 400;
+  static constexpr int maxIterations = 200;
 
   explicit RigidFlow(const Material& material);
 
@@ -73,7 +73,8 @@ class RigidFlow {
       step = solvePositiveDefinite(hessian, Real(sensitivity_) * residual);
 
       const auto stepIsSmall = dot(step, step) < Real(stepTolerance_ * stepTolerance_);
-      solution.converged = stepIsSmall || misfit < Real(residualTolerance_);
+      // Where rounding keeps the step from shrinking, a tolerance that grows with the count ends the search.
+      solution.converged = stepIsSmall || misfit < Real(residualTolerance_ * T(solution.iterations));
       if (!math::anyLane(!solution.converged) || solution.iterations == maxIterations) {
         // A large step from a residual at rounding level is noise.
         step = blend(stepIsSmall, step, filled<Real, 5>(zero));

@@ -1,0 +1,1 @@
+"""Pictures of hpp's results."""

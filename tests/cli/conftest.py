@@ -1,0 +1,97 @@
+"""Runs the built command as a user would, in a scratch folder with a scratch cache."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("HPP_BUILD", ROOT / "build"))
+
+CASE = """\
+[material]
+preset = "copper"
+{material}
+[texture]
+{texture}
+
+[[load]]
+{load}
+
+[solver]
+database_grid = 24
+{solver}
+
+[output]
+{output}
+"""
+DEFAULTS = {
+    "material": "",
+    "texture": "random = 300",
+    "load": "L = [[1e-3, 0, 0], [0, 0, 0], [0, 0, -1e-3]]\ntime = 200\nsteps = 10",
+    "solver": 'evaluator = "table"',
+    "output": "",
+}
+
+
+class Workspace:
+    def __init__(self, folder, cache):
+        self.folder = folder
+        self.environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def case(self, name="case.toml", **sections):
+        return self.write(name, CASE.format(**{**DEFAULTS, **sections}))
+
+    def start(self, *arguments, program="hpp", **options):
+        return subprocess.Popen(
+            [BUILD / program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
+    def __call__(self, *arguments, status=0, **options):
+        """Returns all that the command printed."""
+        process = self.start(*arguments, **options)
+        output = "".join(process.communicate(timeout=600))
+        assert process.returncode == status, output
+        return output
+
+    def refuses(self, *arguments, saying):
+        lines = self(*arguments, status=2).splitlines()
+        assert len(lines) == 1, lines
+        assert saying in lines[0]
+
+    def table(self, name):
+        return np.atleast_1d(np.genfromtxt(self.folder / name, delimiter=",", names=True))
+
+    def snapshot(self, name):
+        return {path.name: path.read_bytes() for path in (self.folder / name).iterdir()}
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def hpp(tmp_path, cache):
+    return Workspace(tmp_path, cache)
+
+
+@pytest.fixture
+def samples():
+    """Real files of other programs, which are kept outside the repository."""
+    folder = Path(os.environ.get("HPP_SAMPLES", ROOT.parent / "shared" / "files"))
+    if not folder.is_dir():
+        pytest.skip("no reference data")
+    return folder

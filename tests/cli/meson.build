@@ -1,0 +1,18 @@
+foreach candidate : ['python3', '/usr/bin/python3']
+  test_python = import('python').find_installation(candidate, required: false,
+                                                   modules: ['h5py', 'matplotlib', 'numpy', 'pytest'])
+  if test_python.found()
+    break
+  endif
+endforeach
+assert(test_python.found() or not get_option('tests').enabled(),
+       'the tests of the command need a Python with pytest, NumPy, Matplotlib and h5py')
+
+if test_python.found()
+  foreach name : ['bad_input', 'databases', 'formats', 'run', 'textures']
+    test('command ' + name, test_python,
+      args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
+      env: {'HPP_BUILD': meson.project_build_root(), 'OMP_WAIT_POLICY': 'passive'},
+      depends: hpp_command, suite: 'cpu', timeout: 1800)
+  endforeach
+endif

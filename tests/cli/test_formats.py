@@ -1,0 +1,19 @@
+"""Files of every format version must keep opening. The ones here were written by the release that each is
+named for, and are never regenerated."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+
+def test_version_1_files_still_open(hpp):
+    shutil.copytree(Path(__file__).parent / "format_1", hpp.folder, dirs_exist_ok=True)
+    assert "aluminium" in hpp("db", "info", "database.h5")
+    hpp("saved", program="hpp-plot")
+    hpp("run", "case.toml", "-o", "fresh")
+    assert "resuming after step 2" in hpp("run", "case.toml", "-o", "saved", "--resume")
+    assert np.allclose(hpp.table("saved/curve.csv")["s11"], hpp.table("fresh/curve.csv")["s11"], rtol=1e-3)
+    assert np.allclose(
+        hpp.table("saved/texture.csv")["Phi"], hpp.table("fresh/texture.csv")["Phi"], atol=0.01
+    )
