@@ -68,8 +68,8 @@ std::vector<Point> readPoints(TextFile& file, Header& header, double unit) {
   std::size_t width = 0;
   char separator = blanks;
   while (file.next()) {
-    if (const std::string_view line = trimmed(file.line()); line.starts_with('#')) {
-      readHeaderLine(line, header);
+    if (isComment(file.line(), separator, width)) {
+      readHeaderLine(trimmed(file.line()), header);
       continue;
     }
     if (points.empty()) separator = numericSeparator(file.line(), phaseColumn + 1).value_or(blanks);

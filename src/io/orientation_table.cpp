@@ -21,10 +21,6 @@ struct Layout {
   std::vector<std::string> ignored = {};
 };
 
-bool isComment(std::string_view line) {
-  return trimmed(line).starts_with('#') || trimmed(line).starts_with('%');
-}
-
 std::optional<AngleUnit> parseUnit(const std::string& word) {
   if (word == "rad" || word == "radian" || word == "radians") return AngleUnit::Radians;
   if (word == "deg" || word == "degree" || word == "degrees" || word == "°") return AngleUnit::Degrees;
@@ -90,7 +86,7 @@ Layout findLayout(TextFile& file) {
     if (std::optional<Layout> header = parseHeader(file)) {
       layout = std::move(header);
       headerIsComment = isComment(file.line());
-    } else if (isComment(file.line())) {
+    } else if (layout ? isComment(file.line(), layout->separator, layout->width) : isComment(file.line())) {
       continue;
     } else if (layout) {
       const Fields fields = split(file.line(), layout->separator);
@@ -143,7 +139,7 @@ TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) 
   bool commasAreDecimal = false;
   std::string doubtfulWeight;
   do {
-    if (isComment(file.line())) continue;
+    if (isComment(file.line(), layout.separator, layout.width)) continue;
     Fields fields = split(file.line(), layout.separator);
     // Where blanks separate, a missing field cannot be told from the ones after it.
     if (fields.size() > layout.width || (layout.separator == blanks && fields.size() < layout.width)) {

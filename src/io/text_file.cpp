@@ -99,6 +99,17 @@ std::optional<double> parseNumber(std::string_view text) {
   return value;
 }
 
+bool isComment(std::string_view line, char separator, std::size_t width) {
+  line = trimmed(line);
+  if (!line.starts_with('#')) return line.starts_with('%');
+  const Fields fields = split(line, separator);
+  if (fields.size() < 3 || fields.size() > width || fields[0].size() < 2) return true;
+  const bool startsWithError =
+      fields[0][1] == '#' || std::isalpha(static_cast<unsigned char>(fields[0][1])) != 0;
+  const auto isCell = [](std::string_view field) { return field.starts_with('#') || parseNumber(field); };
+  return !startsWithError || std::count_if(fields.begin(), fields.end(), isCell) < 3;
+}
+
 std::optional<char> numericSeparator(std::string_view line, std::size_t leastFields) {
   const auto isNumber = [](std::string_view field) { return parseNumber(field).has_value(); };
   for (const char separator : separators) {

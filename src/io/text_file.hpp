@@ -28,6 +28,10 @@ std::string simplified(std::string_view text);
 /// Trims and unquotes each field, and drops the empty ones at the end.
 Fields split(std::string_view line, char separator);
 
+/// Whether the line starts with # or %, and is not a row of `width` fields whose first cell is a
+/// spreadsheet's error such as #N/A.
+bool isComment(std::string_view line, char separator = blanks, std::size_t width = 0);
+
 /// Takes a leading plus, a decimal comma and Fortran's D exponent, in any locale. May be infinite or NaN.
 std::optional<double> parseNumber(std::string_view text);
 

@@ -28,7 +28,7 @@ def test_a_built_database_is_described_checked_and_used(hpp, layout):
 
 
 def test_the_file_can_be_summed_as_the_manual_says(hpp):
-    """At a node, a cube crystal in tension has the stress of eight systems with a Schmid factor of 1/sqrt 6."""
+    """A cube crystal in tension is on a node, and slips on eight systems with a Schmid factor of 1/sqrt 6."""
     hpp("db", "build", hpp.case(material="rate_sensitivity = 0.2"), "-o", "a.h5", "--grid", 12)
     with h5py.File(hpp.folder / "a.h5") as file:
         phase = 2 * np.pi * file["series/0/waves"][:] @ ([0, 0, 0, np.pi / 3] / file["grid/periods"][:])

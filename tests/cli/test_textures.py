@@ -11,7 +11,7 @@ SAME_TEXTURE = {
     "windows.CSV": "\ufeffPHI1,PHI,PHI2,Weight\r\n10.5,20,30,1\r\n\r\n,,,\r\n200,100.25,5,3",
     "german.csv": "sep=;\nphi1;Phi;phi2;weight;\n10,5;20;30;0,5;\n200;100,25;5;1,5;\n",
     "quoted.csv": '"phi1","Phi","phi2","weight"\r"10,5","20","30","1"\r"200","100,25","5","3"\r',
-    "titled.csv": 'Sample 7, rolled\n\nid,weight,phi2,Phi,phi1,note\n1,1,30,20,10.5,\n2,3,5,100.25,200,"a, b"\n',
+    "titled.csv": 'Run 7, cold\n\nid,weight,phi2,Phi,phi1,note\n1,1,30,20,10.5,\n2,3,5,100.25,200,"a, b"\n',
     "units.txt": "φ1 (°)\tΦ (°)\tφ2 (°)\tvolume fraction\n1.05e+001\t20\t30\t.25\n−160\t+100.25\t5\t.75\n",
     "unit_row.csv": "phi_1, Phi, phi_2, wt\ndeg, deg, deg, -\n10.5, 20, 30, 1\n200, 100.25, 5, 3\n",
     "commented.dat": "# made by hand\n# phi1 Phi phi2 weight\n  10.5  20  30  1\n# more\n 200 100.25 5 3\n",
@@ -29,6 +29,8 @@ ANG_ROWS = "0.1 0.2 0.3 0 0 9 0.5 1 0 1\n0.4 0.5 0.6 1 0 9 0.05 1 0 1\n0.7 0.8 0
 
 REFUSED = [
     ("a.csv", "phi1,Phi,phi2\n10,20,30\n40,nan,60\n", "a.csv:3: Phi is"),
+    ("a.csv", "phi1,Phi,phi2\n#N/A,20,30\n40,50,60\n", 'a.csv:2: phi1 is "#N/A"'),
+    ("a.csv", "phi1;Phi;phi2\n10;20;30\n#WERT!;#WERT!;#WERT!\n", "a.csv:3: phi1 is"),
     ("a.csv", "phi1,Phi,phi2\n10,20,30\n40,50", "a.csv:3: phi2 is missing"),
     ("a.csv", "phi1,Phi,phi2\n10,5,20,5,30,5\n", "a.csv:2: the row has 6 fields, not 3"),
     ("a.csv", "phi1,Phi,phi2,weight\n10,20,30,-1\n", "a.csv:2: the weight is negative"),
