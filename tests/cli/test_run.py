@@ -130,3 +130,11 @@ def test_a_failed_write_keeps_the_earlier_results(hpp, limit):
     output = hpp("run", hpp.case(texture="random = 301"), "-o", "out", status=1, preexec_fn=limit_file_size)
     assert "File too large" in output.splitlines()[-1]
     assert hpp.snapshot("out") == before
+
+
+def test_the_examples_in_the_manual_run(hpp):
+    case = (ROOT / "docs/case-file.md").read_text().split("```toml\n")[1].split("```")[0]
+    hpp("run", hpp.write("case.toml", case), "-o", "out")
+    assert len(hpp.table("out/curve.csv")) == 35
+    table = (ROOT / "docs/textures.md").read_text().split("```\n")[1]
+    assert "2 orientations" in hpp("texture", hpp.write("a.csv", table))

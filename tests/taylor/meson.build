@@ -6,3 +6,7 @@ test_programs += [
     dependencies: [test_support_dep, io_dep], override_options: ['optimization=1'], link_language: 'cpp'),
    ['device']],
 ]
+
+test('example polycrystal',
+  executable('example_polycrystal', '../../examples/polycrystal.cpp', dependencies: io_dep, link_language: 'cpp'),
+  suite: 'cpu')
