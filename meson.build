@@ -53,6 +53,7 @@ subdir('src/texture')
 subdir('src/taylor')
 subdir('src/field')
 subdir('src/poisson')
+subdir('src/lb')
 subdir('src/io')
 subdir('src/io/grid')
 
@@ -61,13 +62,17 @@ hpp_command = executable('hpp',
   'tools/db.cpp',
   'tools/main.cpp',
   'tools/poisson.cpp',
+  'tools/permeability.cpp',
   'tools/run.cpp',
   'tools/texture.cpp',
   dependencies: [
     cli11_dep,
     core_dep,
+    grid_dep,
     io_dep,
     poisson_dep,
+    json_dep,
+    lb_dep,
   ],
   override_options: ['optimization=1'],
   link_language: 'cpp')

@@ -5,3 +5,4 @@ if with_cuda
     dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), io_dep], link_language: 'cpp')
 endif
 executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson_dep], link_language: 'cpp')
+executable('bench_fluid', 'fluid.cpp', dependencies: [benchmark_dep, lb_dep], link_language: 'cpp')

@@ -12,6 +12,7 @@ subdir('crystal')
 subdir('texture')
 subdir('taylor')
 subdir('field')
+subdir('lb')
 subdir('grid')
 subdir('poisson')
 

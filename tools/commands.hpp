@@ -11,5 +11,6 @@ void addRunCommand(CLI::App& app);
 void addDatabaseCommands(CLI::App& app);
 void addTextureCommand(CLI::App& app);
 void addPoissonCommand(CLI::App& app);
+void addPermeabilityCommand(CLI::App& app);
 
 }  // namespace hpp::cli

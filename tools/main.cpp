@@ -27,6 +27,7 @@ int run(int argc, char** argv) {
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
   hpp::cli::addPoissonCommand(app);
+  hpp::cli::addPermeabilityCommand(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -27,7 +27,13 @@ HPP_HD RandomBits philox(RandomBits counter, std::uint64_t seed) {
 }
 
 /// Keeps apart the numbers that different users of one seed draw. Stored results depend on these values.
-enum class RandomPurpose : std::uint32_t { Orientation = 1, AuditSample = 2, DatabaseCheck = 3 };
+enum class RandomPurpose : std::uint32_t {
+  Orientation = 1,
+  AuditSample = 2,
+  DatabaseCheck = 3,
+  FluidNoise = 16,
+  ParticleNoise = 17
+};
 
 HPP_HD RandomBits randomBits(std::uint64_t seed, RandomPurpose purpose, std::uint64_t id,
                              std::uint32_t draw = 0) {

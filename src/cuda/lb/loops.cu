@@ -1,0 +1,30 @@
+#include "cuda/core/for_each.cuh"
+#include "lb/link_loops.hpp"
+#include "lb/particle_loops.hpp"
+#include "lb/stream_loop.hpp"
+
+namespace hpp::detail {
+
+#define HPP_BOTH_PRECISIONS(Body) \
+  HPP_DEVICE_LOOP(Body<float>);   \
+  HPP_DEVICE_LOOP(Body<double>)
+
+HPP_BOTH_PRECISIONS(CopyGhostSlots);
+HPP_BOTH_PRECISIONS(CopyNodes);
+HPP_BOTH_PRECISIONS(InitialiseNodes);
+HPP_BOTH_PRECISIONS(InterpolateVelocity);
+HPP_BOTH_PRECISIONS(PullPopulations);
+HPP_BOTH_PRECISIONS(ReadNodes);
+HPP_BOTH_PRECISIONS(SumNodes);
+HPP_BOTH_PRECISIONS(SumWallForces);
+HPP_BOTH_PRECISIONS(SwapLinkEnds);
+HPP_BOTH_PRECISIONS(WriteFlags);
+HPP_BOTH_PRECISIONS(WriteNodes);
+HPP_DEVICE_LOOP(CopyNodes<std::int64_t>);
+HPP_DEVICE_LOOP(CopyNodes<std::uint32_t>);
+HPP_DEVICE_LOOP(DragParticles);
+HPP_DEVICE_LOOP(FindWallLinks);
+HPP_DEVICE_LOOP(MoveParticles);
+HPP_DEVICE_LOOP(SpreadImpulses);
+
+}  // namespace hpp::detail

@@ -1,0 +1,429 @@
+#include "hpp/lb/fluid.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "hpp/core/atomic_file.hpp"
+#include "lb/checkpoint.hpp"
+#include "lb/checks.hpp"
+#include "lb/fluid_state.hpp"
+#include "lb/link_loops.hpp"
+#include "lb/particle_loops.hpp"
+
+namespace hpp {
+namespace {
+
+using namespace detail;
+
+void requireLength(std::size_t given, std::int64_t nodes, int components) {
+  if (static_cast<std::int64_t>(given) != nodes * components) {
+    throw InputError(
+        fmt::format("the array has {} values, not {} for each of {} nodes", given, components, nodes));
+  }
+}
+
+void requireBoundary(int boundary, int count) {
+  if (boundary < 1 || boundary > count) {
+    throw InputError(
+        fmt::format("there is no boundary {}; the fluid has {}, counted from 1", boundary, count));
+  }
+}
+
+template <class T>
+void readSelection(FluidState<T>& state, FluidQuantity quantity, const NodeSelection& nodes, T* values) {
+  const int components = componentCount(quantity);
+  state.template forEachChunk<T>(nodes, components, [&](const NodeSelection& chunk, T* staged) {
+    state.readNodes(quantity, chunk, staged);
+    state.requireStable();
+    copyBytes(state.context, values + (chunk.first - nodes.first) * components, staged,
+              chunk.count * components * sizeof(T));
+  });
+}
+
+template <int N, class T>
+Vector<double, N> readNode(FluidState<T>& state, FluidQuantity quantity, const Cell& node) {
+  Vector<T, N> values;
+  readSelection(state, quantity, {state.idOf(node), 1}, values.values);
+  return cast<double>(values);
+}
+
+Matrix3<double> byRows(const Vector<double, 9>& v) {
+  return {{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}};
+}
+
+const char* demandOn(FluidQuantity quantity) {
+  switch (quantity) {
+    case FluidQuantity::Density:
+      return "a positive, finite density";
+    case FluidQuantity::Velocity:
+      return "a velocity below the lattice's speed of sound";
+    case FluidQuantity::Populations:
+      return "populations with a positive density and a velocity below the lattice's speed of sound";
+    case FluidQuantity::NodeForce:
+      return "a force that does not reach the lattice's speed of sound in one step";
+    default:
+      throw InputError("only the density, velocity, populations and node force can be written");
+  }
+}
+
+template <class T>
+void writeSelection(FluidState<T>& state, FluidQuantity quantity, const NodeSelection& nodes,
+                    const T* values) {
+  const char* const demand = demandOn(quantity);
+  const bool force = quantity == FluidQuantity::NodeForce;
+  const int components = componentCount(quantity);
+  const double unit = unitOf(quantity, state.domain.units);
+  const std::int64_t bad = state.checkThenWrite(
+      nodes, components, values, [&] { force ? state.use(state.nodeForce) : state.settleWallForces(); },
+      [&](const BlockView<T>& block, const NodeSelection& chunk, const T* staged, std::int64_t* firstBad) {
+        return WriteNodes<T>{block, chunk, quantity, components, unit, staged, firstBad};
+      });
+  if (bad != never) throw InputError(fmt::format("{} needs {}", state.describeNode(bad), demand));
+  if (!force && state.parity() == 1) state.returnGhostSlots();
+}
+
+template <class T, int N>
+void writeNode(FluidState<T>& state, FluidQuantity quantity, const Cell& node,
+               const Vector<double, N>& values) {
+  writeSelection(state, quantity, {state.idOf(node), 1}, cast<T>(values).values);
+}
+
+/// At even parity a node's slots do not depend on its links.
+template <class T>
+void prepareForNewWalls(FluidState<T>& state) {
+  state.settleWallForces();
+  if (state.parity() == 1) state.flipParity();
+  state.use(state.words);
+}
+
+template <class T>
+void writeFlags(FluidState<T>& state, const NodeSelection& nodes, const std::int32_t* flags) {
+  const int count = static_cast<int>(state.wallVelocities.size()) - 1;
+  const std::int64_t bad = state.checkThenWrite(
+      nodes, 1, flags, [&] { prepareForNewWalls(state); },
+      [&](const BlockView<T>& block, const NodeSelection& chunk, const std::int32_t* staged,
+          std::int64_t* firstBad) {
+        return WriteFlags<T>{block, chunk, staged, count, firstBad};
+      });
+  if (bad != never) {
+    throw InputError(
+        fmt::format("the flag of {} is out of range; the fluid has {} boundaries, counted from 1",
+                    state.describeNode(bad), count));
+  }
+  state.findWallLinks();
+}
+
+template <class T>
+std::vector<std::int32_t> readFlags(FluidState<T>& state, const NodeSelection& nodes) {
+  std::vector<std::int32_t> flags(nodes.count);
+  if (!state.words.inUse || !state.words.handle) return flags;
+  state.template forEachChunk<std::uint32_t>(
+      nodes, 1, [&, words = *state.words.handle](const NodeSelection& chunk, std::uint32_t* staged) {
+        state.copyNodes(words, chunk, staged, false);
+        copyBytes(state.context, &flags[chunk.first - nodes.first], staged,
+                  chunk.count * sizeof(std::uint32_t));
+      });
+  std::ranges::transform(flags, flags.begin(), flagOfWord);
+  return flags;
+}
+
+}  // namespace
+
+int componentCount(FluidQuantity quantity) {
+  using enum FluidQuantity;
+  if (quantity == Density || quantity == GaugePressure) return 1;
+  if (quantity == PressureTensor || quantity == NonEquilibriumPressure) return 9;
+  return quantity == Populations ? d3q19::size : 3;
+}
+
+double detail::unitOf(FluidQuantity quantity, const LatticeUnits& units) {
+  using enum FluidQuantity;
+  if (quantity == Density) return units.density;
+  if (quantity == Velocity) return units.velocity();
+  if (quantity == MassFlux) return units.density * units.velocity();
+  if (quantity == NodeForce) return units.forceDensity();
+  return quantity == Populations ? 1 : units.stress();
+}
+
+template <class T>
+Fluid<T>::Fluid(const ExecutionContext& context, const FluidDomain& domain, const FluidParameters& parameters)
+    : state_(std::make_unique<FluidState<T>>(context, domain, parameters)) {
+  initialise();
+}
+
+template <class T>
+Fluid<T>::~Fluid() = default;
+template <class T>
+Fluid<T>::Fluid(Fluid&&) noexcept = default;
+template <class T>
+Fluid<T>& Fluid<T>::operator=(Fluid&&) noexcept = default;
+
+template <class T>
+const ExecutionContext& Fluid<T>::context() const {
+  return state_->context;
+}
+
+template <class T>
+const FluidDomain& Fluid<T>::domain() const {
+  return state_->domain;
+}
+
+template <class T>
+std::int64_t Fluid<T>::nodeCount() const {
+  return state_->nodeCount();
+}
+
+template <class T>
+const FluidParameters& Fluid<T>::parameters() const {
+  return state_->parameters;
+}
+
+template <class T>
+void Fluid<T>::setParameters(const FluidParameters& parameters) {
+  state_->setParameters(parameters);
+}
+
+template <class T>
+void Fluid<T>::initialise(const Vector3<double>& velocity) {
+  requireSubsonic(velocity, domain().units, "the initial speed");
+  state_->restart();
+  const Vector3<T> inLattice = cast<T>((1 / domain().units.velocity()) * velocity);
+  state_->forEachNode([&](const BlockView<T>& block) { return InitialiseNodes<T>{block, inLattice}; });
+}
+
+template <class T>
+void Fluid<T>::step(std::int64_t count) {
+  if (count < 0) throw InputError(fmt::format("a fluid cannot take {} steps", count));
+  constexpr std::int64_t stepsBetweenGpuChecks = 256;
+  for (std::int64_t i = 0; i < count; ++i) {
+    state_->advance();
+    if (!context().onGpu() || state_->steps % stepsBetweenGpuChecks == 0) state_->requireStable();
+  }
+}
+
+template <class T>
+std::int64_t Fluid<T>::stepCount() const {
+  return state_->steps;
+}
+
+template <class T>
+int Fluid<T>::addBoundary(const Vector3<double>& velocity) {
+  requireSubsonic(velocity, domain().units, "the boundary's speed");
+  state_->settleWallForces();
+  state_->wallForces.emplace_back();
+  state_->wallVelocities.emplace_back();
+  setBoundaryVelocity(boundaryCount(), velocity);
+  return boundaryCount();
+}
+
+template <class T>
+int Fluid<T>::boundaryCount() const {
+  return static_cast<int>(state_->wallVelocities.size()) - 1;
+}
+
+template <class T>
+void Fluid<T>::setBoundaryVelocity(int boundary, const Vector3<double>& velocity) {
+  requireBoundary(boundary, boundaryCount());
+  requireSubsonic(velocity, domain().units, "the boundary's speed");
+  state_->settleWallForces();
+  state_->wallVelocities[boundary] = (1 / domain().units.velocity()) * velocity;
+  state_->uploadWalls();
+}
+
+template <class T>
+Vector3<double> Fluid<T>::boundaryForce(int boundary) const {
+  requireBoundary(boundary, boundaryCount());
+  state_->requireStable();
+  state_->settleWallForces();
+  return domain().units.force() * state_->wallForces[boundary];
+}
+
+template <class T>
+void Fluid<T>::setFlags(std::span<const std::int32_t> flags) {
+  requireLength(flags.size(), nodeCount(), 1);
+  writeFlags(*state_, {0, nodeCount()}, flags.data());
+}
+
+template <class T>
+void Fluid<T>::setFlags(std::span<const Cell> nodes, std::span<const std::int32_t> flags) {
+  const auto list = state_->listOf(nodes, flags);
+  writeFlags(*state_, list.selection(), list.values.data());
+}
+
+template <class T>
+void Fluid<T>::clearFlags() {
+  if (!state_->words.inUse) return;
+  prepareForNewWalls(*state_);
+  state_->forEachInBlocks(nodeCount(), [&](const BlockView<T>& block) {
+    return WriteFlags<T>{block, {0, nodeCount()}, nullptr, 0, nullptr};
+  });
+  state_->drop(state_->words);
+  state_->pendingWallShares.zero(context());
+}
+
+template <class T>
+std::int32_t Fluid<T>::flag(const Cell& node) const {
+  return readFlags(*state_, {state_->idOf(node), 1})[0];
+}
+
+template <class T>
+std::vector<std::int32_t> Fluid<T>::flags() const {
+  return readFlags(*state_, {0, nodeCount()});
+}
+
+template <class T>
+void Fluid<T>::setNodeForces(std::span<const Cell> nodes, std::span<const Vector3<double>> forceDensities) {
+  const auto list = state_->listOf(nodes, forceDensities);
+  std::vector<T> values;
+  for (const Vector3<double>& force : list.values)
+    values.insert(values.end(), force.values, force.values + 3);
+  writeSelection(*state_, FluidQuantity::NodeForce, list.selection(), values.data());
+}
+
+template <class T>
+void Fluid<T>::clearNodeForces() {
+  state_->drop(state_->nodeForce);
+}
+
+template <class T>
+std::vector<T> Fluid<T>::read(FluidQuantity quantity) const {
+  std::vector<T> values(nodeCount() * componentCount(quantity));
+  read(quantity, values);
+  return values;
+}
+
+template <class T>
+void Fluid<T>::read(FluidQuantity quantity, std::span<T> values) const {
+  requireLength(values.size(), nodeCount(), componentCount(quantity));
+  readSelection(*state_, quantity, {0, nodeCount()}, values.data());
+}
+
+template <class T>
+void Fluid<T>::write(FluidQuantity quantity, std::span<const T> values) {
+  requireLength(values.size(), nodeCount(), componentCount(quantity));
+  writeSelection(*state_, quantity, {0, nodeCount()}, values.data());
+}
+
+template <class T>
+double Fluid<T>::density(const Cell& node) const {
+  return readNode<1>(*state_, FluidQuantity::Density, node)[0];
+}
+
+template <class T>
+Vector3<double> Fluid<T>::velocity(const Cell& node) const {
+  return readNode<3>(*state_, FluidQuantity::Velocity, node);
+}
+
+template <class T>
+Matrix3<double> Fluid<T>::pressureTensor(const Cell& node) const {
+  return byRows(readNode<9>(*state_, FluidQuantity::PressureTensor, node));
+}
+
+template <class T>
+Matrix3<double> Fluid<T>::nonEquilibriumPressure(const Cell& node) const {
+  return byRows(readNode<9>(*state_, FluidQuantity::NonEquilibriumPressure, node));
+}
+
+template <class T>
+d3q19::Populations<double> Fluid<T>::populations(const Cell& node) const {
+  return readNode<d3q19::size>(*state_, FluidQuantity::Populations, node);
+}
+
+template <class T>
+void Fluid<T>::setDensity(const Cell& node, double density) {
+  writeNode(*state_, FluidQuantity::Density, node, Vector<double, 1>{density});
+}
+
+template <class T>
+void Fluid<T>::setVelocity(const Cell& node, const Vector3<double>& velocity) {
+  writeNode(*state_, FluidQuantity::Velocity, node, velocity);
+}
+
+template <class T>
+void Fluid<T>::setPopulations(const Cell& node, const d3q19::Populations<double>& populations) {
+  writeNode(*state_, FluidQuantity::Populations, node, populations);
+}
+
+template <class T>
+FluidTotals Fluid<T>::totals() const {
+  using Sum = SumNodes<T>;
+  Buffer<ExactSum> onDevice(context().device, Sum::Count);
+  onDevice.zero(context());
+  for (Block& block : state_->blocks) {
+    const NodeShares shares(block.box().count(), context().onGpu());
+    forEach(context(), shares.count, Sum{state_->view(block), shares, onDevice.data()});
+  }
+  state_->requireStable();
+  const std::vector<ExactSum> sums = onDevice.toHost(context());
+  const auto vectorAt = [&](int i) {
+    return Vector3<double>{sums[i].value(), sums[i + 1].value(), sums[i + 2].value()};
+  };
+  const double nodes = sums[Sum::Nodes].value();
+  if (nodes == 0) return {};
+  const double mass = nodes + sums[Sum::ExcessMass].value();
+  const Vector3<double> j = vectorAt(Sum::J);
+  const LatticeUnits& units = domain().units;
+  return {static_cast<std::int64_t>(nodes), units.mass() * mass, units.momentum() * vectorAt(Sum::Momentum),
+          units.energy() * std::max(sums[Sum::Square].value() - dot(j, j) / mass, 0.0) / (3 * nodes)};
+}
+
+template <class T>
+void Fluid<T>::couple(Particles& particles, double timeStep) {
+  requirePositive(timeStep, "the particles' time step");
+  requireSameQueue(particles, context());
+  FluidState<T>& state = *state_;
+  const std::int64_t count = particles.size();
+  if (count == 0) return;
+  if (state.particleExchange.size() != count) state.particleExchange = {context().device, count};
+  state.particleExchange.zero(context());
+  state.use(state.pendingForce);
+  Vector3<double>* const exchange = state.particleExchange.data();
+  const LatticeUnits& units = domain().units;
+
+  state.forEachInBlocks(count, [&](const BlockView<T>& block) {
+    return InterpolateVelocity<T>{block, units.spacing, particles.data(), exchange};
+  });
+  forEach(context(), count,
+          DragParticles{particles.data(), particles.forceData(), exchange, units.velocity(), units.momentum(),
+                        timeStep, parameters().thermalEnergy, parameters().seed,
+                        static_cast<std::uint64_t>(state.couplings++), state.steps,
+                        state.firstFaults.data() + FluidState<T>::RunawayParticle});
+  state.forEachInBlocks(count, [&](const BlockView<T>& block) {
+    return SpreadImpulses{block,    units.spacing,      particles.data(),
+                          exchange, block.pendingForce, state.pendingWallShares.data()};
+  });
+}
+
+template <class T>
+void Fluid<T>::save(std::ostream& stream, const Particles* particles) const {
+  saveCheckpoint(stream, *state_, particles);
+}
+
+template <class T>
+void Fluid<T>::load(std::istream& stream, Particles* particles) {
+  loadCheckpoint(stream, *state_, particles);
+}
+
+template <class T>
+void Fluid<T>::save(const std::filesystem::path& path, const Particles* particles) const {
+  AtomicFile file(path);
+  file.write([&](std::ostream& stream) { save(stream, particles); });
+  file.commit();
+}
+
+template <class T>
+void Fluid<T>::load(const std::filesystem::path& path, Particles* particles) {
+  std::ifstream stream = openInput(path);
+  try {
+    load(stream, particles);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+template class Fluid<float>;
+template class Fluid<double>;
+
+}  // namespace hpp

@@ -1,0 +1,275 @@
+#include "lb/fluid_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/dispatch.hpp"
+#include "lb/link_loops.hpp"
+#include "lb/update.hpp"
+
+namespace hpp::detail {
+namespace {
+
+/// Keeps a plane's node count, and the count of a launch's thread blocks, within 31 bits.
+const FluidDomain& checkedDomain(const FluidDomain& domain, Device device, std::size_t valueBytes) {
+  const Vector3<double> cells = cast<double>(domain.cells);
+  if (std::min({cells[0], cells[1], cells[2]}) < 1 || cells[0] * cells[1] > 0x1p30 || cells[2] > 0x1p24) {
+    throw InputError(
+        fmt::format("a fluid cannot have {} x {} x {} nodes; nx ny may be 1 to 2^30, and nz 1 to 2^24",
+                    domain.cells[0], domain.cells[1], domain.cells[2]));
+  }
+  requireMemory(device, cells[0] * cells[1] * cells[2] * d3q19::size * static_cast<double>(valueBytes),
+                "the fluid");
+  return domain;
+}
+
+template <class V>
+V* originOf(Block& block, const OptionalField<V>& field) {
+  return field.inUse && field.handle ? block.field(*field.handle).address({0, 0, 0}) : nullptr;
+}
+
+template <class T>
+void updateOnHost(const ExecutionContext& context, const BlockUpdate<T>& update) {
+  const auto kernel =
+      dispatch(context.instructionSet, [](auto set) { return updateRows<decltype(set)::value, T>; });
+  const std::int64_t rows = update.block.size[1] * update.block.size[2];
+  constexpr std::int64_t nodesWorthAThread = 4096;
+  const int threads = static_cast<int>(
+      std::clamp<std::int64_t>(rows * update.block.size[0] / nodesWorthAThread, 1, context.threadCount()));
+  if (threads == 1) return kernel(update, 0, rows);
+#pragma omp parallel for schedule(static) num_threads(threads)
+  for (int part = 0; part < threads; ++part)
+    kernel(update, rows * part / threads, rows * (part + 1) / threads);
+}
+
+}  // namespace
+
+template <class T>
+FluidState<T>::FluidState(const ExecutionContext& itsContext, const FluidDomain& itsDomain,
+                          const FluidParameters& itsParameters)
+    : context(itsContext),
+      domain(checkedDomain(itsDomain, context.device, sizeof(T))),
+      blocks(context, domain.cells, domain.blocks),
+      ghosts{domain.blocks[0] > 1, domain.blocks[1] > 1, domain.blocks[2] > 1},
+      firstFaults(context.device, FaultCount) {
+  setParameters(itsParameters);
+  populations = addField<T>(d3q19::size);
+  uploadWalls();
+}
+
+template <class T>
+void FluidState<T>::setParameters(const FluidParameters& wanted) {
+  collision = makeCollision<T>(wanted, domain.units);
+  parameters = wanted;
+}
+
+template <class T>
+std::int64_t FluidState<T>::idOf(const Cell& node) const {
+  const Cell& cells = domain.cells;
+  if (!CellInterval{{0, 0, 0}, cells - Cell{1, 1, 1}}.contains(node)) {
+    throw InputError(fmt::format("node ({}, {}, {}) is outside the fluid's {} x {} x {} nodes", node[0],
+                                 node[1], node[2], cells[0], cells[1], cells[2]));
+  }
+  return node[0] + cells[0] * (node[1] + cells[1] * node[2]);
+}
+
+template <class T>
+std::string FluidState<T>::describeNode(std::int64_t id) const {
+  const Cell node = CellInterval{{0, 0, 0}, domain.cells - Cell{1, 1, 1}}.cellAt(id);
+  return fmt::format("node ({}, {}, {})", node[0], node[1], node[2]);
+}
+
+template <class T>
+std::vector<std::size_t> FluidState<T>::lastEntries(std::span<const Cell> nodes,
+                                                    std::size_t valueCount) const {
+  if (nodes.size() != valueCount) {
+    throw InputError(fmt::format("{} nodes were given with {} values", nodes.size(), valueCount));
+  }
+  std::vector<std::size_t> entries(nodes.size());
+  std::iota(entries.rbegin(), entries.rend(), 0);
+  std::ranges::stable_sort(entries, {}, [&](std::size_t entry) { return idOf(nodes[entry]); });
+  const auto sameNode = [&](std::size_t a, std::size_t b) { return nodes[a] == nodes[b]; };
+  entries.erase(std::unique(entries.begin(), entries.end(), sameNode), entries.end());
+  return entries;
+}
+
+template <class T>
+BlockView<T> FluidState<T>::view(Block& block) {
+  Field<T>& field = block.field(populations);
+  return {{block.box().sizes(), block.box().min, domain.cells, field.stride(1), field.stride(2),
+           field.stride(3), originOf(block, words)},
+          field.address({0, 0, 0}),
+          field.parity(),
+          collision,
+          cast<T>((1 / domain.units.forceDensity()) * parameters.forceDensity),
+          originOf(block, nodeForce),
+          originOf(block, pendingForce),
+          wallVelocitiesOnDevice.data(),
+          steps,
+          firstFaults.data() + UnstableNode};
+}
+
+template <class T>
+void FluidState<T>::advance() {
+  const bool forced = parameters.forceDensity != Vector3<double>{} || nodeForce.inUse || pendingForce.inUse;
+  for (Block& block : blocks) {
+    const BlockUpdate<T> update{view(block), forced, parameters.thermalEnergy > 0, wallsMove,
+                                parameters.seed};
+    if constexpr (cudaBuilt) {
+      if (context.onGpu()) updateOnDevice(context.stream, update);
+    }
+    if (!context.onGpu()) updateOnHost(context, update);
+    block.field(populations).advanceParity();
+  }
+  copyGhostSlots(parity() == 0);
+  ++steps;
+  wallForces.clear();
+  lastStepHadParticles = std::exchange(pendingForce.inUse, false);  // The kernel has left the field zero.
+  if (lastStepHadParticles && words.inUse) {
+    std::swap(pendingWallShares, lastWallShares);
+    pendingWallShares.zero(context);
+  }
+}
+
+template <class T>
+void FluidState<T>::restart() {
+  const std::int64_t none[FaultCount] = {never, never};
+  copyBytes(context, firstFaults.data(), none, sizeof(none));
+  steps = 0;
+  couplings = 0;
+  drop(pendingForce);
+  pendingWallShares.zero(context);
+  wallForces.assign(wallVelocities.size(), {});
+  for (Block& block : blocks) {
+    if (Field<T>& field = block.field(populations); !field.isEvenStep()) field.advanceParity();
+  }
+}
+
+template <class T>
+void FluidState<T>::copyGhostSlots(bool toOwners) {
+  if (blocks.size() == 1) return;
+  for (const Direction& direction : directions(Neighbourhood::FacesAndEdges)) {
+    const auto hasGhosts = [&](int axis) { return direction[axis] == 0 || ghosts[axis] > 0; };
+    if (!hasGhosts(0) || !hasGhosts(1) || !hasGhosts(2)) continue;
+    for (Block& block : blocks) {
+      Block& neighbour = *blocks.neighbour(block, direction);
+      const CellInterval region = block.field(populations).ghostRegion(direction);
+      const Cell shift = neighbour.field(populations).slice(opposite(direction)).min - region.min;
+      const BlockView<T> owner = view(neighbour);
+      forEach(context, region.count(),
+              CopyGhostSlots<T>{view(block), region, owner, owner.populations, shift, toOwners});
+    }
+  }
+}
+
+template <class T>
+void FluidState<T>::flipParity() {
+  fetchGhostSlots();
+  forEachNode([](const BlockView<T>& block) { return SwapLinkEnds<T>{block}; });
+  for (Block& block : blocks) block.field(populations).advanceParity();
+  fetchGhostSlots();
+}
+
+template <class T>
+void FluidState<T>::findWallLinks() {
+  if (!words.inUse || !words.handle) return;
+  blocks.exchangeGhosts(*words.handle, Neighbourhood::FacesAndEdges);
+  forEachNode([](const BlockView<T>& block) { return FindWallLinks{block}; });
+}
+
+template <class T>
+void FluidState<T>::uploadWalls() {
+  const auto count = static_cast<std::int64_t>(wallVelocities.size());
+  if (count > wallVelocitiesOnDevice.size()) {
+    Buffer<Vector3<ExactSum>> shares(context.device, 2 * count);
+    shares.zero(context);
+    copyBytes(context, shares.data(), pendingWallShares.data(), pendingWallShares.bytes());
+    context.synchronize();
+    pendingWallShares = std::move(shares);
+    lastWallShares = {context.device, 2 * count};
+    wallVelocitiesOnDevice = {context.device, 2 * count};
+  }
+  std::vector<Vector3<T>> rounded;
+  for (const auto& velocity : wallVelocities) rounded.push_back(cast<T>(velocity));
+  copyBytes(context, wallVelocitiesOnDevice.data(), rounded.data(), count * sizeof(Vector3<T>));
+  wallsMove = std::ranges::any_of(rounded, [](const auto& velocity) { return velocity != Vector3<T>{}; });
+}
+
+template <class T>
+void FluidState<T>::settleWallForces() {
+  if (!wallForces.empty()) return;
+  std::vector<Vector3<double>> forces(wallVelocities.size());
+  if (words.inUse) {
+    Buffer<Vector3<ExactSum>> sums(context.device, std::ssize(forces));
+    sums.zero(context);
+    if (lastStepHadParticles) copyBytes(context, sums.data(), lastWallShares.data(), sums.bytes());
+    for (Block& block : blocks) {
+      const NodeShares shares(block.box().count(), context.onGpu());
+      forEach(context, shares.count, SumWallForces<T>{view(block), shares, sums.data()});
+    }
+    std::ranges::transform(sums.toHost(context), forces.begin(), [](const Vector3<ExactSum>& sum) {
+      return Vector3<double>{sum[0].value(), sum[1].value(), sum[2].value()};
+    });
+  }
+  wallForces = std::move(forces);
+}
+
+template <class T>
+void FluidState<T>::readNodes(FluidQuantity quantity, const NodeSelection& nodes, T* staged) {
+  forEachInBlocks(nodes.count, [&](const BlockView<T>& block) {
+    return ReadNodes<T>{block, nodes, quantity, componentCount(quantity), unitOf(quantity, domain.units),
+                        staged};
+  });
+}
+
+template <class T>
+void FluidState<T>::requireStable() const {
+  const std::vector<std::int64_t> faults = firstFaults.toHost(context);
+  const std::int64_t step = std::min(faults[UnstableNode], faults[RunawayParticle]);
+  if (step == never) return;
+  const char* const symptom = faults[UnstableNode] == step
+                                  ? "a node's speed passed that of sound, or its density was not positive"
+                                  : "a particle's force or position ran away";
+  throw UnstableFlow(fmt::format("the fluid went unstable at step {}: {}; likely cause: {}", step, symptom,
+                                 likelyCause(step)),
+                     step);
+}
+
+template <class T>
+std::string FluidState<T>::likelyCause(std::int64_t step) const {
+  const LatticeUnits& units = domain.units;
+  const double viscosity = parameters.viscosity / units.viscosity();
+  const double thermalEnergy = parameters.thermalEnergy / units.energy();
+  const double force = norm(parameters.forceDensity) / units.forceDensity();
+  double wallSpeed = 0;
+  for (const auto& velocity : wallVelocities) wallSpeed = std::max(wallSpeed, norm(velocity));
+  // Enough to have reached a good part of the speed of sound by now.
+  const bool strongForce = force * static_cast<double>(step + 1) > 0.2;
+
+  if (thermalEnergy > 1e-3) {
+    return fmt::format("kT is {:.3g} in lattice units; bring it below 0.001 with a shorter time step",
+                       thermalEnergy);
+  }
+  if (wallSpeed > 0.2) {
+    return fmt::format("a wall moves {:.3g} cells a step; bring that below 0.1 with a shorter time step",
+                       wallSpeed);
+  }
+  if (viscosity < 0.005) {
+    return fmt::format("the viscosity is only {:.3g} in lattice units; use a finer lattice or a slower flow",
+                       viscosity);
+  }
+  if (couplings > 0 && !strongForce) {
+    return "too much friction; keep friction x time step x (1 / particle mass + 1 / node mass) below 2";
+  }
+  if (strongForce || nodeForce.inUse) {
+    return "the external force drives the flow too fast; weaken it, or shorten the time step";
+  }
+  return "the flow is too fast for the lattice; use a shorter time step or a finer lattice";
+}
+
+template struct FluidState<float>;
+template struct FluidState<double>;
+
+}  // namespace hpp::detail

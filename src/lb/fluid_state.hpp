@@ -1,0 +1,198 @@
+// What a Fluid holds, in lattice units, and the operations that its members share.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "core/for_each.hpp"
+#include "hpp/field/blocks.hpp"
+#include "hpp/lb/fluid.hpp"
+#include "lb/node_loops.hpp"
+
+namespace hpp::detail {
+
+/// The value of a first step or a first bad node while there is none.
+inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+/// Whole fields pass through the device in pieces of this many nodes. Checkpoints hold pieces of this size.
+inline constexpr std::int64_t nodesPerChunk = 1 << 18;
+
+double unitOf(FluidQuantity quantity, const LatticeUnits& units);
+
+/// A field that is allocated when first used, and that kernels see only while it is in use.
+template <class V>
+struct OptionalField {
+  int components;
+  std::optional<FieldHandle<V>> handle{};
+  bool inUse = false;
+};
+
+template <class T>
+struct FluidState {
+  FluidState(const ExecutionContext& itsContext, const FluidDomain& itsDomain,
+             const FluidParameters& itsParameters);
+
+  ExecutionContext context;
+  FluidDomain domain;
+  FluidParameters parameters;
+  d3q19::Collision<T> collision;
+  BlockStore blocks;
+  Cell ghosts;
+  FieldHandle<T> populations;
+  OptionalField<std::uint32_t> words{1};
+  OptionalField<T> nodeForce{3};
+  OptionalField<std::int64_t> pendingForce{3};
+
+  // These are indexed by flag, so entry 0 is a dummy.
+  std::vector<Vector3<double>> wallVelocities{{}};
+  Buffer<Vector3<T>> wallVelocitiesOnDevice;
+  Buffer<Vector3<ExactSum>> pendingWallShares;  ///< Of particles' impulses, since the last step.
+  Buffer<Vector3<ExactSum>> lastWallShares;     ///< Those that the last step took.
+  std::vector<Vector3<double>> wallForces{{}};  ///< Of the last step; empty until asked for.
+  bool lastStepHadParticles = false;
+  bool wallsMove = false;
+
+  std::int64_t steps = 0;
+  std::int64_t couplings = 0;
+  Buffer<Vector3<double>> particleExchange;
+
+  enum Fault { UnstableNode, RunawayParticle, FaultCount };
+  Buffer<std::int64_t> firstFaults;  ///< The step of each.
+
+  [[nodiscard]] std::int64_t nodeCount() const { return domain.cells[0] * domain.cells[1] * domain.cells[2]; }
+  [[nodiscard]] std::int64_t idOf(const Cell& node) const;
+  [[nodiscard]] std::string describeNode(std::int64_t id) const;
+  [[nodiscard]] int parity() const { return blocks[0].field(populations).parity(); }
+  [[nodiscard]] BlockView<T> view(Block& block);
+
+  void setParameters(const FluidParameters& wanted);
+  void advance();
+
+  /// Waits for the device, and throws UnstableFlow if a kernel has reported a fault.
+  void requireStable() const;
+
+  /// Forgets the steps, faults and particles' impulses, and takes the parity to be even.
+  void restart();
+
+  /// At odd parity a block's nodes use slots in its ghosts. Fetch them after their owners wrote, and return
+  /// them after the block did.
+  void fetchGhostSlots() { copyGhostSlots(false); }
+  void returnGhostSlots() { copyGhostSlots(true); }
+
+  /// Keeps the fluid's state, and changes where it is stored.
+  void flipParity();
+
+  void findWallLinks();
+  void uploadWalls();
+
+  /// Must come before anything changes the populations or the walls, from which the forces are found.
+  void settleWallForces();
+
+  template <class V>
+  void use(OptionalField<V>& field) {
+    if (!field.handle) field.handle = addField<V>(field.components);
+    field.inUse = true;
+  }
+
+  /// Leaves it zero for its next use.
+  template <class V>
+  void drop(OptionalField<V>& field) {
+    if (!field.inUse) return;
+    for (Block& block : blocks) block.field(*field.handle).zero(context);
+    field.inUse = false;
+  }
+
+  /// Runs the loop body that make(view) gives over each block's nodes.
+  template <class Make>
+  void forEachNode(const Make& make) {
+    for (Block& block : blocks) forEach(context, block.box().count(), make(view(block)));
+  }
+
+  /// Runs the loop body that make(view) gives for each block over `count` items.
+  template <class Make>
+  void forEachInBlocks(std::int64_t count, const Make& make) {
+    for (Block& block : blocks) forEach(context, count, make(view(block)));
+  }
+
+  /// Calls visit(nodes, staged) for consecutive pieces of a selection, with room on the device for each.
+  template <class V, class Visit>
+  void forEachChunk(const NodeSelection& nodes, int components, const Visit& visit) {
+    Buffer<V> staged(context.device, std::min(nodes.count, nodesPerChunk) * components);
+    for (std::int64_t done = 0; done < nodes.count; done += nodesPerChunk) {
+      visit(NodeSelection{nodes.first + done, std::min(nodesPerChunk, nodes.count - done),
+                          nodes.list != nullptr ? nodes.list + done : nullptr},
+            staged.data());
+    }
+    context.synchronize();
+  }
+
+  /// Stages `values` twice for the loop body that make(view, nodes, staged, firstBad) gives: first to check
+  /// them all, and then, after prepare(), to write them. Returns the first bad node, or `never`.
+  template <class V, class Prepare, class Make>
+  std::int64_t checkThenWrite(const NodeSelection& nodes, int components, const V* values,
+                              const Prepare& prepare, const Make& make) {
+    const auto pass = [&](std::int64_t* firstBad) {
+      forEachChunk<V>(nodes, components, [&](const NodeSelection& chunk, V* staged) {
+        copyBytes(context, staged, values + (chunk.first - nodes.first) * components,
+                  chunk.count * components * sizeof(V));
+        forEachInBlocks(chunk.count,
+                        [&](const BlockView<T>& block) { return make(block, chunk, staged, firstBad); });
+      });
+    };
+    Buffer<std::int64_t> firstBad(context, std::span(&never, 1));
+    pass(firstBad.data());
+    if (const std::int64_t bad = firstBad.toHost(context)[0]; bad != never) return bad;
+    prepare();
+    pass(nullptr);
+    return never;
+  }
+
+  /// Moves a field's stored values from or to a staged array.
+  template <class V>
+  void copyNodes(FieldHandle<V> handle, const NodeSelection& nodes, V* staged, bool toField) {
+    for (Block& block : blocks) {
+      Field<V>& field = block.field(handle);
+      forEach(context, nodes.count,
+              CopyNodes<V>{view(block), nodes, field.address({0, 0, 0}), static_cast<int>(field.size(3)),
+                           staged, toField});
+    }
+  }
+
+  void readNodes(FluidQuantity quantity, const NodeSelection& nodes, T* staged);
+
+  /// A list of nodes with a value each, without the entries that a later one overrides.
+  template <class V>
+  struct NodeList {
+    Buffer<std::int64_t> ids;
+    std::vector<V> values;
+
+    [[nodiscard]] NodeSelection selection() const { return {0, ids.size(), ids.data()}; }
+  };
+
+  template <class V>
+  NodeList<V> listOf(std::span<const Cell> nodes, std::span<const V> values) const {
+    const std::vector<std::size_t> kept = lastEntries(nodes, values.size());
+    std::vector<std::int64_t> ids;
+    NodeList<V> list;
+    for (const std::size_t entry : kept) {
+      ids.push_back(idOf(nodes[entry]));
+      list.values.push_back(values[entry]);
+    }
+    list.ids = Buffer<std::int64_t>(context, ids);
+    return list;
+  }
+
+ private:
+  template <class V>
+  FieldHandle<V> addField(int components) {
+    return blocks.addField<V>(components, ghosts, FieldLayout::Fzyx, false);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> lastEntries(std::span<const Cell> nodes,
+                                                     std::size_t valueCount) const;
+  void copyGhostSlots(bool toOwners);
+  [[nodiscard]] std::string likelyCause(std::int64_t step) const;
+};
+
+}  // namespace hpp::detail

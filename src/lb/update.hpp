@@ -1,0 +1,27 @@
+// The fused collide-and-stream step of one block.
+#pragma once
+
+#include <cstdint>
+
+#include "hpp/core/context.hpp"
+#include "lb/block_view.hpp"
+
+namespace hpp::detail {
+
+template <class T>
+struct BlockUpdate {
+  BlockView<T> block;
+  bool forced;
+  bool thermal;
+  bool wallsMove;
+  std::uint64_t seed;
+};
+
+/// Rows along x are numbered y + ny z.
+template <InstructionSet Set, class T>
+void updateRows(const BlockUpdate<T>& update, std::int64_t firstRow, std::int64_t endRow);
+
+template <class T>
+void updateOnDevice(Stream stream, const BlockUpdate<T>& update);
+
+}  // namespace hpp::detail

@@ -1,0 +1,104 @@
+// hpp permeability, as a user runs it.
+#include <sys/wait.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "hpp/io/vti.hpp"
+#include "lb/helpers.hpp"
+
+using namespace hpp;
+using namespace hpp::test;
+
+namespace {
+
+/// A folder with a slit of id 3, six cells wide, between layers of id 0, and one sealed cell of id 5.
+struct Sample {
+  ScratchFolder folder;
+  std::vector<std::int32_t> ids = tabulate({4, 3, 10}, [](const Cell& cell) -> std::int32_t {
+    return cell[2] < 6 ? 3 : (cell == Cell{1, 1, 7} ? 5 : 0);
+  });
+
+  explicit Sample(const Vector3<double>& spacing = {0.5, 0.5, 0.5}) {
+    VtiWriter writer(folder / "grid.vti", {{4, 3, 10}, spacing});
+    writer.add<std::int32_t>("material", ids);
+    writer.commit();
+  }
+
+  void check(const std::string& arguments, int status, const std::string& message) const {
+    const std::string command = "cd '" + folder.path().string() +
+                                "' && \"${HPP_COMMAND:-" HPP_COMMAND "}\" permeability --device " +
+                                std::string(name(context().device)) + " " + arguments + " 2> log";
+    const int result = std::system(command.c_str());
+    std::string log;
+    std::getline(openInput(folder / "log"), log, '\0');
+    INFO(arguments, " said: ", log);
+    CHECK(WEXITSTATUS(result) == status);
+    CHECK(log.find(message) != std::string::npos);
+    if (status == 2) CHECK(std::ranges::count(log, '\n') == 1);
+  }
+
+  [[nodiscard]] nlohmann::json summary() const {
+    return nlohmann::json::parse(openInput(folder / "results/summary.json"));
+  }
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("device");
+
+TEST_CASE("the command writes a slit's permeability in the grid's units, and its flow") {
+  const Sample sample;
+  sample.check("--pore 3,5 grid.vti", 0, "do not percolate along z");
+  const nlohmann::json summary = sample.summary();
+  CHECK(relativeError(summary["permeability"][1][1], 0.25 * 0.6 * 36.5 / 12) < 1e-5);
+  CHECK(summary["permeability"][2][2] == 0);
+  CHECK(summary["converged"] == true);
+  CHECK(summary["porosity"] == 73.0 / 120);
+  CHECK(summary["connected_porosity"] == 0.6);
+  CHECK(readVti(sample.folder / "results/flow.vti").material == sample.ids);
+  checkRefused([&] { readVti(sample.folder / "results/flow.vti", "velocity_y"); }, "3 components");
+}
+
+TEST_CASE("the command says when pores are sealed or a run is unfinished") {
+  const Sample sample;
+  sample.check("grid.vti --pore 5", 0, "do not percolate, so the permeability is zero");
+  CHECK(sample.summary()["permeability"][0][0] == 0);
+  sample.check("grid.vti --pore 3 --max-steps 5", 1, "after 5 steps");
+  CHECK(sample.summary()["converged"] == false);
+}
+
+TEST_CASE("mirroring joins a channel whose ends do not meet") {
+  const Sample sample;
+  VtiWriter writer(sample.folder / "ramp.vti", {{6, 6, 1}});
+  writer.add<std::int32_t>("material", tabulate({6, 6, 1}, [](const Cell& cell) -> std::int32_t {
+                             return cell[1] == 1 + cell[0] / 2;
+                           }));
+  writer.commit();
+  sample.check("ramp.vti --pore 1", 0, "do not percolate along x");
+  sample.check("ramp.vti --pore 1 --mirror", 0, "12 x 12 x 1 cells");
+  CHECK(sample.summary()["porosity"] == 1.0 / 6);
+  CHECK(sample.summary()["permeability"][0][0] > 0);
+  // The slit lies at a face, so it joins its image.
+  sample.check("grid.vti --pore 3 --mirror", 0, "converged");
+  CHECK(relativeError(sample.summary()["permeability"][0][0], 0.25 * 0.6 * 144.5 / 12) < 1e-5);
+}
+
+TEST_SUITE_END();
+
+TEST_CASE("the command refuses bad input in one line, and keeps earlier results" *
+          doctest::test_suite("host")) {
+  const Sample sample;
+  sample.check("grid.vti --pore 3 --precision single", 0, "converged to 1e-05");
+  const nlohmann::json before = sample.summary();
+  sample.check("grid.vti", 2, "--pore");
+  sample.check("grid.vti --pore 4", 2, "no cell has the pore id 4");
+  sample.check("grid.vti --pore 0,3,5", 2, "infinite");
+  sample.check("grid.vti --pore 3 --tolerance 0", 2, "tolerance");
+  sample.check("grid.vti --pore 3 --max-steps 0", 2, "step limit");
+  sample.check("grid.vti --pore 3 -o grid.vti", 2, "cannot make the folder");
+  sample.check("results/flow.vti --pore 3", 2, "would replace this grid");
+  sample.check("results/summary.json --pore 3", 2, ".vti file");
+  CHECK(sample.summary() == before);
+  Sample({1, 1, 2}).check("grid.vti --pore 3", 2, "cubic cells");
+}
