@@ -61,8 +61,8 @@ hpp_command = executable('hpp',
   'tools/console.cpp',
   'tools/db.cpp',
   'tools/main.cpp',
-  'tools/poisson.cpp',
   'tools/permeability.cpp',
+  'tools/poisson.cpp',
   'tools/run.cpp',
   'tools/texture.cpp',
   dependencies: [
@@ -70,9 +70,9 @@ hpp_command = executable('hpp',
     core_dep,
     grid_dep,
     io_dep,
-    poisson_dep,
     json_dep,
     lb_dep,
+    poisson_dep,
   ],
   override_options: ['optimization=1'],
   link_language: 'cpp')
@@ -90,6 +90,7 @@ endforeach
 if not python.found()
   warning('hpp-plot is left out: it needs a Python with NumPy, Matplotlib and h5py')
 endif
+subdir('examples')
 
 doctest_dep = dependency('doctest', required: get_option('tests'))
 if doctest_dep.found()

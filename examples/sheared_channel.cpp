@@ -1,5 +1,6 @@
 // Thermal particles in water between two sliding walls, in SI units. Prints their mean velocity across the
 // channel beside Couette's line, the two temperatures and the stress on a wall.
+// Usage: sheared_channel [auto|cpu|cuda]
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -39,8 +40,7 @@ std::vector<hpp::Particle> layeredParticles() {
   return particles;
 }
 
-void run() {
-  const hpp::ExecutionContext context = hpp::makeContext();
+void run(const hpp::ExecutionContext& context) {
   hpp::Fluid<float> fluid(context, {cells, units},
                           {.viscosity = viscosity, .thermalEnergy = boltzmann * temperature, .seed = 1});
   const int lower = fluid.addBoundary({-wallSpeed, 0, 0});
@@ -99,9 +99,9 @@ void run() {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   try {
-    run();
+    run(hpp::makeContext(argc > 1 ? argv[1] : "auto"));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -22,7 +22,7 @@ struct Options {
   std::string grid;
   std::string array;
   std::vector<std::int32_t> poreIds;
-  std::string output = "results";
+  std::string output;
   std::string precision = "double";
   bool mirror = false;
   bool noFlow = false;
@@ -138,11 +138,7 @@ void run(const Options& options) {
   if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
     throw InputError(fmt::format("{}: cannot make the folder: {}", options.output, error.message()));
   }
-  if (std::error_code ignored;
-      !options.noFlow && std::filesystem::equivalent(options.grid, folder / "flow.vti", ignored)) {
-    throw InputError(options.grid +
-                     ": the flow field would replace this grid; choose another folder with -o");
-  }
+  if (!options.noFlow) refuseToOverwrite(options.grid, folder / "flow.vti");
   AtomicFile summaryFile(folder / "summary.json");
   std::optional<VtiWriter> flowFile;
   PermeabilityObserver observer;
@@ -182,15 +178,13 @@ void run(const Options& options) {
 
 void addPermeabilityCommand(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  CLI::App& command =
-      *app.add_subcommand("permeability", "Find the permeability tensor of a voxel sample");
+  CLI::App& command = *app.add_subcommand("permeability", "Find the permeability tensor of a voxel sample");
   command.add_option("GRID", options->grid, "A .vti file with an id for each cell")->required();
   command.add_option("--pore", options->poreIds, "The id of the pore cells, or several with commas")
       ->required()
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_option("-o,--output", options->output, "The folder for summary.json and flow.vti")
-      ->capture_default_str();
+  command.add_option("-o,--output", options->output, "The results' folder (default: results/GRID)");
   command.add_option("--array", options->array, "The array of ids (default: material, or the only one)");
   command
       .add_option("--tolerance", options->steady.tolerance,
@@ -205,7 +199,10 @@ void addPermeabilityCommand(CLI::App& app) {
                    "Reflect a sample that is not periodic; takes 8 times the cells");
   command.add_flag("--no-flow", options->noFlow, "Do not write flow.vti");
   options->device.addTo(command);
-  command.callback([options] { run(*options); });
+  command.callback([options] {
+    if (options->output.empty()) options->output = "results" / std::filesystem::path(options->grid).stem();
+    run(*options);
+  });
 }
 
 }  // namespace hpp::cli

@@ -1,4 +1,4 @@
-// hpp permeability, as a user runs it.
+// hpp permeability and the example, as a user runs them.
 #include <sys/wait.h>
 
 #include <fstream>
@@ -11,6 +11,9 @@ using namespace hpp;
 using namespace hpp::test;
 
 namespace {
+
+/// For a shell. The variable HPP_BUILD finds programs that were built elsewhere.
+std::string program(const std::string& name) { return "\"${HPP_BUILD:-" HPP_BUILD "}/" + name + "\""; }
 
 /// A folder with a slit of id 3, six cells wide, between layers of id 0, and one sealed cell of id 5.
 struct Sample {
@@ -26,9 +29,9 @@ struct Sample {
   }
 
   void check(const std::string& arguments, int status, const std::string& message) const {
-    const std::string command = "cd '" + folder.path().string() +
-                                "' && \"${HPP_COMMAND:-" HPP_COMMAND "}\" permeability --device " +
-                                std::string(name(context().device)) + " " + arguments + " 2> log";
+    const std::string command = "cd '" + folder.path().string() + "' && " + program("hpp") +
+                                " permeability --device " + std::string(name(context().device)) + " " +
+                                arguments + " 2> log";
     const int result = std::system(command.c_str());
     std::string log;
     std::getline(openInput(folder / "log"), log, '\0');
@@ -39,7 +42,7 @@ struct Sample {
   }
 
   [[nodiscard]] nlohmann::json summary() const {
-    return nlohmann::json::parse(openInput(folder / "results/summary.json"));
+    return nlohmann::json::parse(openInput(folder / "results/grid/summary.json"));
   }
 };
 
@@ -56,8 +59,8 @@ TEST_CASE("the command writes a slit's permeability in the grid's units, and its
   CHECK(summary["converged"] == true);
   CHECK(summary["porosity"] == 73.0 / 120);
   CHECK(summary["connected_porosity"] == 0.6);
-  CHECK(readVti(sample.folder / "results/flow.vti").material == sample.ids);
-  checkRefused([&] { readVti(sample.folder / "results/flow.vti", "velocity_y"); }, "3 components");
+  CHECK(readVti(sample.folder / "results/grid/flow.vti").material == sample.ids);
+  checkRefused([&] { readVti(sample.folder / "results/grid/flow.vti", "velocity_y"); }, "3 components");
 }
 
 TEST_CASE("the command says when pores are sealed or a run is unfinished") {
@@ -76,7 +79,7 @@ TEST_CASE("mirroring joins a channel whose ends do not meet") {
                            }));
   writer.commit();
   sample.check("ramp.vti --pore 1", 0, "do not percolate along x");
-  sample.check("ramp.vti --pore 1 --mirror", 0, "12 x 12 x 1 cells");
+  sample.check("ramp.vti --pore 1 --mirror -o results/grid", 0, "12 x 12 x 1 cells");
   CHECK(sample.summary()["porosity"] == 1.0 / 6);
   CHECK(sample.summary()["permeability"][0][0] > 0);
   // The slit lies at a face, so it joins its image.
@@ -97,8 +100,30 @@ TEST_CASE("the command refuses bad input in one line, and keeps earlier results"
   sample.check("grid.vti --pore 3 --tolerance 0", 2, "tolerance");
   sample.check("grid.vti --pore 3 --max-steps 0", 2, "step limit");
   sample.check("grid.vti --pore 3 -o grid.vti", 2, "cannot make the folder");
-  sample.check("results/flow.vti --pore 3", 2, "would replace this grid");
-  sample.check("results/summary.json --pore 3", 2, ".vti file");
+  sample.check("results/grid/flow.vti --pore 3 -o results/grid", 2, "is the input");
+  sample.check("results/grid/summary.json --pore 3", 2, ".vti file");
   CHECK(sample.summary() == before);
   Sample({1, 1, 2}).check("grid.vti --pore 3", 2, "cubic cells");
+}
+
+TEST_CASE("the example's particles follow the shear at the fluid's temperature" *
+          doctest::test_suite("slow")) {
+  const ScratchFolder folder;
+  const std::string command = program("examples/sheared_channel") + " " +
+                              std::string(name(context().device)) + " > '" + (folder / "log").string() + "'";
+  REQUIRE(std::system(command.c_str()) == 0);
+  std::ifstream log = openInput(folder / "log");
+  std::string word;
+  std::getline(log, word);
+  std::vector<double> numbers;
+  while (log >> word) {
+    if (std::isdigit(word.back()) != 0) numbers.push_back(std::stod(word));
+  }
+  REQUIRE(numbers.size() == 20);
+  for (int layer = 0; layer < 5; ++layer) {
+    CHECK(std::abs(numbers[3 * layer + 1] - 10 * (numbers[3 * layer] / 120 - 1)) < 0.1);
+  }
+  CHECK(relativeError(numbers[15], 300) < 0.01);
+  CHECK(relativeError(numbers[16], 300) < 0.06);
+  CHECK(relativeError(numbers[18], 1e-3 * 20 / 240e-9 / 1000) < 0.1);
 }

@@ -1,8 +1,13 @@
+lb_gpu_tests = []
+if with_cuda
+  lb_gpu_tests += static_library('lb_gpu_tests', 'gpu.cu', include_directories: test_inc)
+endif
 test_programs += [[executable('test_lb',
   'access.cpp', 'command.cpp', 'flows.cpp', 'permeability.cpp', 'restart.cpp', 'stream_sweep.cpp',
   'structure.cpp', 'thermal.cpp',
-  cpp_args: '-DHPP_COMMAND="@0@"'.format(hpp_command.full_path()),
-  link_depends: hpp_command,
+  cpp_args: '-DHPP_BUILD="@0@"'.format(meson.project_build_root()),
+  link_depends: [hpp_command, sheared_channel_example],
+  link_whole: lb_gpu_tests,
   override_options: 'optimization=1',
   dependencies: [test_support_dep, lb_dep, grid_dep, json_dep],
-  link_language: 'cpp'), ['host', 'device']]]
+  link_language: 'cpp'), ['host', 'device', 'slow'] + (with_cuda ? ['gpu'] : [])]]

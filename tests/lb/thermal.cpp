@@ -32,6 +32,7 @@ std::vector<Particle> awkwardParticles(const LatticeUnits& inUnits) {
                                          {8, 8, 8},       {0, 0, 0}, {-1000.25, 1e6, 4}};
   while (positions.size() < 20) positions.push_back(randomVector(random, 8));
   std::vector<Particle> particles;
+  particles.reserve(positions.size());
   for (const Vector3<double>& position : positions) {
     particles.push_back({inUnits.spacing * position, randomVector(random, 0.003 * inUnits.velocity()),
                          20 * inUnits.mass(), 0.4 * inUnits.friction()});

@@ -1,0 +1,2 @@
+sheared_channel_example = executable('sheared_channel', 'sheared_channel.cpp', dependencies: lb_dep,
+  link_language: 'cpp')
