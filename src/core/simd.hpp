@@ -12,7 +12,7 @@
 namespace hpp::detail {
 namespace {
 
-constexpr InstructionSet compiledSet = InstructionSet::HPP_SIMD_VARIANT;
+inline constexpr InstructionSet compiledSet = InstructionSet::HPP_SIMD_VARIANT;
 
 template <class T>
 using Batch = std::conditional_t<compiledSet == InstructionSet::Scalar, T, xsimd::batch<T>>;
