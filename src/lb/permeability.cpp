@@ -19,6 +19,15 @@ Vector3<double> sampleDarcyVelocity(Fluid<T>& fluid) {
   return (0.5 / restMass) * (before + fluid.totals().momentum);
 }
 
+/// Less than one node of the narrowest channel adds. Without this floor a blocked flow would never settle.
+template <class T>
+double negligibleDarcyVelocity(const Fluid<T>& fluid) {
+  const LatticeUnits& units = fluid.domain().units;
+  const FluidParameters& parameters = fluid.parameters();
+  return 0.01 * units.permeability() * norm(parameters.forceDensity) /
+         (units.density * parameters.viscosity * static_cast<double>(fluid.nodeCount()));
+}
+
 /// The permeability does not depend on the viscosity, but the time to reach it does: momentum crosses a pore
 /// sooner in a viscous fluid, and pressure crosses the sample sooner in a thin one. This balances the two.
 double quickestViscosity(const PoreSpace& pores, int drivenAxis) {
@@ -63,6 +72,7 @@ template <class T>
 SteadyFlow runToSteadyFlow(Fluid<T>& fluid, const SteadyFlowOptions& options, const Progress& progress) {
   options.check();
   std::deque<SteadyFlow> recent{{sampleDarcyVelocity(fluid), 1, 1, false}};
+  const double negligible = negligibleDarcyVelocity(fluid);
   double done = 0;
   while (!recent.back().converged && recent.back().steps < options.maxSteps) {
     // A sample costs some tens of steps, so they thin out.
@@ -73,7 +83,7 @@ SteadyFlow runToSteadyFlow(Fluid<T>& fluid, const SteadyFlowOptions& options, co
     while (recent.size() > 3 && 4 * recent[1].steps <= 3 * now.steps) recent.pop_front();
     for (const SteadyFlow& earlier : recent) {
       const double distance = norm(earlier.darcyVelocity - now.darcyVelocity);
-      const double size = std::max(norm(earlier.darcyVelocity), norm(now.darcyVelocity));
+      const double size = std::max({norm(earlier.darcyVelocity), norm(now.darcyVelocity), negligible});
       if (distance > 0) now.change = std::max(now.change, distance / size);
     }
     now.converged = now.change <= options.tolerance;

@@ -145,6 +145,15 @@ TEST_CASE("the tensor of a random sample is symmetric, and within its tolerance 
   }
 }
 
+TEST_CASE("a flow that is driven against a wall settles at rest") {
+  Fluid<double> fluid(context(), {{2, 12, 2}}, {.stokes = true, .forceDensity = {0, 1e-6, 0}});
+  fluid.addBoundary();
+  fluid.setFlags(tabulate({2, 12, 2}, [](const Cell& node) -> std::int32_t { return node[1] == 0; }));
+  const SteadyFlow flow = runToSteadyFlow(fluid, {1e-5, 5000});
+  CHECK(flow.converged);
+  CHECK(norm(flow.darcyVelocity) < 1e-14);
+}
+
 TEST_CASE("closed, open and unfinished samples are told apart") {
   CHECK(computePermeability<double>(context(), randomPores({8, 8, 8}, 3, 1), 1).tensor == Matrix3<double>{});
   checkRefused([] { computePermeability<double>(context(), randomPores({4, 4, 4}, 100, 1), 1); }, "infinite");
