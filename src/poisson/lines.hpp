@@ -193,10 +193,10 @@ struct VisitLines {
     const Mode<T> z =
         plane <= mirror ? spectrum.modes[2][plane].members[0] : spectrum.modes[2][mirror].members[1];
     const auto [derivative, rest] = coefficients.termsAlong(1, z, x);
-    const LineTerms<T> terms{
-        derivative, rest, coefficients.screening,
-        !hasDirichletWall && x.tally + z.tally == 2 * Constant && !coefficients.screened};
     const bool dropped = coefficients.drops(x.tally + z.tally);
+    const bool singular =
+        !dropped && !hasDirichletWall && coefficients.drops(x.tally + tallies::constant + z.tally);
+    const LineTerms<T> terms{derivative, rest, coefficients.screening, singular};
 
     const std::int64_t matrices = share.rowStride() / columnsPerMatrix;
     T* own = factors + (plane - firstPlane) * matrices * system.factorsPerRow() * system.size +

@@ -131,8 +131,8 @@ struct VisitMirrorSets {
 
     /// Slot n shares its storage with slot 0, so what was loaded for it is not its value.
     HPP_HD void clearSlotN(MirrorSet<T>& set) const {
-      if (wallsY && y.members[1].tally == Absent) set.at[1][0] = set.at[1][1] = {0, 0};
-      if (wallsZ && z.members[1].tally == Absent) set.at[0][1] = set.at[1][1] = {0, 0};
+      if (wallsY && y.members[1].tally == tallies::absent) set.at[1][0] = set.at[1][1] = {0, 0};
+      if (wallsZ && z.members[1].tally == tallies::absent) set.at[0][1] = set.at[1][1] = {0, 0};
     }
 
     HPP_HD void divide(MirrorSet<T>& set, const ModePair<T>& x) const {
@@ -160,8 +160,8 @@ struct VisitMirrorSets {
       const auto [derivative, rest] = coefficients.termsAlong(0, alongY, alongZ);
       const T eigenvalue =
           derivative * alongX.wavenumberSquared + rest * alongX.transferSquared + coefficients.screening;
-      // Arithmetic instead of a branch, so that the loop vectorises.
-      const T dropped = coefficients.drops(alongX.tally + alongY.tally + alongZ.tally);
+      // A choice between constants, unlike a branch round the division, lets the loop vectorise.
+      const T dropped = coefficients.drops(alongX.tally + alongY.tally + alongZ.tally) ? 1 : 0;
       return (1 - dropped) * coefficients.factor / (eigenvalue + dropped);
     }
   };

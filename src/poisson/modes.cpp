@@ -15,16 +15,16 @@ namespace {
 template <class T>
 Mode<T> modeOf(const AxisOrder& order, PoissonScheme scheme, int slot) {
   const int n = order.slots();
-  if (order.walled() && (slot == n || (order.hasImage() && slot % 2 == 0))) return {0, 0, Absent};
+  if (order.walled() && (slot == n || (order.hasImage() && slot % 2 == 0))) return {0, 0, tallies::absent};
   int halfWaves = order.boundary == Boundary::Dirichlet ? n - slot : slot;
   if (!order.walled()) halfWaves = 2 * std::min(slot, n - slot);
   const double angle = pi * halfWaves / n;
   const bool unseen = scheme == PoissonScheme::C6i && halfWaves == n;
   return {static_cast<T>(std::pow(modifiedWavenumber(scheme, angle), 2)),
           static_cast<T>(unseen ? 0 : std::pow(transferFunction(scheme, angle), 2)),
-          unseen           ? Unseen
-          : halfWaves == 0 ? Constant
-                           : Ordinary};
+          T(unseen           ? tallies::unseen
+            : halfWaves == 0 ? tallies::constant
+                             : tallies::ordinary)};
 }
 
 }  // namespace
@@ -59,8 +59,9 @@ Coefficients<T> scaledCoefficients(const PoissonGrid& grid, double screening, do
     }
     return static_cast<T>(value);
   };
-  Coefficients<T> scaled{{}, 0, -narrowed(1 / (largest * transformSize)), screening > 0};
-  if (scaled.screened) {
+  Coefficients<T> scaled{{}, 0, -narrowed(1 / (largest * transformSize))};
+  if (screening > 0) {
+    scaled.nullFrom = scaled.nullAt = tallies::absent;
     scaled.screening = narrowed(screening / largest);
     narrowed(1 / (screening * transformSize));  // The gain of the constant mode.
   }

@@ -14,18 +14,18 @@ struct alignas(2 * sizeof(T)) Complex {
 };
 
 /// Tallies of a mode's three axes, chosen so that their sum tells the null space by integer index alone.
-enum ModeTally : int {
-  Ordinary = 0,
-  Constant = 1,
-  Unseen = 4,   ///< Alternates from cell to cell, so that interpolation loses it.
-  Absent = 16,  ///< Stored, but not part of the series.
-};
+namespace tallies {
+inline constexpr int ordinary = 0;
+inline constexpr int constant = 1;
+inline constexpr int unseen = 4;   ///< Alternates from cell to cell, so that interpolation loses it.
+inline constexpr int absent = 16;  ///< Stored, but not part of the series.
+}  // namespace tallies
 
 template <class T>
 struct Mode {
   T wavenumberSquared;  ///< Times the spacing squared.
   T transferSquared;
-  int tally;
+  T tally;  ///< A whole number. As an int among the reals it would keep loops from vectorising.
 };
 
 /// A slot and its mirror. On a periodic axis both have the same eigenvalue.
@@ -45,7 +45,10 @@ struct Coefficients {
   Vector3<T> inverseSpacingSquared;
   T screening;
   T factor;  ///< Multiplies f: the sign, that division, and the FFT's normalisation.
-  bool screened;
+
+  /// The sums of tallies that make a mode null. These are for no screening; with it, both are `absent`.
+  T nullFrom = 2 * tallies::unseen;
+  T nullAt = 3 * tallies::constant;
 
   bool operator==(const Coefficients&) const = default;
 
@@ -63,9 +66,7 @@ struct Coefficients {
   }
 
   /// Whether the coefficient of u is set to zero, for the sum of a mode's tallies.
-  [[nodiscard]] HPP_HD bool drops(int tally) const {
-    return (tally >= (screened ? Absent : 2 * Unseen)) | (tally == (screened ? Absent : 3 * Constant));
-  }
+  [[nodiscard]] HPP_HD bool drops(T tally) const { return (tally >= nullFrom) | (tally == nullAt); }
 };
 
 /// Throws InputError if a coefficient is beyond the range of T.

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "hpp/core/config.hpp"
+#include "hpp/poisson/operators.hpp"
 #include "reference.hpp"
 #include "streams.hpp"
 
@@ -20,7 +21,7 @@ template <class T>
 Values solvedOnRanks(int ranks, const PoissonGrid& grid, const Values& f, bool lowMemory, Values& means) {
   Values u(f.size());
   means.assign(ranks, 0);
-  runRanksInProcess(ranks, [&](Transport& transport) {
+  onRanks(ranks, [&](Transport& transport) {
     const auto solver =
         makePoissonSolver<T>(context(), grid, {.lowMemory = lowMemory, .transport = &transport});
     const std::int64_t first = solver->slab().min[2] * grid.cells[0] * grid.cells[1];
@@ -81,7 +82,7 @@ TEST_CASE("2, 3 and 4 ranks agree with one") {
 TEST_CASE("wall data reach only the ranks that touch the wall") {
   const PoissonGrid grid = gridOf({2, 3, 7}, "PND");
   Values u(42);
-  runRanksInProcess(3, [&](Transport& transport) {
+  onRanks(3, [&](Transport& transport) {
     const auto solver = makePoissonSolver<double>(context(), grid, {.transport = &transport});
     Buffer<double> slab = upload<double>(Values(solver->slab().count()));
     solver->addWallData(slab, 2, Side::Low, 1.0);
@@ -112,6 +113,9 @@ TEST_CASE_TEMPLATE("one CPU thread, this device, and low-memory mode agree", T, 
     const Values f = randomValues(grid.cells, 9);
     Values expected = f;
     makePoissonSolver<double>(makeContext("cpu", 1), grid)->solve(std::span(expected), 0.3);
+    Values back(f.size());
+    PoissonOperators<double>(several.host(), grid).apply(expected, std::span(back), 0.3);
+    checkAgree(back, f);
     std::int64_t held[2];
     for (const bool lowMemory : {false, true}) {
       const std::int64_t before = memoryUse(several.device).current;

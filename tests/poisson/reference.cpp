@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <random>
 
 namespace hpp::test {
@@ -69,7 +70,44 @@ std::pair<Values, Values> spacingsOf(const PoissonGrid& grid, int axis) {
   return {widths, gaps};
 }
 
+/// Holds the turn, except while it waits for the other ranks.
+class TurnTaker final : public Transport {
+ public:
+  TurnTaker(Transport& inner, std::mutex& turn) : inner_(inner), turn_(turn) {}
+
+  [[nodiscard]] int rank() const override { return inner_.rank(); }
+  [[nodiscard]] int rankCount() const override { return inner_.rankCount(); }
+
+  void allToAll(const ExecutionContext& context, const void* send, std::span<const std::int64_t> sendOffsets,
+                void* receive, std::span<const std::int64_t> receiveOffsets) override {
+    context.synchronize();
+    turn_.unlock();
+    inner_.allToAll(context, send, sendOffsets, receive, receiveOffsets);
+    turn_.lock();
+  }
+
+  double sum(double value) override {
+    turn_.unlock();
+    const double total = inner_.sum(value);
+    turn_.lock();
+    return total;
+  }
+
+ private:
+  Transport& inner_;
+  std::unique_lock<std::mutex> turn_;
+};
+
 }  // namespace
+
+void onRanks(int rankCount, const std::function<void(Transport&)>& work) {
+  if (!context().onGpu()) return runRanksInProcess(rankCount, work);
+  std::mutex turn;
+  runRanksInProcess(rankCount, [&](Transport& transport) {
+    TurnTaker taker(transport, turn);
+    work(taker);
+  });
+}
 
 ReferenceLaplacian::ReferenceLaplacian(const PoissonGrid& grid) : cells_(grid.cells) {
   const auto derivative = [&](const Values& u, int shift, const Values& spacings) {

@@ -50,6 +50,10 @@ std::vector<std::string> everyCode();
 PoissonGrid randomGrid(unsigned seed);
 FaceStretching randomFaces(std::int64_t cells, unsigned seed);
 
+/// runRanksInProcess(). On a GPU the ranks take turns between their exchanges, because compute-sanitizer's
+/// racecheck hangs when several threads launch kernels at once.
+void onRanks(int rankCount, const std::function<void(Transport&)>& work);
+
 /// For a failure's message.
 std::string describe(const PoissonGrid& grid);
 

@@ -140,7 +140,7 @@ TEST_CASE_TEMPLATE("one value that is not finite is found, and f is left intact"
 
 TEST_CASE("every rank learns of a value that is not finite") {
   std::vector<int> refusals(3);
-  runRanksInProcess(3, [&](Transport& transport) {
+  onRanks(3, [&](Transport& transport) {
     const auto solver =
         makePoissonSolver<double>(context(), gridOf({4, 4, 3}, "PNP"), {.transport = &transport});
     Buffer<double> slab = upload<double>(Values(16, transport.rank() == 2 ? infinity : 1));
