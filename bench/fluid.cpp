@@ -87,6 +87,12 @@ void copyAll(const ExecutionContext& context, Buffer<char>& target, const Buffer
 template <class T>
 void stepBesideCopy(benchmark::State& state, const Case& each) {
   const ExecutionContext context = makeContext(each.device);
+  try {
+    requireMemory(context.device, 3.2 * std::pow(each.side, 3) * d3q19::size * sizeof(T),
+                  "a fluid and the copy");
+  } catch (const InputError& error) {
+    return state.SkipWithError(error.what());
+  }
   const std::int64_t heldBefore = memoryUse(context.device).current;
   Fluid<T> fluid = fluidOf<T>(context, each);
   Particles particles(context,
