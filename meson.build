@@ -8,15 +8,26 @@ project('hpp', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-fno-math-errno', language: 'cpp')
 
-with_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
+nvcc_program = find_program('nvcc', version: '>=12.1', required: get_option('cuda'))
+with_cuda = nvcc_program.found()
 cuda_dep = []
 if with_cuda
-  add_project_arguments('-std=c++20', language: 'cuda')
-  foreach arch : get_option('gpu_arch')
-    add_project_arguments('-gencode=arch=compute_@0@,code=sm_@0@'.format(arch),
-                          '-gencode=arch=compute_@0@,code=compute_@0@'.format(arch), language: 'cuda')
+  toolkit = run_command('realpath', nvcc_program.full_path(), check: true).stdout().strip().split('/bin/nvcc')[0]
+  foreach name : ['cudart', 'cufft']
+    cuda_dep += cpp.find_library(name, dirs: [toolkit / 'lib64', toolkit / 'lib'])
   endforeach
-  cuda_dep = dependency('cuda', modules: ['cudart', 'cufft'], include_type: 'system')
+  nvcc_args = ['-std=c++20', '-O3', '-Xcompiler=-fPIC,-Wall,-Wextra', '-I' + meson.project_build_root() / 'include']
+  foreach folder : ['include', 'src', 'tests']
+    nvcc_args += '-I' + meson.project_source_root() / folder
+  endforeach
+  foreach arch : get_option('gpu_arch')
+    nvcc_args += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
+  endforeach
+  # List CUDA sources as nvcc.process('a.cu'). Meson 1.0's own CUDA rule does not track headers, so an edit to
+  # the physics would leave stale kernels.
+  nvcc = generator(nvcc_program, output: '@PLAINNAME@.o', depfile: '@PLAINNAME@.d',
+    arguments: nvcc_args + (get_option('debug') ? ['-g', '-lineinfo'] : []) +
+               ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endif
 
 openmp_dep = dependency('openmp', language: 'cpp')
@@ -74,8 +85,7 @@ hpp_command = executable('hpp',
     lb_dep,
     poisson_dep,
   ],
-  override_options: ['optimization=1'],
-  link_language: 'cpp')
+  override_options: ['optimization=1'])
 
 # The python3 on the path may be one that does not see the system's packages.
 foreach candidate : ['python3', '/usr/bin/python3']

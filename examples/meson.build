@@ -1,2 +1,1 @@
-sheared_channel_example = executable('sheared_channel', 'sheared_channel.cpp', dependencies: lb_dep,
-  link_language: 'cpp')
+sheared_channel_example = executable('sheared_channel', 'sheared_channel.cpp', dependencies: lb_dep)

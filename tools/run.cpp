@@ -49,9 +49,10 @@ void run(const Arguments& arguments) {
 
   const StepResult& last = summary.last;
   const bool audited = summary.evaluator != Evaluator::Exact && problem.solver.audit > 0;
-  say(fmt::format("stress {:.5g}{} MPa at strain {:.4g}{}", vonMises(last.stress),
-                  audited ? fmt::format(" +/- {:.2g}", last.stressError) : "", last.strain,
-                  audited ? fmt::format(", mean texture error {:.2g} degrees", last.textureError / degree) : ""));
+  say(fmt::format(
+      "stress {:.5g}{} MPa at strain {:.4g}{}", vonMises(last.stress),
+      audited ? fmt::format(" +/- {:.2g}", last.stressError) : "", last.strain,
+      audited ? fmt::format(", mean texture error {:.2g} degrees", last.textureError / degree) : ""));
   say(fmt::format("solved in {:.3g} s ({:.3g} grain-steps/s); results are in {}", summary.solveSeconds,
                   summary.grainStepsPerSecond(), options.output.string()));
 }

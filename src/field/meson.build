@@ -5,6 +5,6 @@ field_libs = [static_library('hpp_field',
   include_directories: private_inc,
   dependencies: core_dep)]
 if with_cuda
-  field_libs += static_library('hpp_field_cuda', '../cuda/field/copy.cu', include_directories: private_inc)
+  field_libs += static_library('hpp_field_cuda', nvcc.process('../cuda/field/copy.cu'))
 endif
 field_dep = declare_dependency(link_with: field_libs, dependencies: core_dep)

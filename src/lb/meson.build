@@ -12,7 +12,7 @@ foreach variant : simd_variants
     dependencies: [xsimd_dep, openmp_dep])
 endforeach
 if with_cuda
-  lb_libs += static_library('hpp_lb_cuda', '../cuda/lb/loops.cu', '../cuda/lb/update.cu',
-    include_directories: private_inc)
+  lb_libs += static_library('hpp_lb_cuda',
+    nvcc.process('../cuda/lb/loops.cu', '../cuda/lb/update.cu'))
 endif
 lb_dep = declare_dependency(link_with: lb_libs, dependencies: field_dep)

@@ -1,7 +1,6 @@
 spectral_libs = [static_library('hpp_spectral', 'analysis.cpp', 'contents.cpp', 'expansion.cpp', 'series.cpp',
   include_directories: private_inc, dependencies: core_dep)]
 if with_cuda
-  spectral_libs += static_library('hpp_spectral_cuda', '../cuda/spectral/loops.cu',
-    include_directories: private_inc)
+  spectral_libs += static_library('hpp_spectral_cuda', nvcc.process('../cuda/spectral/loops.cu'))
 endif
 spectral_dep = declare_dependency(link_with: spectral_libs, dependencies: core_dep)

@@ -12,8 +12,7 @@ foreach variant : simd_variants
 endforeach
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda',
-    '../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu', '../cuda/taylor/loops.cu',
-    '../cuda/taylor/sort.cu',
-    include_directories: private_inc)
+    nvcc.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu',
+                 '../cuda/taylor/loops.cu', '../cuda/taylor/sort.cu'))
 endif
 taylor_dep = declare_dependency(link_with: taylor_libs, dependencies: [spectral_dep, texture_dep])

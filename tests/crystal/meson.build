@@ -1,2 +1,2 @@
 test_programs += [[executable('test_crystal', 'crystal.cpp',
-  dependencies: [test_support_dep, io_dep], link_language: 'cpp'), ['host']]]
+  dependencies: [test_support_dep, io_dep]), ['host']]]

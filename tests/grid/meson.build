@@ -1,3 +1,2 @@
 test_programs += [[executable('test_grid', 'vti.cpp', dependencies: [test_support_dep, grid_dep],
-  cpp_args: '-DHPP_GRID_SAMPLES="@0@"'.format(meson.current_source_dir() / 'samples'),
-  link_language: 'cpp'), ['host', 'reference']]]
+  cpp_args: '-DHPP_GRID_SAMPLES="@0@"'.format(meson.current_source_dir() / 'samples')), ['host', 'reference']]]

@@ -1,6 +1,6 @@
 lb_gpu_tests = []
 if with_cuda
-  lb_gpu_tests += static_library('lb_gpu_tests', 'gpu.cu', include_directories: test_inc)
+  lb_gpu_tests += static_library('lb_gpu_tests', nvcc.process('gpu.cu'))
 endif
 test_programs += [[executable('test_lb',
   'access.cpp', 'command.cpp', 'flows.cpp', 'permeability.cpp', 'restart.cpp', 'stream_sweep.cpp',
@@ -9,5 +9,4 @@ test_programs += [[executable('test_lb',
   link_depends: [hpp_command, sheared_channel_example],
   link_whole: lb_gpu_tests,
   override_options: 'optimization=1',
-  dependencies: [test_support_dep, lb_dep, grid_dep, json_dep],
-  link_language: 'cpp'), ['host', 'device', 'slow'] + (with_cuda ? ['gpu'] : [])]]
+  dependencies: [test_support_dep, lb_dep, grid_dep, json_dep]), ['host', 'device', 'slow'] + (with_cuda ? ['gpu'] : [])]]

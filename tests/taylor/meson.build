@@ -1,12 +1,12 @@
 test_programs += [
   [executable('test_taylor', 'database.cpp', 'integrator.cpp', 'oracle.cpp', 'restart.cpp',
-    dependencies: [test_support_dep, io_dep], override_options: ['optimization=1'], link_language: 'cpp'),
+    dependencies: [test_support_dep, io_dep], override_options: ['optimization=1']),
    ['device', 'reference']],
   [executable('test_accuracy', 'accuracy.cpp',
-    dependencies: [test_support_dep, io_dep], override_options: ['optimization=1'], link_language: 'cpp'),
+    dependencies: [test_support_dep, io_dep], override_options: ['optimization=1']),
    ['device']],
 ]
 
 test('example polycrystal',
-  executable('example_polycrystal', '../../examples/polycrystal.cpp', dependencies: io_dep, link_language: 'cpp'),
+  executable('example_polycrystal', '../../examples/polycrystal.cpp', dependencies: io_dep),
   suite: 'cpu')

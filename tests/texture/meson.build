@@ -1,2 +1,2 @@
 test_programs += [[executable('test_texture', 'texture.cpp',
-  dependencies: [test_support_dep, texture_dep], link_language: 'cpp'), ['host', 'device']]]
+  dependencies: [test_support_dep, texture_dep]), ['host', 'device']]]

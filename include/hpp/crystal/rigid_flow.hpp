@@ -24,7 +24,7 @@ struct FlowSolution {
 template <class T>
 class RigidFlow {
  public:
-  static constexpr int maxIterations = 200;
+  static constexpr int maxIterations = 400;
 
   explicit RigidFlow(const Material& material);
 
