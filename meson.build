@@ -8,8 +8,14 @@ project('hpp', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-fno-math-errno', language: 'cpp')
 
-nvcc_program = find_program('nvcc', version: '>=12.1', required: get_option('cuda'))
+nvcc_program = find_program('nvcc', required: get_option('cuda'))
 with_cuda = nvcc_program.found()
+if with_cuda
+  release = run_command(nvcc_program, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  with_cuda = get_option('cuda').require(release.version_compare('>=12.1'),
+                                         error_message: 'hpp needs CUDA 12.1 or later').allowed()
+endif
+summary('CUDA', with_cuda, bool_yn: true)
 cuda_dep = []
 if with_cuda
   toolkit = run_command('realpath', nvcc_program.full_path(), check: true).stdout().strip().split('/bin/nvcc')[0]
