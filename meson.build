@@ -71,8 +71,9 @@ subdir('src/taylor')
 subdir('src/field')
 subdir('src/poisson')
 subdir('src/lb')
-subdir('src/io')
+subdir('src/voxel')
 subdir('src/io/grid')
+subdir('src/io')
 
 hpp_command = executable('hpp',
   'tools/console.cpp',
@@ -86,7 +87,7 @@ hpp_command = executable('hpp',
     cli11_dep,
     core_dep,
     grid_dep,
-    io_dep,
+    case_dep,
     json_dep,
     lb_dep,
     poisson_dep,

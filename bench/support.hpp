@@ -5,7 +5,8 @@
 
 #include <chrono>
 
-#include "hpp/io/case.hpp"
+#include "hpp/io/presets.hpp"
+#include "hpp/taylor/integrator.hpp"
 
 namespace hpp::bench {
 

@@ -1,7 +1,8 @@
 // Shears a two-phase polycrystal, and reads its stress and one grain's orientation.
 #include <cstdio>
 
-#include "hpp/io/case.hpp"
+#include "hpp/io/presets.hpp"
+#include "hpp/taylor/integrator.hpp"
 
 int main() try {
   // With this few grains the integrator solves each exactly. For many, give each phase a database from

@@ -15,6 +15,7 @@ subdir('field')
 subdir('lb')
 subdir('grid')
 subdir('poisson')
+subdir('voxel')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs

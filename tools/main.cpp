@@ -33,6 +33,10 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    if (const auto unknown = app.remaining(true); !unknown.empty()) {
+      throw hpp::InputError(
+          fmt::format("\"{}\" is not a known command or option here (see hpp --help)", unknown.front()));
+    }
     throw hpp::InputError(fmt::format("{} (see hpp --help)", error.what()));
   }
   return 0;

@@ -13,11 +13,10 @@ namespace {
 
 volatile std::sig_atomic_t stopRequested = 0;
 
-/// The first SIGINT or SIGTERM asks for a checkpoint; a second one ends the program at once.
+/// The handlers stay in place, because schedulers and `timeout` send one signal by several routes.
 void catchStopSignals() {
   struct sigaction action {};
   action.sa_handler = [](int) { stopRequested = 1; };
-  action.sa_flags = SA_RESETHAND;
   for (const int signal : {SIGINT, SIGTERM}) {
     if (sigaction(signal, &action, nullptr) != 0) throw Error("cannot catch signals");
   }
@@ -48,11 +47,13 @@ void run(const Arguments& arguments) {
   const RunSummary summary = runCase(context, problem, options);
 
   const StepResult& last = summary.last;
-  const bool audited = summary.evaluator != Evaluator::Exact && problem.solver.audit > 0;
-  say(fmt::format(
-      "stress {:.5g}{} MPa at strain {:.4g}{}", vonMises(last.stress),
-      audited ? fmt::format(" +/- {:.2g}", last.stressError) : "", last.strain,
-      audited ? fmt::format(", mean texture error {:.2g} degrees", last.textureError / degree) : ""));
+  std::string errors;
+  if (summary.audit > 0) {
+    errors = problem.voxel ? fmt::format(", pointwise stress error {:.2g}%", 100 * last.grainStressError)
+                           : fmt::format(", standard error {:.2g} MPa, mean texture error {:.2g} degrees",
+                                         last.stressError, last.textureError / degree);
+  }
+  say(fmt::format("stress {:.5g} MPa at strain {:.4g}{}", vonMises(last.stress), last.strain, errors));
   say(fmt::format("solved in {:.3g} s ({:.3g} grain-steps/s); results are in {}", summary.solveSeconds,
                   summary.grainStepsPerSecond(), options.output.string()));
 }

@@ -15,7 +15,7 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from hpp.results import Array, PoleFigure, Result, ResultError, read_result
+from hpp.results import Array, PoleFigure, Result, ResultError, Slice, read_result
 
 COMPONENTS = ("s11", "s22", "s33", "s23", "s13", "s12")
 
@@ -37,10 +37,10 @@ def smoothing_for(grains: int) -> float:
     return min(max(250 / math.sqrt(grains), 2.0), 7.0)
 
 
-def draw_curve(axes: Axes, curve: dict[str, Array]) -> None:
+def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:
     strain, stress, band = curve["strain"], curve["stress"], 2 * curve["stress_error"]
     axes.plot(strain, stress, color="black", label="von Mises", marker="." if len(strain) < 10 else None)
-    if np.any(band > 0):
+    if with_band and np.any(band > 0):
         axes.fill_between(strain, stress - band, stress + band, color="0.7", label="± 2 standard errors")
     for name in COMPONENTS:
         if np.abs(curve[name]).max() > 0.01 * stress.max():
@@ -71,6 +71,35 @@ def draw_audit(axes: Axes, result: Result) -> None:
     axes.legend(fontsize="small", loc="lower center", ncols=2)
 
 
+def draw_voxel_histories(top: Any, curve: dict[str, Array]) -> None:
+    """The stress, then whichever of these the run has. A voxel's error is pointwise, so there is no band."""
+    panels = [
+        ("temperature (K)", 1, {"temperature": "mean", "peak_temperature": "peak"}),
+        ("permeability (m²)", 1, {"k11": "$k_{11}$", "k22": "$k_{22}$", "k33": "$k_{33}$"}),
+        ("stress error (%)", 100, {"grain_stress_error": "RMS of one voxel"}),
+    ]
+    shown = [panel for panel in panels if any(np.nansum(curve.get(name, 0)) > 0 for name in panel[2])]
+    row = top.subplots(1, 1 + len(shown), squeeze=False)[0]
+    draw_curve(row[0], curve, with_band=False)
+    for axes, (label, scale, columns) in zip(row[1:], shown, strict=True):
+        for name, legend in columns.items():
+            axes.plot(curve["strain"], scale * curve[name], label=legend, marker=".")
+        axes.set(xlabel="von Mises strain", ylabel=label)
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize="small")
+
+
+def draw_slices(middle: Any, slices: list[Slice]) -> None:
+    for axes, field in zip(middle.subplots(1, len(slices), squeeze=False)[0], slices, strict=True):
+        solid_only = field.name.startswith("von_mises")
+        values = np.where(field.pores & solid_only, np.nan, field.values)
+        image = axes.imshow(values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma")
+        axes.set(xlabel="x", ylabel="y", xticks=[], yticks=[])
+        axes.set_title(f"{field.name.replace('_', ' ').replace('mises', 'Mises')} ({field.units})", fontsize="medium")
+        middle.colorbar(image, ax=axes, shrink=0.8)
+    middle.supxlabel("the middle z plane at the end; pores are white", fontsize="medium")
+
+
 def draw_pole_figure(axes: Axes, plane: str, density: Array, inside: NDArray[np.bool_], levels: Any) -> Any:
     centres = (np.arange(len(density)) + 0.5) * 2 / len(density) - 1
     # Padding carries the outermost cells to the rim. The view is down z, with x up and so y to the left.
@@ -91,16 +120,22 @@ def draw_pole_figure(axes: Axes, plane: str, density: Array, inside: NDArray[np.
 
 def draw_report(result: Result, smoothing: float) -> Figure:
     summary = result.summary
-    figure = Figure(figsize=(12, 8.2), layout="constrained")
+    figure = Figure(figsize=(14, 11.5) if result.slices else (12, 8.2), layout="constrained")
     figure.suptitle(
-        f"{summary['material']}: {summary['grains']:,} grains, {summary['steps']} steps, "
+        f"{summary['material']}: {summary['grains']:,} {'voxels' if result.slices else 'grains'}, "
+        f"{summary['steps']} steps, "
         f"{summary['evaluator']} evaluator, {summary['device_name']}",
         parse_math=False,
     )
-    top, bottom = figure.subfigures(2, 1)
-    curve_axes, audit_axes = top.subplots(1, 2, width_ratios=[3, 2])
-    draw_curve(curve_axes, result.curve)
-    draw_audit(audit_axes, result)
+    if result.slices:
+        top, middle, bottom = figure.subfigures(3, 1)
+        draw_voxel_histories(top, result.curve)
+        draw_slices(middle, result.slices)
+    else:
+        top, bottom = figure.subfigures(2, 1)
+        curve_axes, audit_axes = top.subplots(1, 2, width_ratios=[3, 2])
+        draw_curve(curve_axes, result.curve, with_band=True)
+        draw_audit(audit_axes, result)
 
     densities = [multiples_of_random(poles, smoothing) for poles in result.pole_figures]
     inside = result.pole_figures[0].area > 0
@@ -126,7 +161,7 @@ def main() -> int:
         parser.error("the smoothing must be from 0.5 to 45 degrees")
     try:
         result = read_result(arguments.folder)
-        figure = draw_report(result, arguments.smoothing or smoothing_for(result.summary["grains"]))
+        figure = draw_report(result, arguments.smoothing or smoothing_for(1 if result.slices else result.summary["grains"]))
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
             figure.savefig(Path(scratch, output.name), dpi=110)
             Path(scratch, output.name).replace(output)

@@ -28,10 +28,37 @@ class PoleFigure:
 
 
 @dataclass(frozen=True)
+class Slice:
+    """The middle z plane of a voxel field, indexed [y, x]."""
+
+    name: str
+    units: str
+    values: Array
+    pores: NDArray[np.bool_]
+    sides: Array
+
+
+@dataclass(frozen=True)
 class Result:
     summary: dict[str, Any]
     curve: dict[str, Array]
     pole_figures: list[PoleFigure]
+    slices: list[Slice]
+
+
+def read_slices(file: Any) -> list[Slice]:
+    if "fields" not in file:
+        return []
+    fields = file["fields"]
+    middle = len(fields["material"]) // 2
+    pores = fields["material"][middle] == fields["material"].attrs.get("pore", np.nan)
+    slices = []
+    for name in ("von_mises_stress", "von_mises_strain_rate", "temperature_rise", "fluid_velocity"):
+        if name in fields:
+            plane = fields[name][middle]
+            values = np.linalg.norm(plane, axis=2) if plane.ndim == 3 else plane
+            slices.append(Slice(name, fields[name].attrs["units"], values, pores, file["box/sides"][:]))
+    return slices
 
 
 def read_result(folder: Path) -> Result:
@@ -51,6 +78,7 @@ def read_result(folder: Path) -> Result:
                     PoleFigure(plane, group["weight"][:], group["area"][:])
                     for plane, group in file["phases/0/pole_figures"].items()
                 ],
+                slices=read_slices(file),
             )
     except (OSError, KeyError, RuntimeError, ValueError) as error:
         raise ResultError(f"{path} is damaged: {error}") from error

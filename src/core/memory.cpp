@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -23,18 +24,37 @@ MemoryUse ledger[2];
 
 MemoryUse& entry(Device device) { return ledger[static_cast<int>(device)]; }
 
-/// The smallest of the machine's memory and the limits on this process and its container.
-double hostLimit() {
-  double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
-    limit = std::min(limit, static_cast<double>(space.rlim_cur));
+/// The smallest limit on this process's control group and those above it, in either version of their layout.
+double controlGroupLimit() {
+  double limit = INFINITY;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    for (std::string group = line.substr(line.rfind(':') + 1) + '/'; !group.empty();) {
+      group.erase(std::min(group.rfind('/'), group.size() - 1));
+      std::ifstream file(unified ? "/sys/fs/cgroup" + group + "/memory.max"
+                                 : "/sys/fs/cgroup/memory" + group + "/memory.limit_in_bytes");
+      if (double bytes = 0; file >> bytes) limit = std::min(limit, bytes);
+    }
   }
-  if (double bytes = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> bytes) limit = std::min(limit, bytes);
   return limit;
 }
 
+double availableOnHost() {
+  double limit = controlGroupLimit();
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0)
+    limit = std::min(limit, static_cast<double>(space.rlim_cur));
+  double machine = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  std::ifstream statistics("/proc/meminfo");
+  for (std::string word; statistics >> word;) {
+    if (double kibibytes = 0; word == "MemAvailable:" && statistics >> kibibytes) machine = 1024 * kibibytes;
+  }
+  return std::min(machine, limit - static_cast<double>(memoryUse(Device::Cpu).current));
+}
+
 double availableBytes(Device device) {
-  if (device == Device::Cpu) return hostLimit() - static_cast<double>(memoryUse(device).current);
+  if (device == Device::Cpu) return availableOnHost();
   if constexpr (cudaBuilt) return static_cast<double>(detail::gpu::freeBytes());
   throw InputError("this hpp was built without CUDA");
 }

@@ -36,11 +36,9 @@ void validateSlip(const Material& material) {
     if (!ratios.emplace(canonicalFamily(material.lattice, family), ratio).second) {
       throw InputError(fmt::format("slip lists the family {} twice", family));
     }
-    for (const auto& other : ratios) {
-      if (std::max(ratio / other.second, other.second / ratio) > maxRatioSpread) {
-        throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));
-      }
-    }
+  }
+  if (material.strengthSpread() > maxRatioSpread) {
+    throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));
   }
   const std::vector<SlipSystem> systems = material.slipSystems();
   if (systems.size() > maxSlipSystems) {
@@ -93,6 +91,12 @@ std::vector<SlipSystem> Material::slipSystems() const {
     }
   }
   return all;
+}
+
+double Material::strengthSpread() const {
+  const auto [weakest, strongest] = std::minmax_element(
+      slip.begin(), slip.end(), [](const SlipFamily& a, const SlipFamily& b) { return a.ratio < b.ratio; });
+  return slip.empty() ? 1 : strongest->ratio / weakest->ratio;
 }
 
 std::string Material::flowRule() const {

@@ -35,7 +35,7 @@ RigidFlow<T>::RigidFlow(const Material& material) {
   // Rates change by e over a shear of m, and the error left after the last step is its square.
   stepTolerance_ = static_cast<T>(weakest * (single ? std::min(0.1 * m, 0.005) : 1e-4 * m));
   // The power multiplies the rounding of a shear by n, so this grows past that level in about 100 iterations.
-  residualTolerance_ = static_cast<T>(epsilon * (2 + 0.03 / m));
+  residualTolerance_ = static_cast<T>(epsilon * (2 + 0.03 / m) * (single ? 1 : strongest / weakest));
 }
 
 template class RigidFlow<float>;

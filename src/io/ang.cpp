@@ -84,7 +84,7 @@ std::vector<Point> readPoints(TextFile& file, Header& header, double unit) {
               file.number(fields[confidenceColumn], "the confidence index"),
               file.number(fields[phaseColumn], "the phase"),
               width > phaseColumn + 1 ? parseNumber(fields[phaseColumn + 1]).value_or(0.5) : 0.5});
-    const bool marked = norm(point.angles - filled<double, 3>(4 * pi)) < 0.01;
+    const bool marked = marksUnindexed(point.angles) || marksUnindexed((1 / unit) * point.angles);
     const bool blank = point.angles == EulerAngles<double>{} && point.confidence == 0;
     point.indexed = !marked && !blank && point.confidence >= 0;
     const auto largest =

@@ -4,6 +4,7 @@
 
 #include "io/material_section.hpp"
 #include "io/text_file.hpp"
+#include "io/voxel_sections.hpp"
 
 namespace hpp {
 namespace {
@@ -12,29 +13,13 @@ using detail::TomlSection;
 
 constexpr double maxCaseBytes = 16e6;
 
-/// Runs a check of the library's, and blames its complaint on a key.
-template <class Check>
-void checkAt(const TomlSection& section, std::string_view key, const Check& check) {
-  try {
-    check();
-  } catch (const InputError& error) {
-    section.fail(key, error.what());
-  }
-}
-
-void refuseAny(const TomlSection& section, const TomlSection::Words& keys, std::string_view reason) {
-  for (const std::string_view key : keys) {
-    if (section.has(key)) section.fail(key, fmt::format("{} {}", key, reason));
-  }
-}
-
 void readTextureSection(const TomlSection& section, Case& problem) {
   if (section.has("file") == section.has("random"))
     section.fail("", "[texture] needs either file or random, not both");
   problem.solver.seed = problem.seed = section.integer("seed", 0).value_or(problem.seed);
   problem.textureOrigin = section.where(section.has("file") ? "file" : "random");
   if (section.has("random")) {
-    refuseAny(section, {"angles", "phase", "min_confidence", "block"}, "applies only to a texture file");
+    section.refuse({"angles", "phase", "min_confidence", "block"}, "applies only to a texture file");
     problem.randomGrains = *section.integer("random", 1);
     return;
   }
@@ -72,10 +57,10 @@ Matrix3<double> readGradient(const TomlSection& section) {
 }
 
 Load readLoad(const TomlSection& section) {
-  refuseAny(section, {"stress"}, "conditions are not supported: give the whole of L");
+  section.refuse({"stress"}, "conditions are not supported: give the whole of L");
   Load load;
   if (const auto type = section.choice("type", {"rolling", "shear"})) {
-    refuseAny(section, {"L"}, "cannot be given with type");
+    section.refuse({"L"}, "cannot be given with type");
     section.require({"rate"});
     if (section.has("strain") == section.has("time"))
       section.fail("", "a load by type needs either strain or time, not both");
@@ -88,7 +73,7 @@ Load readLoad(const TomlSection& section) {
     load.velocityGradient[2][2] = *type == 0 ? -signedRate : 0;
     load.time = section.number("time").value_or(std::abs(strain) / rate);
   } else {
-    refuseAny(section, {"rate", "strain"}, "applies only to a load by type; with L, give time");
+    section.refuse({"rate", "strain"}, "applies only to a load by type; with L, give time");
     section.require({"L", "time"});
     load.velocityGradient = readGradient(section);
     load.time = *section.number("time");
@@ -96,13 +81,11 @@ Load readLoad(const TomlSection& section) {
   if (load.time <= 0) section.fail("time", "time must be positive");
   section.require({"steps"});
   load.steps = *section.integer("steps", 1, Load::maxSteps);
-  checkAt(section, "L", [&] { load.validate(); });
+  section.check("L", [&] { load.validate(); });
   return load;
 }
 
 void readSolver(const TomlSection& section, Case& problem) {
-  if (section.choice("model", {"taylor", "fft"}) == 1)
-    section.fail("model", "model \"fft\" is not supported: use \"taylor\"");
   if (section.flag("elastic") == true)
     section.fail("elastic", "elastic = true is not supported: crystals are rigid-viscoplastic");
   TaylorOptions& options = problem.solver;
@@ -110,12 +93,12 @@ void readSolver(const TomlSection& section, Case& problem) {
       static_cast<Evaluator>(section.choice("evaluator", {"auto", "series", "table", "exact"}).value_or(0));
   options.precision = static_cast<Precision>(section.choice("precision", {"single", "double"}).value_or(0));
   options.audit = section.integer("audit", 0).value_or(options.audit);
-  checkAt(section, "audit", [&] { options.validate(); });
+  section.check("audit", [&] { options.validate(); });
   problem.terms = section.integer("terms", 1);
   problem.databaseGrid =
       static_cast<int>(section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)
                            .value_or(problem.databaseGrid));
-  checkAt(section, "database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
+  section.check("database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
   if (const auto file = section.text("database")) {
     problem.databaseFile = problem.path.parent_path() / *file;
     problem.databaseOrigin = section.where("database");
@@ -131,7 +114,6 @@ Case readCase(const std::filesystem::path& path) {
   const toml::table table = detail::parseToml(problem.text, path.string());
   const TomlSection root(table, "the case",
                          {"material", "texture", "load", "solver", "output", "grid", "heat", "fluid"});
-  refuseAny(root, {"grid", "heat", "fluid"}, "belongs to voxel models, which are not supported");
 
   problem.material = detail::readMaterial(root);
   if (const auto section =
@@ -145,9 +127,14 @@ Case readCase(const std::filesystem::path& path) {
     if (steps > Load::maxSteps)
       section.fail("steps", fmt::format("a case may have {} steps at most", Load::maxSteps));
   }
-  if (const auto section = root.section("solver", {"model", "elastic", "evaluator", "database",
-                                                   "database_grid", "terms", "audit", "precision"})) {
-    readSolver(*section, problem);
+  const auto solver = root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid",
+                                              "terms", "audit", "precision", "tolerance", "max_iterations"});
+  if (solver) readSolver(*solver, problem);
+  if (solver && solver->choice("model", {"taylor", "fft"}) == 1) {
+    problem.voxel = detail::readVoxelSections(root, *solver, problem);
+  } else {
+    root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");
+    if (solver) solver->refuse({"tolerance", "max_iterations"}, "applies only to model = \"fft\"");
   }
   if (const auto section = root.section("output", {"checkpoint_every", "texture"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(0);

@@ -6,11 +6,12 @@
 #include <fstream>
 
 #include "hpp/core/atomic_file.hpp"
+#include "hpp/core/error.hpp"
 
 namespace hpp {
 namespace {
 
-constexpr std::string_view signature = "hpp taylor checkpoint\n";
+constexpr std::string_view signature = "hpp run checkpoint\n";
 
 std::uint32_t checksum(std::istream& stream, std::uintmax_t bytes) {
   std::vector<char> block(1 << 20);
@@ -25,7 +26,7 @@ std::uint32_t checksum(std::istream& stream, std::uintmax_t bytes) {
 
 }  // namespace
 
-void writeCheckpoint(const std::filesystem::path& path, const TaylorIntegrator& integrator) {
+void writeCheckpoint(const std::filesystem::path& path, const Integrator& integrator) {
   AtomicFile file(path);
   file.write([&](std::ostream& stream) { integrator.save(stream << signature); });
   std::ifstream written = openInput(file.temporaryPath());
@@ -35,12 +36,12 @@ void writeCheckpoint(const std::filesystem::path& path, const TaylorIntegrator& 
   file.commit();
 }
 
-void readCheckpoint(const std::filesystem::path& path, TaylorIntegrator& integrator) {
+void readCheckpoint(const std::filesystem::path& path, Integrator& integrator) {
   std::ifstream stream = openInput(path);
   try {
     std::string opening(signature.size(), '\0');
     if (!stream.read(opening.data(), std::ssize(opening)) || opening != signature) {
-      throw InputError("this is not a checkpoint of a Taylor run");
+      throw InputError("this is not a checkpoint of a run");
     }
     std::uint32_t stored = 0;
     const std::uint32_t crc = checksum(stream.seekg(0), std::filesystem::file_size(path) - sizeof stored);

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 namespace hpp {
 namespace {
@@ -84,8 +85,13 @@ CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& 
   const BuildLock lock(entry);
   lock.acquire(say);
   if (auto database = readEntry(entry, material, say)) return *database;
-  say(fmt::format("building the database for {}, to be kept as {}", material.name, entry.string()));
-  CrystalDatabase database = CrystalDatabase::build(context, material, settings, progress);
+  // Announced with the first progress, so that a build which is refused leaves one line.
+  bool announced = false;
+  CrystalDatabase database = CrystalDatabase::build(context, material, settings, [&](double fraction) {
+    if (!std::exchange(announced, true))
+      say(fmt::format("building the database for {}, to be kept as {}", material.name, entry.string()));
+    if (progress) progress(fraction);
+  });
   try {
     database.save(entry);
   } catch (const Error& error) {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "hpp/io/case.hpp"
-#include "io/presets.hpp"
+#include "hpp/io/presets.hpp"
+#include "io/preset_files.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp {
@@ -44,11 +44,7 @@ Material readSection(const TomlSection& section) {
   Material material;
   const std::optional<std::string> preset = section.text("preset");
   if (!preset) section.require({"lattice", "rate_sensitivity", "hardening"});
-  try {
-    if (preset) material = materialPreset(*preset);
-  } catch (const InputError& error) {
-    section.fail("preset", error.what());
-  }
+  if (preset) section.check("preset", [&] { material = materialPreset(*preset); });
   material.name = section.text("name").value_or(material.name);
   readLattice(section, material);
   overrideNumber(section, "rate_sensitivity", material.rateSensitivity);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <regex>
 #include <utility>
 
@@ -11,12 +12,12 @@
 namespace hpp::detail {
 namespace {
 
-enum Role { Phi1, Tilt, Phi2, Weight, Other };
+enum Role { Phi1, Tilt, Phi2, Weight, PhaseName, Confidence, Other };
 
 struct Layout {
   char separator = ',';
   std::size_t width = 3;
-  std::array<std::optional<std::size_t>, 4> columns{};
+  std::array<std::optional<std::size_t>, Other> columns{};
   std::optional<AngleUnit> unit = {};
   std::vector<std::string> ignored = {};
 };
@@ -35,6 +36,8 @@ std::pair<Role, std::optional<AngleUnit>> parseName(std::string_view field) {
   const std::string word = simplified(field);
   std::smatch parts;
   if (word.size() > 32) return {Other, {}};
+  if (word == "phase" || word == "phaseid" || word == "phaseindex") return {PhaseName, {}};
+  if (word == "ci" || word == "confidenceindex") return {Confidence, {}};
   if (std::regex_match(word, weight)) return {Weight, {}};
   if (!std::regex_match(word, parts, angle)) return {Other, {}};
   const Role role = parts[1].matched ? (parts[2] == "1"   ? Phi1
@@ -80,7 +83,9 @@ Layout findLayout(TextFile& file) {
   std::optional<Layout> layout;
   bool headerIsComment = false;
   bool sawText = false;
+  static const std::regex otherConvention("\\b(kocks|roe|rodrigues|matthies|canova)\\b", std::regex::icase);
   while (file.next()) {
+    if (std::regex_search(file.line().begin(), file.line().end(), otherConvention)) sawText = true;
     if (simplified(file.line()).starts_with("mtexodf"))
       file.failHere("this is an ODF table, which hpp does not read");
     if (std::optional<Layout> header = parseHeader(file)) {
@@ -112,16 +117,45 @@ Layout findLayout(TextFile& file) {
   file.fail(layout ? "it has a header but no rows" : "no header names the columns phi1, Phi and phi2");
 }
 
-/// Small angles that are not whole numbers are far likelier to be radians, or a Rodrigues vector.
+/// Where most rows are small and not whole numbers, radians or Rodrigues vectors are far likelier than
+/// degrees.
 bool couldBeRadians(const std::vector<EulerAngles<double>>& angles) {
+  std::size_t small = 0;
   bool fractional = false;
   for (const EulerAngles<double>& row : angles) {
-    for (const double angle : row.values) {
-      if (std::abs(angle) > 2 * pi + 0.01) return false;
-      fractional = fractional || angle != std::round(angle);
+    if (std::max({std::abs(row[0]), std::abs(row[1]), std::abs(row[2])}) > 2 * pi + 0.01) continue;
+    ++small;
+    for (const double angle : row.values) fractional = fractional || angle != std::round(angle);
+  }
+  return fractional && 2 * small > angles.size();
+}
+
+struct Rows {
+  std::vector<EulerAngles<double>> angles;
+  std::vector<double> weights;
+};
+
+/// The rows of the phase wanted, or of the only one. Beside any other phase, phase 0 is unindexed.
+Rows& choosePhase(const TextFile& file, std::map<std::string, Rows>& phases, const std::string& wanted,
+                  std::int64_t& unindexed) {
+  if (const auto zero = phases.find("0"); zero != phases.end() && phases.size() > 1 && wanted != "0") {
+    const auto isBlank = [](const EulerAngles<double>& row) { return row == EulerAngles<double>{}; };
+    // A table that counts its phases from 0 has real angles there, and must be asked about.
+    if (std::all_of(zero->second.angles.begin(), zero->second.angles.end(), isBlank)) {
+      unindexed += std::ssize(zero->second.angles);
+      phases.erase(zero);
     }
   }
-  return fractional;
+  if (phases.empty()) file.fail("it has no indexed points");
+  if (wanted.empty() && phases.size() == 1) return phases.begin()->second;
+  std::vector<std::string> choices;
+  for (auto& [name, rows] : phases) {
+    if (!wanted.empty() && simplified(name) == simplified(wanted)) return rows;
+    if (choices.size() < 20)
+      choices.push_back(fmt::format("{} ({} points)", excerpt(name), rows.angles.size()));
+  }
+  file.fail(fmt::format("choose one of its phases with phase in [texture], or --phase: {}",
+                        fmt::join(choices, ", ")));
 }
 
 /// Like 1,234: a decimal comma, or a thousands separator.
@@ -134,8 +168,9 @@ bool couldBeThousands(std::string_view field) {
 TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) {
   Layout layout = findLayout(file);
   noteUnit(file, layout, options.angles);
-  std::vector<EulerAngles<double>> angles;
-  std::vector<double> weights;
+  std::map<std::string, Rows> phases;
+  std::int64_t total = 0;
+  std::int64_t unindexed = 0;
   bool commasAreDecimal = false;
   std::string doubtfulWeight;
   do {
@@ -147,8 +182,15 @@ TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) 
     }
     fields.resize(layout.width);
     const auto field = [&](Role role) { return layout.columns[role] ? fields[*layout.columns[role]] : ""; };
-    angles.push_back(readAngles(file, field(Phi1), field(Tilt), field(Phi2)));
-    if (layout.columns[Weight]) weights.push_back(readWeight(file, field(Weight)));
+    const EulerAngles<double> row = readAngles(file, field(Phi1), field(Tilt), field(Phi2));
+    ++total;
+    if (marksUnindexed(row) || parseNumber(field(Confidence)).value_or(0) < 0) {
+      ++unindexed;
+      continue;
+    }
+    Rows& rows = phases[std::string(field(PhaseName))];
+    rows.angles.push_back(row);
+    if (layout.columns[Weight]) rows.weights.push_back(readWeight(file, field(Weight)));
     for (const Role role : {Phi1, Tilt, Phi2, Weight}) {
       if (field(role).find(',') == std::string_view::npos) continue;
       if (role == Weight && couldBeThousands(field(role))) {
@@ -159,6 +201,7 @@ TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) 
     }
   } while (file.next());
 
+  auto& [angles, weights] = choosePhase(file, phases, options.phase, unindexed);
   if (!doubtfulWeight.empty() && !commasAreDecimal) {
     file.fail(
         fmt::format("the comma in the weight {} could mark decimals or thousands; use a point or no mark",
@@ -166,7 +209,7 @@ TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) 
   }
   if (!layout.unit && couldBeRadians(angles)) {
     file.fail(
-        "no angle exceeds 2 pi, so they could be radians; set angles = \"degrees\" or \"radians\" in "
+        "most angles are below 2 pi, so they could be radians; set angles = \"degrees\" or \"radians\" in "
         "[texture], or pass --angles");
   }
   const bool radians = layout.unit == AngleUnit::Radians;
@@ -177,7 +220,11 @@ TextureFile readOrientationTable(TextFile& file, const TextureOptions& options) 
     file.fail("the angles are said to be radians, but some reach 4 pi");
   }
   TextureFile result{makeTexture(file, angles, radians ? 1 : degree, std::move(weights)),
-                     radians ? "table of Bunge radians" : "table of Bunge degrees"};
+                     radians ? "table of Bunge radians" : "table of Bunge degrees",
+                     total - std::ssize(angles)};
+  if (unindexed > 0) result.notes.push_back(fmt::format("dropped {} unindexed points", unindexed));
+  if (result.dropped > unindexed)
+    result.notes.push_back(fmt::format("dropped {} points of other phases", result.dropped - unindexed));
   if (!layout.ignored.empty())
     result.notes.push_back(fmt::format("ignored columns {}", fmt::join(layout.ignored, ", ")));
   return result;

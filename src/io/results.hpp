@@ -1,4 +1,4 @@
-// The files that a Taylor run writes.
+// The files that a run writes.
 #pragma once
 
 #include "hpp/io/run.hpp"
@@ -9,6 +9,7 @@ struct ResultFiles {
   static constexpr const char* curve = "curve.csv";
   static constexpr const char* texture = "texture.csv";
   static constexpr const char* archive = "result.h5";
+  static constexpr const char* fields = "fields.vti";
   static constexpr const char* summary = "summary.json";
   static constexpr const char* checkpoint = "checkpoint.bin";
 };
@@ -17,7 +18,7 @@ struct ResultFiles {
 inline constexpr std::int64_t mostGrainsWritten = 1 << 20;
 
 /// Writes every file under a temporary name before it renames the first.
-void writeResults(const ExecutionContext& context, const Case& problem, const TaylorIntegrator& integrator,
+void writeResults(const ExecutionContext& context, const Case& problem, const Integrator& integrator,
                   const RunSummary& summary, const std::filesystem::path& folder);
 
 }  // namespace hpp::detail

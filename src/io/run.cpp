@@ -7,6 +7,7 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/checkpoint.hpp"
+#include "hpp/io/vti.hpp"
 #include "io/results.hpp"
 
 namespace hpp {
@@ -33,6 +34,30 @@ Texture initialTexture(const Case& problem, std::vector<std::string>& news, RunS
   return file.texture;
 }
 
+Microstructure initialMicrostructure(const ExecutionContext& context, const Case& problem,
+                                     std::optional<Texture> texture) {
+  const VoxelCase& voxel = *problem.voxel;
+  VoxelGrid grid;
+  if (!voxel.gridFile.empty()) grid = readVti(voxel.gridFile);
+  return blamingOn(voxel.gridOrigin, [&] {
+    const Vector3<double> cells = cast<double>(voxel.gridFile.empty() ? voxel.cells : grid.geometry.cells);
+    const Vector3<double>& spacing = grid.geometry.spacing;
+    const Vector3<double> size = voxel.size.value_or(
+        Vector3<double>{cells[0] * spacing[0], cells[1] * spacing[1], cells[2] * spacing[2]});
+    VoxelIntegrator::requireMemory(context, cells[0] * cells[1] * cells[2], voxel.options);
+    if (voxel.gridFile.empty())
+      grid.material = voronoiCells(context, voxel.cells, size, voxel.grains, voxel.seed, voxel.porosity);
+    Microstructure result{cast<std::int64_t>(cells), size, std::move(grid.material),
+                          texture.value_or(Texture::random(voxel.grains + 1, voxel.seed)), voxel.pore};
+    result.validate();
+    if (voxel.options.flow &&
+        std::find(result.values.begin(), result.values.end(), voxel.pore) == result.values.end()) {
+      throw InputError(fmt::format("no cell has the value {}, which [fluid] gives as pore", *voxel.pore));
+    }
+    return result;
+  });
+}
+
 std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
   if (problem.databaseFile.empty()) return {};
   return blamingOn(problem.databaseOrigin, [&] {
@@ -51,16 +76,21 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
                                 const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
   DatabaseSettings settings{problem.databaseGrid};
+  if (problem.voxel && problem.voxel->options.mechanics.evaluator == Evaluator::Table)
+    settings.terms = MechanicsOptions::tableTerms;
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
-  return cachedDatabase(context, problem.material, settings, options.messages, options.buildProgress)
-      .truncated(terms);
+  return blamingOn(problem.path.string(), [&] {
+    return cachedDatabase(context, problem.material, settings, options.messages, options.buildProgress)
+        .truncated(terms);
+  });
 }
 
 void protectInputs(const Case& problem, const std::filesystem::path& folder) {
-  for (const std::filesystem::path& input : {problem.path, problem.textureFile, problem.databaseFile}) {
+  for (const std::filesystem::path& input : {problem.path, problem.textureFile, problem.databaseFile,
+                                             problem.voxel ? problem.voxel->gridFile : ""}) {
     for (const char* output : {ResultFiles::curve, ResultFiles::texture, ResultFiles::archive,
-                               ResultFiles::summary, ResultFiles::checkpoint}) {
+                               ResultFiles::fields, ResultFiles::summary, ResultFiles::checkpoint}) {
       if (std::error_code ignored; std::filesystem::equivalent(input, folder / output, ignored)) {
         throw InputError(input.string() +
                          " is an input, and the results would replace it; choose another output folder");
@@ -78,7 +108,7 @@ void prepareFolder(const std::filesystem::path& folder) {
 }
 
 /// The case must begin with the steps that the checkpoint has taken. It may go on differently.
-void requireSamePath(const Case& problem, const TaylorIntegrator& integrator,
+void requireSamePath(const Case& problem, const Integrator& integrator,
                      const std::filesystem::path& checkpoint) {
   const auto& records = integrator.loads();
   for (std::size_t at = 0; at < records.size(); ++at) {
@@ -98,8 +128,7 @@ void requireSamePath(const Case& problem, const TaylorIntegrator& integrator,
   }
 }
 
-void takeSteps(const Case& problem, const RunOptions& options, TaylorIntegrator& integrator,
-               RunSummary& summary) {
+void takeSteps(const Case& problem, const RunOptions& options, Integrator& integrator, RunSummary& summary) {
   const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;
   const std::int64_t every = problem.checkpointEvery;
   for (std::int64_t done = summary.resumedSteps; done < summary.steps;) {
@@ -129,7 +158,8 @@ void takeSteps(const Case& problem, const RunOptions& options, TaylorIntegrator&
 
 RunSummary runCase(const ExecutionContext& context, const Case& problem, const RunOptions& options) {
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
-  if (problem.textureFile.empty() && problem.randomGrains == 0) {
+  const bool hasTexture = !problem.textureFile.empty() || problem.randomGrains > 0;
+  if (!hasTexture && !(problem.voxel && problem.voxel->gridFile.empty())) {
     throw InputError(problem.path.string() + ": a run needs a [texture], with file or random");
   }
   protectInputs(problem, options.output);
@@ -141,38 +171,79 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   // Messages wait until the input is known to be good, so that a refusal is the only line.
   std::vector<std::string> news;
   RunSummary summary;
-  Phase phase{problem.material, initialTexture(problem, news, summary)};
-  blamingOn(problem.textureOrigin, [&] { problem.solver.requireMemory(context, phase.texture); });
-  phase.database = namedDatabase(problem);
+  std::optional<Texture> texture;
+  if (hasTexture) texture = initialTexture(problem, news, summary);
+  if (summary.droppedPoints > 0 && problem.voxel) {
+    throw InputError(problem.textureOrigin +
+                     ": rows of this texture were dropped, so the grid's values would take the wrong ones");
+  }
+  std::optional<Microstructure> microstructure;
+  TaylorOptions solver = problem.solver;
+  solver.precision = summary.precision = precisionFor(problem.material, solver.precision);
+  if (problem.voxel) {
+    microstructure = initialMicrostructure(context, problem, texture);
+    summary.grains = microstructure->cellCount();
+    summary.evaluator = problem.voxel->options.mechanics.evaluator;
+  } else {
+    blamingOn(problem.textureOrigin, [&] { solver.requireMemory(context, *texture); });
+    summary.grains = texture->size();
+    summary.evaluator = solver.evaluatorFor(summary.grains);
+  }
+  std::optional<CrystalDatabase> database = namedDatabase(problem);
   prepareFolder(options.output);
 
-  summary.grains = phase.texture.size();
-  summary.evaluator = problem.solver.evaluatorFor(summary.grains);
   for (const Load& load : problem.loads) summary.steps += load.steps;
   std::string method(name(summary.evaluator));
-  if (problem.solver.evaluator == Evaluator::Auto) method += " (chosen by auto for this many grains)";
+  if (solver.evaluator == Evaluator::Auto) method += " (chosen by auto)";
+  if (summary.precision != problem.solver.precision)
+    method += ", in double precision for these strength ratios";
   if (summary.evaluator != Evaluator::Exact) {
-    if (!phase.database) phase.database = defaultDatabase(context, problem, options);
-    method += fmt::format(", {} terms, ", phase.database->terms());
-    method += problem.solver.audit > 0
-                  ? fmt::format("audit of {} grains", std::min(problem.solver.audit, summary.grains))
-                  : "no audit, so the error is not measured";
+    if (!database) database = defaultDatabase(context, problem, options);
+    summary.terms = database->terms();
+    summary.audit = std::min(solver.audit, summary.grains);
+    method += fmt::format(", {} terms, {}", summary.terms,
+                          summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
+                                            : "no audit, so the error is not measured");
   }
-  news.push_back(fmt::format("{} grains of {}, {} steps on {}, evaluator {}", summary.grains,
-                             problem.material.name, summary.steps, context.describe(), method));
+  news.push_back(fmt::format("{} {} of {}, {} steps on {}, evaluator {}", summary.grains,
+                             problem.voxel ? "voxels" : "grains", problem.material.name, summary.steps,
+                             context.describe(), method));
 
   resetPeakMemory(context.device);
-  TaylorIntegrator integrator(context, {phase}, problem.solver);
+  std::unique_ptr<Integrator> integrator;
+  if (problem.voxel) {
+    VoxelOptions stages = problem.voxel->options;
+    stages.precision = summary.precision;
+    stages.mechanics.database = database;
+    integrator =
+        std::make_unique<VoxelIntegrator>(context, std::move(*microstructure), problem.material, stages);
+  } else {
+    integrator = std::make_unique<TaylorIntegrator>(
+        context, std::vector<Phase>{{problem.material, *texture, 1, database}}, solver);
+  }
   if (options.resume) {
-    readCheckpoint(checkpoint, integrator);
-    requireSamePath(problem, integrator, checkpoint);
-    summary.resumedSteps = std::ssize(integrator.history());
+    readCheckpoint(checkpoint, *integrator);
+    requireSamePath(problem, *integrator, checkpoint);
+    summary.resumedSteps = std::ssize(integrator->history());
     news.push_back(fmt::format("resuming after step {}", summary.resumedSteps));
   }
   if (options.messages) std::for_each(news.begin(), news.end(), options.messages);
-  takeSteps(problem, options, integrator, summary);
-  summary.last = integrator.history().back();
-  detail::writeResults(context, problem, integrator, summary, options.output);
+  const auto write = [&] {
+    summary.steps = std::ssize(integrator->history());
+    summary.last = integrator->history().back();
+    detail::writeResults(context, problem, *integrator, summary, options.output);
+  };
+  try {
+    takeSteps(problem, options, *integrator, summary);
+  } catch (const NotConverged& failure) {
+    // Taylor grains fail in the middle of a pass, so they match no step of the curve.
+    if (!problem.voxel || integrator->history().empty()) throw;
+    summary.failure = failure.what();
+    write();
+    throw NotConverged(
+        fmt::format("{}; the steps before it are in {}", failure.what(), options.output.string()));
+  }
+  write();
   return summary;
 }
 

@@ -61,7 +61,7 @@ TextureFile readTexture(const std::filesystem::path& path, const TextureOptions&
   const auto refuseIf = [&](bool given, const char* option, const char* format) {
     if (given) file.fail(fmt::format("the option {} applies only to {}", option, format));
   };
-  refuseIf(!isMap && !options.phase.empty(), "phase", ".ang maps");
+  refuseIf(isVpsc && !options.phase.empty(), "phase", "maps and tables");
   refuseIf(!isMap && options.minConfidence, "min_confidence", ".ang maps");
   refuseIf(!isVpsc && options.block, "block", "VPSC files");
   return (isMap ? detail::readAng : isVpsc ? detail::readVpsc : detail::readOrientationTable)(file, options);

@@ -17,6 +17,11 @@ bool looksLikeVpsc(TextFile& file);
 EulerAngles<double> readAngles(TextFile& file, std::string_view phi1, std::string_view tilt,
                                std::string_view phi2);
 
+/// Whether all three are 4 pi, which is how EDAX marks a point that it could not index.
+inline bool marksUnindexed(const EulerAngles<double>& angles) {
+  return norm(angles - filled<double, 3>(4 * pi)) < 0.01;
+}
+
 double readWeight(TextFile& file, std::string_view field);
 
 /// `unit` is the angles' unit in radians.

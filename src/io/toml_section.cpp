@@ -135,6 +135,12 @@ void TomlSection::require(const Words& keys) const {
   }
 }
 
+void TomlSection::refuse(const Words& keys, std::string_view reason) const {
+  for (const std::string_view key : keys) {
+    if (has(key)) fail(key, fmt::format("{} {}", key, reason));
+  }
+}
+
 std::string TomlSection::where(std::string_view key) const {
   const toml::node* found = key.empty() ? nullptr : table_->at_path(key).node();
   return locate((found != nullptr ? found : table_)->source());

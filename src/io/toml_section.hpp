@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "hpp/core/error.hpp"
+
 namespace hpp::detail {
 
 toml::table parseToml(std::string_view text, const std::string& source);
@@ -37,6 +39,19 @@ class TomlSection {
 
   /// Refuses the section unless it has all these keys.
   void require(const Words& keys) const;
+
+  /// Refuses the section if it has any of these keys. The reason follows the key's name.
+  void refuse(const Words& keys, std::string_view reason) const;
+
+  /// Runs a check of the library's, and blames its complaint on a key.
+  template <class Check>
+  void check(std::string_view key, const Check& action) const {
+    try {
+      action();
+    } catch (const InputError& error) {
+      fail(key, error.what());
+    }
+  }
 
   /// "file:line" of a dotted key, or of this section if the key is absent.
   [[nodiscard]] std::string where(std::string_view key = "") const;

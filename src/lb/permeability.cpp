@@ -72,7 +72,7 @@ template <class T>
 SteadyFlow runToSteadyFlow(Fluid<T>& fluid, const SteadyFlowOptions& options, const Progress& progress) {
   options.check();
   std::deque<SteadyFlow> recent{{sampleDarcyVelocity(fluid), 1, 1, false}};
-  const double negligible = negligibleDarcyVelocity(fluid);
+  const double negligible = std::max(negligibleDarcyVelocity(fluid), options.negligibleVelocity);
   double done = 0;
   while (!recent.back().converged && recent.back().steps < options.maxSteps) {
     // A sample costs some tens of steps, so they thin out.

@@ -46,6 +46,13 @@ std::string_view name(Evaluator evaluator) {
 
 std::string_view name(Precision precision) { return precision == Precision::Single ? "single" : "double"; }
 
+Precision precisionFor(const Material& material, Precision wanted) {
+  // A soft system's slip rate takes the rounding of the hard ones' stress, times 1 / m.
+  constexpr double mostAmplification = 4000;
+  return material.strengthSpread() / material.rateSensitivity > mostAmplification ? Precision::Double
+                                                                                  : wanted;
+}
+
 PrincipalStretching principalStretching(const Deviator<double>& stretching) {
   const double rate = norm(stretching);
   if (rate == 0) return {};
@@ -62,8 +69,10 @@ PrincipalStretching principalStretching(const Deviator<double>& stretching) {
   Eigen::Matrix3d axes;
   axes << first, third.cross(first), third;
   const Eigen::Quaterniond frame(axes);
-  // Rounding theta lets loads that differ only in rate or direction share a table.
-  return {rate, std::round(theta * 0x1p40) / 0x1p40, {frame.w(), frame.x(), frame.y(), frame.z()}};
+  // Rounding theta lets loads that differ only in rate or direction share a table. Plane strain must stay
+  // exact: at low m, a slip rate of 1e-13 already takes most of a system's strength.
+  constexpr double grain = pi / 3 * 0x1p-40;
+  return {rate, std::round(theta / grain) * grain, {frame.w(), frame.x(), frame.y(), frame.z()}};
 }
 
 std::vector<CrystalResponse<double>> crystalResponses(const ExecutionContext& context,
@@ -76,7 +85,8 @@ std::vector<CrystalResponse<double>> crystalResponses(const ExecutionContext& co
     throw InputError("theta and the orientations must be finite, and no quaternion zero");
   }
   if (evaluator == Evaluator::Auto) evaluator = database ? Evaluator::Table : Evaluator::Exact;
-  const auto respond = precision == Precision::Single ? respondIn<float> : respondIn<double>;
+  const auto respond =
+      precisionFor(material, precision) == Precision::Single ? respondIn<float> : respondIn<double>;
   return respond(context, material, theta, orientations, evaluator, database);
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "hpp/core/config.hpp"
+#include "taylor/kinematics.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -117,7 +118,9 @@ std::vector<Deviator<double>> GrainSet<T>::advance(const ResponseModel<T>& model
   const std::vector<double> sums = sum_(partials_.data(), blocks_.count, steps * 5);
   std::vector<Deviator<double>> means(steps);
   for (int at = 0; at < steps * 5; ++at) {
-    if (!std::isfinite(sums[at])) throw Error("the stress of a grain did not converge to a finite value");
+    if (!std::isfinite(sums[at]))
+      throw NotConverged(sizeof(T) == 4 ? "a grain's stress did not converge; try precision = \"double\""
+                                        : "a grain's stress did not converge");
     means[at / 5][at % 5] = sums[at] / static_cast<double>(size());
   }
   return means;
@@ -135,8 +138,7 @@ void GrainSet<T>::exportRange(const Quaternion<double>& frame, std::int64_t firs
 template <class T>
 std::vector<Quaternion<double>> GrainSet<T>::orientations(const Quaternion<double>& frame, std::int64_t first,
                                                           std::int64_t count) const {
-  if (first < 0 || count < 0 || count > size() - first)
-    throw InputError("the range of grains is out of bounds");
+  requireRange(first, count, size());
   std::vector<Quaternion<double>> result(count);
   Buffer<Quaternion<double>> staged(context_.device, std::min(count, stagedGrains));
   for (std::int64_t done = 0; done < count; done += stagedGrains) {

@@ -9,21 +9,13 @@ namespace hpp {
 namespace {
 
 using detail::PhaseStep;
-
-/// Of |L| dt. It takes a strain step of 0.02 in plane strain whole.
-constexpr double largestSubstep = 0.03;
+using detail::stepTime;
+using detail::substepsOf;
 
 /// A sort costs about as much as this many substeps save.
 constexpr std::int64_t substepsPerSort = 32;
 
 constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
-
-double stepTime(const Load& load) { return load.time / static_cast<double>(load.steps); }
-
-int substepsOf(const Load& load) {
-  const double deformation = detail::frobeniusNorm(load.velocityGradient) * stepTime(load);
-  return std::max(static_cast<int>(std::ceil(deformation / largestSubstep)), 1);
-}
 
 /// Turns the sum over phases, in the principal frame, into a result.
 void report(const PhaseStep& total, const Quaternion<double>& frame, bool measured, StepResult& result) {
@@ -68,25 +60,6 @@ void TaylorOptions::requireMemory(const ExecutionContext& context, const Texture
                      fmt::format("{} grains", texture.size()));
 }
 
-void Load::validate() const {
-  const double size = detail::frobeniusNorm(velocityGradient);
-  if (!std::isfinite(size)) throw InputError("L must be finite");
-  if (!std::isnormal(time) || time < 0) throw InputError(fmt::format("time must be positive, not {}", time));
-  if (steps < 1 || steps > maxSteps)
-    throw InputError(fmt::format("steps must be from 1 to {}, not {}", maxSteps, steps));
-  // The allowance is for components that were rounded to six figures.
-  if (const double trace = detail::trace(velocityGradient); std::abs(trace) > 1e-5 * size) {
-    throw InputError(
-        fmt::format("L has a trace of {:.3g}, but the rigid model keeps volume: make its diagonal "
-                    "sum to zero",
-                    trace));
-  }
-  if (size * time > maxDeformation) {
-    throw InputError(fmt::format("|L| times the time is {:.4g}, and the limit for one load is {}",
-                                 size * time, maxDeformation));
-  }
-}
-
 TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<Phase> phases,
                                    const TaylorOptions& options)
     : state_(std::make_unique<State>(State{context, options, std::move(phases), {}})) {
@@ -94,7 +67,8 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
   double total = 0;
   for (const Phase& phase : state_->phases) {
     phase.material.validate();
-    options.requireMemory(context, phase.texture);
+    state_->options.precision = precisionFor(phase.material, state_->options.precision);
+    state_->options.requireMemory(context, phase.texture);
     if (!std::isnormal(phase.fraction) || phase.fraction < 0)
       throw InputError("a phase's fraction must be positive");
     total += phase.fraction;
@@ -108,7 +82,7 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
     } else if (!phase.database) {
       phase.database = CrystalDatabase::build(context, phase.material);
     }
-    if (options.precision == Precision::Single) {
+    if (state_->options.precision == Precision::Single) {
       state_->solvers.emplace_back(std::in_place_index<0>, context, phase, options);
     } else {
       state_->solvers.emplace_back(std::in_place_index<1>, context, phase, options);
@@ -121,20 +95,12 @@ TaylorIntegrator::~TaylorIntegrator() = default;
 TaylorIntegrator::TaylorIntegrator(TaylorIntegrator&&) noexcept = default;
 TaylorIntegrator& TaylorIntegrator::operator=(TaylorIntegrator&&) noexcept = default;
 
-void TaylorIntegrator::beginLoad(const Load& load) {
-  load.validate();
-  if (!state_->loads.empty() && state_->loads.back().stepsTaken == 0) state_->loads.pop_back();
-  state_->loads.push_back({load, 0});
-}
-
 void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
-                                         const Deviator<double>& direction, std::int64_t substeps) {
+                                         const Deviator<double>& direction) {
   const bool similar = dot(direction, lastDirection) > 0.95;
-  const bool first = lastDirection == Deviator<double>{};
-  const detail::LoadChange change{
-      stretching.frame == frame ? Quaternion<double>{1, 0, 0, 0}
-                                : compose(conjugate(stretching.frame), frame),
-      similar, first || substepsUntilSort <= 0 || (!similar && substeps >= substepsPerSort / 2)};
+  const detail::LoadChange change{stretching.frame == frame ? Quaternion<double>{1, 0, 0, 0}
+                                                            : compose(conjugate(stretching.frame), frame),
+                                  similar, substepsUntilSort <= 0 || !similar};
   for (detail::AnyPhaseSolver& any : solvers) {
     std::visit(
         [&](auto& solver) {
@@ -147,12 +113,12 @@ void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
   lastDirection = direction;
 }
 
-void TaylorIntegrator::State::deform(const PrincipalStretching& stretching, std::span<StepResult> results) {
-  const Load& load = loads.back().load;
-  const bool startsLoad = loads.back().stepsTaken == 0;
+void TaylorIntegrator::State::deform(const LoadRecord& record, const PrincipalStretching& stretching,
+                                     std::span<StepResult> results) {
+  const Load& load = record.load;
+  const bool startsLoad = record.stepsTaken == 0;
   const int substeps = substepsOf(load);
-  if (startsLoad)
-    changeLoad(stretching, normalized(toDeviator(load.velocityGradient)), substeps * load.steps);
+  if (startsLoad) changeLoad(stretching, normalized(toDeviator(load.velocityGradient)));
   const double time = stepTime(load) / substeps;
   const detail::PrincipalLoad principal{
       stretching.theta, time * product(rotationMatrix(conjugate(frame)), axialVector(load.velocityGradient)),
@@ -195,41 +161,24 @@ void TaylorIntegrator::State::deform(const PrincipalStretching& stretching, std:
   for (int at = 0; at < count; ++at) report(totals[at], frame, measured, results[at]);
 }
 
-std::span<const StepResult> TaylorIntegrator::advance(std::int64_t steps) {
+void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
-  if (state.loads.empty()) throw InputError("advance() needs a load: call beginLoad() first");
-  if (steps < 0) throw InputError("the number of steps cannot be negative");
-  auto& [load, taken] = state.loads.back();
-  const Matrix3<double>& gradient = load.velocityGradient;
-  const PrincipalStretching stretching = principalStretching(toDeviator(gradient));
-  const bool rigid = stretching.rate <= 1e-14 * detail::frobeniusNorm(gradient);
-  const std::int64_t before = std::ssize(state.history) - taken;
-  const StepResult origin = before > 0 ? state.history[before - 1] : StepResult();
-
-  for (std::int64_t left = steps; left > 0;) {
-    std::vector<StepResult> results(std::min<std::int64_t>(left, detail::maxStepsPerPass));
-    if (!rigid) state.deform(stretching, results);
+  const Load& load = loads_.back().load;
+  const PrincipalStretching stretching = principalStretching(toDeviator(load.velocityGradient));
+  const bool rigid = detail::isRigid(load.velocityGradient);
+  while (steps > 0) {
+    std::vector<StepResult> results(std::min<std::int64_t>(steps, detail::maxStepsPerPass));
+    if (!rigid) state.deform(loads_.back(), stretching, results);
     for (StepResult& result : results) {
-      const double elapsed = load.time * static_cast<double>(++taken) / static_cast<double>(load.steps);
-      result.time = origin.time + elapsed;
-      result.strain = origin.strain + std::sqrt(2.0 / 3) * stretching.rate * elapsed;
-      result.deformationGradient =
-          product(detail::isochoricExponential(gradient, elapsed), origin.deformationGradient);
       if (rigid) {
-        state.frame =
-            normalized(compose(fromRotationVector(stepTime(load) * axialVector(gradient)), state.frame));
-        result.textureError = origin.textureError;
+        state.frame = normalized(
+            compose(fromRotationVector(stepTime(load) * axialVector(load.velocityGradient)), state.frame));
+        result.textureError = history_.empty() ? 0 : history_.back().textureError;
       }
-      state.history.push_back(result);
+      finishStep(result);
     }
-    left -= std::ssize(results);
+    steps -= std::ssize(results);
   }
-  return std::span(state.history).last(steps);
-}
-
-std::span<const StepResult> TaylorIntegrator::run(const Load& load) {
-  beginLoad(load);
-  return advance(load.steps);
 }
 
 std::int64_t TaylorIntegrator::suggestedSteps() const {
@@ -240,14 +189,15 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
     const double each = evaluator == Evaluator::Series  ? static_cast<double>(phase.database->terms()) / 20
                         : evaluator == Evaluator::Exact ? 10
                                                         : 1;
-    cost += each * static_cast<double>(phase.texture.size());
+    const auto grains = static_cast<double>(phase.texture.size());
+    cost +=
+        each * grains + (phase.database ? (each + 10) * std::min<double>(grains, state_->options.audit) : 0);
   }
-  const double budget = state_->context.onGpu() ? 2e11 : 2e8 * state_->context.threadCount();
-  return static_cast<std::int64_t>(std::clamp<double>(budget / cost, 8, detail::maxStepsPerPass));
+  if (!loads_.empty()) cost *= substepsOf(loads_.back().load);
+  const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
+  return static_cast<std::int64_t>(std::clamp<double>(budget / cost, 1, detail::maxStepsPerPass));
 }
 
-const std::vector<StepResult>& TaylorIntegrator::history() const { return state_->history; }
-const std::vector<TaylorIntegrator::LoadRecord>& TaylorIntegrator::loads() const { return state_->loads; }
 const std::vector<Phase>& TaylorIntegrator::phases() const { return state_->phases; }
 
 std::vector<Quaternion<double>> TaylorIntegrator::orientations(std::size_t phase, std::int64_t first,
@@ -255,6 +205,15 @@ std::vector<Quaternion<double>> TaylorIntegrator::orientations(std::size_t phase
   return std::visit(
       [&](const auto& solver) { return solver.grains.orientations(state_->frame, first, count); },
       state_->solvers.at(phase));
+}
+
+std::vector<double> TaylorIntegrator::weights(std::size_t phase, std::int64_t first,
+                                              std::int64_t count) const {
+  const Texture& texture = state_->phases.at(phase).texture;
+  detail::requireRange(first, count, texture.size());
+  std::vector<double> result(count);
+  for (std::int64_t at = 0; at < count; ++at) result[at] = texture.weight(first + at);
+  return result;
 }
 
 std::vector<PoleFigure> TaylorIntegrator::poleFigures(std::size_t phase) const {

@@ -40,15 +40,12 @@ struct TaylorIntegrator::State {
   std::vector<detail::AnyPhaseSolver> solvers;
 
   // The rest is saved in checkpoints, with the grains.
-  std::vector<LoadRecord> loads = {};
-  std::vector<StepResult> history = {};
   Quaternion<double> frame{1, 0, 0, 0};  ///< From the grains' stored components to the sample's.
   Deviator<double> lastDirection{};      ///< Of the last stretching that was not zero.
   std::int64_t substepsUntilSort = 0;
 
-  void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction,
-                  std::int64_t substeps);
-  void deform(const PrincipalStretching& stretching, std::span<StepResult> results);
+  void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction);
+  void deform(const LoadRecord& record, const PrincipalStretching& stretching, std::span<StepResult> results);
 };
 
 }  // namespace hpp

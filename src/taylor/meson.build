@@ -1,6 +1,7 @@
 taylor_libs = [static_library('hpp_taylor',
   'audit.cpp', 'crystal_database.cpp', 'database_build.cpp', 'evaluator.cpp', 'grain_set.cpp', 'integrator.cpp',
-  'integrator_archive.cpp', 'kinematics.cpp', 'response_model.cpp', 'table.cpp',
+  'integrator_archive.cpp', 'kinematics.cpp', 'loading.cpp', 'archive.cpp',
+  'response_model.cpp', 'table.cpp',
   include_directories: private_inc,
   dependencies: [spectral_dep, texture_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
 foreach variant : simd_variants

@@ -2,8 +2,6 @@
 // the principal frame. `Lanes` supplies what differs between one grain and a SIMD batch of them.
 #pragma once
 
-#include <limits>
-
 #include "hpp/crystal/rigid_flow.hpp"
 #include "hpp/spectral/terms.hpp"
 
@@ -25,7 +23,8 @@ template <class T>
 struct OneLane {
   using Real = T;
 
-  HPP_HD static SpectralPoint<T, 3> locate(const SpectralGrid<T, 3>& grid, const EulerAngles<T>& angles) {
+  template <int N>
+  HPP_HD static SpectralPoint<T, N> locate(const SpectralGrid<T, N>& grid, const Vector<T, N>& angles) {
     return grid.locate(angles);
   }
 
@@ -45,12 +44,13 @@ struct OneLane {
 /// Phi = 0, so a cubic crystal is read at the equivalent a quarter turn about x away, near Phi = 90 degrees.
 template <class T>
 struct DatabaseLookup {
-  T quarterTurn;  ///< 1 for cubic crystals, else 0.
+  Vector3<T> turn;  ///< To that equivalent, as a Rodrigues vector.
+
+  static DatabaseLookup of(Lattice lattice) { return {{T(lattice != Lattice::Hcp), 0, 0}}; }
 
   template <class Real>
   HPP_HD EulerAngles<Real> angles(const Vector3<Real>& r) const {
-    const Real zero = math::constant<Real>(0);
-    return toUnwrappedEuler(compose(fromRodrigues(r), fromRodrigues<Real>({Real(quarterTurn), zero, zero})));
+    return toUnwrappedEuler(compose(fromRodrigues(r), fromRodrigues(cast<Real>(turn))));
   }
 };
 
@@ -73,21 +73,27 @@ template <class T>
 struct TableResponder {
   using Scalar = T;
   static constexpr bool usesGuess = false;
-  static constexpr int nodesPerUnit = 64;  ///< Of the Rodrigues vector: a spacing of 1.8 degrees or less.
 
   const TableNode<T>* nodes;
+  T nodesPerUnit;      ///< Of the Rodrigues vector.
   Vector3<T> centre;   ///< The identity's node.
   Vector3<T> strides;  ///< Node numbers stay below 2^24, so floating point holds them exactly.
   T lastCell;
 
   template <class Lanes, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
+    return toResponse(read<Lanes>(r, math::constant<Real>(0)));
+  }
+
+  /// `offset` is the first node of one of several tables that lie end to end.
+  template <class Lanes, class Real>
+  HPP_HD Vector<Real, 9> read(const Vector3<Real>& r, Real offset) const {
     const Real zero = math::constant<Real>(0);
     const Vector3<Real> step = cast<Real>(strides);
-    const Vector3<Real> position = math::constant<Real>(nodesPerUnit) * r + cast<Real>(centre);
+    const Vector3<Real> position = Real(nodesPerUnit) * r + cast<Real>(centre);
     const Vector3<Real> corner{math::floor(position[0]), math::floor(position[1]), math::floor(position[2])};
     const Vector3<Real> f = position - corner;
-    const Real cell = dot(corner, step);
+    const Real cell = dot(corner, step) + offset;
     // A NaN must reach the result, not the address.
     const Real first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
     const Real last = first + Real(strides[0] + strides[1] + strides[2]);
@@ -96,31 +102,39 @@ struct TableResponder {
     const Real middle = f[0] + f[1] + f[2] - high - low;
     const Real alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
     const Real alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
-    return toResponse(Lanes::interpolate(nodes, {first, first + alongHigh, last - alongLow, last},
-                                         {math::constant<Real>(1) - high, high - middle, middle - low, low}));
+    return Lanes::interpolate(nodes, {first, first + alongHigh, last - alongLow, last},
+                              {math::constant<Real>(1) - high, high - middle, middle - low, low});
   }
 };
+
+template <class Real>
+HPP_HD CrystalResponse<Real> inFrame(const Matrix3<Real>& rotation, const CrystalResponse<Real>& response) {
+  return {rotated(rotation, response.stress), product(rotation, response.spin), response.slip};
+}
+
+/// Replaces `guess` by the solution, in crystal components. A failed solve gives a stress of NaN, which the
+/// host finds in the sums and raises.
+template <int Count, class T, class Real>
+HPP_HD CrystalResponse<Real> solveCrystal(const RigidFlow<T>& flow, const Matrix3<Real>& rotation,
+                                          const Deviator<Real>& stretching, Deviator<Real>& guess) {
+  FlowSolution<Real> solution = flow.template solve<Count>(rotated(transposed(rotation), stretching), guess);
+  guess = solution.response.stress;
+  solution.response.stress[0] = math::where(solution.converged, guess[0], math::constant<Real>(NAN));
+  return inFrame(rotation, solution.response);
+}
 
 /// A nonzero `Count` is the number of slip systems.
 template <class T, int Count = 0>
 struct ExactResponder {
   using Scalar = T;
   static constexpr bool usesGuess = true;
-  static constexpr T failed = std::numeric_limits<T>::quiet_NaN();
 
   Deviator<T> stretching;
   RigidFlow<T> flow;
 
-  /// Replaces `guess` by the solution, in crystal components. A failed solve gives a stress of NaN, which
-  /// the host finds in the sums and raises.
   template <class Lanes, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& guess) const {
-    const Matrix3<Real> rotation = rotationMatrix(fromRodrigues(r));
-    const FlowSolution<Real> solution =
-        flow.template solve<Count>(rotated(transposed(rotation), cast<Real>(stretching)), guess);
-    guess = solution.response.stress;
-    guess[0] = math::where(solution.converged, guess[0], Real(failed));
-    return {rotated(rotation, guess), product(rotation, solution.response.spin), solution.response.slip};
+    return solveCrystal<Count>(flow, rotationMatrix(fromRodrigues(r)), cast<Real>(stretching), guess);
   }
 };
 

@@ -13,7 +13,7 @@ ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material&
                                 Evaluator evaluator, const std::optional<CrystalDatabase>& database)
     : context_(context),
       hostZone_(context.host(), material.lattice),
-      lookup_{T(material.lattice != Lattice::Hcp)} {
+      lookup_(DatabaseLookup<T>::of(material.lattice)) {
   if (evaluator == Evaluator::Exact) {
     responder_ = ExactResponder<T>{{}, RigidFlow<T>(material)};
     return;
@@ -23,7 +23,7 @@ ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material&
   const FourierSeries<T>& pattern =
       slicer_.emplace(cast<T>(unite<double>(database->contents().series))).at(0);
   if (evaluator == Evaluator::Table) {
-    table_.emplace(context, material.lattice, lookup_, pattern);
+    table_.emplace(context, material.lattice, pattern);
   } else {
     terms_ = {context.device, pattern.terms()};
   }

@@ -19,8 +19,8 @@ std::vector<std::int64_t> splineShape(const std::vector<SpectralAxis>& axes) {
 }  // namespace
 
 template <class T>
-ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice, DatabaseLookup<T> lookup,
-                                const FourierSeries<T>& pattern)
+ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice,
+                                const FourierSeries<T>& pattern, const TableLayout& layout)
     : context_(context),
       shape_(splineShape(pattern.axes)),
       expander_(context, pattern, shape_),
@@ -33,31 +33,31 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
     }
     gains_.push_back(static_cast<T>(gain));
   }
-  std::int64_t nodes = 1;
   for (int axis = 0; axis < 3; ++axis) {
     resample_.splineShape[axis] = static_cast<int>(shape_[axis]);
     resample_.nodesPerRadian[axis] =
         static_cast<T>(static_cast<double>(shape_[axis]) / pattern.axes[axis].period);
-    resample_.centre[axis] =
-        static_cast<int>(std::ceil(zoneLimits(lattice)[axis] * TableResponder<T>::nodesPerUnit));
-    nodes *= 2 * resample_.centre[axis] + 1;
+    resample_.centre[axis] = static_cast<int>(std::ceil(zoneLimits(lattice)[axis] * layout.nodesPerUnit));
+    nodesPerSlice_ *= 2 * resample_.centre[axis] + 1;
   }
-  table_ = {context.device, nodes};
-  resample_.lookup = lookup;
+  table_ = {context.device, nodesPerSlice_ * layout.slices};
+  resample_.lookups = {{DatabaseLookup<T>::of(lattice), {{0, 1, 0}}, {{0, 0, 0}}}};
+  resample_.lookupCount = layout.averaged && lattice != Lattice::Hcp ? 3 : 1;
+  resample_.nodesPerUnit = static_cast<T>(layout.nodesPerUnit);
   resample_.spline = spline_.data();
-  resample_.table = table_.data();
 }
 
 template <class T>
-TableResponder<T> ResponseTable<T>::fill(const FourierSeries<T>& series) {
+TableResponder<T> ResponseTable<T>::fill(const FourierSeries<T>& series, int slice) {
   std::vector<std::complex<T>> coefficients = series.coefficients;
   for (std::size_t at = 0; at < coefficients.size(); ++at) coefficients[at] *= gains_[at / 9];
   const Buffer<T>& values = expander_.expand(coefficients);
   forEach(context_, spline_.size(), InterleaveNodes<T>{values.data(), spline_.size(), spline_.data()});
-  forEach(context_, table_.size(), resample_);
+  resample_.table = table_.data() + slice * nodesPerSlice_;
+  forEach(context_, nodesPerSlice_, resample_);
   const Vector3<int>& centre = resample_.centre;
   const Vector3<int> strides{(2 * centre[1] + 1) * (2 * centre[2] + 1), 2 * centre[2] + 1, 1};
-  return {table_.data(), cast<T>(centre), cast<T>(strides),
+  return {table_.data(), resample_.nodesPerUnit, cast<T>(centre), cast<T>(strides),
           static_cast<T>(table_.size() - 1 - strides[0] - strides[1] - strides[2])};
 }
 

@@ -25,7 +25,9 @@ struct InterleaveNodes {
 
 template <class T>
 struct ResampleTable {
-  DatabaseLookup<T> lookup;
+  Vector3<DatabaseLookup<T>> lookups;
+  int lookupCount;  ///< The table takes their mean.
+  T nodesPerUnit;
   const TableNode<T>* spline;
   Vector3<int> splineShape;
   Vector3<T> nodesPerRadian;
@@ -36,9 +38,14 @@ struct ResampleTable {
     Vector3<T> r;
     auto rest = static_cast<int>(index);
     for (int axis = 2; axis >= 0; rest /= 2 * centre[axis--] + 1) {
-      r[axis] = T(rest % (2 * centre[axis] + 1) - centre[axis]) / TableResponder<T>::nodesPerUnit;
+      r[axis] = T(rest % (2 * centre[axis] + 1) - centre[axis]) / nodesPerUnit;
     }
-    const EulerAngles<T> angles = lookup.angles(r);
+    TableNode<T> sum{};
+    for (int at = 0; at < lookupCount; ++at) sum.values = sum.values + splineAt(lookups[at].angles(r));
+    table[index] = {T(1) / T(lookupCount) * sum.values};
+  }
+
+  HPP_HD Vector<T, 9> splineAt(const EulerAngles<T>& angles) const {
     Vector3<Vector<T, 4>> weights;
     Vector3<Vector<int, 4>> places;
     HPP_UNROLL
@@ -66,19 +73,32 @@ struct ResampleTable {
         }
       }
     }
-    table[index] = sum;
+    return sum.values;
   }
+};
+
+struct TableLayout {
+  int nodesPerUnit = 64;  ///< Of the Rodrigues vector: 64 is a spacing of 1.8 degrees or less.
+  int slices = 1;         ///< Tables that lie end to end, each for another theta.
+
+  /// Takes the mean of a cubic crystal's three unlike lookups, which makes the table continuous from one
+  /// side of the zone to the other.
+  bool averaged = false;
 };
 
 template <class T>
 class ResponseTable {
  public:
   /// Plans for series with the waves of `pattern`.
-  ResponseTable(const ExecutionContext& context, Lattice lattice, DatabaseLookup<T> lookup,
-                const FourierSeries<T>& pattern);
+  ResponseTable(const ExecutionContext& context, Lattice lattice, const FourierSeries<T>& pattern,
+                const TableLayout& layout = {});
 
-  /// The result lasts until the next call.
-  TableResponder<T> fill(const FourierSeries<T>& series);
+  TableResponder<T> fill(const FourierSeries<T>& series, int slice = 0);
+
+  [[nodiscard]] std::int64_t nodesPerSlice() const { return nodesPerSlice_; }
+
+  /// Moves the nodes out, so that they outlive the FFT's arrays. Nothing can be filled afterwards.
+  Buffer<TableNode<T>> release() { return std::move(table_); }
 
  private:
   ExecutionContext context_;
@@ -87,6 +107,7 @@ class ResponseTable {
   std::vector<T> gains_;
   Buffer<TableNode<T>> spline_;
   Buffer<TableNode<T>> table_;
+  std::int64_t nodesPerSlice_ = 1;
   ResampleTable<T> resample_{};
 };
 

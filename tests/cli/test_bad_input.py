@@ -30,6 +30,8 @@ BAD_CASES = [
     ({"solver": "audit = 1"}, "case.toml:14: audit must be 0, or"),
     ({"solver": 'database = "absent.h5"'}, "case.toml:14: absent.h5 does not exist"),
     ({"solver": 'database = "out/../case.toml"'}, "complete HDF5 file"),
+    ({"load": 'type = "shear"\nrate = 1e-200\nstrain = 1\nsteps = 1'}, "must be zero, or from"),
+    ({"output": "[heat]"}, 'needs model = "fft"'),
     ({"solver": "elastic = true"}, "not supported"),
     ({"output": "[outputs]"}, 'the nearest known key is "output"'),
 ]
@@ -53,6 +55,7 @@ def test_bad_cases_get_one_line_and_leave_earlier_results(hpp):
         (["run", "case.toml", "--threads", "-1"], "thread count"),
         (["run", "case.toml", "-o", "case.toml"], "cannot make this folder"),
         (["run"], "required"),
+        (["db", "frob"], '"frob" is not a known command'),
         (["db", "build", "case.toml", "-o", "a.h5", "--grid", "13"], "even number"),
         (["db", "build", "case.toml", "-o", "case.toml"], "is the input"),
         (["db", "info", "case.toml"], "complete HDF5 file"),

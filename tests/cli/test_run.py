@@ -89,6 +89,7 @@ def test_a_stopped_run_resumes_to_the_same_bits(hpp, stop):
     while not (hpp.folder / "broken/checkpoint.bin").exists() and process.poll() is None:
         time.sleep(0.002)
     process.send_signal(stop)
+    process.send_signal(stop)
     process.communicate()
     assert not (hpp.folder / "broken/curve.csv").exists()
     assert "resuming after step" in hpp("run", "case.toml", "-o", "broken", "--resume")

@@ -39,6 +39,9 @@ REFUSED = [
     ("a.csv", "phi1;Phi;phi2;weight\n10,5;20;30;1.000\n", "decimal mark"),
     ("a.csv", "phi1;Phi;phi2;weight\n10;20;30;1,000\n10;20;40;2\n", "decimals or thousands"),
     ("a.csv", "phi1,Phi,phi2\n0.5,1.2,6.1\n", "could be radians"),
+    ("a.csv", "phi1,Phi,phi2\n0.5,1.2,6.1\n0.1,0.2,0.3\n7.5,1,1\n", "could be radians"),
+    ("a.txt", "# Kocks angles\n10 20 30\n", "no header"),
+    ("a.csv", "phase,phi1,Phi,phi2\n0,10,20,30\n1,40,50,60\n", "choose one of its phases"),
     ("a.csv", "1,10,20,30\n", "no header"),
     ("a.csv", "x,y,z\n10,20,30\n", "no header"),
     ("a.csv", "phi1,Phi,phi2\n", "no rows"),
@@ -82,6 +85,14 @@ def test_a_map_gives_the_phase_that_is_asked_for(hpp):
     assert len(converted(hpp, "a.ang", "--phase", 1, "--min-confidence", 0.1)[0]) == 1
     assert np.allclose(np.radians(converted(hpp, "a.ang", "--phase", "Alpha Ti")[0][:, 0]), [0.7])
     hpp.refuses("run", hpp.case(texture='file = "a.ang"\nphase = 2'), saying="symmetry is hexagonal")
+
+
+def test_a_map_saved_as_a_table_loses_its_unindexed_points_and_other_phases(hpp):
+    rows = ["1,0.1,0.2,0.3,1", "0,0,0,0,0", "1,12.56637,12.56637,12.56637,0", "1,1,1,1,-1", "2,0.4,0.5,0.6,1"]
+    hpp.write("a.csv", "\n".join(["Phase,Euler1,Euler2,Euler3,CI", *rows]))
+    kept, output = converted(hpp, "a.csv", "--angles", "radians", "--phase", 2)
+    assert np.allclose(np.radians(kept[:, :3]), [[0.4, 0.5, 0.6]])
+    assert "dropped 3 unindexed points; dropped 1 points of other phases" in output
 
 
 def test_a_hexagonal_map_with_many_columns_is_never_taken_as_cubic(hpp):

@@ -2,7 +2,7 @@
 
 #include "hpp/crystal/hardening.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
-#include "hpp/io/case.hpp"
+#include "hpp/io/presets.hpp"
 #include "support/support.hpp"
 
 using namespace hpp;

@@ -3,7 +3,9 @@
 
 #include <map>
 
-#include "hpp/io/case.hpp"
+#include "hpp/io/presets.hpp"
+#include "hpp/io/texture_file.hpp"
+#include "hpp/taylor/integrator.hpp"
 #include "support/support.hpp"
 
 namespace hpp::test {

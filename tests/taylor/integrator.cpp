@@ -29,6 +29,29 @@ TEST_CASE("a cube crystal in tension follows its closed form") {
   CHECK(rotationAngle(orientationsOf(integrator)[0]) < 1e-10);
 }
 
+TEST_CASE("a cube crystal in plane strain has no stress across the sheet") {
+  for (const Precision precision : {Precision::Single, Precision::Double}) {
+    TaylorIntegrator integrator(context(), {{materialPreset("copper"), Texture({{1, 0, 0, 0}})}},
+                                {Evaluator::Exact, precision});
+    const Matrix3<double> stress = toMatrix(integrator.run({planeStrain, 20, 1})[0].stress);
+    CHECK(std::abs(stress[1][1]) < 1e-3 * stress[0][0]);
+  }
+}
+
+TEST_CASE("widely spread strengths converge at low m") {
+  for (const auto& [prismatic, pyramidal, m] :
+       {std::tuple{2.0, 100.0, 0.002}, {2.0, 100.0, 0.03}, {1000.0, 1000.0, 0.05}, {20.0, 20.0, 0.005}}) {
+    Material material = materialPreset("magnesium");
+    material.slip[1].ratio = prismatic;
+    material.slip[2].ratio = pyramidal;
+    material.rateSensitivity = m;
+    TaylorIntegrator integrator(context(), {{material, Texture::random(500, 1)}});
+    for (const Matrix3<double>& gradient : {planeStrain, generalFlow}) {
+      CHECK(dot(integrator.run({gradient, 300, 5})[4].stress, toDeviator(gradient)) > 0);
+    }
+  }
+}
+
 TEST_CASE("random FCC in tension has a Taylor factor of 3.07") {
   const Material material{.slip = {{"{111}<110>"}}, .rateSensitivity = minRateSensitivity};
   double slip = 0;

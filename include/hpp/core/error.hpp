@@ -17,4 +17,10 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// An iteration that did not reach its tolerance.
+class NotConverged : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace hpp

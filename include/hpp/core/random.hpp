@@ -31,6 +31,7 @@ enum class RandomPurpose : std::uint32_t {
   Orientation = 1,
   AuditSample = 2,
   DatabaseCheck = 3,
+  VoronoiSeed = 4,
   FluidNoise = 16,
   ParticleNoise = 17
 };

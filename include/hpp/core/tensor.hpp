@@ -126,6 +126,13 @@ HPP_HD Matrix3<T> product(const Matrix3<T>& a, const Matrix3<T>& b) {
   return {{product(columns, a[0]), product(columns, a[1]), product(columns, a[2])}};
 }
 
+template <class T>
+HPP_HD Matrix3<T> inverse(const Matrix3<T>& a) {
+  const T scale = math::constant<T>(1) / dot(a[0], cross(a[1], a[2]));
+  return transposed(
+      Matrix3<T>{{scale * cross(a[1], a[2]), scale * cross(a[2], a[0]), scale * cross(a[0], a[1])}});
+}
+
 /// The symmetric, traceless part of any tensor.
 template <class T>
 HPP_HD Deviator<T> toDeviator(const Matrix3<T>& a) {

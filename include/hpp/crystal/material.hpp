@@ -60,6 +60,9 @@ struct Material {
 
   [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
 
+  /// The largest strength ratio over the smallest.
+  [[nodiscard]] double strengthSpread() const;
+
   /// Lattice, slip families and rate sensitivity as text. Materials that agree in this share a database.
   [[nodiscard]] std::string flowRule() const;
 };

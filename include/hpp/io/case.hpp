@@ -1,10 +1,25 @@
-// Case files and material presets (docs/case-file.md).
+// Case files (docs/case-file.md).
 #pragma once
 
+#include "hpp/io/presets.hpp"
 #include "hpp/io/texture_file.hpp"
 #include "hpp/taylor/integrator.hpp"
+#include "hpp/voxel/integrator.hpp"
 
 namespace hpp {
+
+/// The parts of a case that belong to model = "fft".
+struct VoxelCase {
+  std::filesystem::path gridFile;  ///< Empty for a Voronoi grid.
+  std::string gridOrigin;
+  Cell cells{};
+  int grains = 0;
+  std::uint64_t seed = 1;
+  double porosity = 0;
+  std::optional<Vector3<double>> size;
+  std::optional<std::int32_t> pore;
+  VoxelOptions options;  ///< Without the database.
+};
 
 /// A case file's contents, checked, with its paths resolved. The files that it names are not yet read.
 struct Case {
@@ -22,6 +37,7 @@ struct Case {
   std::vector<Load> loads;
 
   TaylorOptions solver;
+  std::optional<VoxelCase> voxel;
   std::filesystem::path databaseFile;  ///< Empty to use the cache.
   std::string databaseOrigin;
   std::optional<std::int64_t> terms;
@@ -33,10 +49,5 @@ struct Case {
 
 /// Throws InputError with the file and line. Only [material] is required.
 Case readCase(const std::filesystem::path& path);
-
-std::vector<std::string> materialPresetNames();
-
-/// Ignores letter case, spaces and hyphens in the name. Throws InputError if there is none.
-Material materialPreset(std::string_view name);
 
 }  // namespace hpp

@@ -1,14 +1,16 @@
 // Checkpoint files (docs/results.md).
 #pragma once
 
-#include "hpp/taylor/integrator.hpp"
+#include <filesystem>
+
+#include "hpp/taylor/loading.hpp"
 
 namespace hpp {
 
 /// Replaces the file atomically.
-void writeCheckpoint(const std::filesystem::path& path, const TaylorIntegrator& integrator);
+void writeCheckpoint(const std::filesystem::path& path, const Integrator& integrator);
 
 /// Throws InputError if the file is missing or damaged, or was written for another problem.
-void readCheckpoint(const std::filesystem::path& path, TaylorIntegrator& integrator);
+void readCheckpoint(const std::filesystem::path& path, Integrator& integrator);
 
 }  // namespace hpp

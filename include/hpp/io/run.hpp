@@ -19,12 +19,16 @@ struct RunOptions {
 
 struct RunSummary {
   Evaluator evaluator = Evaluator::Exact;
-  std::int64_t grains = 0;
+  Precision precision = Precision::Single;
+  std::int64_t terms = 0;  ///< Of the database, if one is used.
+  std::int64_t audit = 0;
+  std::int64_t grains = 0;  ///< Or voxels.
   std::int64_t droppedPoints = 0;
   std::int64_t steps = 0;
   std::int64_t resumedSteps = 0;  ///< Those of `steps` that came from a checkpoint.
   double solveSeconds = 0;        ///< The step loop, with sorting, table building and the audit.
   StepResult last;
+  std::string failure;  ///< Why the run ended early; empty if it did not.
 
   [[nodiscard]] double grainStepsPerSecond() const {
     return solveSeconds > 0

@@ -32,6 +32,9 @@ struct SteadyFlowOptions {
   double tolerance = 1e-5;
   std::int64_t maxSteps = 1000000;
 
+  /// A Darcy velocity below this is judged as if it were this large.
+  double negligibleVelocity = 0;
+
   /// Throws InputError for a value out of range.
   void check() const;
 };

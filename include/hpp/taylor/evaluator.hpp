@@ -18,6 +18,9 @@ enum class Precision { Single, Double };
 std::string_view name(Evaluator evaluator);
 std::string_view name(Precision precision);
 
+/// The precision wanted, or double where single cannot resolve the material's strength ratios.
+Precision precisionFor(const Material& material, Precision wanted);
+
 /// A stretching as D = rate Q D0(theta) Q^T, where
 /// D0 = sqrt(2/3) diag(cos(theta - pi/3), cos(theta + pi/3), -cos(theta)).
 struct PrincipalStretching {

@@ -27,3 +27,8 @@ void forEachOnDevice(Stream stream, std::int64_t count, const Body& body) {
 }  // namespace hpp::detail
 
 #define HPP_DEVICE_LOOP(...) template void forEachOnDevice(Stream, std::int64_t, const __VA_ARGS__&)
+
+/// For a body that is a template on the precision.
+#define HPP_DEVICE_LOOPS(Body)  \
+  HPP_DEVICE_LOOP(Body<float>); \
+  HPP_DEVICE_LOOP(Body<double>)

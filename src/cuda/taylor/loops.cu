@@ -6,19 +6,15 @@
 
 namespace hpp::detail {
 
-#define HPP_LOOP_IN_BOTH_PRECISIONS(Body) \
-  HPP_DEVICE_LOOP(Body<float>);           \
-  HPP_DEVICE_LOOP(Body<double>)
-
-HPP_LOOP_IN_BOTH_PRECISIONS(SeedGrains);
-HPP_LOOP_IN_BOTH_PRECISIONS(ChangeFrame);
-HPP_LOOP_IN_BOTH_PRECISIONS(MakeSortKeys);
-HPP_LOOP_IN_BOTH_PRECISIONS(Gather);
-HPP_LOOP_IN_BOTH_PRECISIONS(ExportGrains);
-HPP_LOOP_IN_BOTH_PRECISIONS(SumRows);
-HPP_LOOP_IN_BOTH_PRECISIONS(CompareTwins);
-HPP_LOOP_IN_BOTH_PRECISIONS(InterleaveNodes);
-HPP_LOOP_IN_BOTH_PRECISIONS(ResampleTable);
+HPP_DEVICE_LOOPS(SeedGrains);
+HPP_DEVICE_LOOPS(ChangeFrame);
+HPP_DEVICE_LOOPS(MakeSortKeys);
+HPP_DEVICE_LOOPS(Gather);
+HPP_DEVICE_LOOPS(ExportGrains);
+HPP_DEVICE_LOOPS(SumRows);
+HPP_DEVICE_LOOPS(CompareTwins);
+HPP_DEVICE_LOOPS(InterleaveNodes);
+HPP_DEVICE_LOOPS(ResampleTable);
 HPP_DEVICE_LOOP(Gather<std::uint32_t>);
 HPP_DEVICE_LOOP(UnfoldSamples);
 

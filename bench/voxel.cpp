@@ -1,0 +1,52 @@
+// The coupled integrator: time in each stage, and bytes for each voxel.
+#include "hpp/voxel/integrator.hpp"
+#include "support.hpp"
+
+namespace {
+
+using namespace hpp;
+
+/// Five steps of 2% compression with heat, and the flow solves before and after them.
+void coupledSteps(benchmark::State& state, const char* device) {
+  if (device == std::string("cuda") && !cudaAvailable()) return state.SkipWithError("no GPU");
+  const ExecutionContext context = makeContext(device);
+  const Material material{
+      .slip = {{"{111}<110>"}}, .rateSensitivity = 0.2, .referenceRate = 0.5, .hardening = {70, 60, 100, 1}};
+  const VoxelOptions options{
+      {Evaluator::Table, CrystalDatabase::build(context, material, {.terms = MechanicsOptions::tableTerms})},
+      HeatSettings{1550, 8000, 650, 30, 0.9, parseBoundaries("DPP"), {}, 400e3},
+      FlowSettings{6e-3, {-5e4, 0, 0}, 5}};
+  const Cell cells = filled<std::int64_t, 3>(state.range(0));
+  const Vector3<double> size = filled<double, 3>(8e-3);
+  const Microstructure grid{cells, size, voronoiCells(context, cells, size, 200, 1, 0.12),
+                            Texture::random(201, 1), 0};
+  resetPeakMemory(context.device);
+  while (state.KeepRunning()) {
+    VoxelIntegrator integrator(context, grid, material, options);
+    state.SetIterationTime(bench::seconds([&] {
+      integrator.run({{{{-0.5, 0, 0}, {0, 0.25, 0}, {0, 0, 0.25}}}, 0.2, 5});
+    }));
+    const StageSeconds seconds = integrator.seconds();
+    state.counters["mechanics_s"] = seconds.mechanics;
+    state.counters["heat_s"] = seconds.heat;
+    state.counters["fluid_s"] = seconds.flow;
+    for (const VoxelStep& step : integrator.voxelHistory())
+      state.counters["iterations"].value += static_cast<double>(step.iterations);
+  }
+  state.counters["bytes/voxel"] =
+      static_cast<double>(memoryUse(context.device).peak) / static_cast<double>(grid.cellCount());
+  state.SetLabel(context.describe());
+}
+BENCHMARK_CAPTURE(coupledSteps, cpu, "cpu")
+    ->Arg(32)
+    ->UseManualTime()
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(coupledSteps, gpu, "cuda")
+    ->Arg(128)
+    ->Arg(256)
+    ->UseManualTime()
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+
+}  // namespace

@@ -1,0 +1,40 @@
+// The Stokes projection on a periodic grid: a pressure solve and three for velocity, between one pair of
+// FFTs.
+#pragma once
+
+#include "hpp/core/fft.hpp"
+#include "hpp/core/memory.hpp"
+#include "hpp/field/cells.hpp"
+
+namespace hpp {
+
+/// Projects deviators at cell centres onto the strain rates of periodic, incompressible velocities, which
+/// have zero mean. Velocities sit on cell corners (the rotated-grid scheme), so every component is at the
+/// centre. Arrays are [component][cell], with x fastest, on the context's device and aligned to fftAlignment.
+template <class T>
+class StokesProjector {
+ public:
+  StokesProjector(const ExecutionContext& context, const Cell& cells);
+
+  /// The columns are a cell's three edges, in any unit; they need not be orthogonal. The default is a cube.
+  void setCellEdges(const Matrix3<double>& edges);
+
+  /// Five components in and five out, which may be the same array.
+  void project(const T* deviators, T* projected);
+
+  /// The axial vector of the same velocity's spin, in the first three of five components.
+  void spin(const T* deviators, T* spins);
+
+ private:
+  void apply(const T* input, T* output, bool wantSpin);
+
+  ExecutionContext context_;
+  Cell cells_;
+  Matrix3<double> toWaveVector_ = identityMatrix<double>();
+  RealFft<T> forward_;
+  RealFft<T> inverse_;
+  Buffer<Vector<T, 2>> halfAngles_;  ///< Sine and cosine, for the slots of x, then y, then z.
+  Buffer<std::complex<T>> spectra_;
+};
+
+}  // namespace hpp

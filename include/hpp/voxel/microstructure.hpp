@@ -1,0 +1,30 @@
+// A periodic grid of grains and pores.
+#pragma once
+
+#include "hpp/core/context.hpp"
+#include "hpp/field/cells.hpp"
+#include "hpp/texture/texture.hpp"
+
+namespace hpp {
+
+struct Microstructure {
+  Cell cells{1, 1, 1};
+  Vector3<double> size{1, 1, 1};          ///< The box's sides, in metres.
+  std::vector<std::int32_t> values;       ///< For each cell, with x fastest: its row of the texture.
+  Texture texture;                        ///< Its weights are not used.
+  std::optional<std::int32_t> pore = {};  ///< The value that is liquid; it needs no row.
+
+  [[nodiscard]] std::int64_t cellCount() const { return cells[0] * cells[1] * cells[2]; }
+
+  /// Throws InputError, for one if a value has no row or no cell is solid.
+  void validate() const;
+};
+
+/// The cell values of a periodic Voronoi polycrystal, counting grains from 0. With a porosity, that fraction
+/// of the cells become channels along the edges where three grains meet; they take the value 0, and the
+/// grains count from 1.
+std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Cell& cells,
+                                       const Vector3<double>& size, int grains, std::uint64_t seed,
+                                       double porosity = 0);
+
+}  // namespace hpp

@@ -1,0 +1,26 @@
+#include "cuda/core/for_each.cuh"
+#include "voxel/flow_loops.hpp"
+#include "voxel/heat_loops.hpp"
+#include "voxel/mechanics_loops.hpp"
+#include "voxel/voronoi.hpp"
+
+namespace hpp::detail {
+
+HPP_DEVICE_LOOP(FindGrains);
+HPP_DEVICE_LOOP(MapPores);
+HPP_DEVICE_LOOPS(Combine);
+HPP_DEVICE_LOOPS(ReducePart);
+HPP_DEVICE_LOOPS(PredictVoxels);
+HPP_DEVICE_LOOPS(AddMeanRate);
+HPP_DEVICE_LOOPS(FindVoxelRates);
+HPP_DEVICE_LOOPS(CorrectVoxels);
+HPP_DEVICE_LOOPS(SampleVoxels);
+HPP_DEVICE_LOOPS(ExportVoxels);
+HPP_DEVICE_LOOPS(HeatSources);
+HPP_DEVICE_LOOPS(Advect);
+HPP_DEVICE_LOOPS(Resample);
+HPP_DEVICE_LOOPS(FaceFluxes);
+HPP_DEVICE_LOOPS(Divergence);
+HPP_DEVICE_LOOPS(RemoveGradient);
+
+}  // namespace hpp::detail

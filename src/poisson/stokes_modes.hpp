@@ -1,0 +1,51 @@
+// The Stokes projection of one Fourier mode.
+#pragma once
+
+#include "hpp/field/cells.hpp"
+
+namespace hpp::detail {
+
+template <class T>
+struct ProjectModes {
+  Cell cells;
+  const Vector<T, 2>* halfAngles;
+  Matrix3<T> toWaveVector;
+  T scale;
+  bool wantSpin;
+  Vector<T, 2>* spectra;
+
+  HPP_HD void operator()(std::int64_t slot) const {
+    const std::int64_t width = cells[0] / 2 + 1;
+    const std::int64_t count = width * cells[1] * cells[2];
+    const std::int64_t row = slot / width;
+    const Vector<T, 2> x = halfAngles[slot - row * width];
+    const Vector<T, 2> y = halfAngles[cells[0] + row % cells[1]];
+    const Vector<T, 2> z = halfAngles[cells[0] + cells[1] + row / cells[1]];
+    const Vector3<T> wave =
+        product(toWaveVector, Vector3<T>{x[0] * y[1] * z[1], x[1] * y[0] * z[1], x[1] * y[1] * z[0]});
+    // The tables hold exact zeros, so this finds the mean and the modes that corners cannot see, and no
+    // other.
+    const Vector3<T> n = dot(wave, wave) > 0 ? normalized(wave) : wave;
+    Vector<Vector<T, 2>, 5> values;
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) values[i] = spectra[i * count + slot];
+    HPP_UNROLL
+    for (int part = 0; part < 2; ++part) {
+      const Vector3<T> traction =
+          product(toMatrix(Deviator<T>{values[0][part], values[1][part], values[2][part], values[3][part],
+                                       values[4][part]}),
+                  n);
+      const Vector3<T> velocity = 2 * scale * (traction - dot(traction, n) * n);
+      const Matrix3<T> gradient{{velocity[0] * n, velocity[1] * n, velocity[2] * n}};
+      const Vector3<T> spin = axialVector(gradient);
+      const Deviator<T> result =
+          wantSpin ? Deviator<T>{spin[0], spin[1], spin[2], 0, 0} : toDeviator(gradient);
+      HPP_UNROLL
+      for (int i = 0; i < 5; ++i) values[i][part] = result[i];
+    }
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) spectra[i * count + slot] = values[i];
+  }
+};
+
+}  // namespace hpp::detail

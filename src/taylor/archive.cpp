@@ -1,0 +1,81 @@
+#include "taylor/archive.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <boost/serialization/string.hpp>
+#include <boost/serialization/utility.hpp>
+
+namespace hpp::detail {
+
+std::string describe(const Texture& texture) {
+  if (const auto seed = texture.seed())
+    return fmt::format("{} random grains of seed {}", texture.size(), *seed);
+  uLong checksum = 0;
+  for (std::int64_t id = 0; id < texture.size(); ++id) {
+    // Rounded, so that another machine's sines and cosines give the same text.
+    const Quaternion<float> orientation = cast<float>(texture.orientation(id));
+    const auto weight = static_cast<float>(texture.weight(id));
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(&orientation), sizeof orientation);
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(&weight), sizeof weight);
+  }
+  return fmt::format("{} grains with checksum {:08x}", texture.size(), checksum);
+}
+
+std::string describe(const Material& material) {
+  const Hardening& law = material.hardening;
+  return fmt::format("{}, reference rate {}, hardening {} {} {} {}", material.flowRule(),
+                     material.referenceRate, law.initial, law.modulus, law.saturation, law.exponent);
+}
+
+std::string describe(const CrystalDatabase& database) {
+  const auto& series = database.contents().series;
+  return fmt::format("{} series of {} terms on a grid of {}", series.size(), database.terms(),
+                     series[0].axes[0].points);
+}
+
+void writeArchive(std::ostream& stream, std::int32_t version, const Identity& identity,
+                  const std::function<void(OutputArchive&)>& write) {
+  try {
+    OutputArchive archive(stream);
+    archive << version << identity;
+    write(archive);
+  } catch (const boost::archive::archive_exception& error) {
+    throw Error(fmt::format("cannot write the saved state ({})", error.what()));
+  }
+}
+
+void readArchive(std::istream& stream, std::int32_t version, const Identity& identity,
+                 const std::function<void(InputArchive&)>& read) {
+  try {
+    InputArchive archive(stream);
+    std::int32_t savedVersion = 0;
+    archive >> savedVersion;
+    if (savedVersion != version) {
+      throw InputError(
+          fmt::format("the saved state has format version {}, and this hpp reads {}", savedVersion, version));
+    }
+    Identity saved;
+    archive >> saved;
+    const auto [was, is] = std::mismatch(saved.begin(), saved.end(), identity.begin(), identity.end());
+    if (was != saved.end() && is != identity.end() && was->first == is->first) {
+      throw InputError(fmt::format("it was saved for another {}: \"{}\", not \"{}\"", was->first, was->second,
+                                   is->second));
+    }
+    if (saved != identity) throw InputError("it was saved for another model");
+    read(archive);
+  } catch (const boost::archive::archive_exception& error) {
+    throw InputError(fmt::format("the saved state is cut short or damaged ({})", error.what()));
+  }
+}
+
+void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history) {
+  std::int64_t steps = 0;
+  for (const LoadRecord& record : loads) {
+    record.load.validate();
+    steps += std::max<std::int64_t>(record.stepsTaken, 0);
+  }
+  if (steps != std::ssize(history)) throw InputError("the saved state is damaged");
+}
+
+}  // namespace hpp::detail

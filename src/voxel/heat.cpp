@@ -1,0 +1,185 @@
+#include "hpp/voxel/heat.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "core/for_each.hpp"
+#include "hpp/core/error.hpp"
+#include "voxel/arrays.hpp"
+#include "voxel/heat_loops.hpp"
+
+namespace hpp {
+
+void HeatSettings::validate() const {
+  for (const auto& [key, value] : {std::pair{"initial", initial},
+                                   {"density", density},
+                                   {"specific_heat", specificHeat},
+                                   {"conductivity", conductivity},
+                                   {"wall", wall.value_or(initial)}}) {
+    if (!std::isnormal(value) || value < 0)
+      throw InputError(fmt::format("{} must be positive, not {}", key, value));
+  }
+  if (!(fraction >= 0 && fraction <= 1))
+    throw InputError(fmt::format("fraction must be from 0 to 1, not {}", fraction));
+  if (!(activationEnergy >= 0 && activationEnergy < 1e8)) {
+    throw InputError(fmt::format("activation_energy must be from 0 to 1e8 J/mol, not {}", activationEnergy));
+  }
+  for (const Boundary boundary : boundaries) {
+    if (boundary > Boundary::Dirichlet) throw InputError("each of the boundaries must be P, N or D");
+  }
+}
+
+template <class T>
+struct VoxelHeat<T>::State {
+  const ExecutionContext context;
+  const Cell cells;
+  const HeatSettings settings;
+  const std::unique_ptr<PoissonSolver<T>> solver =
+      makePoissonSolver<T>(context, {.cells = cells, .boundaries = settings.boundaries});
+  const std::int64_t count = cells[0] * cells[1] * cells[2];
+  detail::Arrays<T> arrays{context};
+  Buffer<T> rise = arrays.zeros(count);
+  Buffer<T> trial = arrays.zeros(count);
+  std::array<Buffer<T>, 5> krylov{};  ///< Made when a flow first needs them.
+
+  /// Van der Vorst's BiCGStab on x + M^-1 A x = trial, where M is the screened Laplacian and A the advection.
+  bool advectImplicitly(detail::Advect<T> advect, double screening) {
+    if (krylov[0].size() == 0) {
+      for (Buffer<T>& array : krylov) array = arrays.zeros(count);
+    }
+    auto& [residual, shadow, direction, image, second] = krylov;
+    const auto apply = [&](const Buffer<T>& x, Buffer<T>& result) {
+      result.zero(context);
+      advect.rise = x.data();
+      advect.target = result.data();
+      detail::forEach(context, count, advect);
+      solver->enqueue(result, screening);
+      arrays.combine(result, 1, x, -1, result);
+    };
+    // Starting from the last step makes the tolerance a share of the change, so errors do not build up.
+    apply(rise, residual);
+    arrays.combine(residual, 1, trial, -1, residual);
+    arrays.copy(trial, rise);
+    const double goal = (sizeof(T) == 4 ? 1e-10 : 1e-20) * arrays.dot(residual, residual);
+
+    constexpr int maxIterations = 400;
+    double overlap = 0;
+    for (int iteration = 0; iteration < maxIterations; ++iteration) {
+      const double squared = arrays.dot(residual, residual);
+      if (squared <= goal || !std::isfinite(squared)) return squared <= goal;
+      if (!(std::abs(overlap) > 1e-4 * squared)) {
+        arrays.copy(shadow, residual);
+        arrays.copy(direction, residual);
+        overlap = squared;
+      }
+      apply(direction, image);
+      const double step = overlap / arrays.dot(shadow, image);
+      arrays.combine(trial, 1, trial, step, direction);
+      arrays.combine(residual, 1, residual, -step, image);
+      if (arrays.dot(residual, residual) <= goal) return true;
+      apply(residual, second);
+      const double smoothing = arrays.dot(second, residual) / arrays.dot(second, second);
+      arrays.combine(trial, 1, trial, smoothing, residual);
+      arrays.combine(residual, 1, residual, -smoothing, second);
+      const double previous = std::exchange(overlap, arrays.dot(shadow, residual));
+      const double memory = overlap / previous * step / smoothing;
+      arrays.combine(direction, 1, direction, -smoothing, image);
+      arrays.combine(direction, memory, direction, 1, residual);
+    }
+    return false;
+  }
+};
+
+template <class T>
+VoxelHeat<T>::VoxelHeat(const ExecutionContext& context, const Cell& cells, const HeatSettings& settings) {
+  settings.validate();
+  state_.reset(new State{context, cells, settings});  // NOLINT(modernize-make-unique): an aggregate.
+}
+
+template <class T>
+VoxelHeat<T>::~VoxelHeat() = default;
+
+template <class T>
+bool VoxelHeat<T>::solve(double time, const Vector3<double>& sides, const T* power, const T* flux) {
+  if (!std::isnormal(time) || time < 0) throw InputError("a heat step needs a positive time");
+  State& s = *state_;
+  const HeatSettings& settings = s.settings;
+  // Lengths are in units of the first side, which keeps every factor within single precision's range.
+  s.solver->setLengths((1 / sides[0]) * sides);
+  const double capacity = settings.density * settings.specificHeat;
+  const double diffusionTime = sides[0] * sides[0] * capacity / settings.conductivity;
+  const double screening = diffusionTime / time;
+  const double wallRise = settings.wall.value_or(settings.initial) - settings.initial;
+  detail::forEach(
+      s.context, s.count,
+      detail::HeatSources<T>{s.rise.data(), static_cast<T>(screening), power,
+                             static_cast<T>(diffusionTime * settings.fraction / capacity), s.trial.data()});
+  detail::Advect<T> advect{
+      s.cells,       flux, {}, {}, {}, static_cast<T>(wallRise), nullptr, static_cast<T>(diffusionTime),
+      s.trial.data()};
+  for (int axis = 0; axis < 3; ++axis) {
+    advect.exchangeRates[axis] =
+        static_cast<T>(1 / (diffusionTime * std::pow(s.solver->grid().spacing(axis), 2)));
+    advect.periodic[axis] = settings.boundaries[axis] == Boundary::Periodic;
+    advect.held[axis] = settings.boundaries[axis] == Boundary::Dirichlet;
+    if (!advect.held[axis] || wallRise == 0) continue;
+    for (const Side side : {Side::Low, Side::High}) s.solver->addWallData(s.trial, axis, side, wallRise);
+  }
+  if (flux != nullptr && wallRise != 0) detail::forEach(s.context, s.count, advect);
+  s.solver->enqueue(s.trial, screening);
+  advect.inflow = 0;
+  return flux != nullptr ? s.advectImplicitly(advect, screening)
+                         : std::isfinite(s.arrays.mean(s.trial.data(), s.count));
+}
+
+template <class T>
+void VoxelHeat<T>::accept() {
+  state_->arrays.copy(state_->rise, state_->trial);
+}
+
+template <class T>
+const T* VoxelHeat<T>::trialRise() const {
+  return state_->trial.data();
+}
+
+template <class T>
+std::vector<T> VoxelHeat<T>::rise() const {
+  return state_->rise.toHost(state_->context);
+}
+
+template <class T>
+void VoxelHeat<T>::setRise(std::span<const T> rise) {
+  State& s = *state_;
+  if (std::ssize(rise) != s.count)
+    throw InputError(fmt::format("{} temperatures do not fill {} cells", rise.size(), s.count));
+  copyBytes(s.context, s.trial.data(), rise.data(), s.trial.bytes());
+  accept();
+}
+
+template <class T>
+double VoxelHeat<T>::meanRise() const {
+  return state_->arrays.mean(state_->rise.data(), state_->count);
+}
+
+template <class T>
+double VoxelHeat<T>::peakRise() const {
+  return state_->arrays.largest(state_->rise);
+}
+
+template <class T>
+void VoxelHeat<T>::save(std::ostream& stream) const {
+  state_->arrays.save(stream, "heat", {&state_->rise});
+}
+
+template <class T>
+void VoxelHeat<T>::restore(std::istream& stream) {
+  state_->arrays.restore(stream, "heat", {&state_->trial});
+  accept();
+}
+
+template class VoxelHeat<float>;
+template class VoxelHeat<double>;
+
+}  // namespace hpp

@@ -1,0 +1,159 @@
+// The coupled step.
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "taylor/kinematics.hpp"
+#include "voxel/integrator_state.hpp"
+
+namespace hpp {
+namespace {
+
+constexpr int maxHalvings = 8;
+
+/// The diagonal of R in F diag(size) = Q R: the first side keeps its length, the first two their area, and
+/// the box its volume.
+Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<double>& deformationGradient) {
+  const Matrix3<double> edges = transposed(deformationGradient);
+  const double length = norm(edges[0]);
+  const double area = norm(cross(edges[0], edges[1]));
+  return {size[0] * length, size[1] * area / length, size[2] / area};
+}
+
+}  // namespace
+
+template <class Action>
+auto VoxelIntegrator::State::timed(double& total, const Action& action) {
+  const auto start = std::chrono::steady_clock::now();
+  auto result = action();
+  context.synchronize();
+  total += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+// Heat is predicted from the power at the start, the mechanics is solved at that temperature, and heat is
+// then corrected with the mean power, so the coupling is of second order.
+template <class T>
+std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>& stage,
+                                                              const Matrix3<double>& velocityGradient,
+                                                              const Matrix3<double>& deformationGradient,
+                                                              double time, StepResult& result,
+                                                              VoxelStep& record) {
+  const auto conduct = [&](const T* power) {
+    if (!stage.heat || time == 0) return true;
+    return timed(seconds.heat, [&] {
+      return stage.heat->solve(time, orthogonalSides(microstructure.size, deformationGradient), power,
+                               stage.flow ? stage.flow->flux() : nullptr);
+    });
+  };
+  const char* heatFailure = "the heat step did not converge";
+  Softening<T> softening;
+  if (stage.heat && options.heat->activationEnergy > 0) {
+    if (!conduct(stage.mechanics.power())) return heatFailure;
+    softening = {stage.heat->trialRise(), options.heat->initial, options.heat->activationEnergy};
+  }
+  const Equilibrium equilibrium = timed(seconds.mechanics, [&] {
+    return stage.mechanics.solve(velocityGradient, deformationGradient, time, softening);
+  });
+  record.iterations += equilibrium.iterations;
+  if (!equilibrium.converged) {
+    return fmt::format(
+        "equilibrium had a residual of {:.2g} after {} iterations, against a tolerance of {:g}",
+        equilibrium.residual, equilibrium.iterations, options.mechanics.tolerance);
+  }
+  if (!conduct(stage.mechanics.meanPower())) return heatFailure;
+  stage.mechanics.accept();
+  if (stage.heat) stage.heat->accept();
+  record.residual = equilibrium.residual;
+  result.stress = equilibrium.stress;
+  return {};
+}
+
+VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
+                                 const Material& material, const VoxelOptions& options) {
+  requireMemory(context, static_cast<double>(microstructure.values.size()), options);
+  state_.reset(new State{context, std::move(microstructure), material,
+                         options});  // NOLINT(modernize-make-unique): an aggregate.
+}
+
+VoxelIntegrator::~VoxelIntegrator() = default;
+
+void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cells,
+                                    const VoxelOptions& options) {
+  const int values = 60 + (options.heat ? 4 : 0) + (options.flow ? 190 : 0);
+  hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Single ? 4 : 8),
+                     fmt::format("{:g} voxels", cells));
+}
+
+void VoxelIntegrator::takeSteps(std::int64_t steps) {
+  State& s = *state_;
+  const auto takeStep = [&](auto& stage) {
+    const Load& load = loads_.back().load;
+    const auto taken = static_cast<double>(loads_.back().stepsTaken);
+    StepResult result;
+    VoxelStep record;
+    const auto attempt = [&](double from, double to) {
+      return s.trySubstep(stage, load.velocityGradient, stateAfter(taken + to).deformationGradient,
+                          (to - from) * detail::stepTime(load), result, record);
+    };
+    const auto fail = [&](const std::string& reason) {
+      throw NotConverged(fmt::format("step {} failed: {}", history_.size() + 1, reason));
+    };
+    const auto solveFlow = [&](double at) {
+      s.timed(s.seconds.flow, [&] {
+        stage.flow->solve(orthogonalSides(s.microstructure.size, stateAfter(taken + at).deformationGradient));
+        return true;
+      });
+    };
+
+    if (stage.flow && history_.empty()) solveFlow(0);
+    if (taken == 0) {
+      if (const auto reason = attempt(0, 0)) fail(*reason);
+    }
+    // In whole numbers of the smallest part, so that the parts add up exactly.
+    const std::int64_t total = std::int64_t{detail::substepsOf(load)} << maxHalvings;
+    std::int64_t part = 1 << maxHalvings;
+    for (std::int64_t done = 0; done < total;) {
+      const auto reason = attempt(static_cast<double>(done) / static_cast<double>(total),
+                                  static_cast<double>(done + part) / static_cast<double>(total));
+      if (!reason) {
+        done += part;
+        if (part < 1 << maxHalvings && done % (2 * part) == 0) part *= 2;
+      } else if (part > 1) {
+        part /= 2;
+        ++record.cuts;
+      } else {
+        fail(fmt::format("{}, even in 1/{} of the step", *reason, total));
+      }
+    }
+
+    const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
+    result.stressError = error.vonMises;
+    result.grainStressError = error.relative;
+    const bool exact = s.options.mechanics.evaluator == Evaluator::Exact;
+    result.textureError = exact ? 0 : NAN;
+    result.componentErrors = filled<double, 6>(result.textureError);
+    if (stage.heat) {
+      record.temperature = s.options.heat->initial + stage.heat->meanRise();
+      record.peakTemperature = s.options.heat->initial + stage.heat->peakRise();
+    }
+    if (stage.flow) {
+      if ((std::ssize(history_) + 1) % s.options.flow->every == 0) solveFlow(1);
+      record.permeability = stage.flow->permeability();
+    }
+    s.history.push_back(record);
+    finishStep(result);
+  };
+  for (; steps > 0; --steps) std::visit(takeStep, s.stages);
+}
+
+const Microstructure& VoxelIntegrator::microstructure() const { return state_->microstructure; }
+const std::vector<VoxelStep>& VoxelIntegrator::voxelHistory() const { return state_->history; }
+StageSeconds VoxelIntegrator::seconds() const { return state_->seconds; }
+
+Vector3<double> VoxelIntegrator::sides() const {
+  return orthogonalSides(microstructure().size,
+                         history_.empty() ? identityMatrix<double>() : history_.back().deformationGradient);
+}
+
+}  // namespace hpp

@@ -1,0 +1,16 @@
+voxel_libs = [static_library('hpp_voxel',
+  'arrays.cpp', 'heat.cpp', 'integrator.cpp', 'integrator_output.cpp', 'mechanics.cpp', 'microstructure.cpp',
+  'pore_flow.cpp', 'voxel_law.cpp',
+  include_directories: private_inc,
+  dependencies: [taylor_dep, poisson_dep, lb_dep, boost_dep, zlib_dep])]
+foreach variant : simd_variants
+  voxel_libs += static_library('hpp_voxel_' + variant[0].to_lower(), 'host_kernels.cpp',
+    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
+    override_options: ['optimization=2'],
+    include_directories: private_inc,
+    dependencies: [openmp_dep, xsimd_dep])
+endforeach
+if with_cuda
+  voxel_libs += static_library('hpp_voxel_cuda', nvcc.process('../cuda/voxel/law.cu', '../cuda/voxel/loops.cu'))
+endif
+voxel_dep = declare_dependency(link_with: voxel_libs, dependencies: [taylor_dep, poisson_dep, lb_dep])

@@ -1,0 +1,79 @@
+#include "hpp/voxel/microstructure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/for_each.hpp"
+#include "hpp/core/error.hpp"
+#include "hpp/core/memory.hpp"
+#include "voxel/voronoi.hpp"
+
+namespace hpp {
+namespace {
+
+double checkedCellCount(const Cell& cells, const Vector3<double>& size) {
+  double count = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (cells[axis] < 1 || !(size[axis] > 1e-12 && size[axis] < 1e12)) {
+      throw InputError("a grid needs at least one cell, and a size from 1e-12 to 1e12, along each axis");
+    }
+    count *= static_cast<double>(cells[axis]);
+  }
+  return count;
+}
+
+}  // namespace
+
+void Microstructure::validate() const {
+  if (checkedCellCount(cells, size) != static_cast<double>(values.size())) {
+    throw InputError(
+        fmt::format("{} values do not fill {} x {} x {} cells", values.size(), cells[0], cells[1], cells[2]));
+  }
+  for (const std::int32_t value : values) {
+    if (value != pore && (value < 0 || value >= texture.size())) {
+      throw InputError(
+          fmt::format("the cell value {} is out of range: the texture has {} rows, which count from 0", value,
+                      texture.size()));
+    }
+  }
+  if (std::all_of(values.begin(), values.end(), [&](std::int32_t value) { return value == pore; })) {
+    throw InputError("every cell of the grid is a pore");
+  }
+}
+
+std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Cell& cells,
+                                       const Vector3<double>& size, int grains, std::uint64_t seed,
+                                       double porosity) {
+  const double wanted = checkedCellCount(cells, size);
+  requireMemory(context.device, 16 * wanted, "the grid");
+  if (!(porosity >= 0 && porosity <= 0.5))
+    throw InputError(fmt::format("porosity must be from 0 to 0.5, not {}", porosity));
+  if (grains < (porosity > 0 ? 4 : 1) || grains > wanted) {
+    throw InputError("a grid needs at least one grain, or four with pores, and no more grains than cells");
+  }
+  std::vector<Vector3<double>> seeds;
+  for (int grain = 0; grain < grains; ++grain) {
+    const RandomBits bits = randomBits(seed, RandomPurpose::VoronoiSeed, grain);
+    seeds.push_back({toUniform(bits[0]), toUniform(bits[1]), toUniform(bits[2])});
+  }
+  const auto count = static_cast<std::int64_t>(wanted);
+  const Buffer<Vector3<double>> seedsOnDevice(context, seeds);
+  Buffer<std::int32_t> nearest(context.device, count);
+  Buffer<float> edgeDistances(context.device, count);
+  detail::forEach(
+      context, count,
+      detail::FindGrains{cells, size, seedsOnDevice.data(), grains, nearest.data(), edgeDistances.data()});
+  std::vector<std::int32_t> values = nearest.toHost(context);
+  if (porosity == 0) return values;
+
+  const std::vector<float> distances = edgeDistances.toHost(context);
+  std::vector<float> sorted = distances;
+  const auto limit = sorted.begin() + static_cast<std::int64_t>(porosity * wanted);
+  std::nth_element(sorted.begin(), limit, sorted.end());
+  for (std::int64_t cell = 0; cell < count; ++cell)
+    values[cell] = distances[cell] < *limit ? 0 : values[cell] + 1;
+  return values;
+}
+
+}  // namespace hpp
