@@ -12,10 +12,11 @@ void coupledSteps(benchmark::State& state, const char* device) {
   const ExecutionContext context = makeContext(device);
   const Material material{
       .slip = {{"{111}<110>"}}, .rateSensitivity = 0.2, .referenceRate = 0.5, .hardening = {70, 60, 100, 1}};
-  const VoxelOptions options{
-      {Evaluator::Table, CrystalDatabase::build(context, material, {.terms = MechanicsOptions::tableTerms})},
-      HeatSettings{1550, 8000, 650, 30, 0.9, parseBoundaries("DPP"), {}, 400e3},
-      FlowSettings{6e-3, {-5e4, 0, 0}, 5}};
+  VoxelOptions options;
+  options.mechanics.database =
+      CrystalDatabase::build(context, material, {.terms = MechanicsOptions::defaultTerms});
+  options.heat = HeatSettings{1550, 8000, 650, 30, 0.9, parseBoundaries("DPP"), {}, 400e3};
+  options.flow = FlowSettings{6e-3, {-5e4, 0, 0}, 5};
   const Cell cells = filled<std::int64_t, 3>(state.range(0));
   const Vector3<double> size = filled<double, 3>(8e-3);
   const Microstructure grid{cells, size, voronoiCells(context, cells, size, 200, 1, 0.12),

@@ -76,8 +76,7 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
                                 const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
   DatabaseSettings settings{problem.databaseGrid};
-  if (problem.voxel && problem.voxel->options.mechanics.evaluator == Evaluator::Table)
-    settings.terms = MechanicsOptions::tableTerms;
+  if (problem.voxel) settings.terms = MechanicsOptions::defaultTerms;
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {

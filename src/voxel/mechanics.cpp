@@ -31,9 +31,7 @@ MechanicsOptions completed(const ExecutionContext& context, const Microstructure
   options.validate(material);
   if (options.evaluator == Evaluator::Auto) options.evaluator = Evaluator::Table;
   if (options.evaluator != Evaluator::Exact && !options.database) {
-    DatabaseSettings settings;
-    if (options.evaluator == Evaluator::Table) settings.terms = MechanicsOptions::tableTerms;
-    options.database = CrystalDatabase::build(context, material, settings);
+    options.database = CrystalDatabase::build(context, material, {.terms = MechanicsOptions::defaultTerms});
   }
   return options;
 }

@@ -13,9 +13,9 @@ struct MechanicsOptions {
   /// Below this the stress jumps between orientations, and the iteration stalls.
   static constexpr double minRateSensitivity = 0.1;
 
-  /// Of a default database for Table. Voxels settle where truncation errs most, and no audit corrects their
-  /// mean, so it has more terms than usual; a table's speed does not depend on them.
-  static constexpr std::int64_t tableTerms = 262144;
+  /// Of a default database. Voxels settle where truncation errs most, and no audit corrects their mean, so it
+  /// has more terms than usual.
+  static constexpr std::int64_t defaultTerms = 262144;
 
   Evaluator evaluator = Evaluator::Auto;         ///< Auto is Table.
   std::optional<CrystalDatabase> database = {};  ///< Built if it is needed and not given.
