@@ -64,7 +64,6 @@ void solveFile(const PoissonArguments& arguments) {
   if (std::error_code missing; std::filesystem::equivalent(arguments.input, arguments.output, missing)) {
     throw InputError(fmt::format("{} is the input; name another file for the output", arguments.output));
   }
-  if (arguments.output.empty()) throw InputError("the output needs a name");
   AtomicFile target(arguments.output);
 
   std::vector<T> values = input.read<T>("f");

@@ -17,3 +17,14 @@ def test_version_1_files_still_open(hpp):
     assert np.allclose(
         hpp.table("saved/texture.csv")["Phi"], hpp.table("fresh/texture.csv")["Phi"], atol=0.01
     )
+
+
+def test_version_1_voxel_files_still_open(hpp):
+    shutil.copytree(Path(__file__).parent / "format_1", hpp.folder, dirs_exist_ok=True)
+    hpp("saved_voxels", program="hpp-plot")
+    hpp("run", "voxels.toml", "-o", "fresh")
+    assert "resuming after step 1" in hpp("run", "voxels.toml", "-o", "saved_voxels", "--resume")
+    resumed, fresh = hpp.table("saved_voxels/curve.csv"), hpp.table("fresh/curve.csv")
+    assert np.allclose(resumed["stress"], fresh["stress"], rtol=1e-2)
+    assert np.allclose(resumed["temperature"] - 700, fresh["temperature"] - 700, rtol=1e-2)
+    assert np.allclose(resumed["k11"], fresh["k11"], rtol=1e-2, atol=0)

@@ -33,7 +33,8 @@ TEST_CASE("a fluid on its own stream gives the same bits") {
 TEST_CASE("the stream sweep queues its work on the stream that it is given") {
   const OwnStream own;
   BlockStore blocks(context(), {8, 4, 4});
-  StreamSweep<float> sweep(blocks.addField<float>(3), blocks.addField<float>(19, {1, 1, 1}), blocks.addField<float>(3));
+  StreamSweep<float> sweep(blocks.addField<float>(3), blocks.addField<float>(19, {1, 1, 1}),
+                           blocks.addField<float>(3));
   sweep(blocks[0]);  // Allocates the scratch field, which a capture does not allow.
   context().synchronize();
   cudaGraph_t graph = nullptr;
