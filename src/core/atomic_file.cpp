@@ -21,7 +21,7 @@ std::string cannot(const char* action, const std::filesystem::path& path, int co
 }  // namespace
 
 AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)), temporary_(target_) {
-  if (target_.empty()) throw InputError("the name of an output file is empty");
+  if (target_.empty()) throw InputError("the output needs a name");
   if (std::error_code ignored; std::filesystem::is_directory(target_, ignored)) {
     throw InputError(cannot("write", target_, EISDIR));
   }

@@ -21,6 +21,8 @@ void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel)
   if (section.has("file") == section.has("cells"))
     section.fail("", "[grid] needs either file or cells, not both");
   voxel.gridOrigin = section.where(section.has("file") ? "file" : "cells");
+  if (const auto pore = section.integer("pore", INT32_MIN, INT32_MAX))
+    voxel.pore = static_cast<std::int32_t>(*pore);
   voxel.size = readTriple(section, "size");
   if (const auto file = section.text("file")) {
     section.refuse({"grains", "seed", "porosity"}, "applies only to a grid made from cells");
@@ -37,7 +39,10 @@ void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel)
   voxel.grains = static_cast<int>(*section.integer("grains", 1, 100000));
   voxel.seed = section.integer("seed", 0).value_or(voxel.seed);
   voxel.porosity = section.number("porosity").value_or(0);
-  if (voxel.porosity > 0) voxel.pore = 0;
+  if (voxel.porosity > 0) {
+    section.refuse({"pore"}, "is 0 where porosity is given");
+    voxel.pore = 0;
+  }
 }
 
 HeatSettings readHeat(const TomlSection& section) {
@@ -56,9 +61,10 @@ HeatSettings readHeat(const TomlSection& section) {
 FlowSettings readFlow(const TomlSection& section, VoxelCase& voxel) {
   section.require({"viscosity"});
   if (!voxel.pore) section.require({"pore"});
-  const auto pore = static_cast<std::int32_t>(section.integer("pore", INT32_MIN, INT32_MAX).value_or(0));
+  const auto pore = static_cast<std::int32_t>(
+      section.integer("pore", INT32_MIN, INT32_MAX).value_or(voxel.pore.value_or(0)));
   if (voxel.pore && pore != *voxel.pore)
-    section.fail("pore", "pore must be 0, the value that porosity gives the channels");
+    section.fail("pore", fmt::format("pore must be {}, the value that [grid] gives the pores", *voxel.pore));
   voxel.pore = pore;
   FlowSettings flow{*section.number("viscosity"),
                     readTriple(section, "pressure_gradient").value_or(Vector3<double>{})};
@@ -73,7 +79,8 @@ FlowSettings readFlow(const TomlSection& section, VoxelCase& voxel) {
 VoxelCase readVoxelSections(const TomlSection& root, const TomlSection& solver, const Case& problem) {
   if (!root.has("grid")) solver.fail("model", "model = \"fft\" needs a [grid]");
   VoxelCase voxel;
-  const TomlSection grid = *root.section("grid", {"file", "cells", "grains", "seed", "porosity", "size"});
+  const TomlSection grid =
+      *root.section("grid", {"file", "cells", "grains", "seed", "porosity", "pore", "size"});
   readGrid(grid, problem, voxel);
   VoxelOptions& options = voxel.options;
   if (const auto section = root.section("heat", {"initial", "density", "specific_heat", "conductivity",

@@ -21,7 +21,7 @@ HPP_HD void writeCell(T* array, std::int64_t count, std::int64_t cell, const Vec
   for (int i = 0; i < N; ++i) array[i * count + cell] = value[i];
 }
 
-/// target = a x + b y. The arrays may be the same.
+/// target = a x + b y + offset. The arrays may be the same.
 template <class T>
 struct Combine {
   T* target;
@@ -29,8 +29,9 @@ struct Combine {
   const T* x;
   T b;
   const T* y;
+  T offset = 0;
 
-  HPP_HD void operator()(std::int64_t i) const { target[i] = a * x[i] + b * y[i]; }
+  HPP_HD void operator()(std::int64_t i) const { target[i] = a * x[i] + b * y[i] + offset; }
 };
 
 enum class Reduction { Product, Sum, Largest };

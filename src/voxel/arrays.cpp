@@ -42,6 +42,12 @@ void Arrays<T>::combine(Buffer<T>& target, double a, const Buffer<T>& x, double 
 }
 
 template <class T>
+void Arrays<T>::setMean(Buffer<T>& x, double wanted) {
+  forEach(context_, x.size(),
+          Combine<T>{x.data(), 1, x.data(), 0, x.data(), static_cast<T>(wanted - mean(x.data(), x.size()))});
+}
+
+template <class T>
 double Arrays<T>::reduce(Reduction kind, const T* x, const T* y, std::int64_t count) {
   const bool gpu = context_.onGpu();
   forEach(context_, parts_.size(), ReducePart<T>{kind, x, y, count, parts_.size(), gpu, parts_.data()});

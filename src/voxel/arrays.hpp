@@ -20,6 +20,9 @@ class Arrays {
   /// target = a x + b y.
   void combine(Buffer<T>& target, double a, const Buffer<T>& x, double b, const Buffer<T>& y) const;
 
+  /// Adds a constant.
+  void setMean(Buffer<T>& x, double wanted);
+
   double dot(const Buffer<T>& x, const Buffer<T>& y) {
     return reduce(Reduction::Product, x.data(), y.data(), x.size());
   }

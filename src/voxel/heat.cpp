@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -39,6 +40,8 @@ struct VoxelHeat<T>::State {
   const std::unique_ptr<PoissonSolver<T>> solver =
       makePoissonSolver<T>(context, {.cells = cells, .boundaries = settings.boundaries});
   const std::int64_t count = cells[0] * cells[1] * cells[2];
+  const bool closed =
+      std::count(settings.boundaries.begin(), settings.boundaries.end(), Boundary::Dirichlet) == 0;
   detail::Arrays<T> arrays{context};
   Buffer<T> rise = arrays.zeros(count);
   Buffer<T> trial = arrays.zeros(count);
@@ -56,6 +59,7 @@ struct VoxelHeat<T>::State {
       advect.target = result.data();
       detail::forEach(context, count, advect);
       solver->enqueue(result, screening);
+      if (closed) arrays.setMean(result, 0);
       arrays.combine(result, 1, x, -1, result);
     };
     // Starting from the last step makes the tolerance a share of the change, so errors do not build up.
@@ -64,7 +68,7 @@ struct VoxelHeat<T>::State {
     arrays.copy(trial, rise);
     const double goal = (sizeof(T) == 4 ? 1e-10 : 1e-20) * arrays.dot(residual, residual);
 
-    constexpr int maxIterations = 400;
+    constexpr int maxIterations = 3000;
     double overlap = 0;
     for (int iteration = 0; iteration < maxIterations; ++iteration) {
       const double squared = arrays.dot(residual, residual);
@@ -80,7 +84,13 @@ struct VoxelHeat<T>::State {
       arrays.combine(residual, 1, residual, -step, image);
       if (arrays.dot(residual, residual) <= goal) return true;
       apply(residual, second);
-      const double smoothing = arrays.dot(second, residual) / arrays.dot(second, second);
+      // Fast advection makes these two nearly orthogonal; Sleijpen and van der Vorst's bound on the cosine
+      // keeps the next coefficients accurate.
+      const double residualSize = std::sqrt(arrays.dot(residual, residual));
+      const double secondSize = std::sqrt(arrays.dot(second, second));
+      const double cosine = arrays.dot(second, residual) / (residualSize * secondSize);
+      const double smoothing =
+          std::copysign(std::max(std::abs(cosine), 0.7), cosine) * residualSize / secondSize;
       arrays.combine(trial, 1, trial, smoothing, residual);
       arrays.combine(residual, 1, residual, -smoothing, second);
       const double previous = std::exchange(overlap, arrays.dot(shadow, residual));
@@ -128,10 +138,25 @@ bool VoxelHeat<T>::solve(double time, const Vector3<double>& sides, const T* pow
     for (const Side side : {Side::Low, Side::High}) s.solver->addWallData(s.trial, axis, side, wallRise);
   }
   if (flux != nullptr && wallRise != 0) detail::forEach(s.context, s.count, advect);
-  s.solver->enqueue(s.trial, screening);
+
+  // With no held wall the mean follows from the energy alone. The solver would divide its rounding by the
+  // screening, so a screening too small to affect any other mode is left out.
+  const double meanRise =
+      s.closed
+          ? this->meanRise() +
+                (power != nullptr ? time * settings.fraction / capacity * s.arrays.mean(power, s.count) : 0)
+          : 0;
+  const double longest = std::max({sides[0], sides[1], sides[2]}) / sides[0];
+  const double kept =
+      s.closed && screening * longest * longest < (sizeof(T) == 4 ? 1e-3 : 1e-8) ? 0 : screening;
+  s.solver->enqueue(s.trial, kept);
+  if (s.closed) s.arrays.setMean(s.trial, meanRise);
   advect.inflow = 0;
-  return flux != nullptr ? s.advectImplicitly(advect, screening)
-                         : std::isfinite(s.arrays.mean(s.trial.data(), s.count));
+  if (flux != nullptr) {
+    if (!s.advectImplicitly(advect, kept)) return false;
+    if (s.closed) s.arrays.setMean(s.trial, meanRise);
+  }
+  return std::isfinite(s.arrays.mean(s.trial.data(), s.count));
 }
 
 template <class T>

@@ -1,6 +1,8 @@
 // The coupled step.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "taylor/kinematics.hpp"
@@ -11,13 +13,31 @@ namespace {
 
 constexpr int maxHalvings = 8;
 
-/// The diagonal of R in F diag(size) = Q R: the first side keeps its length, the first two their area, and
-/// the box its volume.
+/// Gram and Schmidt's sides for the deformed box: one edge keeps its length, one face its area, and the box
+/// its volume. Of the six orders it takes the one that turns the axes least, so any simple shear keeps the
+/// sides.
 Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<double>& deformationGradient) {
-  const Matrix3<double> edges = transposed(deformationGradient);
-  const double length = norm(edges[0]);
-  const double area = norm(cross(edges[0], edges[1]));
-  return {size[0] * length, size[1] * area / length, size[2] / area};
+  Vector3<double> best{};
+  double bestAlignment = -INFINITY;
+  std::array order{0, 1, 2};
+  do {
+    Matrix3<double> edges = transposed(deformationGradient);
+    Vector3<double> sides{};
+    double alignment = 0;
+    for (int at = 0; at < 3; ++at) {
+      const int axis = order[at];
+      const Vector3<double> unit = normalized(edges[axis]);
+      sides[axis] = size[axis] * norm(edges[axis]);
+      alignment += unit[axis];
+      for (int later = at + 1; later < 3; ++later)
+        edges[order[later]] = edges[order[later]] - dot(edges[order[later]], unit) * unit;
+    }
+    if (alignment > bestAlignment + 1e-12) {
+      best = sides;
+      bestAlignment = alignment;
+    }
+  } while (std::next_permutation(order.begin(), order.end()));
+  return best;
 }
 
 }  // namespace
@@ -32,7 +52,7 @@ auto VoxelIntegrator::State::timed(double& total, const Action& action) {
 }
 
 // Heat is predicted from the power at the start, the mechanics is solved at that temperature, and heat is
-// then corrected with the mean power, so the coupling is of second order.
+// then corrected with the mean power, so the source is of second order. Conduction is of first.
 template <class T>
 std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>& stage,
                                                               const Matrix3<double>& velocityGradient,
@@ -46,7 +66,7 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>&
                                stage.flow ? stage.flow->flux() : nullptr);
     });
   };
-  const char* heatFailure = "the heat step did not converge";
+  const char* heatFailure = "the heat step did not converge; the flow may be too fast for so long a step";
   Softening<T> softening;
   if (stage.heat && options.heat->activationEnergy > 0) {
     if (!conduct(stage.mechanics.power())) return heatFailure;
@@ -58,8 +78,11 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>&
   record.iterations += equilibrium.iterations;
   if (!equilibrium.converged) {
     return fmt::format(
-        "equilibrium had a residual of {:.2g} after {} iterations, against a tolerance of {:g}",
-        equilibrium.residual, equilibrium.iterations, options.mechanics.tolerance);
+        "equilibrium had a residual of {:.2g} after {} iterations, against a tolerance of {:g}{}",
+        equilibrium.residual, equilibrium.iterations, options.mechanics.tolerance,
+        material.rateSensitivity < 0.2 ? " (m may be too low for rigid crystals: raise the tolerance or use "
+                                         "the table; cold metal needs elastic = true)"
+                                       : "");
   }
   if (!conduct(stage.mechanics.meanPower())) return heatFailure;
   stage.mechanics.accept();
@@ -80,7 +103,7 @@ VoxelIntegrator::~VoxelIntegrator() = default;
 
 void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cells,
                                     const VoxelOptions& options) {
-  const int values = 60 + (options.heat ? 4 : 0) + (options.flow ? 190 : 0);
+  const int values = 60 + (options.heat ? 4 : 0) + (options.flow ? 55 : 0);
   hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Single ? 4 : 8),
                      fmt::format("{:g} voxels", cells));
 }

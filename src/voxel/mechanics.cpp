@@ -22,7 +22,7 @@ constexpr double poreStrength = 0.02;
 
 /// A truncated database is not quite the gradient of a potential, so its residual has a floor, which lies
 /// well below its own pointwise error. A solve that stalls under this counts as converged.
-constexpr double databaseFloor = 0.02;
+constexpr double databaseFloor = 0.05;
 constexpr int stallIterations = 12;
 
 MechanicsOptions completed(const ExecutionContext& context, const Microstructure& microstructure,
@@ -226,8 +226,9 @@ Equilibrium VoxelMechanics<T>::solve(const Matrix3<double>& velocityGradient,
     s.projector.project((startsLoad ? s.direction : s.acceptedRate).data(), s.rate.data());
     detail::forEach(s.context, s.count,
                     detail::AddMeanRate<T>{s.count, cast<T>(normalized(stretching)), s.rate.data()});
-    // A solve from cold cannot be cut, so it gets at least the default room.
-    result = s.iterate(std::max(s.options.maxIterations, startsLoad ? MechanicsOptions().maxIterations : 1));
+    // A solve from cold cannot be cut, so it gets ten times the default room.
+    result =
+        s.iterate(std::max(s.options.maxIterations, startsLoad ? 10 * MechanicsOptions().maxIterations : 1));
     if (!result.converged) s.guess.zero(s.context);
     s.projector.spin(s.rate.data(), s.gradient.data());
     for (int i = 0; i < 5; ++i) result.stress[i] = s.arrays.mean(s.stress.data() + i * s.count, s.count);

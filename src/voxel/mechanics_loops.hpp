@@ -40,7 +40,8 @@ struct PredictVoxels {
     writeCell(orientation, count, cell, Quaternion<T>{next[0], next[1], next[2], next[3]});
     const T thermal =
         rise != nullptr ? std::exp(-softening * rise[cell] / (initialTemperature + rise[cell])) : 1;
-    strength[cell] = solid[cell] != 0 ? rateFactor * thermal * hardening.resistance(next[4]) : -poreViscosity;
+    strength[cell] =
+        thermal * (solid[cell] != 0 ? rateFactor * hardening.resistance(next[4]) : -poreViscosity);
   }
 };
 

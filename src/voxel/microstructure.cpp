@@ -33,8 +33,8 @@ void Microstructure::validate() const {
   for (const std::int32_t value : values) {
     if (value != pore && (value < 0 || value >= texture.size())) {
       throw InputError(
-          fmt::format("the cell value {} is out of range: the texture has {} rows, which count from 0", value,
-                      texture.size()));
+          fmt::format("the cell value {} is out of range: the texture has {} rows, which count from 0{}",
+                      value, texture.size(), pore == 0 ? " (the pores take row 0)" : ""));
     }
   }
   if (std::all_of(values.begin(), values.end(), [&](std::int32_t value) { return value == pore; })) {

@@ -17,19 +17,43 @@ namespace {
 constexpr double latticeViscosity = 1.0 / 6;
 constexpr double latticeForce = 1e-8;
 
-constexpr double mostNodesPerCell = 4;
+constexpr double mostNodesPerCell = 64;
 
 /// In spacings squared. A blocked direction is left with rounding noise, which must count as settled.
 constexpr double negligiblePermeability = 1e-3;
 
 std::int64_t countOf(const Cell& cells) { return cells[0] * cells[1] * cells[2]; }
 
-/// The cells' shortest edge, so that no channel is lost, while that takes few enough nodes.
+/// The cells' shortest edge, so that no channel or wall is lost. Nothing varies along an axis of one cell.
 double latticeSpacing(const Cell& cells, const Vector3<double>& sides) {
-  Vector3<double> edges;
-  for (int axis = 0; axis < 3; ++axis) edges[axis] = sides[axis] / static_cast<double>(cells[axis]);
-  return std::max(std::min({edges[0], edges[1], edges[2]}),
-                  std::cbrt(edges[0] * edges[1] * edges[2] / mostNodesPerCell));
+  double shortest = INFINITY;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (cells[axis] > 1) shortest = std::min(shortest, sides[axis] / static_cast<double>(cells[axis]));
+  }
+  return shortest;
+}
+
+/// Throws NotConverged, so that a run keeps its earlier steps, if the lattice would be too large.
+template <class T>
+Cell latticeNodes(const ExecutionContext& context, const Cell& cells, const Vector3<double>& sides) {
+  if (!std::isnormal(sides[0] * sides[1] * sides[2]) || std::min({sides[0], sides[1], sides[2]}) <= 0) {
+    throw InputError("a box's sides must be positive");
+  }
+  Vector3<double> nodes;
+  for (int axis = 0; axis < 3; ++axis)
+    nodes[axis] = cells[axis] > 1 ? std::round(sides[axis] / latticeSpacing(cells, sides)) : 1;
+  const double count = nodes[0] * nodes[1] * nodes[2];
+  if (count > mostNodesPerCell * static_cast<double>(countOf(cells))) {
+    throw NotConverged(
+        fmt::format("the cells are so far from cubes that the fluid would need more than {} nodes for each",
+                    mostNodesPerCell));
+  }
+  try {
+    requireMemory(context.device, 34 * sizeof(T) * count, "the fluid's lattice");
+  } catch (const InputError& error) {
+    throw NotConverged(error.what());
+  }
+  return cast<std::int64_t>(nodes);
 }
 
 }  // namespace
@@ -119,12 +143,7 @@ PoreFlow<T>::~PoreFlow() = default;
 template <class T>
 void PoreFlow<T>::solve(const Vector3<double>& sides) {
   State& s = *state_;
-  const double wanted = latticeSpacing(s.cells, sides);
-  if (!std::isnormal(wanted) || std::min({sides[0], sides[1], sides[2]}) <= 0)
-    throw InputError("a box's sides must be positive");
-  Cell nodes;
-  for (int axis = 0; axis < 3; ++axis)
-    nodes[axis] = std::max<std::int64_t>(std::llround(sides[axis] / wanted), 1);
+  const Cell nodes = latticeNodes<T>(s.context, s.cells, sides);
   const std::int64_t count = countOf(nodes);
 
   Fluid<T> fluid(s.context, {nodes}, {});

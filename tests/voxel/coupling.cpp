@@ -32,6 +32,16 @@ TEST_CASE("with no held wall, the mean temperature rises by the share of plastic
   CHECK(rise / (0.9 * work / (8000 * 650)) == doctest::Approx(1).epsilon(1e-3));
 }
 
+TEST_CASE("a simple shear keeps the box's sides, whichever its axes") {
+  for (const auto& [row, column] : {std::pair{0, 1}, {1, 0}, {2, 0}, {1, 2}}) {
+    VoxelIntegrator integrator(context(), layered({1, 2, 3}, 0, 1), hotMetal(), {{Evaluator::Exact}});
+    Load shear{.time = 1};
+    shear.velocityGradient[row][column] = 1;
+    integrator.run(shear);
+    CHECK(norm(integrator.sides() - integrator.microstructure().size) < 1e-15);
+  }
+}
+
 TEST_CASE("a crystal softens by Arrhenius' law") {
   const auto run = [](double activationEnergy) {
     VoxelIntegrator integrator(context(), layered({2, 2, 2}, 0, 2), hotMetal(),

@@ -34,6 +34,36 @@ TEST_CASE("a stretched slit's permeability follows its closed form") {
   }
 }
 
+TEST_CASE("a slit one cell wide stays open however the cells are stretched") {
+  Microstructure grid = layered({4, 8, 1}, 1, 1);
+  grid.pore = 0;
+  PoreFlow<float> flow(context(), grid, {1e-3});
+  for (const double length : {4e-4, 3e-3, 8e-3}) {
+    flow.solve({length, 8e-4, 1});
+    // A channel of H nodes has a permeability of (H^2 + 1/2) / 12 in lattice units.
+    CHECK(flow.permeability()[0][0] / (1e-8 * 1.5 / 12 / 8) == doctest::Approx(1).epsilon(0.005));
+  }
+  CHECK_THROWS_AS(flow.solve({1, 8e-4, 1}), NotConverged);
+}
+
+TEST_CASE("energy is kept over steps far longer than the diffusion time") {
+  const Microstructure grid = polycrystal({8, 7, 9}, 8, 0.25);
+  PoreFlow<float> flow(context(), grid, {1e-3, {-1e3, 0, 0}});
+  flow.solve(grid.size);
+  for (const double time : {1e2, 1e10}) {
+    VoxelHeat<float> heat(context(), grid.cells, steel("NPN"));
+    std::vector<float> power(grid.cellCount());
+    for (std::size_t cell = 0; cell < power.size(); cell += 2) power[cell] = static_cast<float>(2e6 / time);
+    const Buffer<float> onDevice(context(), power);
+    for (int step = 0; step < 3; ++step) {
+      REQUIRE(heat.solve(time, grid.size, onDevice.data(), flow.flux()));
+      heat.accept();
+    }
+    CHECK(heat.meanRise() == doctest::Approx(3 * 0.9e6 / (8000 * 650)).epsilon(1e-5));
+    CHECK(heat.peakRise() < 1.01 * heat.meanRise());
+  }
+}
+
 TEST_CASE(
     "a pulse that has spread across channel and solid travels at the Darcy velocity, and keeps its energy") {
   constexpr int length = 512;

@@ -130,7 +130,7 @@ TEST_CASE("a step that does not converge is cut, and one that never does is repo
   VoxelIntegrator cut(context(), grid, hotMetal(), {{Evaluator::Table, hotDatabase(), 1e-3, 4}});
   CHECK(worstError(cut.run(load), deform(grid, {Evaluator::Table, hotDatabase()}, load)) < 1e-3);
   CHECK(cut.voxelHistory().at(0).cuts > 0);
-  CHECK_THROWS_AS(deform(grid, {Evaluator::Exact, {}, 1e-12, 4}, load), NotConverged);
+  CHECK_THROWS_AS(deform(grid, {Evaluator::Exact, {}, 1e-3, 1}, load), NotConverged);
   checkRefused([&] { VoxelIntegrator(context(), grid, materialPreset("copper")); }, "elastic = true");
 }
 

@@ -24,14 +24,25 @@ __device__ __forceinline__ void sumBatch(const SpectralGrid<T, N>& grid, const T
                                          std::int64_t nTerms, const Vector<Coordinate, N>* positions,
                                          std::int64_t count, T* values) {
   constexpr int M = spectralPointsPerThread<T, P>;
+  constexpr int tileTerms = sizeof(Term) < 12288 ? 12288 / sizeof(Term) : 1;
+  __shared__ Term tile[tileTerms];
   const std::int64_t stride = std::int64_t{gridDim.x} * blockDim.x;
-  for (std::int64_t first = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; first < count;
-       first += M * stride) {
+  for (std::int64_t start = std::int64_t{blockIdx.x} * blockDim.x; start < count; start += M * stride) {
+    const std::int64_t first = start + threadIdx.x;
     Vector<SpectralPoint<T, N>, M> points;
+    Vector<Vector<T, P>, M> sums;
 #pragma unroll
-    for (int m = 0; m < M; ++m)
+    for (int m = 0; m < M; ++m) {
       points[m] = grid.locate(positions[math::smaller(first + m * stride, count - 1)]);
-    const auto sums = sumTerms<P>(terms, nTerms, points);
+      sums[m] = filled<T, P>(points[m].zeroOrNaN);
+    }
+    for (std::int64_t end = nTerms; end > 0; end -= tileTerms) {
+      const auto held = static_cast<int>(math::smaller<std::int64_t>(end, tileTerms));
+      __syncthreads();
+      for (int at = threadIdx.x; at < held; at += blockDim.x) tile[at] = terms[end - held + at];
+      __syncthreads();
+      addTerms(tile, held, points, sums);
+    }
 #pragma unroll
     for (int m = 0; m < M; ++m) {
       if (first + m * stride >= count) break;

@@ -150,18 +150,15 @@ HPP_HD const SpectralCoeffCUDA<T>& coefficient(const SpectralDataUnifiedCUDA<T, 
   return term.coeffs[dataset];
 }
 
-/// P sums at each of M points, which share each term's loads. A Point is anything that getExpVal() takes.
-/// The smallest terms are added first, which keeps rounding small.
-template <int P, class Term, class Point, int M>
-HPP_HD auto sumTerms(const Term* terms, std::int64_t count, const Vector<Point, M>& points) {
-  using Real = typename Point::Real;
-  Vector<Vector<Real, P>, M> sums;
-  HPP_UNROLL
-  for (int m = 0; m < M; ++m) sums[m] = filled<Real, P>(points[m].zeroOrNaN);
+/// Adds terms to P sums at each of M points, which share each term's loads. A Point is anything that
+/// getExpVal() takes. The smallest terms are added first, which keeps rounding small.
+template <class Term, class Count, class Point, int M, class Real, int P>
+HPP_HD void addTerms(const Term* terms, Count count, const Vector<Point, M>& points,
+                     Vector<Vector<Real, P>, M>& sums) {
 #ifdef __CUDA_ARCH__
-#pragma unroll(M == 1 ? 4 : 2)
+#pragma unroll 4
 #endif
-  for (std::int64_t index = count - 1; index >= 0; --index) {
+  for (Count index = count - 1; index >= 0; --index) {
     const Term term = terms[index];
     HPP_UNROLL
     for (int m = 0; m < M; ++m) {
@@ -173,7 +170,14 @@ HPP_HD auto sumTerms(const Term* terms, std::int64_t count, const Vector<Point, 
       }
     }
   }
-  return sums;
+}
+
+template <int P, class Term, class Point>
+HPP_HD Vector<typename Point::Real, P> sumTerms(const Term* terms, std::int64_t count, const Point& point) {
+  using Real = typename Point::Real;
+  Vector<Vector<Real, P>, 1> sums{{filled<Real, P>(point.zeroOrNaN)}};
+  addTerms(terms, count, Vector<Point, 1>{point}, sums);
+  return sums[0];
 }
 
 }  // namespace detail
@@ -182,14 +186,14 @@ HPP_HD auto sumTerms(const Term* terms, std::int64_t count, const Vector<Point, 
 template <class T, int N>
 HPP_HD T getIDFTReal(const SpectralView<T, N>& view, int dataset, const SpectralPoint<T, N>& point) {
   const SpectralDatasetCUDA<T, N> terms = view.datasets[dataset];
-  return detail::sumTerms<1>(terms.data, terms.nTerms, Vector<SpectralPoint<T, N>, 1>{point})[0][0];
+  return detail::sumTerms<1>(terms.data, terms.nTerms, point)[0];
 }
 
 /// All P datasets at a point from view.grid.locate().
 template <class T, int N, int P, class Point>
 HPP_HD Vector<typename Point::Real, P> getIDFTReal(const SpectralUnifiedView<T, N, P>& view,
                                                    const Point& point) {
-  return detail::sumTerms<P>(view.data, view.nTerms, Vector<Point, 1>{point})[0];
+  return detail::sumTerms<P>(view.data, view.nTerms, point);
 }
 
 }  // namespace hpp

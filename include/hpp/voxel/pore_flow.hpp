@@ -26,8 +26,9 @@ class PoreFlow {
            const FlowSettings& settings);
   ~PoreFlow();
 
-  /// Maps the pores of a box with those sides to a cubic lattice of one to four nodes for each cell, and
-  /// solves the flow along each axis from the last solution. Throws NotConverged if one does not settle.
+  /// Maps the pores of a box with those sides to a cubic lattice as fine as its cells' shortest edge, and
+  /// solves the flow along each axis from the last solution. Throws NotConverged if one does not settle,
+  /// or the lattice would be too large.
   void solve(const Vector3<double>& sides);
 
   /// In m^2, along the box's axes.
