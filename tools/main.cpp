@@ -18,6 +18,19 @@ int fail(const char* message, int status) {
   return status;
 }
 
+/// CLI11 would read 010 as eight.
+void readIntegersAsDecimal(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (!option->get_type_name().starts_with("INT")) continue;
+    option->transform([](std::string text) {
+      const std::size_t first = text.starts_with('-') ? 1 : 0;
+      while (text.size() > first + 1 && text[first] == '0') text.erase(first, 1);
+      return text;
+    });
+  }
+  for (CLI::App* subcommand : command.get_subcommands({})) readIntegersAsDecimal(*subcommand);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Crystal plasticity on spectral databases.", "hpp");
   app.set_version_flag("--version",
@@ -28,12 +41,13 @@ int run(int argc, char** argv) {
   hpp::cli::addTextureCommand(app);
   hpp::cli::addPoissonCommand(app);
   hpp::cli::addPermeabilityCommand(app);
+  readIntegersAsDecimal(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    if (const auto unknown = app.remaining(true); !unknown.empty()) {
+    if (const auto unknown = app.remaining(true); !unknown.empty() && error.get_name() == "RequiredError") {
       throw hpp::InputError(
           fmt::format("\"{}\" is not a known command or option here (see hpp --help)", unknown.front()));
     }

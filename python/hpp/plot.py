@@ -93,9 +93,13 @@ def draw_slices(middle: Any, slices: list[Slice]) -> None:
     for axes, field in zip(middle.subplots(1, len(slices), squeeze=False)[0], slices, strict=True):
         solid_only = field.name.startswith("von_mises")
         values = np.where(field.pores & solid_only, np.nan, field.values)
-        image = axes.imshow(values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma")
+        image = axes.imshow(
+            values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma"
+        )
         axes.set(xlabel="x", ylabel="y", xticks=[], yticks=[])
-        axes.set_title(f"{field.name.replace('_', ' ').replace('mises', 'Mises')} ({field.units})", fontsize="medium")
+        axes.set_title(
+            f"{field.name.replace('_', ' ').replace('mises', 'Mises')} ({field.units})", fontsize="medium"
+        )
         middle.colorbar(image, ax=axes, shrink=0.8)
     middle.supxlabel("the middle z plane at the end; pores are white", fontsize="medium")
 
@@ -161,7 +165,9 @@ def main() -> int:
         parser.error("the smoothing must be from 0.5 to 45 degrees")
     try:
         result = read_result(arguments.folder)
-        figure = draw_report(result, arguments.smoothing or smoothing_for(1 if result.slices else result.summary["grains"]))
+        figure = draw_report(
+            result, arguments.smoothing or smoothing_for(1 if result.slices else result.summary["grains"])
+        )
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
             figure.savefig(Path(scratch, output.name), dpi=110)
             Path(scratch, output.name).replace(output)

@@ -113,8 +113,8 @@ FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<Spec
     throw InputError("a database needs at least one dataset and one term, and a tolerance of 0 or more");
   }
   HalfSpectrum layout{static_cast<int>(axes.size()), {}, truncation.mirrorSets};
-  std::vector<std::int64_t> shape;
-  for (int axis = 0; axis < layout.rank; ++axis) shape.push_back(layout.points[axis] = axes[axis].points);
+  std::vector<std::int64_t> shape(layout.rank);
+  for (int axis = 0; axis < layout.rank; ++axis) shape[axis] = layout.points[axis] = axes[axis].points;
   requireMemory(context.device, 2.0 * sizeof(T) * (width + 1.0) * static_cast<double>(layout.slotCount()),
                 "the database's spectra");
 
@@ -184,6 +184,7 @@ std::vector<FourierSeries<T>> detail::analyseEach(const ExecutionContext& contex
   return series;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define HPP_INSTANTIATE(T)                                                                          \
   template FourierSeries<T> analyse(const ExecutionContext&, const std::vector<SpectralAxis>&, int, \
                                     const Sampler<T>&, const Truncation&, const Progress&);         \
@@ -191,6 +192,7 @@ std::vector<FourierSeries<T>> detail::analyseEach(const ExecutionContext& contex
                                     std::span<const T>, const Truncation&);                         \
   template std::vector<FourierSeries<T>> detail::analyseEach(                                       \
       const ExecutionContext&, const std::vector<SpectralAxis>&, std::span<const T>, const Truncation&)
+// NOLINTEND(bugprone-macro-parentheses)
 HPP_INSTANTIATE(float);
 HPP_INSTANTIATE(double);
 

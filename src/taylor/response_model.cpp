@@ -50,9 +50,9 @@ template <class Launch>
 void ResponseModel<T>::launch(const Launch& launch) const {
   const auto onBackEnd = [&]<class Responder>(const Responder& responder) {
     if constexpr (cudaBuilt) {
-      if constexpr (std::is_same_v<Responder, ExactResponder<float>>) {
+      if constexpr (std::is_same_v<T, float> && Responder::usesGuess) {
         // The commonest count is unrolled, which keeps the solve in registers.
-        using Unrolled = ExactResponder<float, 12>;
+        using Unrolled = ExactResponder<T, 12>;
         if (context_.onGpu() && responder.flow.systemCount() == 12) {
           return launch(DeviceKernels<Unrolled>(), context_.stream,
                         Unrolled{responder.stretching, responder.flow});

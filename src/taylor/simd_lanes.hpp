@@ -64,7 +64,7 @@ struct ManyLanes {
     std::int32_t offsets[4][width];
     for (int corner = 0; corner < 4; ++corner) {
       storeLanes(laneWeights[corner], weights[corner]);
-      storeLanes(lanePlaces[corner], places[corner] * T(sizeof(TableNode<T>) / 16));
+      storeLanes(lanePlaces[corner], places[corner] * (T(sizeof(TableNode<T>)) / 16));
 #pragma omp simd
       for (int lane = 0; lane < width; ++lane) offsets[corner][lane] = std::int32_t(lanePlaces[corner][lane]);
     }

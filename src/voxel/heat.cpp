@@ -105,7 +105,8 @@ struct VoxelHeat<T>::State {
 template <class T>
 VoxelHeat<T>::VoxelHeat(const ExecutionContext& context, const Cell& cells, const HeatSettings& settings) {
   settings.validate();
-  state_.reset(new State{context, cells, settings});  // NOLINT(modernize-make-unique): an aggregate.
+  // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
+  state_.reset(new State{context, cells, settings});
 }
 
 template <class T>

@@ -95,8 +95,8 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>&
 VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
                                  const Material& material, const VoxelOptions& options) {
   requireMemory(context, static_cast<double>(microstructure.values.size()), options);
-  state_.reset(new State{context, std::move(microstructure), material,
-                         options});  // NOLINT(modernize-make-unique): an aggregate.
+  // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
+  state_.reset(new State{context, std::move(microstructure), material, options});
 }
 
 VoxelIntegrator::~VoxelIntegrator() = default;

@@ -132,8 +132,7 @@ PoreFlow<T>::PoreFlow(const ExecutionContext& context, const Microstructure& mic
                  [&](std::int32_t value) { return value != microstructure.pore ? 1 : 0; });
   if (std::find(solid.begin(), solid.end(), 0) == solid.end())
     throw InputError("no cell of the grid has the value of the pores");
-  state_.reset(
-      new State{context, microstructure.cells, settings});  // NOLINT(modernize-make-unique): an aggregate.
+  state_.reset(new State{context, microstructure.cells, settings});
   state_->solid = {context, solid};
 }
 

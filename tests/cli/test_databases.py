@@ -8,7 +8,7 @@ import pytest
 @pytest.mark.parametrize("layout", ["unified", "per-dataset"])
 def test_a_built_database_is_described_checked_and_used(hpp, layout):
     flags = ["--per-dataset"] if layout == "per-dataset" else []
-    hpp("db", "build", hpp.case(), "-o", "a.h5", "--grid", 24, "--terms", 1500, *flags)
+    hpp("db", "build", hpp.case(), "-o", "a.h5", "--grid", "024", "--terms", 1500, *flags)
     info = hpp("db", "info", "a.h5")
     assert all(text in info for text in ("copper", "m 0.012", layout, "24 x 24 x 6 x 24"))
     spin_errors = [float(error) for error in re.findall(r"% +([\d.]+)% +[\d.]+%", hpp("db", "check", "a.h5"))]

@@ -39,7 +39,9 @@ def test_fields_agree_with_the_curve_and_a_run_resumes_to_the_same_bits(hpp):
         assert np.isclose(1550 + file["fields/temperature_rise"][:].max(), last["peak_temperature"])
     assert "fields.vti" in hpp.snapshot("whole")
 
-    half = SMALL.replace("time = 0.24\nsteps = 6", "time = 0.12\nsteps = 3") + "[output]\ncheckpoint_every = 3\n"
+    half = (
+        SMALL.replace("time = 0.24\nsteps = 6", "time = 0.12\nsteps = 3") + "[output]\ncheckpoint_every = 3\n"
+    )
     hpp("run", hpp.write("half.toml", half), "-o", "out")
     hpp("run", "case.toml", "-o", "out", "--resume")
     for name in ("curve.csv", "texture.csv", "fields.vti"):
@@ -58,13 +60,22 @@ def test_a_step_that_fails_keeps_the_steps_before_it(hpp):
 
 def test_grid_values_count_the_rows_of_the_texture_from_0(hpp):
     hpp.write("two.csv", "phi1,Phi,phi2\n10,20,30\n40,50,60\n")
-    sections = {"texture": 'file = "two.csv"\n[grid]\nfile = "a.vti"', "solver": 'model = "fft"\nevaluator = "exact"'}
-    case = hpp.case(**sections, material="rate_sensitivity = 0.2", load="L = [[0, 0, 0], [0, 0, 0], [0, 0, 0]]\ntime = 1\nsteps = 1")
+    sections = {
+        "texture": 'file = "two.csv"\n[grid]\nfile = "a.vti"',
+        "solver": 'model = "fft"\nevaluator = "exact"',
+    }
+    case = hpp.case(
+        **sections,
+        material="rate_sensitivity = 0.2",
+        load="L = [[0, 0, 0], [0, 0, 0], [0, 0, 0]]\ntime = 1\nsteps = 1",
+    )
     hpp.write("a.vti", BILAYER.format("1 0"))
     hpp("run", case, "-o", "out")
     assert np.allclose(hpp.table("out/texture.csv")["phi1"], [40, 10], atol=1e-3)
     hpp.write("a.vti", BILAYER.format("1 2"))
-    hpp.refuses("run", case, saying="the cell value 2 is out of range: the texture has 2 rows, which count from 0")
+    hpp.refuses(
+        "run", case, saying="the cell value 2 is out of range: the texture has 2 rows, which count from 0"
+    )
     hpp.refuses("run", hpp.case(**sections), saying="elastic = true")
 
 

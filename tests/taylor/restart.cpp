@@ -18,8 +18,8 @@ void checkIdentical(const TaylorIntegrator& a, const TaylorIntegrator& b) {
 TEST_SUITE_BEGIN("device");
 
 TEST_CASE("no bit depends on threads, on how steps are grouped, or on a save and restore") {
-  std::vector<double> weights;
-  for (int id = 0; id < 700; ++id) weights.push_back(1 + id % 3);
+  std::vector<double> weights(700);
+  for (int id = 0; id < 700; ++id) weights[id] = 1 + id % 3;
   const Texture texture(orientationsOf(Texture::random(700, 6)), weights);
   for (const Evaluator evaluator : evaluators) {
     for (const Precision precision : {Precision::Single, Precision::Double}) {

@@ -50,13 +50,15 @@ struct Release {
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
+  static constexpr std::size_t elementBytes = sizeof(T);
 
  public:
   Buffer() = default;
 
   Buffer(Device device, std::int64_t count)
-      : memory_(static_cast<T*>(detail::allocate(device, count, sizeof(T))),
-                detail::Release{device, static_cast<std::size_t>(count) * sizeof(T)}) {}
+      : memory_(static_cast<T*>(detail::allocate(device, count, elementBytes)),
+                detail::Release{device, static_cast<std::size_t>(count) * elementBytes}) {}
 
   /// A copy of host values on the context's device.
   Buffer(const ExecutionContext& context, std::span<const T> values)
@@ -68,7 +70,7 @@ class Buffer {
   [[nodiscard]] T* data() { return memory_.get(); }
   [[nodiscard]] const T* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t bytes() const { return memory_ ? memory_.get_deleter().bytes : 0; }
-  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(bytes() / sizeof(T)); }
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(bytes() / elementBytes); }
   [[nodiscard]] Device device() const { return memory_.get_deleter().device; }
 
   void zero(const ExecutionContext& context) { fillBytes(context, data(), 0, bytes()); }
@@ -76,7 +78,7 @@ class Buffer {
   /// The first `count` values, or all, once the work queued on the context has ended.
   [[nodiscard]] std::vector<T> toHost(const ExecutionContext& context, std::int64_t count = -1) const {
     std::vector<T> values(count < 0 ? size() : count);
-    copyBytes(context, values.data(), data(), values.size() * sizeof(T));
+    copyBytes(context, values.data(), data(), values.size() * elementBytes);
     return values;
   }
 
