@@ -68,6 +68,7 @@ subdir('src/spectral')
 subdir('src/crystal')
 subdir('src/texture')
 subdir('src/taylor')
+subdir('src/taylor/calibration')
 subdir('src/field')
 subdir('src/poisson')
 subdir('src/lb')
@@ -76,13 +77,16 @@ subdir('src/io/grid')
 subdir('src/io')
 
 hpp_command = executable('hpp',
+  'tools/analyse.cpp',
   'tools/console.cpp',
   'tools/db.cpp',
+  'tools/fit.cpp',
   'tools/main.cpp',
   'tools/permeability.cpp',
   'tools/poisson.cpp',
   'tools/run.cpp',
   'tools/texture.cpp',
+  'tools/yield.cpp',
   dependencies: [
     cli11_dep,
     core_dep,

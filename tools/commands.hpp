@@ -10,6 +10,9 @@ namespace hpp::cli {
 void addRunCommand(CLI::App& app);
 void addDatabaseCommands(CLI::App& app);
 void addTextureCommand(CLI::App& app);
+void addAnalyseCommands(CLI::App& app);
+void addYieldCommand(CLI::App& app);
+void addFitCommand(CLI::App& app);
 void addPoissonCommand(CLI::App& app);
 void addPermeabilityCommand(CLI::App& app);
 

@@ -39,6 +39,9 @@ int run(int argc, char** argv) {
   hpp::cli::addRunCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
+  hpp::cli::addAnalyseCommands(app);
+  hpp::cli::addYieldCommand(app);
+  hpp::cli::addFitCommand(app);
   hpp::cli::addPoissonCommand(app);
   hpp::cli::addPermeabilityCommand(app);
   readIntegersAsDecimal(app);

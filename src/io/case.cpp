@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/formats/texture_keys.hpp"
 #include "io/material_section.hpp"
 #include "io/text_file.hpp"
 #include "io/voxel_sections.hpp"
@@ -19,20 +20,12 @@ void readTextureSection(const TomlSection& section, Case& problem) {
   problem.solver.seed = problem.seed = section.integer("seed", 0).value_or(problem.seed);
   problem.textureOrigin = section.where(section.has("file") ? "file" : "random");
   if (section.has("random")) {
-    section.refuse({"angles", "phase", "min_confidence", "block"}, "applies only to a texture file");
+    section.refuse(detail::textureOptionKeys(), "applies only to a texture file");
     problem.randomGrains = *section.integer("random", 1);
     return;
   }
   problem.textureFile = problem.path.parent_path() / *section.text("file");
-  TextureOptions& options = problem.textureOptions;
-  if (const auto unit = section.choice("angles", {"degrees", "radians"}))
-    options.angles = static_cast<AngleUnit>(*unit);
-  if (section.has("phase")) {
-    options.phase = section.node("phase")->is_string() ? *section.text("phase")
-                                                       : std::to_string(*section.integer("phase", 0));
-  }
-  options.minConfidence = section.number("min_confidence");
-  options.block = section.integer("block", 1);
+  problem.textureOptions = detail::readTextureOptions(section);
 }
 
 Matrix3<double> readGradient(const TomlSection& section) {
@@ -116,8 +109,9 @@ Case readCase(const std::filesystem::path& path) {
                          {"material", "texture", "load", "solver", "output", "grid", "heat", "fluid"});
 
   problem.material = detail::readMaterial(root);
-  if (const auto section =
-          root.section("texture", {"file", "random", "seed", "angles", "phase", "min_confidence", "block"})) {
+  TomlSection::Words textureKeys = detail::textureOptionKeys();
+  textureKeys.insert(textureKeys.end(), {"file", "random", "seed"});
+  if (const auto section = root.section("texture", textureKeys)) {
     readTextureSection(*section, problem);
   }
   std::int64_t steps = 0;

@@ -5,14 +5,16 @@ foreach name : ['alpha_iron', 'aluminium', 'copper', 'ice', 'magnesium']
 endforeach
 configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configuration: {'presets': '\n'.join(presets)})
 
+subdir('calibration')
+subdir('formats')
 io_dep = declare_dependency(
   link_with: static_library('hpp_io',
-    'ang.cpp', 'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'orientation_table.cpp',
-    'text_file.cpp', 'texture_file.cpp', 'toml_section.cpp', 'vpsc.cpp',
+    'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
+    calibration_io_sources, format_sources,
     override_options: ['optimization=2'],
     include_directories: private_inc,
-    dependencies: [taylor_dep, toml_dep, zlib_dep]),
-  dependencies: taylor_dep)
+    dependencies: [calibration_dep, grid_dep, json_dep, toml_dep, zlib_dep, format_deps]),
+  dependencies: [calibration_dep, grid_dep])
 
 # Reading and running whole cases. Apart from io_dep, so that material points need no voxel code.
 case_dep = declare_dependency(

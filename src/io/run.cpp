@@ -155,6 +155,16 @@ void takeSteps(const Case& problem, const RunOptions& options, Integrator& integ
 
 }  // namespace
 
+std::vector<Phase> readPhases(const Case& problem, const Messages& messages) {
+  if (problem.textureFile.empty() && problem.randomGrains == 0)
+    throw InputError(problem.path.string() + ": it needs a [texture], with file or random");
+  std::vector<std::string> news;
+  RunSummary summary;
+  std::vector<Phase> phases{{problem.material, initialTexture(problem, news, summary)}};
+  if (messages) std::for_each(news.begin(), news.end(), messages);
+  return phases;
+}
+
 RunSummary runCase(const ExecutionContext& context, const Case& problem, const RunOptions& options) {
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
   const bool hasTexture = !problem.textureFile.empty() || problem.randomGrains > 0;

@@ -7,7 +7,7 @@
 #include <regex>
 #include <utility>
 
-#include "io/texture_readers.hpp"
+#include "io/formats/texture_readers.hpp"
 
 namespace hpp::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "io/texture_readers.hpp"
+#include "io/formats/texture_readers.hpp"
 
 namespace hpp::detail {
 namespace {

@@ -1,7 +1,7 @@
 // VPSC textures: blocks of three free lines, a line such as "B 500", and that many rows.
 #include <fmt/format.h>
 
-#include "io/texture_readers.hpp"
+#include "io/formats/texture_readers.hpp"
 
 namespace hpp::detail {
 namespace {

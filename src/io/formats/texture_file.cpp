@@ -5,7 +5,7 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
-#include "io/texture_readers.hpp"
+#include "io/formats/texture_readers.hpp"
 
 namespace hpp {
 

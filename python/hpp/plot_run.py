@@ -1,0 +1,113 @@
+"""Draws the results of `hpp run`: the stress-strain curve, slices and pole figures."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from hpp.pole_figures import draw_pole_figure, multiples_of_random, smoothing_for
+from hpp.results import Array, Result, Slice, read_result
+
+COMPONENTS = ("s11", "s22", "s33", "s23", "s13", "s12")
+
+
+def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:
+    strain, stress, band = curve["strain"], curve["stress"], 2 * curve["stress_error"]
+    axes.plot(strain, stress, color="black", label="von Mises", marker="." if len(strain) < 10 else None)
+    if with_band and np.any(band > 0):
+        axes.fill_between(strain, stress - band, stress + band, color="0.7", label="± 2 standard errors")
+    for name in COMPONENTS:
+        if np.abs(curve[name]).max() > 0.01 * stress.max():
+            axes.plot(strain, curve[name], linewidth=1, label=rf"$\sigma_{{{name[1:]}}}$")
+    axes.set(xlabel="von Mises strain", ylabel="stress (MPa)")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small", ncols=2)
+
+
+def draw_audit(axes: Axes, result: Result) -> None:
+    """The error band on a scale of its own, since it is usually thinner than the curve."""
+    curve = result.curve
+    if result.summary["audit"] == 0:
+        exact = result.summary["evaluator"] == "exact"
+        message = "exact evaluator:\nno database error" if exact else "no audit:\nthe error was not measured"
+        axes.text(0.5, 0.5, message, ha="center", va="center", color="0.4")
+        axes.axis("off")
+        return
+    strain, band = curve["strain"], 2 * curve["stress_error"]
+    axes.fill_between(strain, -band, band, color="0.7", label="audited, ± 2 standard errors")
+    axes.plot(strain, -curve["stress_correction"], color="tab:red", linewidth=1, label="before the audit")
+    axes.set(xlabel="von Mises strain", ylabel="offset from the curve (MPa)")
+    axes.set_title(f"mean texture error at the end: {curve['texture_error'][-1]:.2g}°", fontsize="medium")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.3)
+    axes.margins(y=0.25)
+    axes.legend(fontsize="small", loc="lower center", ncols=2)
+
+
+def draw_voxel_histories(top: Any, curve: dict[str, Array]) -> None:
+    """The stress, then whichever of these the run has. A voxel's error is pointwise, so there is no band."""
+    panels = [
+        ("temperature (K)", 1, {"temperature": "mean", "peak_temperature": "peak"}),
+        ("permeability (m²)", 1, {"k11": "$k_{11}$", "k22": "$k_{22}$", "k33": "$k_{33}$"}),
+        ("stress error (%)", 100, {"grain_stress_error": "RMS of one voxel"}),
+    ]
+    shown = [panel for panel in panels if any(np.nansum(curve.get(name, 0)) > 0 for name in panel[2])]
+    row = top.subplots(1, 1 + len(shown), squeeze=False)[0]
+    draw_curve(row[0], curve, with_band=False)
+    for axes, (label, scale, columns) in zip(row[1:], shown, strict=True):
+        for name, legend in columns.items():
+            axes.plot(curve["strain"], scale * curve[name], label=legend, marker=".")
+        axes.set(xlabel="von Mises strain", ylabel=label)
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize="small")
+
+
+def draw_slices(middle: Any, slices: list[Slice]) -> None:
+    for axes, field in zip(middle.subplots(1, len(slices), squeeze=False)[0], slices, strict=True):
+        solid_only = field.name.startswith("von_mises")
+        values = np.where(field.pores & solid_only, np.nan, field.values)
+        image = axes.imshow(
+            values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma"
+        )
+        axes.set(xlabel="x", ylabel="y", xticks=[], yticks=[])
+        axes.set_title(
+            f"{field.name.replace('_', ' ').replace('mises', 'Mises')} ({field.units})", fontsize="medium"
+        )
+        middle.colorbar(image, ax=axes, shrink=0.8)
+    middle.supxlabel("the middle z plane at the end; pores are white", fontsize="medium")
+
+
+def draw(folder: Path, smoothing: float | None) -> Figure:
+    result = read_result(folder)
+    summary = result.summary
+    smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"])
+    figure = Figure(figsize=(14, 11.5) if result.slices else (12, 8.2), layout="constrained")
+    figure.suptitle(
+        f"{summary['material']}: {summary['grains']:,} {'voxels' if result.slices else 'grains'}, "
+        f"{summary['steps']} steps, "
+        f"{summary['evaluator']} evaluator, {summary['device_name']}",
+        parse_math=False,
+    )
+    if result.slices:
+        top, middle, bottom = figure.subfigures(3, 1)
+        draw_voxel_histories(top, result.curve)
+        draw_slices(middle, result.slices)
+    else:
+        top, bottom = figure.subfigures(2, 1)
+        curve_axes, audit_axes = top.subplots(1, 2, width_ratios=[3, 2])
+        draw_curve(curve_axes, result.curve, with_band=True)
+        draw_audit(audit_axes, result)
+
+    densities = [multiples_of_random(poles, smoothing) for poles in result.pole_figures]
+    inside = result.pole_figures[0].area > 0
+    levels = MaxNLocator(14).tick_values(0, max(2.0, *(density[inside].max() for density in densities)))
+    row = bottom.subplots(1, len(densities), squeeze=False)[0]
+    for axes, poles, density in zip(row, result.pole_figures, densities, strict=True):
+        filled = draw_pole_figure(axes, poles.plane, density, inside, levels)
+    bottom.colorbar(filled, ax=row, shrink=0.8, label="multiples of random")
+    bottom.supxlabel(f"final texture; equal-area projection, smoothed by {smoothing:.2g}°", fontsize="medium")
+    return figure

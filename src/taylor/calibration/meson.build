@@ -1,0 +1,1 @@
+calibration_dep = taylor_dep

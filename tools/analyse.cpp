@@ -1,0 +1,8 @@
+// hpp analyse
+#include "commands.hpp"
+
+namespace hpp::cli {
+
+void addAnalyseCommands(CLI::App& /*app*/) {}
+
+}  // namespace hpp::cli
