@@ -4,7 +4,7 @@
 #include <CLI/App.hpp>
 
 #include "console.hpp"
-#include "hpp/io/texture_file.hpp"
+#include "texture_flags.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -12,14 +12,10 @@ namespace {
 struct Arguments {
   std::string input;
   std::string output;
-  std::string angles;
   TextureOptions options;
 };
 
-void inspect(Arguments arguments) {
-  if (!arguments.angles.empty()) {
-    arguments.options.angles = arguments.angles == "radians" ? AngleUnit::Radians : AngleUnit::Degrees;
-  }
+void inspect(const Arguments& arguments) {
   const TextureFile file = readTexture(arguments.input, arguments.options);
   if (!arguments.output.empty()) {
     refuseToOverwrite(arguments.input, arguments.output);
@@ -38,12 +34,7 @@ void addTextureCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("texture", "Say what an orientation file holds, and convert it");
   command.add_option("file", arguments->input, "A CSV, VPSC or .ang file")->required();
   command.add_option("-o,--output", arguments->output, "Write it as .csv or .tex (VPSC)");
-  command.add_option("--phase", arguments->options.phase, "A map's phase, by name or number");
-  command.add_option("--min-confidence", arguments->options.minConfidence,
-                     "Keep a map's points above this confidence index");
-  command.add_option("--block", arguments->options.block, "One of a VPSC file's textures, from 1");
-  command.add_option("--angles", arguments->angles, "The angles' unit, where the file leaves it open")
-      ->transform(CLI::IsMember({"degrees", "radians"}, CLI::ignore_case));
+  addTextureFlags(command, arguments->options);
   command.callback([arguments] { inspect(*arguments); });
 }
 
