@@ -1,1 +1,1 @@
-calibration_io_sources = []
+calibration_io_sources = files('number_table.cpp')
