@@ -143,17 +143,70 @@ void Hdf5File::writeRows(const std::string& dataset, std::int64_t firstRow, std:
 }
 
 template <class T>
-std::vector<T> Hdf5File::read(const std::string& dataset) const {
+std::vector<T> Hdf5File::readAs(const std::string& dataset, std::int64_t type, std::size_t perValue) const {
   const std::string action = "read dataset " + dataset;
   const Shape sizes = shape(dataset);
-  const double count = std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>{});
+  const double count =
+      std::accumulate(sizes.begin(), sizes.end(), static_cast<double>(perValue), std::multiplies<double>{});
   requireMemory(Device::Cpu, count * sizeof(T), fmt::format("dataset {} of {}", dataset, path_.string()));
   std::vector<T> values(static_cast<std::size_t>(count));
   const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
   if (!values.empty()) {
-    check(H5Dread(data, nativeType<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), action);
+    check(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), action);
   }
   return values;
+}
+
+template <class T>
+std::vector<T> Hdf5File::read(const std::string& dataset) const {
+  return readAs<T>(dataset, nativeType<T>());
+}
+
+std::vector<double> Hdf5File::readMember(const std::string& dataset, const std::string& member) const {
+  const std::string action = fmt::format("read member {} of dataset {}", member, dataset);
+  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
+  const Hdf5Handle stored(check(H5Dget_type(data), action));
+  // HDF5 would skip a member that the file lacks.
+  if (H5Tget_member_index(stored, member.c_str()) < 0)
+    fail(fmt::format("dataset {} has no member {}", dataset, member));
+  const Hdf5Handle type(check(H5Tcreate(H5T_COMPOUND, sizeof(double)), action));
+  check(H5Tinsert(type, member.c_str(), 0, H5T_NATIVE_DOUBLE), action);
+  return readAs<double>(dataset, type);
+}
+
+std::vector<std::string> Hdf5File::readTexts(const std::string& dataset) const {
+  const std::string action = "read dataset " + dataset;
+  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
+  const Hdf5Handle type(check(H5Dget_type(data), action));
+  if (check(H5Tget_class(type), action) != H5T_STRING) fail("dataset " + dataset + " is not text");
+  std::vector<std::string> texts;
+  if (check(H5Tis_variable_str(type), action) > 0) {
+    for (char* characters : readAs<char*>(dataset, type)) {
+      const std::unique_ptr<char, herr_t (*)(void*)> owned(characters, H5free_memory);
+      texts.emplace_back(owned ? owned.get() : "");
+    }
+    return texts;
+  }
+  const std::size_t length = H5Tget_size(type);
+  const std::vector<char> all = readAs<char>(dataset, type, length);
+  for (const char* first = all.data(); first != all.data() + all.size(); first += length)
+    texts.emplace_back(first, std::find(first, first + length, '\0'));
+  return texts;
+}
+
+std::vector<std::string> Hdf5File::datasets() const {
+  std::vector<std::string> paths;
+  const auto collect = [](hid_t, const char* name, const H5O_info_t* info, void* list) -> herr_t {
+    if (info->type == H5O_TYPE_DATASET)
+      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    return 0;
+  };
+#if H5_VERSION_GE(1, 12, 0)
+  check(H5Ovisit3(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC), "list the datasets");
+#else
+  check(H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC), "list the datasets");
+#endif
+  return paths;
 }
 
 bool Hdf5File::hasAttribute(const std::string& object, const std::string& name) const {
@@ -235,6 +288,16 @@ T Hdf5File::number(const std::string& object, const std::string& name) const {
   T value{};
   check(H5Aread(attribute, nativeType<T>(), &value), "read attribute " + name);
   return value;
+}
+
+std::vector<double> Hdf5File::numbers(const std::string& object, const std::string& name) const {
+  const std::string action = "read attribute " + name;
+  const Hdf5Handle attribute(
+      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), action));
+  const Hdf5Handle space(check(H5Aget_space(attribute), action));
+  std::vector<double> values(check(H5Sget_simple_extent_npoints(space), action));
+  if (!values.empty()) check(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()), action);
+  return values;
 }
 
 void Hdf5File::setFormat(const std::string& kind, int formatVersion) {

@@ -66,7 +66,7 @@ def test_a_texture_reads_the_same_however_it_was_saved(hpp, name):
 
 @pytest.mark.parametrize(("name", "content", "message"), REFUSED)
 def test_a_faulty_or_ambiguous_texture_is_refused_with_its_cause(hpp, name, content, message):
-    hpp.refuses("texture", hpp.write(name, content), saying=message)
+    hpp.refuses("texture", hpp.write(name, content), "-o", "out.csv", saying=message)
 
 
 def test_random_textures_survive_both_output_formats(hpp):

@@ -1,4 +1,4 @@
-// Orientation files: CSV, VPSC and EDAX .ang (docs/textures.md).
+// Orientation files: tables, ODFs, VPSC, Neper, EBSD maps, DAMASK and DREAM.3D (docs/textures.md).
 #pragma once
 
 #include <filesystem>
@@ -12,20 +12,61 @@ namespace hpp {
 
 enum class AngleUnit { Degrees, Radians };
 
+/// What the numbers of a row are. Quaternions have the scalar first, and a matrix is Bunge's g, by rows.
+enum class Representation { Bunge, Kocks, Roe, Rodrigues, Quaternion, AxisAngle, Matrix };
+
+/// The half turn of the sample frame that takes a vendor's Euler axes to its map axes.
+enum class FrameCorrection { None, Edax1, Edax2, Edax3, Edax4, Oxford, OxfordDream3d };
+
+/// The direction of x in a hexagonal crystal: [2 -1 -1 0], as in hpp, or [1 0 -1 0].
+enum class HexAxis { A, AStar };
+
 /// What a file may leave open.
 struct TextureOptions {
   std::optional<AngleUnit> angles = {};      ///< For a table whose header does not say.
   std::string phase = {};                    ///< A map's phase, by name or number.
   std::optional<double> minConfidence = {};  ///< Keeps a map's points whose confidence index is above this.
   std::optional<std::int64_t> block = {};    ///< One of a VPSC file's textures, from 1.
+  std::optional<Representation> representation = {};  ///< For a table whose columns have no known names.
+  bool inverse = false;     ///< The file holds the inverse rotations, as with Neper's "active".
+  bool dropErrors = false;  ///< Keeps only a .ctf map's points with Error = 0.
+  FrameCorrection frame = FrameCorrection::None;
+  std::optional<HexAxis> hexAxis = {};   ///< The file's. The default is a* for Oxford and MTEX ODFs, else a.
+  std::filesystem::path materials = {};  ///< The orientations of a .vti grid's ids.
 };
 
+/// A phase as a file declares it. A file that names none has one, with the number 1.
+struct FilePhase {
+  int number = 1;
+  std::string name = {};
+  std::string symmetry = {};  ///< "cubic", "hexagonal", another system or the file's own code; may be empty.
+  std::optional<Lattice> lattice = {};  ///< Where the file tells it.
+  std::int64_t points = 0;              ///< Those kept.
+  double share = 0;                     ///< Of the kept points, or of their weight.
+
+  /// As in: 1 "Nickel".
+  [[nodiscard]] std::string label() const;
+
+  /// Throws InputError if the file names a symmetry that the lattice does not have.
+  void requireLattice(Lattice wanted) const;
+};
+
+/// The place of the phase with that name, or else that number, or else that word in its name. Letter case and
+/// punctuation do not count. Nothing if none or several match.
+std::optional<std::size_t> findPhase(std::span<const FilePhase> phases, std::string_view wanted);
+
+/// As in: 1 "Nickel" (20 points), 2 "Alpha Ti" (7 points). Phases without points are left out.
+std::string listPhases(std::span<const FilePhase> phases);
+
+/// One phase of a file.
 struct TextureFile {
   Texture texture;
   std::string format;
   std::int64_t dropped = 0;             ///< Rows that are not in the texture.
-  std::vector<std::string> notes = {};  ///< What was dropped or ignored, and why.
-  std::string symmetry = {};  ///< "cubic", "hexagonal" or the file's own code; empty if it has none.
+  std::vector<std::string> notes = {};  ///< What was dropped, ignored or converted, and why.
+  std::string symmetry = {};            ///< As in FilePhase.
+  double share = 1;                     ///< This phase's part of the file's kept points, or of their weight.
+  std::vector<std::filesystem::path> inputs = {};  ///< Every file that was read.
 
   /// One line with the format, the counts and the notes.
   [[nodiscard]] std::string describe() const;
@@ -37,6 +78,9 @@ struct TextureFile {
 /// Throws InputError, with the file and line, on anything malformed or ambiguous.
 TextureFile readTexture(const std::filesystem::path& path, const TextureOptions& options = {});
 
+/// Several lines on all that a file holds. Unlike readTexture(), it needs no choice of phase.
+std::string describeTextureFile(const std::filesystem::path& path, const TextureOptions& options = {});
+
 /// Replaces a .csv or .tex (VPSC) file atomically.
 void writeTexture(const std::filesystem::path& path, const Texture& texture);
 
@@ -46,6 +90,19 @@ inline constexpr const char* textureCsvHeader = "phi1,Phi,phi2,weight\n";
 /// Rows of Bunge degrees and a weight.
 void writeTextureRows(std::ostream& stream, std::span<const EulerAngles<double>> degrees,
                       std::span<const double> weights, char separator);
+
+/// An option that takes one of a few words, as a key of a case and as a flag.
+struct TextureChoice {
+  std::string_view key;
+  std::string_view flag;
+  std::string_view help;
+  std::vector<std::string> words;
+  void (*choose)(TextureOptions& options, std::ptrdiff_t word);
+
+  /// Letter case does not count. Throws InputError, with the words, if it is none of them.
+  void set(TextureOptions& options, std::string word) const;
+};
+std::span<const TextureChoice> textureChoices();
 }  // namespace detail
 
 }  // namespace hpp

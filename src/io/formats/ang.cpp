@@ -1,10 +1,10 @@
-// EDAX .ang maps. The angles are taken as stored: no frame correction is applied.
+// EDAX .ang maps.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "io/formats/texture_readers.hpp"
+#include "io/formats/readers.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -12,33 +12,21 @@ namespace {
 constexpr std::size_t confidenceColumn = 6;
 constexpr std::size_t phaseColumn = 7;
 
-struct MapPhase {
-  std::string name = "unnamed";
-  std::string symmetry = {};
-  std::int64_t points = 0;
-};
-
 struct Header {
-  std::map<int, MapPhase> phases;
-  std::map<std::string, double> grid;
+  std::map<int, FilePhase> phases;
+  std::map<std::string, double> numbers;
   int current = 0;
   bool named = false;  ///< Whether the current phase has had its MaterialName.
+  bool fitBeforePhase = false;
 };
 
 struct Point {
-  EulerAngles<double> angles;
   double confidence;
   double phase;
   double afterPhase;  ///< Some writers put the fit before the phase.
-  bool indexed = true;
+  bool zeroAngles;
+  bool indexed;
 };
-
-std::string symmetryName(std::string_view code) {
-  const std::string word = simplified(code);
-  if (word == "43" || word == "432" || word == "m3m" || word == "cubic") return "cubic";
-  if (word == "62" || word == "622" || word == "6mmm" || word == "hexagonal") return "hexagonal";
-  return "code " + excerpt(code);
-}
 
 void readHeaderLine(std::string_view line, Header& header) {
   line = trimmed(line.substr(1));
@@ -58,12 +46,16 @@ void readHeaderLine(std::string_view line, Header& header) {
   } else if (key == "symmetry") {
     if (header.phases.empty()) header.current = 1;
     header.phases[header.current].symmetry = symmetryName(value);
-  } else if (number && (key == "nrows" || key == "ncolsodd" || key == "ncolseven")) {
-    header.grid[key] = *number;
+  } else if (key == "columnheaders") {
+    const Fields names = split(value, ',');
+    header.fitBeforePhase =
+        names.size() > phaseColumn + 1 && simplified(names[phaseColumn + 1]).starts_with("phase");
+  } else if (number) {
+    header.numbers[key] = *number;
   }
 }
 
-std::vector<Point> readPoints(TextFile& file, Header& header, double unit) {
+std::vector<Point> readPoints(TextFile& file, Header& header, double unit, Scan& scan) {
   std::vector<Point> points;
   std::size_t width = 0;
   char separator = blanks;
@@ -79,107 +71,94 @@ std::vector<Point> readPoints(TextFile& file, Header& header, double unit) {
       file.failHere(
           fmt::format("the row has {} fields, not {}; is the file cut short?", fields.size(), width));
     }
-    Point& point = points.emplace_back(
-        Point{unit * readAngles(file, fields[0], fields[1], fields[2]),
-              file.number(fields[confidenceColumn], "the confidence index"),
-              file.number(fields[phaseColumn], "the phase"),
-              width > phaseColumn + 1 ? parseNumber(fields[phaseColumn + 1]).value_or(0.5) : 0.5});
-    const bool marked = marksUnindexed(point.angles) || marksUnindexed((1 / unit) * point.angles);
-    const bool blank = point.angles == EulerAngles<double>{} && point.confidence == 0;
-    point.indexed = !marked && !blank && point.confidence >= 0;
-    const auto largest =
-        std::max({std::abs(point.angles[0]), std::abs(point.angles[1]), std::abs(point.angles[2])});
-    if (point.indexed && largest > 2 * pi + 0.01) {
+    const EulerAngles<double> stored = readAngles(file, fields[0], fields[1], fields[2]);
+    const EulerAngles<double> angles = unit * stored;
+    const double confidence = file.number(fields[confidenceColumn], "the confidence index");
+    const bool zeroAngles = angles == EulerAngles<double>{};
+    const bool indexed = !marksUnindexed(angles) && !marksUnindexed(stored) && confidence >= 0 &&
+                         !(zeroAngles && confidence == 0);
+    if (indexed && !withinOneTurn(angles)) {
       file.failHere(
           "an angle exceeds 2 pi, but a .ang file holds radians; if these are degrees, set angles = "
           "\"degrees\" in [texture], or pass --angles");
     }
+    points.push_back({confidence, file.number(fields[phaseColumn], "the phase"),
+                      width > phaseColumn + 1 ? parseNumber(fields[phaseColumn + 1]).value_or(0.5) : 0.5,
+                      zeroAngles, indexed});
+    scan.orientations.push_back(fromEuler(angles));
+    scan.positions.push_back({file.number(fields[3], "x"), file.number(fields[4], "y"), 0});
   }
   return points;
 }
 
-/// Gives each indexed point a key of header.phases, and counts them there.
-void assignPhases(const TextFile& file, std::vector<Point>& points, Header& header) {
-  const auto isPhaseColumn = [&](double Point::*column) {
+/// Leaves the phase numbers in Point::phase, from whichever column has them.
+void findPhaseColumn(const TextFile& file, std::vector<Point>& points, const Header& header) {
+  const auto holdsPhases = [&](double Point::*column) {
     return std::all_of(points.begin(), points.end(), [&](const Point& point) {
       return !point.indexed || (point.*column == std::floor(point.*column) && std::abs(point.*column) < 256);
     });
   };
-  if (!isPhaseColumn(&Point::phase)) {
-    if (!isPhaseColumn(&Point::afterPhase)) file.fail("neither column 8 nor column 9 holds phase numbers");
-    for (Point& point : points) point.phase = point.afterPhase;
-  }
-  const int only = header.phases.empty() ? 1 : header.phases.begin()->first;
-  const bool single = header.phases.size() <= 1;
-  for (Point& point : points) {
-    if (single && (point.phase == 0 || point.phase == 1)) point.phase = only;
-    point.indexed =
-        point.indexed && (point.phase > 0 || header.phases.contains(static_cast<int>(point.phase)));
-    if (point.indexed) ++header.phases[static_cast<int>(point.phase)].points;
-  }
+  if (!header.fitBeforePhase && holdsPhases(&Point::phase)) return;
+  if (!holdsPhases(&Point::afterPhase)) file.fail("neither column 8 nor column 9 holds phase numbers");
+  for (Point& point : points) point.phase = point.afterPhase;
 }
 
-int choosePhase(const TextFile& file, const Header& header, const std::string& wanted) {
-  std::vector<std::string> choices;
-  std::vector<int> matches;
-  for (const auto& [number, phase] : header.phases) {
-    if (phase.points == 0) continue;
-    choices.push_back(fmt::format("{} {} ({} points)", number, excerpt(phase.name), phase.points));
-    if (wanted.empty() || wanted == std::to_string(number) || simplified(wanted) == simplified(phase.name)) {
-      matches.push_back(number);
-    }
+/// Gives each indexed point a key of header.phases.
+void assignPhases(std::vector<Point>& points, Header& header) {
+  const int only = header.phases.empty() ? 1 : header.phases.begin()->first;
+  const auto anyPoint = [&](const auto& test) {
+    return std::any_of(points.begin(), points.end(),
+                       [&](const Point& point) { return point.indexed && test(point.phase); });
+  };
+  const bool single =
+      header.phases.size() <= 1 && !anyPoint([&](double phase) { return phase > 1 && phase != only; });
+  const bool countsFromOne = anyPoint([](double phase) { return phase > 0; });
+  for (Point& point : points) {
+    if (point.phase == 0 && point.zeroAngles && countsFromOne) point.indexed = false;
+    if (!point.indexed) continue;
+    if (single && point.phase >= 0) point.phase = only;
+    point.indexed = point.phase > 0 || header.phases.contains(static_cast<int>(point.phase));
+    if (point.indexed) header.phases[static_cast<int>(point.phase)];
   }
-  if (choices.empty()) file.fail("the map has no indexed points");
-  if (matches.size() != 1) {
-    file.fail(fmt::format("choose one of its phases with phase in [texture], or --phase: {}",
-                          fmt::join(choices, ", ")));
-  }
-  return matches[0];
 }
 
 }  // namespace
 
-TextureFile readAng(TextFile& file, const TextureOptions& options) {
-  Header header;
+Scan readAng(TextFile& file, const TextureOptions& options) {
   const bool degrees = options.angles == AngleUnit::Degrees;
-  std::vector<Point> points = readPoints(file, header, degrees ? degree : 1);
-  assignPhases(file, points, header);
-  const int chosen = choosePhase(file, header, options.phase);
+  Scan scan{.format = degrees ? "EDAX map, Bunge degrees" : "EDAX map, Bunge radians", .isMap = true};
+  Header header;
+  std::vector<Point> points = readPoints(file, header, degrees ? degree : 1, scan);
+  findPhaseColumn(file, points, header);
+  assignPhases(points, header);
 
-  std::vector<EulerAngles<double>> angles;
-  std::map<std::string, std::int64_t> dropped;
+  std::map<int, std::int32_t> places;
+  for (auto& [number, phase] : header.phases) {
+    phase.number = number;
+    places[number] = static_cast<std::int32_t>(scan.phases.size());
+    scan.phases.push_back(phase);
+  }
+  double highest = 0;
   for (const Point& point : points) {
-    if (!point.indexed) {
-      ++dropped["unindexed points"];
-    } else if (static_cast<int>(point.phase) != chosen) {
-      ++dropped["points of other phases"];
-    } else if (options.minConfidence && point.confidence <= *options.minConfidence) {
-      ++dropped["points of low confidence"];
-    } else {
-      angles.push_back(point.angles);
-    }
+    const bool doubtful = options.minConfidence && point.confidence <= *options.minConfidence;
+    scan.phaseOf.push_back(!point.indexed ? Unindexed
+                           : doubtful     ? LowConfidence
+                                          : places[static_cast<int>(point.phase)]);
+    highest = std::max(highest, point.confidence);
   }
-  if (angles.empty()) file.fail("no point has a confidence index above min_confidence");
-  const MapPhase& phase = header.phases[chosen];
-  TextureFile result{
-      makeTexture(file, angles, 1),
-      fmt::format("EDAX map, Bunge {} as stored, phase {}{}{}", degrees ? "degrees" : "radians",
-                  excerpt(phase.name), phase.symmetry.empty() ? "" : ", ", phase.symmetry),
-      std::ssize(points) - std::ssize(angles),
-      {},
-      phase.symmetry};
-  for (const auto& [reason, count] : dropped)
-    result.notes.push_back(fmt::format("dropped {} {}", count, reason));
-  if (header.grid.size() == 3) {
-    const double rows = header.grid["nrows"];
-    const double declared =
-        std::ceil(rows / 2) * header.grid["ncolsodd"] + std::floor(rows / 2) * header.grid["ncolseven"];
-    if (declared != static_cast<double>(points.size())) {
-      result.notes.push_back(fmt::format("warning: the header declares {} points, but the file has {}",
-                                         declared, points.size()));
-    }
+  if (options.minConfidence && *options.minConfidence < 1 && highest > 1) {
+    scan.notes.push_back(fmt::format(
+        "warning: the confidence index runs up to {}, not 1; scale min_confidence to it", highest));
   }
-  return result;
+
+  auto& numbers = header.numbers;
+  if (numbers.contains("nrows") && numbers.contains("ncolsodd") && numbers.contains("ncolseven")) {
+    const double pairs = numbers["nrows"] / 2;
+    noteDeclaredPoints(scan,
+                       std::ceil(pairs) * numbers["ncolsodd"] + std::floor(pairs) * numbers["ncolseven"]);
+  }
+  scan.declaredSteps = {numbers["xstep"], numbers["ystep"], 0};
+  return scan;
 }
 
 }  // namespace hpp::detail

@@ -5,38 +5,10 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
-#include "io/formats/texture_readers.hpp"
+#include "io/formats/scan.hpp"
+#include "io/text_file.hpp"
 
 namespace hpp {
-
-EulerAngles<double> detail::readAngles(TextFile& file, std::string_view phi1, std::string_view tilt,
-                                       std::string_view phi2) {
-  const EulerAngles<double> angles{file.number(phi1, "phi1"), file.number(tilt, "Phi"),
-                                   file.number(phi2, "phi2")};
-  for (const double angle : angles.values) {
-    if (std::abs(angle) > 720)
-      file.failHere(fmt::format("{} is not an Euler angle: it is beyond 720", angle));
-  }
-  return angles;
-}
-
-double detail::readWeight(TextFile& file, std::string_view field) {
-  const double weight = file.number(field, "the weight");
-  if (weight < 0) file.failHere(fmt::format("the weight is negative: {}", weight));
-  return weight;
-}
-
-Texture detail::makeTexture(const TextFile& file, const std::vector<EulerAngles<double>>& angles, double unit,
-                            std::vector<double> weights) {
-  std::vector<Quaternion<double>> orientations;
-  orientations.reserve(angles.size());
-  for (const EulerAngles<double>& row : angles) orientations.push_back(fromEuler(unit * row));
-  try {
-    return Texture(std::move(orientations), std::move(weights));
-  } catch (const InputError& error) {
-    file.fail(error.what());
-  }
-}
 
 std::string TextureFile::describe() const {
   std::string text = fmt::format("{} orientations ({})", texture.size(), format);
@@ -45,26 +17,35 @@ std::string TextureFile::describe() const {
 }
 
 void TextureFile::requireLattice(Lattice lattice) const {
-  if (symmetry.empty() || symmetry == (lattice == Lattice::Hcp ? "hexagonal" : "cubic")) return;
-  throw InputError(
-      fmt::format("the map's crystal symmetry is {}, but the material is {}", symmetry, name(lattice)));
+  FilePhase{.symmetry = symmetry}.requireLattice(lattice);
 }
 
 TextureFile readTexture(const std::filesystem::path& path, const TextureOptions& options) {
-  detail::TextFile file(path);
-  const std::string extension = detail::simplified(path.extension().string());
-  if (extension == "ctf" || extension == "ori") {
-    file.fail(fmt::format("hpp does not read .{} files; export Bunge angles as CSV or .ang", extension));
+  detail::Scan scan = detail::readScan(path, options);
+  const FilePhase& phase = scan.phases[detail::keepPhase(scan, options.phase)];
+  const std::vector<std::string> conventions = detail::applyConventions(scan, options);
+  std::vector<std::string> notes = detail::droppedNotes(scan);
+  notes.insert(notes.end(), scan.notes.begin(), scan.notes.end());
+  notes.insert(notes.end(), conventions.begin(), conventions.end());
+  if (!phase.name.empty() || scan.phases.size() > 1) scan.format += ", phase " + phase.label();
+  if (!phase.symmetry.empty()) scan.format += ", " + phase.symmetry;
+
+  const std::int64_t dropped = scan.rows() - phase.points + scan.ignoredRows;
+  std::size_t kept = 0;
+  for (std::int64_t row = 0; row < scan.rows(); ++row) {
+    if (scan.phaseOf[row] < 0) continue;
+    if (!scan.weights.empty()) scan.weights[kept] = scan.weights[row];
+    scan.orientations[kept++] = scan.orientations[row];
   }
-  const bool isMap = extension == "ang";
-  const bool isVpsc = !isMap && (extension == "tex" || detail::looksLikeVpsc(file));
-  const auto refuseIf = [&](bool given, const char* option, const char* format) {
-    if (given) file.fail(fmt::format("the option {} applies only to {}", option, format));
-  };
-  refuseIf(isVpsc && !options.phase.empty(), "phase", "maps and tables");
-  refuseIf(!isMap && options.minConfidence, "min_confidence", ".ang maps");
-  refuseIf(!isVpsc && options.block, "block", "VPSC files");
-  return (isMap ? detail::readAng : isVpsc ? detail::readVpsc : detail::readOrientationTable)(file, options);
+  scan.orientations.resize(kept);
+  if (!scan.weights.empty()) scan.weights.resize(kept);
+  return {Texture(std::move(scan.orientations), std::move(scan.weights)),
+          scan.format,
+          dropped,
+          notes,
+          phase.symmetry,
+          phase.share,
+          scan.inputs};
 }
 
 void detail::writeTextureRows(std::ostream& stream, std::span<const EulerAngles<double>> degrees,
@@ -83,7 +64,7 @@ void detail::writeTextureRows(std::ostream& stream, std::span<const EulerAngles<
 void writeTexture(const std::filesystem::path& path, const Texture& texture) {
   const std::string extension = detail::simplified(path.extension().string());
   if (extension != "csv" && extension != "tex")
-    throw InputError(path.string() + ": a texture's name must end in .csv or .tex");
+    throw InputError(path.string() + ": a texture's name must end in .csv or .tex, or .vti for a grid");
   std::vector<EulerAngles<double>> degrees;
   std::vector<double> weights;
   for (std::int64_t id = 0; id < texture.size(); ++id) {

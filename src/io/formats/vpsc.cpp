@@ -1,17 +1,20 @@
 // VPSC textures: blocks of three free lines, a line such as "B 500", and that many rows.
 #include <fmt/format.h>
 
-#include "io/formats/texture_readers.hpp"
+#include <utility>
+
+#include "io/formats/readers.hpp"
 
 namespace hpp::detail {
 namespace {
 
 struct Block {
-  char convention;  ///< 'b', 'k' or 'r'.
+  Representation convention;
   double count;
-  std::vector<EulerAngles<double>> angles = {};
+  std::vector<Quaternion<double>> orientations = {};
   std::vector<double> weights = {};
   std::int64_t surplus = 0;
+  std::optional<double> strain = {};
 };
 
 std::optional<Block> parseCountLine(std::string_view line) {
@@ -22,27 +25,37 @@ std::optional<Block> parseCountLine(std::string_view line) {
     const std::optional<double> count = parseNumber(fields[1]);
     const bool known =
         word == "b" || word == "k" || word == "r" || word == "bunge" || word == "kocks" || word == "roe";
-    if (known && count && *count >= 1 && *count == std::floor(*count)) return Block{word[0], *count};
+    if (known && count && *count >= 1 && *count == std::floor(*count))
+      return Block{static_cast<Representation>(std::string_view("bkr").find(word[0])), *count};
   }
   return {};
 }
 
 void readRows(TextFile& file, Block& block) {
   std::optional<char> separator;
-  while (static_cast<double>(block.angles.size()) < block.count) {
+  while (static_cast<double>(block.orientations.size()) < block.count) {
     if (!file.next()) {
       file.failHere(fmt::format("the file ends after {} of the {} orientations that it declares",
-                                block.angles.size(), block.count));
+                                block.orientations.size(), block.count));
     }
     if (!separator) separator = numericSeparator(file.line(), 4).value_or(blanks);
     const Fields fields = split(file.line(), *separator);
     if (fields.size() < 4) file.failHere("a row needs three angles and a weight");
-    EulerAngles<double> angles = readAngles(file, fields[0], fields[1], fields[2]);
-    if (block.convention != 'b')
-      angles = {angles[0] + 90, angles[1], block.convention == 'k' ? 90 - angles[2] : angles[2] - 90};
-    block.angles.push_back(angles);
+    const EulerAngles<double> angles = degree * readAngles(file, fields[0], fields[1], fields[2]);
+    block.orientations.push_back(fromEuler(toBunge(block.convention, angles)));
     block.weights.push_back(readWeight(file, fields[3]));
   }
+}
+
+std::string listStrains(const std::vector<Block>& blocks) {
+  std::vector<double> strains;
+  for (const Block& block : blocks) {
+    if (!block.strain) return "";
+    strains.push_back(*block.strain);
+  }
+  if (strains.size() > 20)
+    return fmt::format("; their strains run from {} to {}", strains[0], strains.back());
+  return fmt::format("; their strains are {}", fmt::join(strains, ", "));
 }
 
 }  // namespace
@@ -62,11 +75,15 @@ bool looksLikeVpsc(TextFile& file) {
   return found;
 }
 
-TextureFile readVpsc(TextFile& file, const TextureOptions& options) {
+Scan readVpsc(TextFile& file, const TextureOptions& options) {
   if (options.angles == AngleUnit::Radians) file.fail("a VPSC file holds degrees, not radians");
   std::vector<Block> blocks;
+  std::optional<double> strain;
   while (file.next()) {
-    if (std::optional<Block> block = parseCountLine(file.line())) {
+    if (simplified(file.line()).starts_with("textureatstrain")) {
+      strain = parseNumber(trimmed(file.line().substr(file.line().find('=') + 1)));
+    } else if (std::optional<Block> block = parseCountLine(file.line())) {
+      block->strain = std::exchange(strain, std::nullopt);
       // The three free lines above this one may hold numbers, but are no rows.
       if (!blocks.empty()) blocks.back().surplus = std::max<std::int64_t>(blocks.back().surplus - 3, 0);
       readRows(file, blocks.emplace_back(std::move(*block)));
@@ -78,17 +95,20 @@ TextureFile readVpsc(TextFile& file, const TextureOptions& options) {
     file.fail("no line like \"B 500\" gives the convention and the count of a VPSC texture");
   const std::int64_t chosen = options.block.value_or(blocks.size() == 1 ? 1 : 0);
   if (chosen < 1 || chosen > std::ssize(blocks)) {
-    file.fail(
-        fmt::format("it holds {0} texture{1}; choose one from 1 to {0} with block in [texture], or --block",
-                    blocks.size(), blocks.size() == 1 ? "" : "s"));
+    file.fail(fmt::format(
+        "it holds {0} texture{1}; choose one from 1 to {0} with block in [texture], or --block{2}",
+        blocks.size(), blocks.size() == 1 ? "" : "s", listStrains(blocks)));
   }
   Block& block = blocks[chosen - 1];
-  TextureFile result{makeTexture(file, block.angles, degree, std::move(block.weights)),
-                     fmt::format("VPSC, {} degrees", block.convention == 'b'   ? "Bunge"
-                                                     : block.convention == 'k' ? "Kocks"
-                                                                               : "Roe"),
-                     block.surplus};
+  constexpr const char* conventions[] = {"Bunge", "Kocks", "Roe"};
+  Scan result{fmt::format("VPSC, {} degrees", conventions[static_cast<int>(block.convention)]),
+              {FilePhase{}}};
+  result.phaseOf.resize(block.orientations.size());
+  result.orientations = std::move(block.orientations);
+  result.weights = std::move(block.weights);
+  result.ignoredRows = block.surplus;
   if (blocks.size() > 1) result.notes.push_back(fmt::format("block {} of {}", chosen, blocks.size()));
+  if (block.strain) result.notes.push_back(fmt::format("saved at strain {}", *block.strain));
   if (block.surplus > 0) {
     result.notes.push_back(
         fmt::format("ignored {} rows beyond the declared count, as VPSC does", block.surplus));

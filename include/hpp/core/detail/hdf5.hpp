@@ -39,6 +39,9 @@ class Hdf5File {
   [[nodiscard]] bool contains(const std::string& object) const;
   [[nodiscard]] Shape shape(const std::string& dataset) const;
 
+  /// The paths of all datasets, each with a leading slash.
+  [[nodiscard]] std::vector<std::string> datasets() const;
+
   /// Makes a dataset with checksums, to be filled by writeRows().
   template <class T>
   void createDataset(const std::string& dataset, const Shape& shape);
@@ -56,6 +59,10 @@ class Hdf5File {
   template <class T>
   [[nodiscard]] std::vector<T> read(const std::string& dataset) const;
 
+  /// One member of a dataset of compounds.
+  [[nodiscard]] std::vector<double> readMember(const std::string& dataset, const std::string& member) const;
+  [[nodiscard]] std::vector<std::string> readTexts(const std::string& dataset) const;
+
   [[nodiscard]] bool hasAttribute(const std::string& object, const std::string& name) const;
   [[nodiscard]] std::vector<std::string> attributeNames(const std::string& object) const;
 
@@ -66,6 +73,7 @@ class Hdf5File {
   void setNumber(const std::string& object, const std::string& name, T value);
   template <class T>
   [[nodiscard]] T number(const std::string& object, const std::string& name) const;
+  [[nodiscard]] std::vector<double> numbers(const std::string& object, const std::string& name) const;
 
   /// Stamps the root with the kind of file, its format version and the version of hpp.
   void setFormat(const std::string& kind, int formatVersion);
@@ -80,6 +88,8 @@ class Hdf5File {
   template <class Result>
   Result check(Result result, const std::string& action) const;
   std::int64_t open() const;
+  template <class T>
+  std::vector<T> readAs(const std::string& dataset, std::int64_t type, std::size_t perValue = 1) const;
   void writeAttribute(const std::string& object, const std::string& name, std::int64_t type,
                       const void* value);
   std::int64_t openAttribute(const std::string& object, const std::string& name) const;

@@ -1,0 +1,83 @@
+// From a file's frames to hpp's: the sense of rotation, the sample axes and the hexagonal axis.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/formats/scan.hpp"
+
+namespace hpp::detail {
+namespace {
+
+struct HalfTurn {
+  const char* name;
+  Vector3<double> axis;
+};
+
+/// In the order of FrameCorrection, after None.
+constexpr HalfTurn halfTurns[] = {{"EDAX setting 1", {1, 1, 0}},     {"EDAX setting 2", {1, -1, 0}},
+                                  {"EDAX setting 3", {1, 0, 0}},     {"EDAX setting 4", {0, 1, 0}},
+                                  {"Oxford, as in MTEX", {1, 0, 0}}, {"Oxford, as in DREAM.3D", {0, 1, 0}}};
+
+std::string correctFrame(Scan& scan, FrameCorrection frame) {
+  const HalfTurn& turn = halfTurns[static_cast<int>(frame) - 1];
+  const Quaternion<double> half = normalized(Quaternion<double>{0, turn.axis[0], turn.axis[1], turn.axis[2]});
+  for (Quaternion<double>& orientation : scan.orientations) orientation = compose(half, orientation);
+  return fmt::format("frame turned to the map's axes by a half turn about [{}] ({})",
+                     fmt::join(turn.axis.values, " "), turn.name);
+}
+
+/// For each phase, whether it is hexagonal and has rows left.
+std::vector<bool> hexagonalPhases(Scan& scan, const TextureOptions& options) {
+  std::vector<bool> hexagonal(scan.phases.size());
+  for (const std::int32_t phase : scan.phaseOf) {
+    if (phase >= 0) hexagonal[phase] = true;
+  }
+  const bool alone = std::count(hexagonal.begin(), hexagonal.end(), true) == 1;
+  for (std::size_t at = 0; at < hexagonal.size(); ++at) {
+    FilePhase& phase = scan.phases[at];
+    if (hexagonal[at] && phase.symmetry.empty() && options.hexAxis == HexAxis::AStar) {
+      if (!alone) {
+        scan.fail(
+            "it does not say which of its phases hex_axis applies to; choose one with phase in [texture] or "
+            "--phase, or add a column named symmetry");
+      }
+      phase.symmetry = "hexagonal";
+    }
+    hexagonal[at] = hexagonal[at] && phase.symmetry == "hexagonal";
+  }
+  return hexagonal;
+}
+
+}  // namespace
+
+std::vector<std::string> applyConventions(Scan& scan, const TextureOptions& options) {
+  std::vector<std::string> notes;
+  if (options.inverse) {
+    for (Quaternion<double>& orientation : scan.orientations) orientation = conjugate(orientation);
+    notes.emplace_back("rotations inverted");
+  }
+  if (options.frame != FrameCorrection::None) {
+    notes.push_back(correctFrame(scan, options.frame));
+  } else if (!scan.positions.empty()) {
+    notes.emplace_back("frame as stored, not turned to the map's axes (see frame, or --frame)");
+  }
+
+  const std::vector<bool> hexagonal = hexagonalPhases(scan, options);
+  if (std::find(hexagonal.begin(), hexagonal.end(), true) == hexagonal.end()) return notes;
+  const char* const source =
+      options.hexAxis ? "as given" : "as usual in this format (see hex_axis, or --hex-axis)";
+  if (options.hexAxis.value_or(scan.hexAxis) == HexAxis::A) {
+    notes.push_back(fmt::format("hexagonal x taken along a, {}", source));
+    return notes;
+  }
+  const Quaternion<double> toA = fromRotationVector({0, 0, 30 * degree});
+  for (std::int64_t row = 0; row < scan.rows(); ++row) {
+    if (scan.phaseOf[row] >= 0 && hexagonal[scan.phaseOf[row]])
+      scan.orientations[row] = compose(scan.orientations[row], toA);
+  }
+  notes.push_back(
+      fmt::format("hexagonal x taken along a*, {}, and moved to a by adding 30 degrees to phi2", source));
+  return notes;
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,155 @@
+// Oxford .ctf maps.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "io/formats/readers.hpp"
+
+namespace hpp::detail {
+namespace {
+
+struct Columns {
+  char separator;
+  std::int64_t line;
+  std::size_t width;
+  std::map<std::string, std::size_t> places = {};
+
+  /// Beyond any row if there is no such column.
+  [[nodiscard]] std::size_t operator[](const std::string& name) const {
+    return places.contains(name) ? places.at(name) : SIZE_MAX;
+  }
+};
+
+/// Leaves the file rewound.
+Columns findColumns(TextFile& file) {
+  while (file.next()) {
+    for (const char separator : separators) {
+      const Fields fields = split(file.line(), separator);
+      Columns columns{separator, file.lineNumber(), fields.size()};
+      for (std::size_t at = 0; at < fields.size(); ++at) columns.places.emplace(simplified(fields[at]), at);
+      if (!columns.places.contains("euler1")) continue;
+      for (const char* name : {"Phase", "X", "Y", "Euler2", "Euler3"}) {
+        if (!columns.places.contains(simplified(name)))
+          file.failHere(fmt::format("no column is named {}", name));
+      }
+      file.rewind();
+      return columns;
+    }
+  }
+  file.fail("no line names the columns of a .ctf map: Phase, X, Y, Euler1, Euler2 and Euler3");
+}
+
+FilePhase readPhase(const TextFile& file, int number, char separator) {
+  static constexpr const char* laueGroups[] = {"-1",  "2/m", "mmm",   "4/m", "4/mmm", "-3",
+                                               "-3m", "6/m", "6/mmm", "m-3", "m-3m"};
+  // Names hold blanks, so those cannot separate here.
+  const Fields fields = split(file.line(), separator == blanks ? '\t' : separator);
+  const double laue = fields.size() > 3 ? parseNumber(fields[3]).value_or(0) : 0;
+  if (!(laue >= 1 && laue <= 11) || laue != std::floor(laue)) {
+    file.failHere(fmt::format(
+        "phase {} needs its lengths, angles, name and a Laue number from 1 to 11, with tabs between them",
+        number));
+  }
+  FilePhase phase{number, std::string(fields[2]), symmetryName(laueGroups[static_cast<int>(laue) - 1])};
+  const double spaceGroup = fields.size() > 4 ? parseNumber(fields[4]).value_or(0) : 0;
+  if (spaceGroup == 225) phase.lattice = Lattice::Fcc;
+  if (spaceGroup == 229) phase.lattice = Lattice::Bcc;
+  if (spaceGroup == 194) phase.lattice = Lattice::Hcp;
+  return phase;
+}
+
+/// Returns the numbers by key, and leaves the file on the line of column names.
+std::map<std::string, double> readHeader(TextFile& file, const Columns& columns, Scan& scan) {
+  std::map<std::string, double> numbers;
+  double phases = 0;
+  while (file.next() && file.lineNumber() < columns.line) {
+    if (static_cast<double>(scan.phases.size()) < phases) {
+      scan.phases.push_back(readPhase(file, static_cast<int>(scan.phases.size()) + 1, columns.separator));
+      continue;
+    }
+    const Fields fields = split(file.line(), columns.separator == '\t' ? blanks : columns.separator);
+    if (const auto value = fields.size() == 2 ? parseNumber(fields[1]) : std::nullopt) {
+      numbers[simplified(fields[0])] = *value;
+      if (simplified(fields[0]) == "phases") phases = *value;
+    }
+  }
+  if (phases < 1) file.failHere("no line like \"Phases 1\" above this one declares the phases");
+  if (static_cast<double>(scan.phases.size()) != phases)
+    file.failHere(fmt::format("the header declares {} phases, but lists {}", phases, scan.phases.size()));
+  return numbers;
+}
+
+/// Returns the angles as stored.
+std::vector<EulerAngles<double>> readPoints(TextFile& file, const Columns& columns, bool dropErrors,
+                                            Scan& scan) {
+  const std::size_t euler[] = {columns["euler1"], columns["euler2"], columns["euler3"]};
+  const std::size_t position[] = {columns["x"], columns["y"], columns["z"]};
+  const std::size_t phaseColumn = columns["phase"];
+  const std::size_t errorColumn = columns["error"];
+  std::vector<EulerAngles<double>> angles;
+  std::int64_t errors = 0;
+  while (file.next()) {
+    const Fields fields = split(file.line(), columns.separator);
+    if (fields.size() > columns.width)
+      file.failHere(fmt::format("the row has {} fields, not {}", fields.size(), columns.width));
+    const auto field = [&](std::size_t column) { return column < fields.size() ? fields[column] : ""; };
+    const double phase = file.number(field(phaseColumn), "the phase");
+    if (phase < 0 || phase > static_cast<double>(scan.phases.size()) || phase != std::floor(phase))
+      file.failHere(fmt::format("the phase is {}, but the header declares {}", phase, scan.phases.size()));
+    scan.positions.push_back({file.number(field(position[0]), "X"), file.number(field(position[1]), "Y"),
+                              position[2] < columns.width ? file.number(field(position[2]), "Z") : 0});
+    if (phase == 0) {
+      angles.push_back({});
+      scan.phaseOf.push_back(Unindexed);
+      continue;
+    }
+    angles.push_back(readAngles(file, field(euler[0]), field(euler[1]), field(euler[2])));
+    const bool hasError = !field(errorColumn).empty() && file.number(field(errorColumn), "Error") != 0;
+    errors += hasError ? 1 : 0;
+    scan.phaseOf.push_back(hasError && dropErrors ? MarkedWithError : static_cast<std::int32_t>(phase) - 1);
+  }
+  if (errors > 0 && !dropErrors) {
+    scan.notes.push_back(fmt::format(
+        "kept {} indexed points whose Error is not 0 (see drop_errors, or --drop-errors)", errors));
+  }
+  return angles;
+}
+
+}  // namespace
+
+Scan readCtf(TextFile& file, const TextureOptions& options) {
+  const bool radians = options.angles == AngleUnit::Radians;
+  Scan scan{.format = radians ? "Oxford map, Bunge radians" : "Oxford map, Bunge degrees",
+            .isMap = true,
+            .hexAxis = HexAxis::AStar};
+  const Columns columns = findColumns(file);
+  if (options.dropErrors && !columns.places.contains("error"))
+    file.fail("drop_errors needs a column named Error");
+  std::map<std::string, double> numbers = readHeader(file, columns, scan);
+  const std::vector<EulerAngles<double>> angles = readPoints(file, columns, options.dropErrors, scan);
+
+  const bool small = std::all_of(angles.begin(), angles.end(), withinOneTurn);
+  const bool allZero = std::count(angles.begin(), angles.end(), EulerAngles<double>{}) == std::ssize(angles);
+  if (!options.angles && small && !allZero)
+    file.fail(
+        fmt::format("no angle exceeds 2 pi, so they could be radians rather than degrees; {}", askForUnit));
+  if (radians && !small) file.fail("the angles are said to be radians, but some exceed 2 pi");
+  for (const EulerAngles<double>& row : angles)
+    scan.orientations.push_back(fromEuler((radians ? 1 : degree) * row));
+
+  if (numbers.contains("xcells") && numbers.contains("ycells")) {
+    noteDeclaredPoints(scan, numbers["xcells"] * numbers["ycells"] * std::max(numbers["zcells"], 1.0));
+  } else if (numbers.contains("nomeas")) {
+    noteDeclaredPoints(scan, numbers["nomeas"]);
+  }
+  scan.declaredSteps = {numbers["xstep"], numbers["ystep"], numbers["zstep"]};
+  const Vector3<double> acquisition{numbers["acqe1"], numbers["acqe2"], numbers["acqe3"]};
+  if (acquisition != Vector3<double>{}) {
+    scan.notes.push_back(fmt::format("the acquisition surface is at ({}) degrees, which is not applied",
+                                     fmt::join(acquisition.values, ", ")));
+  }
+  return scan;
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,210 @@
+#include "hpp/io/grain_map.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <ostream>
+
+#include "hpp/core/error.hpp"
+#include "io/formats/raster.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::Scan;
+using Ids = std::vector<std::int32_t>;
+
+void placeOnGrid(Scan& scan) {
+  std::optional<detail::Raster> raster = detail::fitRaster(scan);
+  if (!raster) scan.fail("its points are scattered or repeat, so they cannot be the cells of a grid");
+  scan.notes.insert(scan.notes.end(), raster->warnings.begin(), raster->warnings.end());
+  if (raster->hexagonal)
+    scan.notes.emplace_back("hexagonal grid made rectangular by moving alternate lines half a step");
+  scan.notes.emplace_back("lengths converted from micrometres to metres");
+  GridGeometry& geometry = raster->grid.geometry;
+  geometry.spacing = 1e-6 * geometry.spacing;
+  geometry.origin = 1e-6 * geometry.origin;
+  scan.grid = std::move(raster->grid);
+}
+
+/// For each feature, in order, one of its rows. Empty unless every feature has one orientation and phase.
+std::map<std::int32_t, std::int32_t> uniformFeatures(const Scan& scan) {
+  std::map<std::int32_t, std::int32_t> features;
+  for (std::int32_t row = 0; row < std::ssize(scan.grainOf); ++row) {
+    if (scan.phaseOf[row] < 0) continue;
+    const std::int32_t first = features.try_emplace(scan.grainOf[row], row).first->second;
+    if (scan.orientations[row] != scan.orientations[first] || scan.phaseOf[row] != scan.phaseOf[first])
+      return {};
+  }
+  return features;
+}
+
+/// Leaves one row for each grain, and its id in the cells. A cell without a kept point gets -1.
+void numberGrains(Scan& scan) {
+  Ids rows;
+  Ids idOfRow(scan.rows(), -1);
+  const auto addGrain = [&](std::int32_t row) {
+    idOfRow[row] = static_cast<std::int32_t>(rows.size());
+    rows.push_back(row);
+  };
+  const std::map<std::int32_t, std::int32_t> features = uniformFeatures(scan);
+  for (const auto& [feature, row] : features) addGrain(row);
+  for (std::int32_t row = 0; row < scan.rows(); ++row) {
+    if (scan.phaseOf[row] < 0) continue;
+    if (features.empty()) {
+      addGrain(row);
+    } else {
+      idOfRow[row] = idOfRow[features.at(scan.grainOf[row])];
+    }
+  }
+  for (std::int32_t& cell : scan.grid->material) cell = cell < 0 ? -1 : idOfRow[cell];
+  std::vector<Quaternion<double>> orientations;
+  Ids phaseOf;
+  for (const std::int32_t row : rows) {
+    orientations.push_back(scan.orientations[row]);
+    phaseOf.push_back(scan.phaseOf[row]);
+  }
+  scan.orientations = std::move(orientations);
+  scan.phaseOf = std::move(phaseOf);
+}
+
+/// Gives each empty cell the id that is the fewest steps away, and returns how many there were.
+std::int64_t fillGaps(VoxelGrid& grid) {
+  Ids& ids = grid.material;
+  std::vector<std::int64_t> queue;
+  for (std::int64_t cell = 0; cell < std::ssize(ids); ++cell) {
+    if (ids[cell] >= 0) queue.push_back(cell);
+  }
+  const std::int64_t gaps = std::ssize(ids) - std::ssize(queue);
+  for (std::size_t next = 0; queue.size() < ids.size(); ++next) {
+    const std::int64_t cell = queue[next];
+    std::int64_t stride = 1;
+    for (const std::int64_t count : grid.geometry.cells.values) {
+      for (const int side : {-1, 1}) {
+        const std::int64_t place = cell / stride % count + side;
+        const std::int64_t neighbour = cell + side * stride;
+        if (place < 0 || place >= count || ids[neighbour] >= 0) continue;
+        ids[neighbour] = ids[cell];
+        queue.push_back(neighbour);
+      }
+      stride *= count;
+    }
+  }
+  return gaps;
+}
+
+void makeGrains(Scan& scan) {
+  if (scan.grid) {
+    scan.notes.emplace_back("lengths as stored");
+  } else {
+    placeOnGrid(scan);
+  }
+  numberGrains(scan);
+  if (const std::int64_t gaps = fillGaps(*scan.grid); gaps > 0)
+    scan.notes.push_back(fmt::format("filled {} cells from their nearest neighbours", gaps));
+  scan.weights.assign(scan.rows(), 0);
+  for (const std::int32_t id : scan.grid->material) ++scan.weights[id];
+  detail::countPhases(scan);
+}
+
+void requireRowForEachId(const Scan& scan) {
+  for (std::int64_t row = 0; row < scan.rows(); ++row) {
+    if (scan.phaseOf[row] < 0) {
+      scan.fail(
+          fmt::format("row {} is {}, but in a list of grains every row is an id and none can be dropped",
+                      row + 1, scan.phaseOf[row] == detail::OtherPhase ? "of another phase" : "unindexed"));
+    }
+    if (!scan.grainOf.empty() && scan.grainOf[row] != row) {
+      scan.fail(fmt::format("material {} has several constituents, but a cell takes one orientation",
+                            scan.grainOf[row]));
+    }
+  }
+}
+
+/// A CSV field that no spreadsheet takes for a formula.
+std::string textField(std::string text) {
+  const auto breaksField = [](unsigned char character) { return character == '"' || character < ' '; };
+  std::replace_if(text.begin(), text.end(), breaksField, ' ');
+  const bool likeFormula = text.find_first_of("=+-@") == text.find_first_not_of(' ') && !text.empty();
+  return fmt::format("\"{}{}\"", likeFormula ? "'" : "", text);
+}
+
+}  // namespace
+
+Vector3<double> GrainMap::size() const {
+  if (!grid) throw InputError("a list of orientations has no size");
+  Vector3<double> sides = grid->geometry.spacing;
+  for (int axis = 0; axis < 3; ++axis) sides[axis] *= static_cast<double>(grid->geometry.cells[axis]);
+  return sides;
+}
+
+std::string GrainMap::describe() const {
+  std::string text = fmt::format("{} grains", texture.size());
+  if (grid) text += fmt::format(" in {} cells", fmt::join(grid->geometry.cells.values, " x "));
+  text += fmt::format(" ({})", format);
+  for (const FilePhase& phase : phases) {
+    if (phases.size() > 1) text += fmt::format("; phase {} is {:.3g}%", phase.label(), 100 * phase.share);
+  }
+  for (const std::string& note : notes) text += "; " + note;
+  return text;
+}
+
+GrainMap readGrainMap(const std::filesystem::path& path, const TextureOptions& options) {
+  Scan scan = detail::readScan(path, options);
+  if (!options.phase.empty()) detail::keepPhase(scan, options.phase);
+  const std::vector<std::string> conventions = detail::applyConventions(scan, options);
+  const std::vector<std::string> reasons = detail::droppedNotes(scan);
+  scan.notes.insert(scan.notes.begin(), reasons.begin(), reasons.end());
+  const std::int64_t dropped =
+      std::count_if(scan.phaseOf.begin(), scan.phaseOf.end(), [](std::int32_t phase) { return phase < 0; });
+  if (scan.isMap) {
+    makeGrains(scan);
+  } else {
+    requireRowForEachId(scan);
+  }
+  scan.notes.insert(scan.notes.end(), conventions.begin(), conventions.end());
+
+  std::vector<FilePhase> phases;
+  Ids places;
+  for (const FilePhase& phase : scan.phases) {
+    places.push_back(static_cast<std::int32_t>(phases.size()));
+    if (phase.points > 0) phases.push_back(phase);
+  }
+  for (std::int32_t& phase : scan.phaseOf) phase = places[phase];
+  return {Texture(std::move(scan.orientations), std::move(scan.weights)),
+          std::move(scan.phaseOf),
+          phases,
+          std::move(scan.grid),
+          scan.format,
+          dropped,
+          scan.notes,
+          scan.inputs};
+}
+
+void writeGrainMap(const std::filesystem::path& gridPath, const std::filesystem::path& tablePath,
+                   const GrainMap& map) {
+  if (!map.grid) {
+    throw InputError(gridPath.string() +
+                     ": a list of orientations has no cells; a grid needs a .ang, .ctf or .dream3d map");
+  }
+  VtiWriter grid(gridPath, map.grid->geometry);
+  grid.add<std::int32_t>("material", map.grid->material);
+  std::vector<std::string> phaseFields;
+  for (const FilePhase& phase : map.phases)
+    phaseFields.push_back(
+        fmt::format("{},{},{}", phase.number, textField(phase.name), textField(phase.symmetry)));
+  AtomicFile table(tablePath);
+  table.write([&](std::ostream& stream) {
+    stream << "phi1,Phi,phi2,weight,phase,phase_name,symmetry\n";
+    for (std::int64_t id = 0; id < map.texture.size(); ++id) {
+      const EulerAngles<double> angles = (1 / degree) * toEuler(map.texture.orientation(id));
+      stream << fmt::format("{:.10g},{},{}\n", fmt::join(angles.values, ","), map.texture.weight(id),
+                            phaseFields[map.phaseOf[id]]);
+    }
+  });
+  grid.commit();
+  table.commit();
+}
+
+}  // namespace hpp

@@ -1,0 +1,96 @@
+#include "io/formats/raster.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hpp::detail {
+namespace {
+
+/// Any points lie on some very fine grid; a map fills a fair part of its own.
+constexpr double maxNodesPerPoint = 20;
+
+struct Nodes {
+  double first;
+  double step;  ///< 0 for a single node.
+  double count;
+
+  [[nodiscard]] double place(double value) const { return step > 0 ? (value - first) / step : 0; }
+  [[nodiscard]] std::int64_t index(double value) const { return std::llround(place(value)); }
+};
+
+/// Coordinates are rounded to as few as five digits, so the step comes from the whole span.
+std::optional<Nodes> fitNodes(const std::vector<Vector3<double>>& positions, int axis) {
+  std::vector<double> values;
+  values.reserve(positions.size());
+  for (const Vector3<double>& position : positions) values.push_back(position[axis]);
+  std::sort(values.begin(), values.end());
+  const double span = values.back() - values.front();
+  if (!std::isfinite(span)) return {};
+  const auto same = [&](double low, double high) { return high - low <= 1e-6 * span; };
+  values.erase(std::unique(values.begin(), values.end(), same), values.end());
+  if (values.size() == 1) return Nodes{values[0], 0, 1};
+
+  double leastGap = span;
+  for (std::size_t at = 1; at < values.size(); ++at)
+    leastGap = std::min(leastGap, values[at] - values[at - 1]);
+  double gapsWithHoles = 0;
+  for (std::size_t at = 1; at < values.size(); ++at)
+    gapsWithHoles += std::round((values[at] - values[at - 1]) / leastGap);
+  for (const double gaps : {static_cast<double>(values.size() - 1), gapsWithHoles}) {
+    const Nodes nodes{values[0], span / gaps, gaps + 1};
+    const auto onNode = [&](double value) { return std::abs(std::remainder(nodes.place(value), 1.0)) < 0.3; };
+    if (std::all_of(values.begin(), values.end(), onNode)) return nodes;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Raster> fitRaster(const Scan& scan) {
+  const std::vector<Vector3<double>>& positions = scan.positions;
+  std::vector<Nodes> nodes;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::optional<Nodes> found = fitNodes(positions, axis);
+    if (!found) return {};
+    nodes.push_back(*found);
+  }
+  const double count = nodes[0].count * nodes[1].count * nodes[2].count;
+  if (count > std::min<double>(maxNodesPerPoint * static_cast<double>(scan.rows()), INT32_MAX)) return {};
+
+  Raster raster;
+  const auto colour = [&](const Vector3<double>& at) {
+    return (nodes[0].index(at[0]) + nodes[1].index(at[1])) % 2;
+  };
+  raster.hexagonal = nodes[0].count > 2 && nodes[1].count > 1 &&
+                     std::all_of(positions.begin(), positions.end(), [&](const Vector3<double>& at) {
+                       return colour(at) == colour(positions[0]);
+                     });
+  const Vector3<std::int64_t> nodesPerCell{raster.hexagonal ? 2 : 1, 1, 1};
+
+  GridGeometry& geometry = raster.grid.geometry;
+  const double usualStep = std::max({nodes[0].step * static_cast<double>(nodesPerCell[0]), nodes[1].step});
+  for (int axis = 0; axis < 3; ++axis) {
+    const double step = nodes[axis].step * static_cast<double>(nodesPerCell[axis]);
+    const double declared = scan.declaredSteps[axis];
+    geometry.cells[axis] = (static_cast<std::int64_t>(nodes[axis].count) - 1) / nodesPerCell[axis] + 1;
+    geometry.spacing[axis] = step > 0 ? step : usualStep > 0 ? usualStep : 1;
+    geometry.origin[axis] = nodes[axis].first - geometry.spacing[axis] / 2;
+    if (step > 0 && declared > 0 && std::abs(step / declared - 1) > 0.01) {
+      raster.warnings.push_back(
+          fmt::format("warning: the header declares a step of {:g} along {}, but the points are {:g} apart",
+                      declared, "xyz"[axis], step));
+    }
+  }
+  raster.grid.material.assign(geometry.cellCount(), -1);
+  for (std::int32_t row = 0; row < scan.rows(); ++row) {
+    std::int64_t cell = 0;
+    for (int axis = 2; axis >= 0; --axis)
+      cell = cell * geometry.cells[axis] + nodes[axis].index(positions[row][axis]) / nodesPerCell[axis];
+    if (raster.grid.material[cell] >= 0) return {};
+    raster.grid.material[cell] = row;
+  }
+  return raster;
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,147 @@
+// Chooses the reader of a file.
+#include "io/formats/readers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "hpp/core/error.hpp"
+
+namespace hpp::detail {
+namespace {
+
+enum class Format { Table, Neper, Vpsc, Ang, Ctf, Dream3d, Materials, Grid, Proprietary };
+
+std::optional<Format> formatByName(const std::filesystem::path& path) {
+  using enum Format;
+  static const std::map<std::string, Format> formats{
+      {"ori", Neper},       {"tex", Vpsc},        {"ang", Ang},           {"ctf", Ctf},
+      {"dream3d", Dream3d}, {"h5", Dream3d},      {"hdf5", Dream3d},      {"yaml", Materials},
+      {"yml", Materials},   {"vti", Grid},        {"osc", Proprietary},   {"crc", Proprietary},
+      {"cpr", Proprietary}, {"oh5", Proprietary}, {"h5oina", Proprietary}};
+  const auto found = formats.find(simplified(path.extension().string()));
+  return found == formats.end() ? std::nullopt : std::optional(found->second);
+}
+
+Format formatByContent(TextFile& file) {
+  const std::string first = file.next() ? simplified(file.line()) : "";
+  file.rewind();
+  if (first == "channeltextfile") return Format::Ctf;
+  if (first.starts_with("tempixperum") || first == "headerstart") return Format::Ang;
+  return looksLikeVpsc(file) ? Format::Vpsc : Format::Table;
+}
+
+void refuseStrayOptions(const std::filesystem::path& path, Format format, const TextureOptions& options) {
+  using enum Format;
+  const auto refuseIf = [&](bool given, const char* option, const char* formats) {
+    if (given)
+      throw InputError(fmt::format("{}: the option {} applies only to {}", path.string(), option, formats));
+  };
+  refuseIf(format == Vpsc && !options.phase.empty(), "phase", "maps and tables");
+  refuseIf(format != Ang && format != Table && options.minConfidence, "min_confidence",
+           ".ang maps and tables with a CI column");
+  refuseIf(format != Ctf && options.dropErrors, "drop_errors", ".ctf maps");
+  refuseIf(format != Vpsc && options.block, "block", "VPSC files");
+  refuseIf(format != Table && format != Neper && options.representation, "representation",
+           "tables and .ori files");
+  refuseIf(format == Materials && options.angles, "angles", "files of angles");
+  refuseIf(!options.materials.empty(), "materials", ".vti grids");
+}
+
+Scan readRows(const std::filesystem::path& path, const TextureOptions& options) {
+  using enum Format;
+  std::optional<Format> format = formatByName(path);
+  if (format == Proprietary)
+    throw InputError(path.string() + ": hpp does not read this format; export the map as .ang or .ctf");
+  if (format == Grid) throw InputError(path.string() + ": a grid holds no orientations");
+  if (format == Dream3d || format == Materials) {
+    refuseStrayOptions(path, *format, options);
+    return format == Dream3d ? readDream3d(path, options) : readDamaskMaterials(path);
+  }
+  TextFile file(path);
+  if (!format) format = formatByContent(file);
+  refuseStrayOptions(path, *format, options);
+  if (format == Ang) return readAng(file, options);
+  if (format == Ctf) return readCtf(file, options);
+  if (format == Vpsc) return readVpsc(file, options);
+  return readOrientationTable(file, options, format == Neper);
+}
+
+std::filesystem::path materialsBeside(const std::filesystem::path& grid) {
+  const std::filesystem::path yaml = grid.parent_path() / "material.yaml";
+  const std::filesystem::path table = std::filesystem::path(grid).replace_extension(".csv");
+  std::error_code ignored;
+  const bool hasYaml = std::filesystem::exists(yaml, ignored);
+  if (hasYaml != std::filesystem::exists(table, ignored)) return hasYaml ? yaml : table;
+  throw InputError(fmt::format(
+      "{}: a grid holds only ids, and {} material.yaml {} {} lie beside it; name the file of orientations "
+      "with materials in [texture], or --materials",
+      grid.string(), hasYaml ? "both" : "neither", hasYaml ? "and" : "nor", table.filename().string()));
+}
+
+/// The rows of the grid's list, each weighed by its cells.
+Scan readGrid(const std::filesystem::path& path, TextureOptions options) {
+  VoxelGrid grid = readVti(path);
+  const std::filesystem::path list = options.materials.empty() ? materialsBeside(path) : options.materials;
+  options.materials.clear();
+  Scan scan = readRows(list, options);
+  scan.inputs = {path, list};
+  if (scan.isMap) scan.fail(list.string() + " is a map, not a list of the grid's materials");
+  const bool hasConstituents = !scan.grainOf.empty();
+  std::vector<double> cells(hasConstituents ? scan.grainOf.back() + 1 : scan.rows());
+  try {
+    requireMaterialsBelow(grid, std::ssize(cells));
+  } catch (const InputError& error) {
+    scan.fail(fmt::format("{} in {}", error.what(), list.string()));
+  }
+  for (const std::int32_t id : grid.material) ++cells[id];
+  if (hasConstituents) {
+    for (std::int64_t row = 0; row < scan.rows(); ++row) scan.weights[row] *= cells[scan.grainOf[row]];
+  } else {
+    scan.weights = std::move(cells);
+  }
+  scan.format = fmt::format("VTK grid with {}: {}", list.filename().string(), scan.format);
+  scan.grid = std::move(grid);
+  return scan;
+}
+
+}  // namespace
+
+Scan readScan(const std::filesystem::path& path, const TextureOptions& options) {
+  Scan scan = formatByName(path) == Format::Grid ? readGrid(path, options) : readRows(path, options);
+  if (scan.inputs.empty()) scan.inputs = {path};
+  countPhases(scan);
+  return scan;
+}
+
+EulerAngles<double> readAngles(TextFile& file, std::string_view phi1, std::string_view tilt,
+                               std::string_view phi2) {
+  const EulerAngles<double> angles{file.number(phi1, "phi1"), file.number(tilt, "Phi"),
+                                   file.number(phi2, "phi2")};
+  for (const double angle : angles.values) {
+    if (std::abs(angle) > 720)
+      file.failHere(fmt::format("{} is not an Euler angle: it is beyond 720", angle));
+  }
+  return angles;
+}
+
+double readWeight(TextFile& file, std::string_view field) {
+  const double weight = file.number(field, "the weight");
+  if (weight < 0) file.failHere(fmt::format("the weight is negative: {}", weight));
+  return weight;
+}
+
+EulerAngles<double> toBunge(Representation convention, const EulerAngles<double>& angles) {
+  if (convention == Representation::Bunge) return angles;
+  const double last = angles[2] - pi / 2;
+  return {angles[0] + pi / 2, angles[1], convention == Representation::Kocks ? -last : last};
+}
+
+void noteDeclaredPoints(Scan& scan, double declared) {
+  if (declared == static_cast<double>(scan.rows())) return;
+  scan.notes.push_back(
+      fmt::format("warning: the header declares {} points, but the file has {}", declared, scan.rows()));
+}
+
+}  // namespace hpp::detail
