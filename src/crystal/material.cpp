@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace hpp {
 namespace {
@@ -28,14 +29,30 @@ int independentSystems(const std::vector<SlipSystem>& systems) {
   return static_cast<int>(basis.size());
 }
 
-void validateSlip(const Material& material) {
-  if (material.slip.empty()) throw InputError("slip must list at least one family");
-  std::map<std::string, double> ratios;
-  for (const auto& [family, ratio] : material.slip) {
-    requireRange("ratio", ratio, 1e-4, 1e4);
-    if (!ratios.emplace(canonicalFamily(material.lattice, family), ratio).second) {
-      throw InputError(fmt::format("slip lists the family {} twice", family));
+void validateFlow(double rateSensitivity, double referenceRate, const Hardening& hardening) {
+  requireRange("rate_sensitivity", rateSensitivity, minRateSensitivity, maxRateSensitivity);
+  requireRange("reference_rate", referenceRate, 1e-30, 1e30);
+  requireRange("hardening.initial", hardening.initial, 1e-9, 1e12);
+  requireRange("hardening.modulus", hardening.modulus, 0, 1e12);
+  if (hardening.modulus > 0) {
+    requireRange("hardening.saturation", hardening.saturation, 1e-3 * hardening.initial, 1e15);
+    requireRange("hardening.exponent", hardening.exponent, 0, 10);
+  }
+}
+
+void validateSlip(const Material& material, bool elastic) {
+  if (material.slip.empty() && !elastic) throw InputError("slip must list at least one family");
+  std::set<std::string> seen;
+  for (const SlipFamily& entry : material.slip) {
+    requireRange("ratio", entry.ratio, 1e-4, 1e4);
+    if (!seen.insert(canonicalFamily(material.lattice, entry.family)).second) {
+      throw InputError(fmt::format("slip lists the family {} twice", entry.family));
     }
+    if (!elastic && (entry.hardening || entry.rateSensitivity || entry.referenceRate))
+      throw InputError("a family's own hardening, rate_sensitivity or reference_rate needs elastic = true");
+    validateFlow(entry.rateSensitivity.value_or(material.rateSensitivity),
+                 entry.referenceRate.value_or(material.referenceRate),
+                 entry.hardening.value_or(material.hardening));
   }
   if (material.strengthSpread() > maxRatioSpread) {
     throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));
@@ -44,7 +61,7 @@ void validateSlip(const Material& material) {
   if (systems.size() > maxSlipSystems) {
     throw InputError(fmt::format("slip has {} systems, and the limit is {}", systems.size(), maxSlipSystems));
   }
-  if (const int count = independentSystems(systems); count < 5) {
+  if (const int count = independentSystems(systems); count < 5 && !elastic) {
     throw InputError(
         fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; add a "
                     "family, with a high ratio if it is hard",
@@ -52,7 +69,7 @@ void validateSlip(const Material& material) {
   }
 }
 
-void validateElastic(Lattice lattice, const ElasticConstants& c) {
+void validateStiffness(Lattice lattice, const ElasticConstants& c) {
   const bool stable =
       lattice == Lattice::Hcp ? (c.c11 + c.c12) * c.c33 > 2 * c.c13 * c.c13 : c.c11 + 2 * c.c12 > 0;
   if (!(stable && c.c11 > std::abs(c.c12) && c.c44 > 0)) {
@@ -62,31 +79,45 @@ void validateElastic(Lattice lattice, const ElasticConstants& c) {
   }
 }
 
-}  // namespace
-
-void Material::validate() const {
-  if (lattice == Lattice::Hcp) requireRange("c_over_a", cOverA, 1, 3);
-  requireRange("rate_sensitivity", rateSensitivity, minRateSensitivity, maxRateSensitivity);
-  requireRange("reference_rate", referenceRate, 1e-30, 1e30);
-  requireRange("hardening.initial", hardening.initial, 1e-9, 1e12);
-  requireRange("hardening.modulus", hardening.modulus, 0, 1e12);
-  if (hardening.modulus > 0) {
-    requireRange("hardening.saturation", hardening.saturation, 1e-3 * hardening.initial, 1e15);
-    requireRange("hardening.exponent", hardening.exponent, 0, 10);
-  }
-  if (elastic) validateElastic(lattice, *elastic);
+void validateCrystal(const Material& material, bool elastic) {
+  if (material.lattice == Lattice::Hcp) requireRange("c_over_a", material.cOverA, 1, 3);
+  if (!elastic || !material.slip.empty())
+    validateFlow(material.rateSensitivity, material.referenceRate, material.hardening);
+  if (material.elastic) validateStiffness(material.lattice, *material.elastic);
   try {
-    validateSlip(*this);
+    validateSlip(material, elastic);
   } catch (const InputError& error) {
     throw MaterialError("slip", error.what());
   }
 }
 
+}  // namespace
+
+void Material::validate() const {
+  validateCrystal(*this, false);
+  if (latent != 1 || std::any_of(interactions.begin(), interactions.end(), [](double q) { return q != 1; }))
+    throw MaterialError("latent", "latent hardening needs elastic = true");
+  if (backStress.modulus != 0) throw MaterialError("back_stress", "a back stress needs elastic = true");
+}
+
+void Material::validateElastic() const {
+  validateCrystal(*this, true);
+  if (!elastic) {
+    throw MaterialError("elastic",
+                        fmt::format("elastic crystals need the constants elastic = {{ c11, c12, c44{} }}",
+                                    lattice == Lattice::Hcp ? ", c13, c33" : ""));
+  }
+  requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);
+  requireRange("back_stress.recovery", backStress.recovery, 0, 1e6);
+  requireRange("latent", latent, 0, 1000);
+  for (const double coefficient : interactionMatrix()) requireRange("latent", coefficient, 0, 1000);
+}
+
 std::vector<SlipSystem> Material::slipSystems() const {
   std::vector<SlipSystem> all;
-  for (const auto& [family, ratio] : slip) {
-    for (SlipSystem system : hpp::slipSystems(lattice, cOverA, family)) {
-      system.ratio = ratio;
+  for (const SlipFamily& entry : slip) {
+    for (SlipSystem system : hpp::slipSystems(lattice, cOverA, entry.family)) {
+      system.ratio = entry.ratio;
       all.push_back(system);
     }
   }
@@ -101,7 +132,7 @@ double Material::strengthSpread() const {
 
 std::string Material::flowRule() const {
   std::map<std::string, double> ratios;
-  for (const auto& [family, ratio] : slip) ratios[canonicalFamily(lattice, family)] = ratio;
+  for (const SlipFamily& entry : slip) ratios[canonicalFamily(lattice, entry.family)] = entry.ratio;
   std::string text(hpp::name(lattice));
   if (lattice == Lattice::Hcp) text += fmt::format(" c/a {:.12g}", cOverA);
   for (const auto& [family, ratio] : ratios) text += fmt::format(", {} ratio {:.12g}", family, ratio);

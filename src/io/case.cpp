@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/formats/texture_keys.hpp"
+#include "io/load_section.hpp"
 #include "io/material_section.hpp"
 #include "io/text_file.hpp"
 #include "io/voxel_sections.hpp"
@@ -26,56 +27,6 @@ void readTextureSection(const TomlSection& section, Case& problem) {
   }
   problem.textureFile = problem.path.parent_path() / *section.text("file");
   problem.textureOptions = detail::readTextureOptions(section);
-}
-
-Matrix3<double> readGradient(const TomlSection& section) {
-  const auto triple = [&](const toml::node& node) -> const toml::array& {
-    if (!node.is_array() || node.as_array()->size() != 3)
-      section.fail("L", "L must be three rows of three numbers");
-    return *node.as_array();
-  };
-  Matrix3<double> gradient{};
-  for (int at = 0; at < 9; ++at) {
-    const toml::node& entry = triple(triple(*section.node("L"))[at / 3])[at % 3];
-    if (entry.is_string()) {
-      section.fail("L",
-                   "L must hold numbers only: this hpp has no mixed conditions, so \"x\" is not supported");
-    }
-    const double value = entry.is_number() ? entry.value_or<double>(NAN) : NAN;
-    if (!std::isfinite(value))
-      section.fail("L", fmt::format("L{}{} must be a finite number", at / 3 + 1, at % 3 + 1));
-    gradient[at / 3][at % 3] = value;
-  }
-  return gradient;
-}
-
-Load readLoad(const TomlSection& section) {
-  section.refuse({"stress"}, "conditions are not supported: give the whole of L");
-  Load load;
-  if (const auto type = section.choice("type", {"rolling", "shear"})) {
-    section.refuse({"L"}, "cannot be given with type");
-    section.require({"rate"});
-    if (section.has("strain") == section.has("time"))
-      section.fail("", "a load by type needs either strain or time, not both");
-    const double rate = *section.number("rate");
-    if (rate <= 0) section.fail("rate", "rate must be positive");
-    const double strain = section.number("strain").value_or(1);
-    if (strain == 0) section.fail("strain", "strain must not be zero");
-    const double signedRate = std::copysign(rate, strain);
-    load.velocityGradient[0][*type == 0 ? 0 : 1] = signedRate;
-    load.velocityGradient[2][2] = *type == 0 ? -signedRate : 0;
-    load.time = section.number("time").value_or(std::abs(strain) / rate);
-  } else {
-    section.refuse({"rate", "strain"}, "applies only to a load by type; with L, give time");
-    section.require({"L", "time"});
-    load.velocityGradient = readGradient(section);
-    load.time = *section.number("time");
-  }
-  if (load.time <= 0) section.fail("time", "time must be positive");
-  section.require({"steps"});
-  load.steps = *section.integer("steps", 1, Load::maxSteps);
-  section.check("L", [&] { load.validate(); });
-  return load;
 }
 
 void readSolver(const TomlSection& section, Case& problem) {
@@ -114,16 +65,10 @@ Case readCase(const std::filesystem::path& path) {
   if (const auto section = root.section("texture", textureKeys)) {
     readTextureSection(*section, problem);
   }
-  std::int64_t steps = 0;
-  for (const TomlSection& section :
-       root.sections("load", {"L", "time", "steps", "type", "rate", "strain", "stress"})) {
-    steps += problem.loads.emplace_back(readLoad(section)).steps;
-    if (steps > Load::maxSteps)
-      section.fail("steps", fmt::format("a case may have {} steps at most", Load::maxSteps));
-  }
   const auto solver = root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid",
                                               "terms", "audit", "precision", "tolerance", "max_iterations"});
   if (solver) readSolver(*solver, problem);
+  detail::readLoads(root, problem);
   if (solver && solver->choice("model", {"taylor", "fft"}) == 1) {
     problem.voxel = detail::readVoxelSections(root, *solver, problem);
   } else {

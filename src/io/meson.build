@@ -9,7 +9,7 @@ subdir('calibration')
 subdir('formats')
 io_dep = declare_dependency(
   link_with: static_library('hpp_io',
-    'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
+    'checkpoint.cpp', 'database_cache.cpp', 'load_section.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
     calibration_io_sources, format_sources,
     override_options: ['optimization=2'],
     include_directories: private_inc,

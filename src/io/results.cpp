@@ -39,7 +39,7 @@ std::vector<CurveColumn> curveColumns(const Case& problem, const Integrator& int
   add(steps, "stress", "MPa", [](Step step) { return vonMises(step.stress); });
   for (const auto& place : symmetricComponents) {
     add(steps, label('s', place[0], place[1]), "MPa",
-        [&](Step step) { return toMatrix(step.stress)[place[0]][place[1]]; });
+        [&](Step step) { return step.cauchyStress()[place[0]][place[1]]; });
   }
   for (int at = 0; at < 9; ++at) {
     add(steps, label('F', at / 3, at % 3), "1",

@@ -116,7 +116,13 @@ void requireSamePath(const Case& problem, const Integrator& integrator,
     const auto agrees = [&](const Load& is) {
       const double stepRatio =
           is.time * static_cast<double>(was.steps) / (was.time * static_cast<double>(is.steps));
-      return is.velocityGradient == was.velocityGradient && std::abs(stepRatio - 1) < 1e-12 &&
+      // A load that aims at an end value would take another path if it were longer.
+      Load resized = is;
+      if (is.stressPath != StressPath::Ramped && is.kinematics != Kinematics::Deformation) {
+        resized.time = was.time;
+        resized.steps = was.steps;
+      }
+      return resized == was && std::abs(stepRatio - 1) < 1e-12 &&
              (at + 1 == records.size() ? is.steps >= taken : is.steps == taken);
     };
     if (at >= problem.loads.size() || !agrees(problem.loads[at])) {

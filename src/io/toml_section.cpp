@@ -100,6 +100,17 @@ std::optional<std::string> TomlSection::text(std::string_view key) const {
   return value;
 }
 
+std::optional<Vector3<double>> TomlSection::triple(std::string_view key) const {
+  if (!has(key)) return {};
+  const toml::array* array = node(key)->as_array();
+  Vector3<double> values = filled<double, 3>(NAN);
+  for (int axis = 0; array != nullptr && array->size() == 3 && axis < 3; ++axis) {
+    if ((*array)[axis].is_number()) values[axis] = (*array)[axis].value_or<double>(NAN);
+  }
+  if (!std::isfinite(norm(values))) fail(key, fmt::format("{} must be three finite numbers: [x, y, z]", key));
+  return values;
+}
+
 std::optional<int> TomlSection::choice(std::string_view key, const Words& words) const {
   const std::optional<std::string> value = text(key);
   if (!value) return {};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hpp/core/error.hpp"
+#include "hpp/core/tensor.hpp"
 
 namespace hpp::detail {
 
@@ -28,6 +29,7 @@ class TomlSection {
                                                     std::int64_t highest = INT64_MAX) const;
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
+  [[nodiscard]] std::optional<Vector3<double>> triple(std::string_view key) const;
 
   /// The place of the value among `words`, whatever its letter case.
   [[nodiscard]] std::optional<int> choice(std::string_view key, const Words& words) const;

@@ -5,32 +5,20 @@
 namespace hpp::detail {
 namespace {
 
-std::optional<Vector3<double>> readTriple(const TomlSection& section, std::string_view key) {
-  if (!section.has(key)) return {};
-  const toml::array* array = section.node(key)->as_array();
-  Vector3<double> triple = filled<double, 3>(NAN);
-  for (int axis = 0; array != nullptr && array->size() == 3 && axis < 3; ++axis) {
-    if ((*array)[axis].is_number()) triple[axis] = (*array)[axis].value_or<double>(NAN);
-  }
-  if (!std::isfinite(norm(triple)))
-    section.fail(key, fmt::format("{} must be three finite numbers: [x, y, z]", key));
-  return triple;
-}
-
 void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel) {
   if (section.has("file") == section.has("cells"))
     section.fail("", "[grid] needs either file or cells, not both");
   voxel.gridOrigin = section.where(section.has("file") ? "file" : "cells");
   if (const auto pore = section.integer("pore", INT32_MIN, INT32_MAX))
     voxel.pore = static_cast<std::int32_t>(*pore);
-  voxel.size = readTriple(section, "size");
+  voxel.size = section.triple("size");
   if (const auto file = section.text("file")) {
     section.refuse({"grains", "seed", "porosity"}, "applies only to a grid made from cells");
     voxel.gridFile = problem.path.parent_path() / *file;
     return;
   }
   section.require({"grains"});
-  const Vector3<double> cells = *readTriple(section, "cells");
+  const Vector3<double> cells = *section.triple("cells");
   for (const double count : cells.values) {
     if (count < 1 || count > 1e6 || count != std::floor(count))
       section.fail("cells", "cells must be whole numbers from 1 to 1000000");
@@ -67,7 +55,7 @@ FlowSettings readFlow(const TomlSection& section, VoxelCase& voxel) {
     section.fail("pore", fmt::format("pore must be {}, the value that [grid] gives the pores", *voxel.pore));
   voxel.pore = pore;
   FlowSettings flow{*section.number("viscosity"),
-                    readTriple(section, "pressure_gradient").value_or(Vector3<double>{})};
+                    section.triple("pressure_gradient").value_or(Vector3<double>{})};
   flow.every = section.integer("every", 1).value_or(flow.every);
   flow.tolerance = section.number("tolerance").value_or(flow.tolerance);
   section.check("", [&] { flow.validate(); });

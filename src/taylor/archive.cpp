@@ -46,14 +46,14 @@ void writeArchive(std::ostream& stream, std::int32_t version, const Identity& id
 }
 
 void readArchive(std::istream& stream, std::int32_t version, const Identity& identity,
-                 const std::function<void(InputArchive&)>& read) {
+                 const std::function<void(InputArchive&, std::int32_t)>& read) {
   try {
     InputArchive archive(stream);
     std::int32_t savedVersion = 0;
     archive >> savedVersion;
-    if (savedVersion != version) {
-      throw InputError(
-          fmt::format("the saved state has format version {}, and this hpp reads {}", savedVersion, version));
+    if (savedVersion < 1 || savedVersion > version) {
+      throw InputError(fmt::format("the saved state has format version {}, and this hpp reads up to {}",
+                                   savedVersion, version));
     }
     Identity saved;
     archive >> saved;
@@ -63,16 +63,17 @@ void readArchive(std::istream& stream, std::int32_t version, const Identity& ide
                                    is->second));
     }
     if (saved != identity) throw InputError("it was saved for another model");
-    read(archive);
+    read(archive, savedVersion);
   } catch (const boost::archive::archive_exception& error) {
     throw InputError(fmt::format("the saved state is cut short or damaged ({})", error.what()));
   }
 }
 
-void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history) {
+void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history,
+                       bool elastic) {
   std::int64_t steps = 0;
   for (const LoadRecord& record : loads) {
-    record.load.validate();
+    record.load.validate(elastic);
     steps += std::max<std::int64_t>(record.stepsTaken, 0);
   }
   if (steps != std::ssize(history)) throw InputError("the saved state is damaged");

@@ -4,20 +4,34 @@
 #include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/vector.hpp>
+#include <boost/serialization/version.hpp>
 
 #include "hpp/taylor/integrator.hpp"
+
+BOOST_CLASS_VERSION(hpp::LoadRecord, 1)
+BOOST_CLASS_VERSION(hpp::StepResult, 1)
 
 namespace hpp {
 
 template <class Archive>
-void serialize(Archive& archive, LoadRecord& record, unsigned /*version*/) {
-  archive& record.load.velocityGradient& record.load.time& record.load.steps& record.stepsTaken;
+void serialize(Archive& archive, LoadRecord& record, unsigned version) {
+  Load& load = record.load;
+  archive& load.velocityGradient& load.time& load.steps& record.stepsTaken;
+  if (version == 0) return;
+  archive& load.stressGiven& load.stress& load.stressPath& load.stressMeasure;
+  archive& load.kinematics& load.deformation& load.axes;
 }
 
 template <class Archive>
-void serialize(Archive& archive, StepResult& step, unsigned /*version*/) {
+void serialize(Archive& archive, LatticeStrain& entry, unsigned /*version*/) {
+  archive& entry.strain& entry.fraction;
+}
+
+template <class Archive>
+void serialize(Archive& archive, StepResult& step, unsigned version) {
   archive& step.time& step.strain& step.stress& step.deformationGradient& step.correction;
   archive& step.stressError& step.componentErrors& step.grainStressError& step.textureError;
+  if (version > 0) archive& step.pressure& step.velocityGradient& step.latticeStrains;
 }
 
 namespace detail {
@@ -35,11 +49,13 @@ std::string describe(const CrystalDatabase& database);
 void writeArchive(std::ostream& stream, std::int32_t version, const Identity& identity,
                   const std::function<void(OutputArchive&)>& write);
 
-/// Throws InputError for another version or identity, or a damaged archive.
+/// Takes any version from 1 to `version`, and tells `read` which it is. Throws InputError for a later one,
+/// for another identity, or for a damaged archive.
 void readArchive(std::istream& stream, std::int32_t version, const Identity& identity,
-                 const std::function<void(InputArchive&)>& read);
+                 const std::function<void(InputArchive&, std::int32_t)>& read);
 
-void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history);
+void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history,
+                       bool elastic);
 
 }  // namespace detail
 }  // namespace hpp

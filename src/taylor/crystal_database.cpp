@@ -50,8 +50,8 @@ Provenance detail::describeBuild(const Material& material, const DatabaseSetting
                       {"lattice", name(material.lattice)},
                       {"rate_sensitivity", material.rateSensitivity}};
   if (material.lattice == Lattice::Hcp) json["c_over_a"] = material.cOverA;
-  for (const auto& [family, ratio] : material.slip)
-    json["slip"].push_back({{"family", family}, {"ratio", ratio}});
+  for (const SlipFamily& entry : material.slip)
+    json["slip"].push_back({{"family", entry.family}, {"ratio", entry.ratio}});
   return {{"material", json.dump()},
           {"axes", "phi1, Phi, phi2, theta"},
           {"model", "rigid-viscoplastic power law"},

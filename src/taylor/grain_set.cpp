@@ -150,6 +150,17 @@ std::vector<Quaternion<double>> GrainSet<T>::orientations(const Quaternion<doubl
 }
 
 template <class T>
+std::vector<double> GrainSet<T>::slips() const {
+  std::vector<double> all;
+  for (std::int64_t first = 0; first < size(); first += chunkGrains) {
+    const GrainChunk<T> chunk = saveChunk(first);
+    const auto column = chunk.state.begin() + Column::slip * chunkSize(first);
+    all.insert(all.end(), column, column + chunkSize(first));
+  }
+  return all;
+}
+
+template <class T>
 void GrainSet<T>::countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const {
   Buffer<Quaternion<double>> staged(context_.device, std::min(size(), stagedGrains));
   Buffer<double> weights(context_.device, grains_.weights != nullptr ? staged.size() : 0);

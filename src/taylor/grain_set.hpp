@@ -51,6 +51,10 @@ class GrainSet {
 
   [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
                                                              std::int64_t first, std::int64_t count) const;
+
+  /// Accumulated, in the order of the ids.
+  [[nodiscard]] std::vector<double> slips() const;
+
   void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const;
 
   [[nodiscard]] GrainChunk<T> saveChunk(std::int64_t firstId) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "taylor/grain_balance.hpp"
 #include "taylor/integrator_state.hpp"
 #include "taylor/kinematics.hpp"
 
@@ -113,16 +114,19 @@ void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
   lastDirection = direction;
 }
 
-void TaylorIntegrator::State::deform(const LoadRecord& record, const PrincipalStretching& stretching,
-                                     std::span<StepResult> results) {
-  const Load& load = record.load;
-  const bool startsLoad = record.stepsTaken == 0;
-  const int substeps = substepsOf(load);
-  if (startsLoad) changeLoad(stretching, normalized(toDeviator(load.velocityGradient)));
-  const double time = stepTime(load) / substeps;
+void TaylorIntegrator::State::rotate(const Vector3<double>& turn) {
+  frame = normalized(compose(fromRotationVector(turn), frame));
+}
+
+void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, double time, int substeps,
+                                     bool startsLoad, std::span<StepResult> results) {
+  const PrincipalStretching stretching = principalStretching(toDeviator(velocityGradient));
+  if (startsLoad) changeLoad(stretching, normalized(toDeviator(velocityGradient)));
+  const double substepTime = time / substeps;
   const detail::PrincipalLoad principal{
-      stretching.theta, time * product(rotationMatrix(conjugate(frame)), axialVector(load.velocityGradient)),
-      time * stretching.rate, substeps};
+      stretching.theta,
+      substepTime * product(rotationMatrix(conjugate(frame)), axialVector(velocityGradient)),
+      substepTime * stretching.rate, substeps};
   const auto count = static_cast<int>(results.size());
   substepsUntilSort -= std::int64_t{substeps} * count;
 
@@ -161,18 +165,70 @@ void TaylorIntegrator::State::deform(const LoadRecord& record, const PrincipalSt
   for (int at = 0; at < count; ++at) report(totals[at], frame, measured, results[at]);
 }
 
+detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem, StepResult& result) {
+  double grains = 0;
+  bool exact = true;
+  for (const Phase& phase : phases) {
+    grains += static_cast<double>(phase.texture.size());
+    exact = exact && !phase.database;
+  }
+  // A grain's stress jumps with the stretching at low m, so the mean is rough on the scale of one grain's
+  // share.
+  constexpr double fewGrains = 500;
+  if (!exact || grains > fewGrains) {
+    const double tolerance = std::max(exact ? 1e-4 : 5e-4, 1 / grains);
+    const detail::FlowState found =
+        detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
+          deform(toMatrix(stretching), 0, 1, true, {&result, 1});
+          return result.stress;
+        });
+    if (found.residual <= (exact ? 3 * tolerance : detail::roughResidual)) return found;
+    if (!exact) {
+      throw NotConverged(
+          fmt::format("the stress conditions were missed by {:.2g} of the stress; for a sharp "
+                      "texture, use evaluator = \"exact\"",
+                      found.residual));
+    }
+  }
+  std::vector<detail::GrainGroup> groups;
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    const auto addGroup = [&](const auto& solver) {
+      groups.push_back({&phases[index], solver.grains.orientations(frame, 0, solver.grains.size()),
+                        solver.grains.slips()});
+    };
+    std::visit(addGroup, solvers[index]);
+  }
+  return detail::balanceGrains(problem, groups);
+}
+
 void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
   const Load& load = loads_.back().load;
-  const PrincipalStretching stretching = principalStretching(toDeviator(load.velocityGradient));
+  if (!load.isPlain()) {
+    double sensitivity = 0;
+    for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
+    const auto move = [&](const detail::MixedSubstep& substep, StepResult& result) {
+      if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
+        state.rotate(substep.time * axialVector(substep.velocityGradient));
+      } else if (substep.time > 0) {
+        state.deform(substep.velocityGradient, substep.time, 1, true, {&result, 1});
+      }
+      substep.settle([&](const detail::FlowProblem& problem) { return state.balance(problem, result); });
+      return std::optional<std::string>();
+    };
+    for (; steps > 0; --steps)
+      finishStep(state.mixedPath.step(loads_.back(), loadStart(), lastState(), sensitivity, move));
+    return;
+  }
   const bool rigid = detail::isRigid(load.velocityGradient);
   while (steps > 0) {
     std::vector<StepResult> results(std::min<std::int64_t>(steps, detail::maxStepsPerPass));
-    if (!rigid) state.deform(loads_.back(), stretching, results);
+    if (!rigid)
+      state.deform(load.velocityGradient, stepTime(load), substepsOf(load), loads_.back().stepsTaken == 0,
+                   results);
     for (StepResult& result : results) {
       if (rigid) {
-        state.frame = normalized(
-            compose(fromRotationVector(stepTime(load) * axialVector(load.velocityGradient)), state.frame));
+        state.rotate(stepTime(load) * axialVector(load.velocityGradient));
         result.textureError = history_.empty() ? 0 : history_.back().textureError;
       }
       finishStep(result);
@@ -193,6 +249,7 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
     cost +=
         each * grains + (phase.database ? (each + 10) * std::min<double>(grains, state_->options.audit) : 0);
   }
+  if (!loads_.empty() && !loads_.back().load.isPlain()) return 1;
   if (!loads_.empty()) cost *= substepsOf(loads_.back().load);
   const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
   return static_cast<std::int64_t>(std::clamp<double>(budget / cost, 1, detail::maxStepsPerPass));

@@ -16,7 +16,7 @@ void serialize(Archive& archive, GrainChunk<T>& chunk, unsigned /*version*/) {
 
 namespace {
 
-constexpr std::int32_t formatVersion = 1;
+constexpr std::int32_t formatVersion = 2;
 
 using detail::describe;
 using detail::Identity;
@@ -51,22 +51,25 @@ void forEachChunk(std::vector<detail::AnyPhaseSolver>& solvers, const Action& ac
 
 void TaylorIntegrator::save(std::ostream& stream) const {
   State& state = *state_;
-  detail::writeArchive(
-      stream, formatVersion, identify(state.phases, state.options), [&](detail::OutputArchive& archive) {
-        archive << loads_ << history_ << state.frame << state.lastDirection << state.substepsUntilSort;
-        forEachChunk(state.solvers, [&](const auto& set, std::int64_t first) {
-          const auto chunk = set.saveChunk(first);
-          archive << chunk;
-        });
-      });
+  detail::writeArchive(stream, formatVersion, identify(state.phases, state.options),
+                       [&](detail::OutputArchive& archive) {
+                         archive << loads_ << history_ << state.frame << state.lastDirection
+                                 << state.substepsUntilSort << state.mixedPath;
+                         forEachChunk(state.solvers, [&](const auto& set, std::int64_t first) {
+                           const auto chunk = set.saveChunk(first);
+                           archive << chunk;
+                         });
+                       });
 }
 
 void TaylorIntegrator::restore(std::istream& stream) {
   State& state = *state_;
   detail::readArchive(
-      stream, formatVersion, identify(state.phases, state.options), [&](detail::InputArchive& archive) {
+      stream, formatVersion, identify(state.phases, state.options),
+      [&](detail::InputArchive& archive, std::int32_t version) {
         archive >> loads_ >> history_ >> state.frame >> state.lastDirection >> state.substepsUntilSort;
-        detail::requireConsistent(loads_, history_);
+        if (version > 1) archive >> state.mixedPath;
+        detail::requireConsistent(loads_, history_, false);
         forEachChunk(state.solvers, [&]<class T>(detail::GrainSet<T>& set, std::int64_t first) {
           detail::GrainChunk<T> chunk;
           archive >> chunk;

@@ -3,6 +3,7 @@
 
 #include "hpp/taylor/integrator.hpp"
 #include "taylor/audit.hpp"
+#include "taylor/mixed_path.hpp"
 
 namespace hpp {
 namespace detail {
@@ -43,9 +44,20 @@ struct TaylorIntegrator::State {
   Quaternion<double> frame{1, 0, 0, 0};  ///< From the grains' stored components to the sample's.
   Deviator<double> lastDirection{};      ///< Of the last stretching that was not zero.
   std::int64_t substepsUntilSort = 0;
+  detail::MixedPath mixedPath = {};
 
+  /// Moves the grains' stored components to the stretching's frame.
   void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction);
-  void deform(const LoadRecord& record, const PrincipalStretching& stretching, std::span<StepResult> results);
+
+  /// Takes a step of `time` for each result, at a velocity gradient that is not rigid. With a time of 0 it
+  /// only finds the stress.
+  void deform(const Matrix3<double>& velocityGradient, double time, int substeps, bool startsLoad,
+              std::span<StepResult> results);
+
+  void rotate(const Vector3<double>& turn);
+
+  /// Meets the conditions with the grains as they are, and fills in the errors of `result`.
+  detail::FlowState balance(const detail::FlowProblem& problem, StepResult& result);
 };
 
 }  // namespace hpp

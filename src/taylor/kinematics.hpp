@@ -1,11 +1,10 @@
 // The algebra of a load, for the integrators.
 #pragma once
 
+#include "hpp/core/detail/matrix.hpp"
 #include "hpp/taylor/loading.hpp"
 
 namespace hpp::detail {
-
-inline double trace(const Matrix3<double>& a) { return a[0][0] + a[1][1] + a[2][2]; }
 
 inline double frobeniusNorm(const Matrix3<double>& a) {
   return std::hypot(norm(a[0]), norm(a[1]), norm(a[2]));
@@ -17,6 +16,14 @@ inline bool isRigid(const Matrix3<double>& gradient) {
 }
 
 inline double stepTime(const Load& load) { return load.time / static_cast<double>(load.steps); }
+
+/// Of |L| dt for rigid crystals. It takes a strain step of 0.02 in plane strain whole.
+inline constexpr double largestSubstep = 0.03;
+
+/// Q A Q^T: from a load's components to the sample's, where Q is its axes.
+inline Matrix3<double> fromAxes(const Matrix3<double>& axes, const Matrix3<double>& a) {
+  return product(product(axes, a), transposed(axes));
+}
 
 /// Into how many equal parts a step is cut.
 int substepsOf(const Load& load);

@@ -77,15 +77,16 @@ template <class T>
 std::vector<double> Arrays<T>::restore(std::istream& stream, const std::string& stage,
                                        const std::vector<Buffer<T>*>& arrays) const {
   std::vector<double> numbers;
-  readArchive(stream, formatVersion, identify(stage, sizeof(T)), [&](InputArchive& archive) {
-    archive >> numbers;
-    for (Buffer<T>* array : arrays) {
-      std::vector<T> values;
-      archive >> values;
-      if (std::ssize(values) != array->size()) throw InputError("it was saved for another grid");
-      copyBytes(context_, array->data(), values.data(), array->bytes());
-    }
-  });
+  readArchive(stream, formatVersion, identify(stage, sizeof(T)),
+              [&](InputArchive& archive, std::int32_t /*version*/) {
+                archive >> numbers;
+                for (Buffer<T>* array : arrays) {
+                  std::vector<T> values;
+                  archive >> values;
+                  if (std::ssize(values) != array->size()) throw InputError("it was saved for another grid");
+                  copyBytes(context_, array->data(), values.data(), array->bytes());
+                }
+              });
   return numbers;
 }
 

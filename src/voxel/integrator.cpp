@@ -40,6 +40,33 @@ Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<doubl
   return best;
 }
 
+/// Takes a step in equal substeps, and halves those that fail. attempt(from, to) takes fractions of the step,
+/// and returns the reason if it fails. Returns the number of halvings.
+template <class Attempt>
+int subdivide(int substeps, bool startsLoad, const Attempt& attempt) {
+  if (startsLoad) {
+    if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
+  }
+  // In whole numbers of the smallest part, so that the parts add up exactly.
+  const std::int64_t total = std::int64_t{substeps} << maxHalvings;
+  std::int64_t part = 1 << maxHalvings;
+  int cuts = 0;
+  for (std::int64_t done = 0; done < total;) {
+    const auto reason = attempt(static_cast<double>(done) / static_cast<double>(total),
+                                static_cast<double>(done + part) / static_cast<double>(total));
+    if (!reason) {
+      done += part;
+      if (part < 1 << maxHalvings && done % (2 * part) == 0) part *= 2;
+    } else if (part > 1) {
+      part /= 2;
+      ++cuts;
+    } else {
+      throw NotConverged(fmt::format("{}, even in 1/{} of the step", *reason, total));
+    }
+  }
+  return cuts;
+}
+
 }  // namespace
 
 template <class Action>
@@ -53,12 +80,11 @@ auto VoxelIntegrator::State::timed(double& total, const Action& action) {
 
 // Heat is predicted from the power at the start, the mechanics is solved at that temperature, and heat is
 // then corrected with the mean power, so the source is of second order. Conduction is of first.
-template <class T>
-std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>& stage,
-                                                              const Matrix3<double>& velocityGradient,
+template <class Stage, class Equilibrate>
+std::optional<std::string> VoxelIntegrator::State::trySubstep(Stage& stage,
                                                               const Matrix3<double>& deformationGradient,
-                                                              double time, StepResult& result,
-                                                              VoxelStep& record) {
+                                                              double time, const Equilibrate& equilibrate) {
+  using T = typename Stage::Scalar;
   const auto conduct = [&](const T* power) {
     if (!stage.heat || time == 0) return true;
     return timed(seconds.heat, [&] {
@@ -72,9 +98,20 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>&
     if (!conduct(stage.mechanics.power())) return heatFailure;
     softening = {stage.heat->trialRise(), options.heat->initial, options.heat->activationEnergy};
   }
-  const Equilibrium equilibrium = timed(seconds.mechanics, [&] {
-    return stage.mechanics.solve(velocityGradient, deformationGradient, time, softening);
-  });
+  if (auto reason = timed(seconds.mechanics, [&] { return equilibrate(softening); })) return reason;
+  if (!conduct(stage.mechanics.meanPower())) return heatFailure;
+  stage.mechanics.accept();
+  if (stage.heat) stage.heat->accept();
+  return {};
+}
+
+template <class T>
+std::optional<std::string> VoxelIntegrator::State::solveRigid(VoxelMechanics<T>& mechanics,
+                                                              const Matrix3<double>& velocityGradient,
+                                                              const Matrix3<double>& deformationGradient,
+                                                              double time, const Softening<T>& softening,
+                                                              Deviator<double>& stress, VoxelStep& record) {
+  const Equilibrium equilibrium = mechanics.solve(velocityGradient, deformationGradient, time, softening);
   record.iterations += equilibrium.iterations;
   if (!equilibrium.converged) {
     return fmt::format(
@@ -84,12 +121,43 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(detail::Stages<T>&
                                          "the table; cold metal needs elastic = true)"
                                        : "");
   }
-  if (!conduct(stage.mechanics.meanPower())) return heatFailure;
-  stage.mechanics.accept();
-  if (stage.heat) stage.heat->accept();
   record.residual = equilibrium.residual;
-  result.stress = equilibrium.stress;
+  stress = equilibrium.stress;
   return {};
+}
+
+template <class T>
+std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T>& stage,
+                                                                   const detail::MixedSubstep& substep,
+                                                                   VoxelStep& record) {
+  return trySubstep(
+      stage, substep.deformationGradient, substep.time,
+      [&](const Softening<T>& softening) -> std::optional<std::string> {
+        const auto solveAt = [&](const Matrix3<double>& velocityGradient) {
+          Deviator<double> stress{};
+          if (const auto reason = solveRigid(stage.mechanics, velocityGradient, substep.deformationGradient,
+                                             substep.time, softening, stress, record))
+            throw NotConverged(*reason);
+          return stress;
+        };
+        const auto balance = [&](const detail::FlowProblem& problem) {
+          const double tolerance = 2 * options.mechanics.tolerance;
+          const detail::FlowState found = detail::balanceMean(
+              problem, tolerance,
+              [&](const Deviator<double>& stretching) { return solveAt(substep.gradientFor(stretching)); });
+          if (!(found.residual <= std::max(tolerance, detail::roughResidual)))
+            throw NotConverged(
+                fmt::format("the stress conditions were missed by {:.2g} of the stress", found.residual));
+          return found;
+        };
+        try {
+          // The fields must be those of the answer, not of the last trial.
+          solveAt(substep.settle(balance));
+        } catch (const NotConverged& failure) {
+          return failure.what();
+        }
+        return {};
+      });
 }
 
 VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
@@ -116,38 +184,35 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
     StepResult result;
     VoxelStep record;
     const auto attempt = [&](double from, double to) {
-      return s.trySubstep(stage, load.velocityGradient, stateAfter(taken + to).deformationGradient,
-                          (to - from) * detail::stepTime(load), result, record);
+      const Matrix3<double> end = stateAfter(taken + to).deformationGradient;
+      const double time = (to - from) * detail::stepTime(load);
+      return s.trySubstep(stage, end, time, [&](const auto& softening) {
+        return s.solveRigid(stage.mechanics, load.velocityGradient, end, time, softening, result.stress,
+                            record);
+      });
     };
-    const auto fail = [&](const std::string& reason) {
-      throw NotConverged(fmt::format("step {} failed: {}", history_.size() + 1, reason));
-    };
-    const auto solveFlow = [&](double at) {
+    const auto solveFlow = [&](const Matrix3<double>& deformationGradient) {
       s.timed(s.seconds.flow, [&] {
-        stage.flow->solve(orthogonalSides(s.microstructure.size, stateAfter(taken + at).deformationGradient));
+        stage.flow->solve(orthogonalSides(s.microstructure.size, deformationGradient));
         return true;
       });
     };
 
-    if (stage.flow && history_.empty()) solveFlow(0);
-    if (taken == 0) {
-      if (const auto reason = attempt(0, 0)) fail(*reason);
-    }
-    // In whole numbers of the smallest part, so that the parts add up exactly.
-    const std::int64_t total = std::int64_t{detail::substepsOf(load)} << maxHalvings;
-    std::int64_t part = 1 << maxHalvings;
-    for (std::int64_t done = 0; done < total;) {
-      const auto reason = attempt(static_cast<double>(done) / static_cast<double>(total),
-                                  static_cast<double>(done + part) / static_cast<double>(total));
-      if (!reason) {
-        done += part;
-        if (part < 1 << maxHalvings && done % (2 * part) == 0) part *= 2;
-      } else if (part > 1) {
-        part /= 2;
-        ++record.cuts;
+    if (stage.flow && history_.empty()) solveFlow(identityMatrix<double>());
+    try {
+      if (load.isPlain()) {
+        result = stateAfter(taken + 1);
+        record.cuts = subdivide(detail::substepsOf(load), taken == 0, attempt);
       } else {
-        fail(fmt::format("{}, even in 1/{} of the step", *reason, total));
+        result = s.mixedPath.step(loads_.back(), loadStart(), lastState(), s.material.rateSensitivity,
+                                  [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
+                                    auto reason = s.tryMixedSubstep(stage, substep, record);
+                                    record.cuts += reason ? 1 : 0;
+                                    return reason;
+                                  });
       }
+    } catch (const NotConverged& failure) {
+      throw NotConverged(fmt::format("step {} failed: {}", history_.size() + 1, failure.what()));
     }
 
     const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
@@ -161,7 +226,7 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       record.peakTemperature = s.options.heat->initial + stage.heat->peakRise();
     }
     if (stage.flow) {
-      if ((std::ssize(history_) + 1) % s.options.flow->every == 0) solveFlow(1);
+      if ((std::ssize(history_) + 1) % s.options.flow->every == 0) solveFlow(result.deformationGradient);
       record.permeability = stage.flow->permeability();
     }
     s.history.push_back(record);

@@ -17,7 +17,7 @@ void serialize(Archive& archive, VoxelStep& step, unsigned /*version*/) {
 
 namespace {
 
-constexpr std::int32_t formatVersion = 1;
+constexpr std::int32_t formatVersion = 2;
 
 detail::Identity identify(const Microstructure& grid, const Material& material, const VoxelOptions& options) {
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(grid.values.data()),
@@ -67,7 +67,10 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
   };
   using Scalar = Vector<double, 1>;
   const auto same = [](const auto& value) { return value; };
-  const double meanRate = loads_.empty() ? 0 : norm(toDeviator(loads_.back().load.velocityGradient));
+  const double meanRate =
+      loads_.empty() ? 0
+                     : norm(toDeviator(loads_.back().load.isPlain() ? loads_.back().load.velocityGradient
+                                                                    : lastState().velocityGradient));
   const auto visitStages = [&](const auto& stage) {
     const auto stress = stage.mechanics.read(VoxelQuantity::Stress);
     give("stress", "MPa", stress, Vector<int, 5>{}, [](const Deviator<double>& value) {
@@ -122,8 +125,9 @@ std::vector<PoleFigure> VoxelIntegrator::poleFigures(std::size_t phase) const {
 
 void VoxelIntegrator::save(std::ostream& stream) const {
   const State& s = *state_;
-  detail::writeArchive(stream, formatVersion, identify(s.microstructure, s.material, s.options),
-                       [&](detail::OutputArchive& archive) { archive << loads_ << history_ << s.history; });
+  detail::writeArchive(
+      stream, formatVersion, identify(s.microstructure, s.material, s.options),
+      [&](detail::OutputArchive& archive) { archive << loads_ << history_ << s.history << s.mixedPath; });
   const auto saveStages = [&](const auto& stage) {
     stage.mechanics.save(stream);
     if (stage.heat) stage.heat->save(stream);
@@ -135,8 +139,11 @@ void VoxelIntegrator::save(std::ostream& stream) const {
 void VoxelIntegrator::restore(std::istream& stream) {
   State& s = *state_;
   detail::readArchive(stream, formatVersion, identify(s.microstructure, s.material, s.options),
-                      [&](detail::InputArchive& archive) { archive >> loads_ >> history_ >> s.history; });
-  detail::requireConsistent(loads_, history_);
+                      [&](detail::InputArchive& archive, std::int32_t version) {
+                        archive >> loads_ >> history_ >> s.history;
+                        if (version > 1) archive >> s.mixedPath;
+                      });
+  detail::requireConsistent(loads_, history_, isElastic());
   if (s.history.size() != history_.size()) throw InputError("the saved state is damaged");
   const auto restoreStages = [&](auto& stage) {
     stage.mechanics.restore(stream);

@@ -4,12 +4,15 @@
 #include <variant>
 
 #include "hpp/voxel/integrator.hpp"
+#include "taylor/mixed_path.hpp"
 
 namespace hpp {
 namespace detail {
 
 template <class T>
 struct Stages {
+  using Scalar = T;
+
   Stages(const ExecutionContext& context, const Microstructure& microstructure, const Material& material,
          const VoxelOptions& options)
       : mechanics(context, microstructure, material, options.mechanics) {
@@ -37,15 +40,27 @@ struct VoxelIntegrator::State {
           : detail::AnyStages(std::in_place_index<1>, context, microstructure, material, options);
   StageSeconds seconds = {};
   std::vector<VoxelStep> history = {};
+  detail::MixedPath mixedPath = {};
 
   template <class Action>
   auto timed(double& total, const Action& action);
 
   /// Leaves the accepted state as it was if it fails, and then returns the reason.
+  /// `equilibrate` takes a Softening, and returns the reason if it fails.
+  template <class Stage, class Equilibrate>
+  std::optional<std::string> trySubstep(Stage& stage, const Matrix3<double>& deformationGradient, double time,
+                                        const Equilibrate& equilibrate);
+
+  /// One solve of rigid crystals, which it adds to the record. Returns the reason if it fails.
   template <class T>
-  std::optional<std::string> trySubstep(detail::Stages<T>& stage, const Matrix3<double>& velocityGradient,
+  std::optional<std::string> solveRigid(VoxelMechanics<T>& mechanics, const Matrix3<double>& velocityGradient,
                                         const Matrix3<double>& deformationGradient, double time,
-                                        StepResult& result, VoxelStep& record);
+                                        const Softening<T>& softening, Deviator<double>& stress,
+                                        VoxelStep& record);
+
+  template <class T>
+  std::optional<std::string> tryMixedSubstep(detail::Stages<T>& stage, const detail::MixedSubstep& substep,
+                                             VoxelStep& record);
 };
 
 }  // namespace hpp

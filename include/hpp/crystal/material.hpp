@@ -1,4 +1,4 @@
-// The constants of a rigid-viscoplastic crystal. Stresses are in MPa and rates in 1/s.
+// The constants of a viscoplastic crystal. Stresses are in MPa and rates in 1/s.
 #pragma once
 
 #include <optional>
@@ -12,17 +12,28 @@ inline constexpr double minRateSensitivity = 0.002;
 inline constexpr double maxRateSensitivity = 1;
 inline constexpr int maxSlipSystems = 48;
 
-struct SlipFamily {
-  std::string family;  ///< Such as "{111}<110>".
-  double ratio = 1;
-};
-
 /// Voce's law for the slip resistance s: ds = modulus (1 - s / saturation)^exponent sum |d gamma|.
 struct Hardening {
   double initial = 1;
   double modulus = 0;  ///< 0 for no hardening.
   double saturation = 0;
   double exponent = 1;
+};
+
+struct SlipFamily {
+  std::string family;  ///< Such as "{111}<110>".
+  double ratio = 1;
+
+  // For elastic crystals, these replace the material's. The ratio still scales the hardening's stresses.
+  std::optional<Hardening> hardening = {};
+  std::optional<double> rateSensitivity = {};
+  std::optional<double> referenceRate = {};
+};
+
+/// Armstrong and Frederick's law on each system: dx = modulus d gamma - recovery x |d gamma|.
+struct BackStress {
+  double modulus = 0;
+  double recovery = 0;
 };
 
 /// The rigid model does not use these. c13 and c33 belong to hexagonal crystals.
@@ -55,8 +66,19 @@ struct Material {
   Hardening hardening = {};
   std::optional<ElasticConstants> elastic = {};
 
-  /// Throws MaterialError.
+  // The rest needs elastic crystals, whose systems each have their own resistance.
+  double latent = 1;  ///< How much a system's slip hardens those on other planes; its own plane takes 1.
+  std::vector<double> interactions = {};  ///< Replaces `latent`: a list by kind of pair (docs/elastic.md).
+  BackStress backStress = {};
+
+  /// Throws MaterialError unless rigid crystals can take these constants.
   void validate() const;
+
+  /// The same for elastic crystals, which may have any number of slip systems, or none.
+  void validateElastic() const;
+
+  /// How much the slip of each of slipSystems() hardens each, as [hardened][slipping].
+  [[nodiscard]] std::vector<double> interactionMatrix() const;
 
   [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
 

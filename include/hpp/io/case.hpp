@@ -36,6 +36,7 @@ struct Case {
 
   std::vector<Load> loads;
 
+  bool elastic = false;
   TaylorOptions solver;
   std::optional<VoxelCase> voxel;
   std::filesystem::path databaseFile;  ///< Empty to use the cache.

@@ -2,12 +2,29 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 
 #include "hpp/texture/pole_figure.hpp"
 
 namespace hpp {
 
-/// A constant velocity gradient, L[i][j] = d v_i / d x_j in 1/s, for a time in seconds.
+/// What the components of a load that are not stresses prescribe. Rigid crystals take only the first.
+enum class Kinematics {
+  VelocityGradient,
+  DeformationRate,  ///< dF/dt.
+  Deformation       ///< F at the end of the load, which is reached at a constant dF/dt.
+};
+
+enum class StressMeasure { Cauchy, FirstPiola };
+
+enum class StressPath {
+  Held,
+  Ramped,  ///< Goes linearly from the stress before the load, and reaches the value at its end.
+  Rate     ///< The values are in MPa/s.
+};
+
+/// A velocity gradient, L[i][j] = d v_i / d x_j in 1/s, for a time in seconds. Any of its components may give
+/// way to the stress component in the same place.
 struct Load {
   static constexpr std::int64_t maxSteps = 1000000;
   static constexpr double maxDeformation = 1000;  ///< Of |L| time.
@@ -16,15 +33,70 @@ struct Load {
   double time = 0;
   std::int64_t steps = 1;  ///< Results are reported after each; a large step is subdivided.
 
-  /// Throws InputError, for one if L has a trace.
-  void validate() const;
+  /// Where both [i][j] and [j][i] are set, the two components of L are kept equal.
+  Matrix3<bool> stressGiven{};
+  Matrix3<double> stress{};  ///< In MPa; read only where stressGiven is set.
+  StressPath stressPath = StressPath::Held;
+  StressMeasure stressMeasure = StressMeasure::Cauchy;
+
+  Kinematics kinematics = Kinematics::VelocityGradient;
+  Matrix3<double> deformation{};  ///< Takes the place of velocityGradient for the other kinematics.
+
+  /// The columns are the axes, in sample components, that all the components above refer to.
+  Matrix3<double> axes = identityMatrix<double>();
+
+  bool operator==(const Load&) const = default;
+
+  [[nodiscard]] bool isMixed() const { return stressGiven != Matrix3<bool>{}; }
+
+  /// Whether velocityGradient alone, as it stands, says how the sample moves.
+  [[nodiscard]] bool isPlain() const {
+    return !isMixed() && kinematics == Kinematics::VelocityGradient && axes == identityMatrix<double>();
+  }
+
+  /// Throws InputError, for one if L has a trace and the crystals are rigid.
+  void validate(bool elastic = false) const;
+};
+
+/// With x along the direction, and the normal along z (along y for Shear):
+enum class LoadType {
+  Tension,      ///< L11 = rate under uniaxial stress; the axis keeps its direction.
+  Compression,  ///< L11 = -rate under uniaxial stress; the loaded faces keep theirs.
+  Rolling,      ///< L11 = -L33 = rate.
+  Shear,        ///< L12 = rate.
+  Biaxial       ///< L11 = L22 = rate, with no stress on the faces of the sheet.
+};
+
+struct NamedLoad {
+  LoadType type = LoadType::Tension;
+  double rate = 0;  ///< A negative one reverses the load.
+  double time = 0;
+  std::int64_t steps = 1;
+
+  /// In sample components, of any length. One that is left out is the nearest to its default that is
+  /// perpendicular to the other.
+  std::optional<Vector3<double>> direction = {};
+  std::optional<Vector3<double>> normal = {};
+
+  /// Drives the load in place of the rate, in the sense that a positive rate would. Not for Rolling.
+  std::optional<double> stress = {};
+};
+
+/// Throws InputError.
+Load namedLoad(const NamedLoad& named);
+
+/// Of the grains that diffract in one reflection along one direction.
+struct LatticeStrain {
+  double strain = 0;    ///< The mean change in plane spacing, as a fraction; NaN if no grain diffracts.
+  double fraction = 0;  ///< Of the phase's volume.
 };
 
 /// The state at the end of a step. The errors are 0 for Exact, and NaN where no audit has measured them.
 struct StepResult {
   double time = 0;
-  double strain = 0;          ///< Von Mises, accumulated along the path.
-  Deviator<double> stress{};  ///< The mean Cauchy stress in MPa, with the audit's correction.
+  double strain = 0;  ///< Von Mises, accumulated along the path.
+  Deviator<double>
+      stress{};  ///< The mean Cauchy stress in MPa, less its pressure, with the audit's correction.
   Matrix3<double> deformationGradient = identityMatrix<double>();
 
   Deviator<double> correction{};        ///< What the audit added to the stress.
@@ -32,6 +104,12 @@ struct StepResult {
   Vector<double, 6> componentErrors{};  ///< The same for each of symmetricComponents.
   double grainStressError = 0;          ///< RMS over grains, as a fraction of the RMS stress.
   double textureError = 0;              ///< The mean misorientation from the exact twins, in radians.
+
+  double pressure = 0;  ///< For rigid crystals it follows from the normal stresses given, and else is 0.
+  Matrix3<double> velocityGradient{};
+  std::vector<LatticeStrain> latticeStrains = {};  ///< Of elastic crystals: [phase][reflection][direction].
+
+  [[nodiscard]] Matrix3<double> cauchyStress() const;
 };
 
 struct LoadRecord {
@@ -55,6 +133,8 @@ class Integrator {
 
   /// A number of steps for each advance() that keeps nearly full speed, yet returns soon.
   [[nodiscard]] virtual std::int64_t suggestedSteps() const = 0;
+
+  [[nodiscard]] virtual bool isElastic() const { return false; }
 
   /// Every step so far. The next advance() invalidates spans into it.
   [[nodiscard]] const std::vector<StepResult>& history() const { return history_; }
@@ -87,10 +167,15 @@ class Integrator {
   /// Calls finishStep() for each.
   virtual void takeSteps(std::int64_t steps) = 0;
 
-  /// The time, strain and deformation gradient after a number of steps of the present load, whole or not.
+  /// The state before the present load, and after the last step.
+  [[nodiscard]] StepResult loadStart() const;
+  [[nodiscard]] StepResult lastState() const;
+
+  /// The time, strain and deformation gradient after a number of steps of the present load, whole or not. The
+  /// load must be plain, and the crystals rigid.
   [[nodiscard]] StepResult stateAfter(double steps) const;
 
-  /// Takes a result whose time, strain and deformation gradient are still to be filled in.
+  /// Fills in the time, and also what else stateAfter() gives wherever that applies.
   void finishStep(StepResult result);
 
   std::vector<LoadRecord> loads_;

@@ -1,0 +1,21 @@
+// Mixed conditions on a few grains, or on a sharp texture.
+#pragma once
+
+#include "hpp/taylor/integrator.hpp"
+#include "taylor/flow_balance.hpp"
+
+namespace hpp::detail {
+
+/// A phase's grains as they are now, in the order of their ids.
+struct GrainGroup {
+  const Phase* phase;
+  std::vector<Quaternion<double>> orientations;
+  std::vector<double> slips;
+};
+
+/// Newton's method on every grain's stress and the stretching together, in double precision on the host.
+/// Unlike an iteration on the stretching alone, it resolves grains with fewer than five active systems, whose
+/// stress the stretching does not fix. Throws NotConverged.
+FlowState balanceGrains(const FlowProblem& problem, const std::vector<GrainGroup>& groups);
+
+}  // namespace hpp::detail
