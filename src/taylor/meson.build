@@ -3,6 +3,7 @@ taylor_libs = [static_library('hpp_taylor',
   'integrator_archive.cpp', 'kinematics.cpp', 'loading.cpp', 'archive.cpp', 'conditions.cpp',
   'flow_balance.cpp', 'grain_balance.cpp', 'load.cpp', 'mixed_path.cpp',
   'response_model.cpp', 'table.cpp',
+  'factors.cpp',
   include_directories: private_inc,
   dependencies: [spectral_dep, texture_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
 foreach variant : simd_variants
@@ -14,7 +15,7 @@ foreach variant : simd_variants
 endforeach
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda',
-    nvcc.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu',
+    nvcc.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu', '../cuda/taylor/factors.cu',
                  '../cuda/taylor/loops.cu', '../cuda/taylor/sort.cu'))
 endif
 taylor_dep = declare_dependency(link_with: taylor_libs, dependencies: [spectral_dep, texture_dep])

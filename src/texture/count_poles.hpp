@@ -45,4 +45,11 @@ struct CountPoles {
   }
 };
 
+inline int copiesOfCounts(const ExecutionContext& context) {
+  return context.onGpu() ? 16 : context.threadCount();
+}
+
+/// Adds up counts that are indexed [copy][figure][y][x].
+std::vector<PoleFigure> figuresOf(std::vector<unsigned long long> counts, std::span<const std::string> names);
+
 }  // namespace hpp::detail

@@ -10,7 +10,6 @@ namespace hpp {
 namespace {
 
 constexpr int cells = PoleFigure::cells;
-constexpr int copiesOnGpu = 16;
 
 std::vector<double> withUnitSum(std::vector<double> values) {
   const double total = std::accumulate(values.begin(), values.end(), 0.0);
@@ -39,9 +38,7 @@ std::vector<double> cellAreas() {
 
 PoleFigureCounter::PoleFigureCounter(const ExecutionContext& context, Lattice lattice, double cOverA,
                                      std::vector<std::string> planes)
-    : context_(context),
-      planes_(std::move(planes)),
-      copies_(context.onGpu() ? copiesOnGpu : context.threadCount()) {
+    : context_(context), planes_(std::move(planes)), copies_(detail::copiesOfCounts(context)) {
   if (planes_.empty()) {
     planes_ = lattice == Lattice::Hcp ? std::vector<std::string>{"0001", "10-10", "11-20"}
                                       : std::vector<std::string>{"111", "100", "110"};
@@ -71,14 +68,18 @@ void PoleFigureCounter::add(const Quaternion<double>* orientations, const double
 }
 
 std::vector<PoleFigure> PoleFigureCounter::figures() const {
-  std::vector<unsigned long long> counts = counts_.toHost(context_);
-  const std::size_t perCopy = counts.size() / copies_;
+  return detail::figuresOf(counts_.toHost(context_), planes_);
+}
+
+std::vector<PoleFigure> detail::figuresOf(std::vector<unsigned long long> counts,
+                                          std::span<const std::string> names) {
+  const std::size_t perCopy = names.size() * cells * cells;
   for (std::size_t at = perCopy; at < counts.size(); ++at) counts[at % perCopy] += counts[at];
   const std::vector<double> areas = cellAreas();
   std::vector<PoleFigure> result;
-  for (const std::string& plane : planes_) {
+  for (const std::string& name : names) {
     const auto first = counts.begin() + std::ssize(result) * cells * cells;
-    result.push_back({plane, withUnitSum({first, first + cells * cells}), areas});
+    result.push_back({name, withUnitSum({first, first + cells * cells}), areas});
   }
   return result;
 }

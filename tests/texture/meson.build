@@ -1,2 +1,3 @@
-test_programs += [[executable('test_texture', 'components.cpp', 'texture.cpp',
-  dependencies: [test_support_dep, texture_dep], override_options: ['optimization=1']), ['host', 'device']]]
+test_programs += [[executable('test_texture',
+  'components.cpp', 'factors.cpp', 'harmonics.cpp', 'statistics.cpp', 'texture.cpp',
+  dependencies: [test_support_dep, taylor_dep], override_options: ['optimization=1']), ['host', 'device']]]

@@ -1,0 +1,68 @@
+#include "hpp/texture/projections.hpp"
+
+#include "hpp/core/error.hpp"
+#include "texture/count_poles.hpp"
+#include "texture/counters.hpp"
+
+namespace hpp {
+namespace {
+
+constexpr int cells = PoleFigure::cells;
+
+/// One rotation of the lattice from each set that differs only by half turns about the crystal's axes.
+std::vector<Quaternion<double>> unmirroredRotations(Lattice lattice) {
+  std::vector<Quaternion<double>> chosen;
+  for (const Quaternion<double>& operation : symmetry(lattice)) {
+    const auto isMirrorImage = [&](const Quaternion<double>& known) {
+      return std::ranges::any_of(compose(conjugate(known), operation).values,
+                                 [](double part) { return std::abs(part) > 0.999; });
+    };
+    if (std::ranges::none_of(chosen, isMirrorImage)) chosen.push_back(operation);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<PoleFigure> poleFigures(const ExecutionContext& context, const Texture& texture, Lattice lattice,
+                                    double cOverA, std::vector<std::string> planes) {
+  PoleFigureCounter counter(context, lattice, cOverA, std::move(planes));
+  detail::forEachChunk(context, texture, [&](const detail::GrainChunk& grains) {
+    counter.add(grains.orientations, grains.weights, grains.scale, grains.count);
+  });
+  return counter.figures();
+}
+
+PoleFigure inversePoleFigure(const ExecutionContext& context, const Texture& texture, Lattice lattice,
+                             const Vector3<double>& direction) {
+  if (!std::isnormal(norm(direction))) throw InputError("the direction must be finite and not zero");
+  const int copies = detail::copiesOfCounts(context);
+  const Buffer<Vector3<float>> pole(context, std::vector{cast<float>(normalized(direction))});
+  const Buffer<std::int32_t> figureOfPole(context, std::vector<std::int32_t>{0});
+  Buffer<Quaternion<double>> inverses(context.device, std::min(texture.size(), detail::grainsPerChunk));
+  Buffer<unsigned long long> counts(context.device, copies * cells * cells);
+  counts.zero(context);
+  detail::forEachChunk(context, texture, [&](const detail::GrainChunk& grains) {
+    const std::int64_t calls = context.onGpu() ? grains.count : copies;
+    for (const Quaternion<double>& operation : unmirroredRotations(lattice)) {
+      detail::forEach(context, grains.count,
+                      detail::InvertGrains{grains.orientations, operation, inverses.data()});
+      detail::forEach(context, calls,
+                      detail::CountPoles{inverses.data(), grains.weights, grains.scale, grains.count,
+                                         (grains.count + calls - 1) / calls, pole.data(), figureOfPole.data(),
+                                         1, counts.data(), copies, cells * cells});
+    }
+  });
+  // The half turns mirror the disc in x and in y.
+  PoleFigure figure = detail::figuresOf(counts.toHost(context), std::vector<std::string>(1))[0];
+  const std::vector<double> counted = figure.weight;
+  for (int y = 0; y < cells; ++y) {
+    const auto both = [&](int row, int x) {
+      return counted[row * cells + x] + counted[row * cells + cells - 1 - x];
+    };
+    for (int x = 0; x < cells; ++x) figure.weight[y * cells + x] = (both(y, x) + both(cells - 1 - y, x)) / 4;
+  }
+  return figure;
+}
+
+}  // namespace hpp

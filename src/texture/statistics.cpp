@@ -1,0 +1,76 @@
+#include "hpp/texture/statistics.hpp"
+
+#include <numeric>
+
+#include "hpp/core/error.hpp"
+#include "texture/counters.hpp"
+#include "texture/host_loop.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::SumDeviations;
+
+/// Moves a guess to the mean of the equivalents nearest to it, until that changes it no more.
+MeanOrientation refine(const ExecutionContext& context, const Texture& texture, Lattice lattice,
+                       const Quaternion<double>& guess, int maxPasses) {
+  SumDeviations sum{detail::SymmetryGroup(symmetry(lattice)), guess};
+  for (int pass = 1;; ++pass) {
+    const std::vector<double> sums = detail::tally(context, texture, SumDeviations::cellCount, sum);
+    const Quaternion<double> turn = normalized(Quaternion<double>{sums[0], sums[1], sums[2], sums[3]});
+    if (pass == maxPasses || rotationAngle(turn) < 1e-10)
+      return {sum.group.reduced(sum.reference), pi * sums[4]};
+    sum.reference = normalized(compose(sum.reference, turn));
+  }
+}
+
+}  // namespace
+
+MeanOrientation meanOrientation(const ExecutionContext& context, const Texture& texture, Lattice lattice) {
+  constexpr std::int64_t sampleSize = 1024;
+  constexpr std::int64_t starts = 32;
+  const bool isSmall = texture.size() <= sampleSize;
+  const Texture sample = isSmall ? texture : texture.sample(sampleSize, 1);
+  const Texture guesses = sample.size() <= starts ? sample : sample.sample(starts, 2);
+  const ExecutionContext oneThread{.threads = 1};
+  MeanOrientation best{{}, INFINITY};
+  for (std::int64_t id = 0; id < guesses.size(); ++id) {
+    const MeanOrientation start = refine(oneThread, sample, lattice, guesses.orientation(id), 1);
+    if (start.spread < best.spread) best = start;
+  }
+  best = refine(oneThread, sample, lattice, best.orientation, 100);
+  // A texture that is still drifting after these passes is too diffuse to have a mean.
+  return isSmall ? best : refine(context, texture, lattice, best.orientation, 6);
+}
+
+std::vector<double> misorientationDistribution(const ExecutionContext& context, const Texture& texture,
+                                               Lattice lattice, std::int64_t pairs, std::uint64_t seed) {
+  if (pairs < 1) throw InputError("a misorientation distribution needs at least one pair");
+  std::vector<double> cumulative(texture.hasEqualWeights() ? 0 : texture.size());
+  for (std::int64_t id = 0; id < std::ssize(cumulative); ++id) cumulative[id] = texture.weight(id);
+  std::partial_sum(cumulative.begin(), cumulative.end(), cumulative.begin());
+  const auto grainAt = [&](double share) -> std::int64_t {
+    if (cumulative.empty()) {
+      return std::min(static_cast<std::int64_t>(share * static_cast<double>(texture.size())),
+                      texture.size() - 1);
+    }
+    return std::upper_bound(cumulative.begin(), cumulative.end() - 1, share * cumulative.back()) -
+           cumulative.begin();
+  };
+  std::vector<double> shares(lattice == Lattice::Hcp ? 94 : 63);
+  detail::forEachOnHost(context, pairs, [&](std::int64_t pair) {
+    const RandomBits bits = randomBits(seed, RandomPurpose::AuditSample, pair, 1);
+    const std::int64_t first = grainAt(toUniform(bits[0], bits[1]));
+    const std::int64_t second = grainAt(toUniform(bits[2], bits[3]));
+    if (first == second) return;
+    const double angle = misorientation(lattice, texture.orientation(first), texture.orientation(second));
+    double& count = shares[static_cast<std::size_t>(angle / degree + 1e-9)];
+#pragma omp atomic
+    count += 1;
+  });
+  const double total = std::max(std::accumulate(shares.begin(), shares.end(), 0.0), 1.0);
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+}  // namespace hpp
