@@ -1,4 +1,4 @@
-// hpp db build | info | check
+// hpp db build | info | check | import
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>
@@ -7,6 +7,7 @@
 #include "console.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/case.hpp"
+#include "hpp/io/foreign_database.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -17,6 +18,7 @@ struct Arguments {
   std::optional<int> grid;
   std::optional<std::int64_t> terms;
   bool perDataset = false;
+  bool asStored = false;
   std::int64_t samples = 8192;
   DeviceOptions device;
 };
@@ -79,11 +81,26 @@ void check(const Arguments& arguments) {
   }
 }
 
+void importForeign(const Arguments& arguments) {
+  refuseToOverwrite(arguments.input, arguments.output);
+  if (arguments.asStored) {
+    readForeignDatabase(arguments.input, arguments.terms).save(arguments.output);
+    say(fmt::format("wrote {}: the nine functions as stored, which a run cannot use", arguments.output));
+    return;
+  }
+  const CrystalDatabase database = importForeignDatabase(arguments.input, arguments.terms);
+  database.save(arguments.output);
+  say(fmt::format(
+      "wrote {}: {} terms; the file names no material, so it is taken as {}; `hpp db check` measures it",
+      arguments.output, database.terms(), database.material().flowRule()));
+}
+
 }  // namespace
 
 void addDatabaseCommands(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& group = *app.add_subcommand("db", "Build and inspect spectral databases")->require_subcommand(1);
+  CLI::App& group =
+      *app.add_subcommand("db", "Build, inspect and import spectral databases")->require_subcommand(1);
   const auto add = [&](const char* name, const char* help, const char* input,
                        void (*action)(const Arguments&)) {
     CLI::App* command = group.add_subcommand(name, help)->callback([=] { action(*arguments); });
@@ -104,6 +121,12 @@ void addDatabaseCommands(CLI::App& app) {
   checker.add_option("--samples", arguments->samples, "Random orientations (default: 8192)")
       ->check(CLI::Range(16, 1 << 24));
   arguments->device.addTo(checker);
+
+  CLI::App& importer =
+      *add("import", "Convert a spectral database of mmalahe/hpp", "Its HDF5 file", importForeign);
+  importer.add_option("-o,--output", arguments->output, "The database file (HDF5)")->required();
+  importer.add_option("--terms", arguments->terms, "Cut it as that program does (default: the whole file)");
+  importer.add_flag("--as-stored", arguments->asStored, "Keep its own components and units");
 }
 
 }  // namespace hpp::cli

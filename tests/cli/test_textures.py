@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from rotations import bunge_matrices, converted, quaternions, same_rotations
 
 EXPECTED = [(10.5, 20, 30, 0.25), (200, 100.25, 5, 0.75)]
 
@@ -51,12 +52,17 @@ REFUSED = [
     ("a.ang", ANG_HEADER + ANG_ROWS, '1 "Nickel" (2 points), 2 "Alpha Ti" (1 points)'),
     ("a.ang", ANG_HEADER + ANG_ROWS[:-8], "a.ang:9: the row has 7 fields, not 10"),
     ("a.ang", "10 20 30 0 0 9 0.5 0\n", "holds radians"),
+    ("a.ori", "0.1 0.2 0.3\n", "--representation"),
+    ("a.txt", "0.1 0.2 0.3\n", "--representation"),
+    ("a.txt", "1 0 0 0\n", "--representation"),
+    ("a.csv", "Kocks angles\nEuler1,Euler2,Euler3\n10,20,30\n", "--representation"),
+    ("a.txt", "a b c d\n10 20 30 1\n", "a.txt:2: the quaternion has the length"),
+    ("a.csv", "g11,g12,g13,g21,g22,g23,g31,g32,g33\n1,0,0,0,1,0,0,0,-1\n", "not a rotation matrix"),
+    ("a.csv", "phi1,Phi,phi2,phase\n10,20,30,1\n40,50,60,\n", "a.csv:3: the phase is missing"),
+    ("a.csv", "phi1,Phi,phi2,weight,density\n10,20,30,1,1\n", "both a weight and a density"),
+    ("a.txt", "% ODF\n% specimen symmetry: 3\n% phi1 Phi phi2 value\n10 20 30 1\n", "specimen symmetry"),
+    ("a.osc", "", "export the map as .ang or .ctf"),
 ]
-
-
-def converted(hpp, *arguments):
-    output = hpp("texture", *arguments, "-o", "converted.csv")
-    return np.array(hpp.table("converted.csv").tolist()), output
 
 
 @pytest.mark.parametrize("name", SAME_TEXTURE)
@@ -109,6 +115,15 @@ def test_a_hexagonal_map_with_many_columns_is_never_taken_as_cubic(hpp):
         (["DC06_2uniax.ang", "--min-confidence", 0.1], 5119, (358.368, 63.034, 204.459)),
         (["rand500.tex"], 500, (102.74, 119.56, 33.65)),
         (["TEX_PH1.T0"], 500, (108.25, 124.83, 44.01)),
+        (["n100.ori", "--representation", "rodrigues"], 100, (37.197, 115.554, 283.360)),
+        (["odf.txt"], 4958, (150, 2.5, 165)),
+        (["Test_European_1.ctf", "--hex-axis", "a"], 190, (103.850, 40.207, 29.394)),
+        (["Test_European_1.ctf", "--drop-errors"], 137, (103.850, 40.207, 59.394)),
+        (["Test_European_2.ctf", "--angles", "radians"], 126, (325.039, 14.605, 13.883)),
+        (["eclogite.ctf", "--phase", "garnet"], 165, (80.509, 25.169, 33.734)),
+        (["2phase_irregularGrid_v8.dream3d", "--phase", 1], 700, (293.609, 126.756, 212.326)),
+        (["material.yaml"], 20, (0, 0, 0)),
+        (["TEX_PH1.OUT", "--block", 1], 500, (103.90, 126.61, 28.86)),
         (["TEX_PH1.OUT", "--block", 2], 500, (116.50, 110.94, 29.35)),
     ],
 )
@@ -124,3 +139,117 @@ def test_a_real_map_rolls_through_the_table(hpp, samples):
     assert "dropped 2945 unindexed points" in output
     summary = json.loads((hpp.folder / "out/summary.json").read_text())
     assert (summary["evaluator"], summary["grains"], summary["dropped_points"]) == ("table", 20964, 2945)
+
+
+def test_a_real_odf_on_evenly_spread_nodes_is_weighed_by_its_densities(hpp, samples):
+    rows, output = converted(hpp, samples / "odf.txt")
+    densities = np.loadtxt(samples / "odf.txt", comments="%")[:, 3]
+    assert np.allclose(rows[:, 3], densities / densities.sum())
+    assert "from 0.51746 to 3.48337" in output
+
+
+RANDOM = np.vstack(
+    [
+        np.random.default_rng(3).uniform(0, [360, 180, 360], (50, 3)),
+        [[60, 179.9, 0], [40, 0, 30], [179, 0, 0]],
+    ]
+)
+QUATERNIONS = quaternions(RANDOM)
+SINES = np.linalg.norm(QUATERNIONS[:, 1:], axis=1, keepdims=True)
+REPRESENTATIONS = {
+    "bunge": RANDOM,
+    "kocks": RANDOM * [1, 1, -1] + [-90, 0, 90],
+    "roe": RANDOM + np.array([-90, 0, 90]),
+    "rodrigues": QUATERNIONS[:, 1:] / QUATERNIONS[:, :1],
+    "quaternion": QUATERNIONS,
+    "axis-angle": np.hstack(
+        [QUATERNIONS[:, 1:] / SINES, 2 * np.degrees(np.arctan2(SINES, QUATERNIONS[:, :1]))]
+    ),
+    "matrix": bunge_matrices(RANDOM).reshape(-1, 9),
+}
+
+
+@pytest.mark.parametrize("name", REPRESENTATIONS)
+def test_every_representation_gives_the_same_rotations(hpp, name):
+    np.savetxt(hpp.folder / "a.ori", REPRESENTATIONS[name])
+    assert same_rotations(converted(hpp, "a.ori", "--representation", name.upper())[0], RANDOM)
+    inverses = converted(hpp, "a.ori", "--representation", name, "--inverse")[0]
+    assert np.allclose(bunge_matrices(inverses) @ bunge_matrices(RANDOM), np.eye(3), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a b c d\n0.965926 0.258819 0 0\n", (0, 30, 0)),
+        ("a b c d\n0 0.866025 0.5 0\n", (60, 180, 0)),
+        ("qx;qy;qz;qw;x\n0,258819;0;0;0,965926;7\n", (0, 30, 0)),
+        ("W,X,Y,Z\n0.965926,0.258819,0,0\n", (0, 30, 0)),
+        ("rodrigues1 rodrigues2 rodrigues3\n0.267949 0 0\n", (0, 30, 0)),
+        ("phi1 Phi phi2 value\n10 20 30 0\n", (10, 20, 30)),
+    ],
+)
+def test_a_header_names_the_representation(hpp, content, expected):
+    assert same_rotations(converted(hpp, hpp.write("a.txt", content))[0], expected, 1e-5)
+
+
+def write_odf(hpp, axes, header, density=lambda nodes: np.ones(len(nodes))):
+    nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 3)
+    rows = np.column_stack([nodes, density(nodes)])
+    np.savetxt(hpp.folder / "odf.txt", rows[rows[:, 3] != 0], "%.5f", header=header, comments="")
+    return converted(hpp, "odf.txt")
+
+
+def upto(last, step=5, first=0):
+    return np.arange(first, last + 0.1, step)
+
+
+MTEX = '% MTEX ODF\n% crystal symmetry: "{}"\n% specimen symmetry: "{}"\n% phi1 Phi phi2 value'
+
+
+@pytest.mark.parametrize(
+    ("axes", "header"),
+    [
+        ((upto(360), upto(90), upto(90)), MTEX.format("m-3m", 1)),
+        ((upto(355), upto(90), upto(85)), MTEX.format("m-3m", 1)),
+        ((upto(90), upto(90), upto(90)), MTEX.format("m-3m", "mmm")),
+        ((upto(90), upto(90), upto(90)), "phi1 Phi phi2 value"),
+        ((upto(180), upto(90), upto(90)), "phi1 Phi phi2 ODF"),
+        ((upto(90, first=2.5),) * 3, "phi1 Phi phi2 f(g)"),
+        ((upto(360, 20), [*upto(30, 2), *upto(180, 5, 35)], upto(360, 20)), "phi1 Phi phi2 mrd"),
+    ],
+)
+def test_a_constant_odf_is_a_random_texture(hpp, axes, header):
+    """The fourth moments of the cube's axes, which no crystal symmetry changes, must be isotropic."""
+    rows = write_odf(hpp, axes, header)[0]
+    g = bunge_matrices(rows)
+    moments = np.einsum("n,nai,naj,nak,nal->ijkl", rows[:, 3], g, g, g, g, optimize=True)
+    pairs = np.einsum("ij,kl->ijkl", np.eye(3), np.eye(3))
+    isotropic = (pairs + pairs.transpose(0, 2, 1, 3) + pairs.transpose(0, 2, 3, 1)) / 5
+    assert np.allclose(moments, isotropic, atol=2e-3)
+
+
+def test_an_odf_that_leaves_out_its_zeros_keeps_its_cell_volumes(hpp):
+    def density(nodes):
+        return 1.0 * np.isin(nodes[:, 1], [25, 30, 85]) - (nodes[:, 1] == 50)
+
+    rows, output = write_odf(hpp, (upto(350, 10), upto(90), upto(80, 10)), MTEX.format("m-3m", 1), density)
+    expected = np.sin(np.radians(rows[:, 1])) * (rows[:, 1] != 50)
+    assert np.allclose(rows[:, 3], expected / expected.sum())
+    assert "negative ones count as 0" in output
+
+
+@pytest.mark.parametrize(
+    ("axes", "phi2"), [("", 35), (", X||a*, Y||b, Z||c", 35), (", X||a, Y||b*, Z||c", 5)]
+)
+def test_a_hexagonal_odf_follows_the_axes_in_its_header(hpp, axes, phi2):
+    hpp.write("a.txt", f'% MTEX ODF\n% crystal symmetry: "6/mmm"{axes}\n% phi1 Phi phi2 value\n10 20 5 1\n')
+    assert same_rotations(converted(hpp, "a.txt")[0], (10, 20, phi2))
+
+
+def test_an_odf_on_scattered_nodes_that_crowd_at_the_pole_needs_a_choice(hpp):
+    nodes = np.random.default_rng(8).uniform(0, [360, 90, 90], (600, 3))
+    np.savetxt(hpp.folder / "a.txt", np.column_stack([nodes, np.ones(600)]), header="phi1 Phi phi2 density")
+    hpp.refuses("texture", "a.txt", saying="--odf-nodes")
+    sines = np.sin(np.radians(nodes[:, 1]))
+    assert np.allclose(converted(hpp, "a.txt", "--odf-nodes", "euler")[0][:, 3], sines / sines.sum())
+    assert np.allclose(converted(hpp, "a.txt", "--odf-nodes", "even")[0][:, 3], 1 / 600)

@@ -21,6 +21,9 @@ enum class FrameCorrection { None, Edax1, Edax2, Edax3, Edax4, Oxford, OxfordDre
 /// The direction of x in a hexagonal crystal: [2 -1 -1 0], as in hpp, or [1 0 -1 0].
 enum class HexAxis { A, AStar };
 
+/// How the nodes of an ODF are spread where they form no grid: evenly over rotations, or over Euler angles.
+enum class OdfNodes { Even, Euler };
+
 /// What a file may leave open.
 struct TextureOptions {
   std::optional<AngleUnit> angles = {};      ///< For a table whose header does not say.
@@ -31,7 +34,8 @@ struct TextureOptions {
   bool inverse = false;     ///< The file holds the inverse rotations, as with Neper's "active".
   bool dropErrors = false;  ///< Keeps only a .ctf map's points with Error = 0.
   FrameCorrection frame = FrameCorrection::None;
-  std::optional<HexAxis> hexAxis = {};   ///< The file's. The default is a* for Oxford and MTEX ODFs, else a.
+  std::optional<HexAxis> hexAxis = {};  ///< The file's. The default is a* for Oxford and MTEX ODFs, else a.
+  std::optional<OdfNodes> odfNodes = {};
   std::filesystem::path materials = {};  ///< The orientations of a .vti grid's ids.
 };
 

@@ -49,6 +49,17 @@ bool completeSteps(Axis& axis) {
   return true;
 }
 
+/// Whether the nodes lie on a grid. One with every combination of its values may have unequal steps, but a
+/// gap wider than any useful step is where zeros were left out.
+bool completeGrid(Axes& axes, std::size_t nodes) {
+  if (!isFull(axes, nodes)) return std::all_of(axes.begin(), axes.end(), completeSteps);
+  const auto isWide = [](double low, double high) { return high - low > 15 * degree + tolerance; };
+  for (Axis& axis : axes) {
+    if (std::adjacent_find(axis.begin(), axis.end(), isWide) != axis.end()) completeSteps(axis);
+  }
+  return true;
+}
+
 /// The bounds of the nodes' cells: half way between nodes, and as far beyond the end nodes. An end node that
 /// lies on the border of the Euler space, which it shares with an equivalent, has half a cell.
 Axis boundsOf(const Axis& axis, bool isTilt) {
@@ -86,6 +97,28 @@ double weighByCells(const std::vector<EulerAngles<double>>& nodes, const Axes& a
   return bounds[0].back() - bounds[0][0];
 }
 
+void weighScattered(const TextFile& file, std::optional<OdfNodes> spread, Scan& scan) {
+  // Of nodes with Phi below 40 degrees, a quarter are below 20 if they are even over rotations, and half if
+  // they are even over Euler angles.
+  std::int64_t below20 = 0;
+  std::int64_t below40 = 0;
+  for (std::int64_t row = 0; row < scan.rows(); ++row) {
+    const double tilt = toEuler(scan.orientations[row])[1];
+    below20 += tilt < 20 * degree ? 1 : 0;
+    below40 += tilt < 40 * degree ? 1 : 0;
+    if (spread == OdfNodes::Euler) scan.weights[row] *= std::sin(tilt);
+  }
+  if (!spread && below40 >= 100 && 8 * below20 > 3 * below40) {
+    file.fail(
+        "its nodes form no grid and crowd near Phi = 0; set odf_nodes in [texture], or pass --odf-nodes: "
+        "euler "
+        "weighs each density by sin Phi, and even takes it as it is");
+  }
+  scan.notes.emplace_back(spread == OdfNodes::Euler
+                              ? "weights are density times sin Phi"
+                              : "weights are the densities, for nodes that are spread evenly over rotations");
+}
+
 /// The half turns of the sample's symmetry. Without a stated one, a grid's range of phi1 implies it.
 std::vector<Quaternion<double>> halfTurnsOf(const TextFile& file, const std::string& symmetry, double range) {
   const Quaternion<double> x{0, 1, 0, 0};
@@ -112,7 +145,7 @@ bool fillsEulerGrid(const std::vector<EulerAngles<double>>& nodes) {
 }
 
 void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& nodes,
-                  const std::string& sampleSymmetry, Scan& scan) {
+                  const std::string& sampleSymmetry, std::optional<OdfNodes> spread, Scan& scan) {
   const auto [least, most] = std::minmax_element(scan.weights.begin(), scan.weights.end());
   scan.notes.push_back(fmt::format("densities run from {:g} to {:g}{}", *least, *most,
                                    *least < 0 ? ", and negative ones count as 0" : ""));
@@ -120,14 +153,13 @@ void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& 
 
   Axes axes = axesOf(nodes);
   double range = 0;
-  if (isFull(axes, nodes.size()) || std::all_of(axes.begin(), axes.end(), completeSteps)) {
+  if (!spread && completeGrid(axes, nodes.size())) {
     range = weighByCells(nodes, axes, scan.weights);
     scan.notes.push_back(
         fmt::format("weights are density times cell volume, on an Euler grid of {} x {} x {}", axes[0].size(),
                     axes[1].size(), axes[2].size()));
   } else {
-    scan.notes.emplace_back(
-        "weights are the densities: the nodes are not on an Euler grid, so are taken as evenly spread");
+    weighScattered(file, spread, scan);
   }
 
   const std::vector<Quaternion<double>> turns = halfTurnsOf(file, sampleSymmetry, range);

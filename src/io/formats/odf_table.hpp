@@ -11,6 +11,6 @@ bool fillsEulerGrid(const std::vector<EulerAngles<double>>& nodes);
 /// Turns the densities in scan.weights into volumes, and adds the rows that the sample's symmetry implies.
 /// The nodes are the rows' angles in radians, or empty if they have none. The symmetry may be empty.
 void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& nodes,
-                  const std::string& sampleSymmetry, Scan& scan);
+                  const std::string& sampleSymmetry, std::optional<OdfNodes> spread, Scan& scan);
 
 }  // namespace hpp::detail

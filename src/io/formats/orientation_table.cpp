@@ -107,7 +107,9 @@ class TableReader {
                                    (preamble_.isOdf || fillsEulerGrid(angles_)));
     if (isOdf) {
       if (!columns[Role::Density]) scan_.weights = std::move(values_);
-      integrateOdf(file_, angles_, preamble_.sampleSymmetry, scan_);
+      integrateOdf(file_, angles_, preamble_.sampleSymmetry, options_.odfNodes, scan_);
+    } else if (options_.odfNodes) {
+      file_.fail("the option odf_nodes applies only to ODF tables; name the column of densities density");
     } else if (columns[Role::Value]) {
       layout_.ignored.push_back(layout_.valueName);
     }

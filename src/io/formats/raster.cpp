@@ -31,18 +31,19 @@ std::optional<Nodes> fitNodes(const std::vector<Vector3<double>>& positions, int
   values.erase(std::unique(values.begin(), values.end(), same), values.end());
   if (values.size() == 1) return Nodes{values[0], 0, 1};
 
-  double leastGap = span;
-  for (std::size_t at = 1; at < values.size(); ++at)
-    leastGap = std::min(leastGap, values[at] - values[at - 1]);
-  double gapsWithHoles = 0;
-  for (std::size_t at = 1; at < values.size(); ++at)
-    gapsWithHoles += std::round((values[at] - values[at - 1]) / leastGap);
-  for (const double gaps : {static_cast<double>(values.size() - 1), gapsWithHoles}) {
-    const Nodes nodes{values[0], span / gaps, gaps + 1};
-    const auto onNode = [&](double value) { return std::abs(std::remainder(nodes.place(value), 1.0)) < 0.3; };
-    if (std::all_of(values.begin(), values.end(), onNode)) return nodes;
-  }
-  return {};
+  std::vector<double> gaps;
+  for (std::size_t at = 1; at < values.size(); ++at) gaps.push_back(values[at] - values[at - 1]);
+  const double least = *std::min_element(gaps.begin(), gaps.end());
+  // Rounding makes single steps unequal; a gap near twice the least has lost a line.
+  const auto isSingle = [&](double gap) { return gap < 1.75 * least; };
+  double sum = 0;
+  for (const double gap : gaps) sum += isSingle(gap) ? gap : 0;
+  const double usual = sum / static_cast<double>(std::count_if(gaps.begin(), gaps.end(), isSingle));
+  double steps = 0;
+  for (const double gap : gaps) steps += isSingle(gap) ? 1 : std::round(gap / usual);
+  const Nodes nodes{values[0], span / steps, steps + 1};
+  const auto onNode = [&](double value) { return std::abs(std::remainder(nodes.place(value), 1.0)) < 0.3; };
+  return std::all_of(values.begin(), values.end(), onNode) ? std::optional(nodes) : std::nullopt;
 }
 
 }  // namespace

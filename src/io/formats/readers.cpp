@@ -45,6 +45,7 @@ void refuseStrayOptions(const std::filesystem::path& path, Format format, const 
   refuseIf(format != Vpsc && options.block, "block", "VPSC files");
   refuseIf(format != Table && format != Neper && options.representation, "representation",
            "tables and .ori files");
+  refuseIf(format != Table && options.odfNodes, "odf_nodes", "ODF tables");
   refuseIf(format == Materials && options.angles, "angles", "files of angles");
   refuseIf(!options.materials.empty(), "materials", ".vti grids");
 }

@@ -23,6 +23,11 @@ std::span<const TextureChoice> textureChoices() {
        [](TextureOptions& options, Word word) {
          options.representation = static_cast<Representation>(word);
        }},
+      {"odf_nodes",
+       "--odf-nodes",
+       "How an ODF's nodes are spread if they form no grid",
+       {"even", "euler"},
+       [](TextureOptions& options, Word word) { options.odfNodes = static_cast<OdfNodes>(word); }},
       {"frame",
        "--frame",
        "Turn a vendor's Euler axes to its map axes",
