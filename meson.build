@@ -75,6 +75,7 @@ subdir('src/lb')
 subdir('src/voxel')
 subdir('src/io/grid')
 subdir('src/io')
+subdir('src/io/analysis')
 
 hpp_command = executable('hpp',
   'tools/analyse.cpp',
@@ -88,6 +89,7 @@ hpp_command = executable('hpp',
   'tools/texture.cpp',
   'tools/yield.cpp',
   dependencies: [
+    analysis_dep,
     cli11_dep,
     core_dep,
     grid_dep,

@@ -6,3 +6,4 @@ endif
 executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson_dep])
 executable('bench_fluid', 'fluid.cpp', dependencies: [benchmark_dep, lb_dep])
 executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), voxel_dep])
+executable('bench_texture', 'texture.cpp', dependencies: [benchmark_dep, io_dep], override_options: ['optimization=1'])

@@ -85,7 +85,7 @@ class Harmonics {
 Harmonics harmonicFunctions(int order, const Quaternion<double>& orientation);
 
 /// A texture's coefficients, with the crystal's symmetry. Each is within 1e-6 (2 l + 1) of the direct sum
-/// over the grains, and the cost of a grain does not grow with the order.
+/// over the grains, and the arithmetic for a grain does not grow with the order.
 Harmonics harmonicCoefficients(const ExecutionContext& context, const Texture& texture, Lattice lattice,
                                int order);
 
