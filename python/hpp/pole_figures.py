@@ -83,11 +83,14 @@ def triangle_density(figure: PoleFigure, hexagonal: bool, width_degrees: float) 
     x, y = (np.array([columns, rows]) + 0.5) * 2 / len(figure.area) - 1
     square = np.minimum(x**2 + y**2, 1)
     cells = np.array([x * np.sqrt(2 - square), y * np.sqrt(2 - square), 1 - square])
-    cosines = np.abs(directions @ (cells / np.linalg.norm(cells, axis=0)))
-    kernel = np.exp((cosines - 1) / math.radians(width_degrees) ** 2)
-    return equal_area(directions), kernel @ figure.weight[rows, columns] / (
-        kernel @ figure.area[rows, columns]
-    )
+    cells /= np.linalg.norm(cells, axis=0)
+    # Cells more than five widths from every point add nothing.
+    middle = directions.mean(axis=0) / np.linalg.norm(directions.mean(axis=0))
+    reach = np.arccos((directions @ middle).min()) + 5 * math.radians(width_degrees)
+    near = np.abs(middle @ cells) > math.cos(min(reach, math.pi))
+    kernel = np.exp((np.abs(directions @ cells[:, near]) - 1) / math.radians(width_degrees) ** 2)
+    weight, area = figure.weight[rows, columns][near], figure.area[rows, columns][near]
+    return equal_area(directions), kernel @ weight / (kernel @ area)
 
 
 def draw_inverse_pole_figure(
