@@ -126,7 +126,7 @@ class Analysis {
 
   [[nodiscard]] std::string withError(double value, double error) const {
     return std::isnan(samplingError(error)) ? fmt::format("{:.3f}", value)
-                                            : fmt::format("{:.3f} +- {:.3f}", value, error);
+                                            : fmt::format("{:.3f} +- {:.2g}", value, error);
   }
 
   void addFigures(const char* file, const char* prefix, std::vector<PoleFigure> figures) {
