@@ -9,7 +9,7 @@
 
 namespace hpp::detail {
 
-/// Rounds an amount of up to 1 to a multiple of 2^-51, so that sums are exact while they stay between -4 and 4.
+/// Rounds an amount of up to 1 to a multiple of 2^-51, so that sums of up to 4 are exact.
 HPP_HD void addExactly(double* cell, double amount) {
   const double rounded = (amount + 3) - 3;
 #ifdef __CUDA_ARCH__
