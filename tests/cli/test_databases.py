@@ -65,10 +65,10 @@ PLACES = [(0, 0), (1, 1), (1, 2), (0, 2), (0, 1), (0, 1), (1, 2), (0, 2)]
 def series_of(path):
     """The waves and coefficients of each dataset."""
     with h5py.File(path) as file:
-        assert np.allclose(file["grid/periods"][:], 2 * np.pi)
+        per_radian = 2 * np.pi / file["grid/periods"][:]
         groups = [file[f"series/{index}"] for index in range(file["series"].attrs["count"])]
         return [
-            (group["waves"][:], column)
+            (group["waves"][:] * per_radian, column)
             for group in groups
             for column in (group["coefficients"][:] @ [1, 1j]).T
         ]
@@ -168,8 +168,13 @@ def test_imported_databases_give_the_other_programs_values(hpp, samples, layout)
 @pytest.mark.parametrize("name", ["spectral16_unified_8192.h5", "spectral16_nonunified_4096.h5"])
 def test_an_imported_database_drives_a_run(hpp, samples, name):
     hpp("db", "import", samples.parent / "reference/malahe" / name, "-o", "a.h5")
-    # A wrong sign or frame gives errors near 100%; a grid of 16 alone gives tens of percent.
-    assert all(float(error) < 50 for error in re.findall(r"([\d.]+)%", hpp("db", "check", "a.h5"))[-3:])
+    hpp("db", "build", hpp.case(), "-o", "own.h5", "--grid", 16)
+    nodes = np.random.default_rng(1).integers(16, size=(200, 4)) * np.pi / 8
+    theirs, ours = (summed(series_of(hpp.folder / file), nodes) for file in ("a.h5", "own.h5"))
+    # The models differ at a few symmetric nodes; a wrong sign, place or factor shows in the slopes.
+    slopes = np.sum(theirs * ours, axis=1) / np.sum(ours**2, axis=1)
+    assert np.allclose(slopes, 1, atol=0.1)
+    assert np.allclose(slopes[:2], 1, atol=0.02)
     stresses = []
     for solver in ('evaluator = "table"\ndatabase = "a.h5"\naudit = 0', 'evaluator = "exact"'):
         hpp("run", hpp.case(solver=solver), "-o", "out")

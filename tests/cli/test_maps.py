@@ -368,3 +368,12 @@ def test_real_grids_give_their_known_cells(hpp, samples):
     ids, _, grains = as_grid(hpp, samples / "2phase_irregularGrid_v8.dream3d")
     assert (ids.shape, len(grains), np.sum(grains[ids, 4] == 2)) == ((10, 8, 13), 18, 340)
     assert same_rotations(grains[ids[0, 0, 0]], (293.609, 126.756, 212.326), 2e-5)
+
+
+def test_a_real_dream3d_files_quaternions_agree_with_its_angles(hpp, samples):
+    hpp.write("a.dream3d", (samples / "2phase_irregularGrid_v8.dream3d").read_bytes())
+    expected = as_grid(hpp, "a.dream3d")[2]
+    with h5py.File(hpp.folder / "a.dream3d", "a") as file:
+        for group in ("CellData", "Grain Data"):
+            del file[f"DataStructure/SyntheticVolumeDataContainer/{group}/EulerAngles"]
+    assert same_rotations(as_grid(hpp, "a.dream3d")[2], expected, 1e-5)

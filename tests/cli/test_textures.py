@@ -15,6 +15,7 @@ SAME_TEXTURE = {
     "titled.csv": 'Run 7, cold\n\nid,weight,phi2,Phi,phi1,note\n1,1,30,20,10.5,\n2,3,5,100.25,200,"a, b"\n',
     "units.txt": "φ1 (°)\tΦ (°)\tφ2 (°)\tvolume fraction\n1.05e+001\t20\t30\t.25\n−160\t+100.25\t5\t.75\n",
     "unit_row.csv": "phi_1, Phi, phi_2, wt\ndeg, deg, deg, -\n10.5, 20, 30, 1\n200, 100.25, 5, 3\n",
+    "no_units.csv": "phi1,Phi,phi2,weight\n-,-,-,[-]\n10.5,20,30,1\n200,100.25,5,3\n",
     "commented.dat": "# made by hand\n# phi1 Phi phi2 weight\n  10.5  20  30  1\n# more\n 200 100.25 5 3\n",
     "radians.csv": "Euler1 [rad],Euler2 [rad],Euler3 [rad],w\n"
     + "".join(f"{math.radians(a)},{math.radians(b)},{math.radians(c)},{w}\n" for a, b, c, w in EXPECTED),
@@ -61,6 +62,8 @@ REFUSED = [
     ("a.csv", "phi1,Phi,phi2,phase\n10,20,30,1\n40,50,60,\n", "a.csv:3: the phase is missing"),
     ("a.csv", "phi1,Phi,phi2,weight,density\n10,20,30,1,1\n", "both a weight and a density"),
     ("a.txt", "% ODF\n% specimen symmetry: 3\n% phi1 Phi phi2 value\n10 20 30 1\n", "specimen symmetry"),
+    ("a.txt", "% ODF\n% phi1 Phi phi2 value\n10 20 30 1\n10 20 40 NaN\n", "density in line 4"),
+    ("STR_STR.OUT", "Evm Svm E11\n0 1 0\n", "stresses and strains"),
     ("a.osc", "", "export the map as .ang or .ctf"),
 ]
 
@@ -253,3 +256,8 @@ def test_an_odf_on_scattered_nodes_that_crowd_at_the_pole_needs_a_choice(hpp):
     sines = np.sin(np.radians(nodes[:, 1]))
     assert np.allclose(converted(hpp, "a.txt", "--odf-nodes", "euler")[0][:, 3], sines / sines.sum())
     assert np.allclose(converted(hpp, "a.txt", "--odf-nodes", "even")[0][:, 3], 1 / 600)
+
+
+def test_rows_beyond_a_blocks_count_are_reported_but_the_next_titles_are_not(hpp):
+    hpp.write("a.tex", "a\nb\nc\nB 1\n1 2 3 1\n4 5 6 1\n" + "a\n1 1 1 1\nc\nB 1\n7 8 9 1\n")
+    assert "ignored 1 rows" in hpp("texture", "a.tex", "--block", 1)

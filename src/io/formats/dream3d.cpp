@@ -27,14 +27,14 @@ Paths named(const Paths& datasets, const std::string& group, std::initializer_li
 
 /// The group of arrays shaped (z, y, x, components) that holds orientations, or else grain ids.
 std::string findCellGroup(const Hdf5File& file, const Paths& datasets) {
-  for (const char* name : {"EulerAngles", "FeatureIds"}) {
+  for (const char* name : {"EulerAngles", "Quats", "FeatureIds"}) {
     Paths found = named(datasets, "", {name});
     std::erase_if(found, [&](const std::string& path) { return file.shape(path).size() != 4; });
     if (found.size() > 1)
       file.fail(fmt::format("it holds several grids; save just one of {}", fmt::join(found, ", ")));
     if (!found.empty()) return parentOf(found[0]);
   }
-  file.fail("it has no cell array named EulerAngles or FeatureIds, as a DREAM.3D grid would");
+  file.fail("it has no cell array named EulerAngles, Quats or FeatureIds, as a DREAM.3D grid would");
 }
 
 GridGeometry readGeometry(const Hdf5File& file, const std::string& container) {
@@ -94,6 +94,27 @@ struct Arrays {
     return values;
   }
 
+  /// Each cell's Bunge radians; `unit` is that of the stored angles.
+  [[nodiscard]] std::vector<EulerAngles<double>> angles(const std::vector<std::int32_t>& grainOf,
+                                                        double unit) const {
+    std::vector<EulerAngles<double>> rows;
+    // The cells' own quaternions say more than their grains' angles.
+    if (file.contains(cellGroup + "/EulerAngles") || !file.contains(cellGroup + "/Quats")) {
+      const auto values = ofCellsOrGrains<double>({"EulerAngles", "AvgEulerAngles"}, 3, grainOf);
+      for (std::size_t at = 0; at < values.size(); at += 3)
+        rows.push_back(unit * EulerAngles<double>{values[at], values[at + 1], values[at + 2]});
+      if (!rows.empty()) return rows;
+    }
+    // The scalar is last, and the sense is the opposite of ours.
+    const auto values = ofCellsOrGrains<double>({"Quats", "AvgQuats"}, 4, grainOf);
+    for (std::size_t at = 0; at < values.size(); at += 4) {
+      const Quaternion<double> q{values[at + 3], -values[at], -values[at + 1], -values[at + 2]};
+      rows.push_back(std::isnormal(norm(q)) ? toEuler(q) : filled<double, 3>(NAN));
+    }
+    if (rows.empty()) file.fail("neither its cells nor its features have EulerAngles or Quats");
+    return rows;
+  }
+
   /// Entry 0 of the tables is a dummy.
   [[nodiscard]] std::vector<FilePhase> phases() const {
     Paths found = named(datasets, parentOf(cellGroup), {"CrystalStructures"});
@@ -131,16 +152,13 @@ Scan readDream3d(const std::filesystem::path& path, const TextureOptions& option
             .phases = arrays.phases(),
             .grainOf = arrays.ofCells<std::int32_t>("FeatureIds", 1),
             .isMap = true};
-  const auto angles = arrays.ofCellsOrGrains<double>({"EulerAngles", "AvgEulerAngles"}, 3, scan.grainOf);
-  if (angles.empty()) file.fail("neither its cells nor its features have EulerAngles");
+  const std::vector<EulerAngles<double>> angles = arrays.angles(scan.grainOf, degrees ? degree : 1);
   const auto phases = arrays.ofCellsOrGrains<std::int32_t>({"Phases"}, 1, scan.grainOf);
   const bool declared = !scan.phases.empty();
   if (phases.empty() && scan.phases.size() > 1) file.fail("it has several phases, but no array named Phases");
 
   for (std::int64_t cell = 0; cell < arrays.geometry.cellCount(); ++cell) {
-    const EulerAngles<double> row =
-        (degrees ? degree : 1) *
-        EulerAngles<double>{angles[3 * cell], angles[3 * cell + 1], angles[3 * cell + 2]};
+    const EulerAngles<double>& row = angles[cell];
     const std::int32_t phase = phases.empty() ? 1 : phases[cell];
     const bool indexed = phase > 0 && !marksUnindexed(row) && std::isfinite(norm(row));
     if (indexed && !withinOneTurn(row)) {

@@ -102,9 +102,10 @@ class TableReader {
       file_.fail(fmt::format("no angle exceeds 2 pi, so they could be radians; {}", askForUnit));
     }
 
-    const bool isOdf =
-        columns[Role::Density] || (!columns[Role::Weight] && std::ssize(values_) == scan_.rows() &&
-                                   (preamble_.isOdf || fillsEulerGrid(angles_)));
+    const bool isOdf = columns[Role::Density] || (columns[Role::Value] && !columns[Role::Weight] &&
+                                                  (preamble_.isOdf || fillsEulerGrid(angles_)));
+    if (isOdf && lineWithoutValue_ > 0)
+      file_.fail(fmt::format("the density in line {} is not a finite number", lineWithoutValue_));
     if (isOdf) {
       if (!columns[Role::Density]) scan_.weights = std::move(values_);
       integrateOdf(file_, angles_, preamble_.sampleSymmetry, options_.odfNodes, scan_);
@@ -128,7 +129,7 @@ class TableReader {
   [[nodiscard]] std::string contentName() const {
     constexpr const char* names[] = {
         "Bunge", "Kocks", "Roe", "Rodrigues vectors", "quaternions", "axes and angles in", "matrices"};
-    const std::string name = names[static_cast<int>(layout_.representation)];
+    std::string name = names[static_cast<int>(layout_.representation)];
     if (!layout_.holdsEulerAngles() && layout_.representation != Representation::AxisAngle) return name;
     return name + (layout_.unit == AngleUnit::Radians ? " radians" : " degrees");
   }
@@ -168,14 +169,16 @@ class TableReader {
     } else if (layout_.columns[Role::Density]) {
       scan_.weights.push_back(file_.number(field(Role::Density), "the density"));
     } else if (layout_.columns[Role::Value]) {
-      const std::string_view value = field(Role::Value);
-      if (preamble_.isOdf || std::isfinite(parseNumber(value).value_or(NAN)))
-        values_.push_back(file_.number(value, "the density"));
+      values_.push_back(parseNumber(field(Role::Value)).value_or(NAN));
+      if (!std::isfinite(values_.back()) && lineWithoutValue_ == 0) lineWithoutValue_ = file_.lineNumber();
     }
   }
 
   std::int32_t placeOfPhase() {
     const Role role = layout_.columns[Role::Phase] ? Role::Phase : Role::PhaseName;
+    if (!scan_.phaseOf.empty() && scan_.phaseOf.back() >= 0 && field(role) == lastPhase_)
+      return scan_.phaseOf.back();
+    lastPhase_ = field(role);
     const std::optional<double> number = parseNumber(field(role));
     const bool isNumber = number && *number == std::floor(*number) && std::abs(*number) < 1e6;
     if (layout_.columns[role] && field(role).empty()) file_.failHere("the phase is missing");
@@ -236,6 +239,8 @@ class TableReader {
   std::vector<EulerAngles<double>> angles_;
   std::vector<double> values_;
   std::map<std::string, std::int32_t> places_;
+  std::int64_t lineWithoutValue_ = 0;
+  std::string_view lastPhase_;
   double largestTurn_ = 0;
   bool commasAreDecimal_ = false;
   std::string doubtfulWeight_;

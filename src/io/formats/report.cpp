@@ -17,7 +17,8 @@ std::string describeCells(const GridGeometry& geometry) {
 }
 
 std::string describeRaster(const detail::Raster& raster) {
-  const auto& [cells, spacing, origin] = raster.grid.geometry;
+  const Vector3<std::int64_t>& cells = raster.grid.geometry.cells;
+  const Vector3<double>& spacing = raster.grid.geometry.spacing;
   const int axes = cells[2] > 1 ? 3 : 2;
   const std::string steps =
       fmt::format("steps {:.5g} micrometres", fmt::join(spacing.values, spacing.values + axes, " x "));

@@ -137,7 +137,8 @@ bool readUnitRow(const TextFile& file, TableLayout& layout) {
   const auto unitOf = [&](std::size_t column) {
     return column < fields.size() ? parseUnit(simplified(fields[column])) : std::nullopt;
   };
-  if (!unitOf(layout.rotation[0])) return false;
+  const auto isDash = [](std::string_view field) { return simplified(field).empty(); };
+  if (!unitOf(layout.rotation[0]) && !std::all_of(fields.begin(), fields.end(), isDash)) return false;
   for (const std::size_t column : layout.rotation) noteUnit(file, layout, unitOf(column));
   return true;
 }
@@ -178,6 +179,8 @@ TableLayout findLayout(TextFile& file, const TextureOptions& options, TablePream
   bool namesBunge = false;
   bool hasTitle = false;
   while (file.next()) {
+    if (simplified(file.line()).starts_with("evmsvm"))
+      file.failHere("this is a VPSC table of stresses and strains; its textures are in TEX_PH1.OUT");
     readPreamble(file.line(), preamble);
     if (std::optional<TableLayout> header = parseHeader(file)) {
       layout = std::move(header);

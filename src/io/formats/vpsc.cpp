@@ -13,7 +13,7 @@ struct Block {
   double count;
   std::vector<Quaternion<double>> orientations = {};
   std::vector<double> weights = {};
-  std::int64_t surplus = 0;
+  std::vector<std::int64_t> surplusLines = {};
   std::optional<double> strain = {};
 };
 
@@ -85,10 +85,12 @@ Scan readVpsc(TextFile& file, const TextureOptions& options) {
     } else if (std::optional<Block> block = parseCountLine(file.line())) {
       block->strain = std::exchange(strain, std::nullopt);
       // The three free lines above this one may hold numbers, but are no rows.
-      if (!blocks.empty()) blocks.back().surplus = std::max<std::int64_t>(blocks.back().surplus - 3, 0);
+      if (!blocks.empty())
+        std::erase_if(blocks.back().surplusLines,
+                      [&](std::int64_t line) { return line + 3 >= file.lineNumber(); });
       readRows(file, blocks.emplace_back(std::move(*block)));
     } else if (!blocks.empty() && numericSeparator(file.line(), 4)) {
-      ++blocks.back().surplus;
+      blocks.back().surplusLines.push_back(file.lineNumber());
     }
   }
   if (blocks.empty())
@@ -106,12 +108,12 @@ Scan readVpsc(TextFile& file, const TextureOptions& options) {
   result.phaseOf.resize(block.orientations.size());
   result.orientations = std::move(block.orientations);
   result.weights = std::move(block.weights);
-  result.ignoredRows = block.surplus;
+  result.ignoredRows = std::ssize(block.surplusLines);
   if (blocks.size() > 1) result.notes.push_back(fmt::format("block {} of {}", chosen, blocks.size()));
   if (block.strain) result.notes.push_back(fmt::format("saved at strain {}", *block.strain));
-  if (block.surplus > 0) {
+  if (result.ignoredRows > 0) {
     result.notes.push_back(
-        fmt::format("ignored {} rows beyond the declared count, as VPSC does", block.surplus));
+        fmt::format("ignored {} rows beyond the declared count, as VPSC does", result.ignoredRows));
   }
   return result;
 }

@@ -15,12 +15,13 @@ YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> fi
 
 YamlNode YamlNode::load(const std::filesystem::path& path) {
   constexpr double maxBytes = 100e6;  // The parsed document takes some fifty times the text.
+  const std::string text = readText(path, maxBytes);
   try {
-    return {YAML::Load(readText(path, maxBytes)), std::make_shared<const std::string>(path.string()),
-            "the file", 1};
+    return {YAML::Load(text), std::make_shared<const std::string>(path.string()), "the file", 1};
   } catch (const YAML::Exception& error) {
     throw InputError(
-        fmt::format("{}:{}: this is not valid YAML: {}", path.string(), error.mark.line + 1, error.msg));
+        fmt::format("{}:{}: this is not valid YAML: {}{}", path.string(), error.mark.line + 1, error.msg,
+                    text.find("\n\t") == std::string::npos ? "" : "; indent with spaces, not tabs"));
   }
 }
 
@@ -74,7 +75,7 @@ std::vector<YamlNode> YamlNode::items() const {
 }
 
 std::string YamlNode::text() const {
-  if (!node_.IsScalar()) fail(key_ + " must be a single value");
+  if (!node_.IsScalar()) fail(key_ + (node_.IsNull() ? " has no value" : " must be a single value"));
   return node_.Scalar();
 }
 
