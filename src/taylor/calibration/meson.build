@@ -1,1 +1,16 @@
-calibration_dep = taylor_dep
+calibration_libs = [static_library('hpp_calibration',
+  'aggregate.cpp', 'least_squares.cpp', 'stress_probes.cpp', 'yield_function.cpp', 'yield_surface.cpp',
+  override_options: ['optimization=2'],
+  include_directories: private_inc,
+  dependencies: [taylor_dep, eigen_dep])]
+foreach variant : simd_variants
+  calibration_libs += static_library('hpp_calibration_' + variant[0].to_lower(), 'stress_sums.cpp',
+    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
+    override_options: ['optimization=2'],
+    include_directories: private_inc,
+    dependencies: [openmp_dep, xsimd_dep])
+endforeach
+if with_cuda
+  calibration_libs += static_library('hpp_calibration_cuda', nvcc.process('../../cuda/taylor/stress_sums.cu'))
+endif
+calibration_dep = declare_dependency(link_with: calibration_libs, dependencies: taylor_dep)

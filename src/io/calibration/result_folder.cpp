@@ -1,0 +1,40 @@
+#include "hpp/io/result_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <ostream>
+
+#include "hpp/core/atomic_file.hpp"
+#include "hpp/core/error.hpp"
+
+namespace hpp {
+
+ResultFolder::ResultFolder(std::filesystem::path path, std::vector<std::string> names,
+                           const std::vector<std::filesystem::path>& inputs)
+    : path_(std::move(path)), names_(std::move(names)) {
+  std::error_code ignored;
+  if (exists(path_, ignored) && !is_directory(path_, ignored))
+    throw InputError(path_.string() + " is not a folder; choose another for the output");
+  for (const std::filesystem::path& input : inputs) {
+    for (const std::string& name : names_) {
+      if (equivalent(input, path_ / name, ignored)) {
+        throw InputError(input.string() +
+                         " is an input, and the results would replace it; choose another output folder");
+      }
+    }
+  }
+}
+
+void ResultFolder::write(const std::vector<std::string>& texts) const {
+  std::error_code failure;
+  create_directories(path_, failure);
+  if (failure)
+    throw InputError(fmt::format("{}: cannot make this folder: {}", path_.string(), failure.message()));
+  std::deque<AtomicFile> files;
+  for (std::size_t at = 0; at < names_.size(); ++at)
+    files.emplace_back(path_ / names_[at]).write([&](std::ostream& stream) { stream << texts.at(at); });
+  for (AtomicFile& file : files) file.commit();
+}
+
+}  // namespace hpp

@@ -1,0 +1,205 @@
+#include "hpp/io/presets.hpp"
+#include "hpp/taylor/yield_surface.hpp"
+#include "support/support.hpp"
+
+namespace hpp {
+namespace {
+
+using doctest::Approx;
+
+Deviator<double> randomDeviator(int id) {
+  const Quaternion<double> q = randomOrientation(7, id);
+  return {q[0], q[1], q[2], q[3], randomOrientation(8, id)[1]};
+}
+
+Yld2004 anisotropicYld2004() {
+  Yld2004 function;
+  for (int at = 0; at < 18; ++at) function.coefficients[at] += 0.25 * randomOrientation(3, at)[0];
+  function.coefficients = (1 / function(sheetTension(0)).value) * function.coefficients;
+  return function;
+}
+
+template <class Function>
+std::vector<YieldPoint> pointsOn(const Function& function, double yieldStress) {
+  std::vector<YieldPoint> points;
+  for (int id = 0; id < 80; ++id) {
+    const EquivalentStress found = function(randomDeviator(id));
+    points.push_back({yieldStress / found.value * randomDeviator(id), found.gradient});
+  }
+  return points;
+}
+
+YieldSurface surfaceOf(const Material& material, const Texture& texture, const YieldOptions& options = {}) {
+  return yieldSurface(test::context(), {{material, texture}}, options);
+}
+
+/// One crystal's stress and flow at unit axial rate follow from the flow rule with no iteration.
+std::pair<double, Deviator<double>> singleCrystalTest(const Material& material, const Quaternion<double>& q,
+                                                      const Deviator<double>& direction) {
+  Deviator<double> flow{};
+  for (const auto& [b, n, ratio] : material.slipSystems()) {
+    const Deviator<double> schmid =
+        rotated(rotationMatrix(q), toDeviator(Matrix3<double>{{b[0] * n, b[1] * n, b[2] * n}}));
+    const double shear = dot(schmid, direction) / ratio;
+    flow = flow + std::copysign(std::pow(std::abs(shear), 1 / material.rateSensitivity), shear) * schmid;
+  }
+  const double axial = dot(flow, direction);
+  return {material.hardening.initial * std::pow(axial, -material.rateSensitivity), (1 / axial) * flow};
+}
+
+double contraction(double r) { return std::isinf(r) ? 1 : r / (1 + r); }
+
+/// Grains within about `spread` radians of one orientation.
+Texture scattered(const EulerAngles<double>& centre, double spread, int count, int seed) {
+  std::vector<Quaternion<double>> orientations;
+  for (int id = 0; id < count; ++id) {
+    const Quaternion<double> q = randomOrientation(seed, id);
+    orientations.push_back(
+        compose(fromRotationVector(spread * Vector3<double>{q[1], q[2], q[3]}), fromEuler(degree * centre)));
+  }
+  return Texture(orientations);
+}
+
+/// The scatter of results among textures, over the error that each states.
+void checkErrorBars(const std::function<Texture(int)>& texture, int seeds, double tolerance) {
+  std::vector<TensileTest> tests;
+  for (int seed = 0; seed < seeds; ++seed)
+    tests.push_back(surfaceOf(materialPreset("copper"), texture(seed), {.angles = {0.5}}).tests[0]);
+  for (const auto& [value, error] : {std::pair{&TensileTest::r, &TensileTest::rError},
+                                     std::pair{&TensileTest::stress, &TensileTest::stressError}}) {
+    double mean = 0;
+    double stated = 0;
+    double variance = 0;
+    for (const TensileTest& test : tests) mean += test.*value / seeds;
+    for (const TensileTest& test : tests) {
+      stated += test.*error / seeds;
+      variance += std::pow(test.*value - mean, 2) / (seeds - 1);
+    }
+    MESSAGE("mean ", mean, ", scatter ", std::sqrt(variance), ", stated ", stated);
+    CHECK(std::abs(std::sqrt(variance) / stated - 1) < tolerance);
+  }
+}
+
+}  // namespace
+
+TEST_SUITE("host") {
+  TEST_CASE("yield functions have their closed forms") {
+    CHECK(Hill48()(randomDeviator(1)).value == Approx(vonMises(randomDeviator(1))));
+    CHECK(Yld2004{2}(randomDeviator(1)).value == Approx(vonMises(randomDeviator(1))));
+    CHECK(Yld2004{4}(randomDeviator(1)).value == Approx(vonMises(randomDeviator(1))));
+    // In shear the principal stresses are 1, 0 and -1.
+    const Deviator<double> shear = toDeviator(Matrix3<double>{{{0, 1, 0}, {1, 0, 0}, {}}});
+    CHECK(Yld2004{8}(shear).value == Approx(std::pow((256 + 2) / 2.0, 1.0 / 8)));
+
+    const Hill48 hill = Hill48::fromRValues(1.8, 1.2, 2.3);
+    CHECK(hill(sheetTension(0)).value == Approx(1));
+    for (const auto& [angle, r] : {std::pair{0.0, 1.8}, {pi / 4, 1.2}, {pi / 2, 2.3}})
+      CHECK(rValue(hill(sheetTension(angle)).gradient, angle) == Approx(r));
+  }
+
+  TEST_CASE("a yield function's gradient is its slope") {
+    const auto check = [](const auto& function) {
+      for (int id = 0; id < 10; ++id) {
+        const Deviator<double> stress = randomDeviator(id);
+        const Deviator<double> step = 1e-5 * randomDeviator(id + 10);
+        CHECK((function(stress + step).value - function(stress - step).value) / 2e-5 ==
+              Approx(dot(function(stress).gradient, step) / 1e-5));
+      }
+    };
+    check(anisotropicYld2004());
+    check(Hill48{{0.3, 0.4, 0.6, 1.2, 1.7, 1.9}});
+  }
+
+  TEST_CASE("a fit finds the function that its points came from") {
+    const Hill48 hill{{0.3, 0.4, 0.6, 1.2, 1.7, 1.9}};
+    CHECK(norm(fitHill48(pointsOn(hill, 200), 200).function.coefficients - hill.coefficients) < 1e-5);
+    const Yld2004 known = anisotropicYld2004();
+    const YieldFit<Yld2004> fit = fitYld2004(pointsOn(known, 200), 200, 8);
+    CHECK(fit.misfit.stressMax < 1e-3);
+    for (int id = 100; id < 120; ++id)
+      CHECK(fit.function(randomDeviator(id)).value == Approx(known(randomDeviator(id)).value).epsilon(1e-3));
+  }
+}
+
+TEST_SUITE("device") {
+  TEST_CASE("a single crystal yields as Schmid's law says") {
+    for (const char* preset : {"copper", "alpha_iron", "magnesium", "ice"}) {
+      for (const EulerAngles<double>& angles :
+           {EulerAngles<double>{0, 0, 0}, {0, 45, 0}, {35.26439, 45, 0}, {17, 63, 41}}) {
+        CAPTURE(preset);
+        CAPTURE(angles[0] + angles[1]);
+        const Material material = materialPreset(preset);
+        const Quaternion<double> q = fromEuler(degree * angles);
+        const YieldSurface surface = surfaceOf(material, Texture({q, q}));
+        for (const TensileTest& test : surface.tests) {
+          CAPTURE(test.angle / degree);
+          const auto [stress, flow] = singleCrystalTest(material, q, sheetTension(test.angle));
+          CHECK(test.stress == Approx(stress).epsilon(1e-6));
+          CHECK(std::abs(contraction(test.r) - contraction(rValue(flow, test.angle))) < 1e-3);
+          CHECK(test.rError == 0);
+        }
+        const double m = material.rateSensitivity;
+        for (const LocusPoint& point : surface.locus) {
+          const double found = vonMises(point.stress);
+          const double stress = singleCrystalTest(material, q, (1 / found) * point.stress).first;
+          CHECK(found == Approx(stress * std::pow(surface.yieldStress / stress, m / (1 + m))).epsilon(1e-4));
+        }
+      }
+    }
+  }
+
+  TEST_CASE("a sharp texture is close to its single crystal") {
+    const Material copper = materialPreset("copper");
+    const EulerAngles<double> centre{17, 63, 41};
+    for (const TensileTest& test : surfaceOf(copper, scattered(centre, 1e-4 * degree, 600, 1)).tests) {
+      CAPTURE(test.angle / degree);
+      const auto [stress, flow] = singleCrystalTest(copper, fromEuler(degree * centre), sheetTension(test.angle));
+      CHECK(test.stress == Approx(stress).epsilon(1e-3));
+      CHECK(std::abs(contraction(test.r) - contraction(rValue(flow, test.angle))) < 0.01);
+    }
+  }
+
+  TEST_CASE("a linear aggregate of two phases has the r-values of its mean viscosity") {
+    // With m = 1 the stress is linear in the stretching, so Hill's quadratic is the surface itself.
+    Material soft = materialPreset("copper");
+    Material hard = materialPreset("alpha_iron");
+    soft.rateSensitivity = hard.rateSensitivity = 1;
+    const YieldSurface surface = yieldSurface(
+        test::context(), {{soft, Texture({fromEuler<double>({0, pi / 4, 0})}), 3}, {hard, Texture({{1, 0, 0, 0}})}});
+    CHECK(surface.hill48.misfit.stressMax < 1e-5);
+    for (const TensileTest& test : surface.tests)
+      CHECK(test.r == Approx(rValue(surface.hill48.function(sheetTension(test.angle)).gradient, test.angle)).epsilon(1e-3));
+  }
+
+  TEST_CASE("a random aggregate is isotropic within its errors, and turns with its texture") {
+    const Material copper = materialPreset("copper");
+    const Texture texture = Texture::random(1000, 1);
+    const YieldSurface surface = surfaceOf(copper, texture);
+    for (const TensileTest& test : surface.tests) {
+      CHECK(std::abs(test.r - 1) < 3.5 * test.rError);
+      CHECK(std::abs(test.rError - 0.11) < 0.04);
+    }
+    CHECK(surface.yld2004.misfit.stressRms < surface.hill48.misfit.stressRms);
+
+    std::vector<Quaternion<double>> turned;
+    for (int id = 0; id < texture.size(); ++id)
+      turned.push_back(compose(fromRotationVector({0, 0, 30 * degree}), texture.orientation(id)));
+    const TensileTest test = surfaceOf(copper, Texture(turned), {.angles = {40 * degree}, .rate = 1}).tests[0];
+    CHECK(std::abs(test.r - surface.tests[2].r) < 0.01);
+    CHECK(test.stress == Approx(surface.tests[2].stress * std::pow(1000, copper.rateSensitivity)));
+  }
+}
+
+TEST_SUITE("slow") {
+  TEST_CASE("200,000 random grains have r = 1") {
+    const YieldSurface surface = surfaceOf(materialPreset("copper"), Texture::random(200000, 1));
+    for (const TensileTest& test : surface.tests) CHECK(std::abs(test.r - 1) < 0.03);
+  }
+
+  TEST_CASE("error bars match the scatter among samples") {
+    checkErrorBars([](int seed) { return Texture::random(1000, seed); }, 60, 0.3);
+    checkErrorBars([](int seed) { return scattered({35, 45, 0}, 15 * degree, 500, seed); }, 60, 0.3);
+  }
+}
+
+}  // namespace hpp
