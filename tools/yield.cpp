@@ -85,6 +85,7 @@ void addYieldCommand(CLI::App& app) {
                             "Of the tensile tests, in degrees from x (default: 0,5,...,90)"));
   command.add_option("--rate", options.rate, "Their strain rate in 1/s (default: the material's reference)");
   command.add_option("--exponent", options.exponent, "Of Yld2004-18p, even (default: 6 for BCC, else 8)");
+  command.add_flag("--orthotropic", options.orthotropic, "Give the texture the symmetry of rolled sheet");
   command.add_option("--grains", options.independentGrains, "How many grains a map covers, for the errors");
   command.add_option("--sample", options.sample, "Solve at most so many grains of each phase")
       ->capture_default_str();

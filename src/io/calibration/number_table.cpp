@@ -124,7 +124,7 @@ class Reader {
       : file_(path), wanted_(wanted) {}
 
   NumberTable read() {
-    findFirstRow();
+    if (!startsWithoutHeader()) findFirstRow();
     do {
       if (!skipsLine()) readRow();
     } while (file_.next());
@@ -136,6 +136,23 @@ class Reader {
   }
 
  private:
+  bool startsWithoutHeader() {
+    const auto hasPosition = [](const WantedColumn& column) { return column.position.has_value(); };
+    const std::optional<char> separator = file_.next() ? numericSeparator(file_.line(), 2) : std::nullopt;
+    if (!separator || !std::all_of(wanted_.begin(), wanted_.end(), hasPosition) ||
+        split(file_.line(), *separator).size() != wanted_.size()) {
+      file_.rewind();
+      return false;
+    }
+    Header header{*separator};
+    for (const WantedColumn& column : wanted_) {
+      header.headings.push_back(parseHeading(fmt::format("column {}", header.headings.size() + 1)));
+      header.places.push_back({column.position.value_or(0)});
+    }
+    adopt(std::move(header));
+    return true;
+  }
+
   /// A title can look like a header, so a fault above the first row counts only if no header follows it.
   void findFirstRow() {
     std::optional<InputError> fault;

@@ -18,6 +18,8 @@ struct WantedColumn {
   std::function<bool(const std::string&)> resembles = {};
   /// Ends the message when no column fits, or several do: the key or flag that settles it.
   std::string advice = {};
+  /// Where all have one, a file may be just these columns, with no header. They are then headed "column N".
+  std::optional<std::size_t> position = {};
 };
 
 struct NumberColumn {

@@ -1,5 +1,7 @@
 #include "taylor/calibration/aggregate.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -38,6 +40,9 @@ Texture withoutRepeats(const Texture& texture) {
 }  // namespace
 
 std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed) {
+  constexpr std::int64_t maxSample = 10000000;
+  if (most < 1 || most > maxSample)
+    throw InputError(fmt::format("the sample must have from 1 to {} grains, not {}", maxSample, most));
   if (phases.empty()) throw InputError("an aggregate needs at least one phase");
   double total = 0;
   for (const Phase& phase : phases) {
@@ -51,6 +56,12 @@ std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, s
     phase.texture = withoutRepeats(phase.texture.size() > most ? phase.texture.sample(most, seed) : phase.texture);
   }
   return phases;
+}
+
+double AggregateStress::deviationAlong(const Deviator<double>& along) const {
+  double variance = 0;
+  for (int i = 0; i < 5; ++i) variance += along[i] * dot(covariance[i], along);
+  return std::sqrt(std::max(variance, 0.0));
 }
 
 Aggregate::Aggregate(const ExecutionContext& context, const std::vector<Phase>& phases, double rate)

@@ -16,6 +16,9 @@ struct AggregateStress {
   Deviator<double> stress{};               ///< In MPa.
   Vector<Deviator<double>, 5> covariance{};  ///< Of that mean, if the grains are independent draws.
   double potential = 0;                    ///< Convex in the stretching; the stress is its gradient.
+
+  /// The standard error of the stress's product with a tensor.
+  [[nodiscard]] double deviationAlong(const Deviator<double>& along) const;
 };
 
 class Aggregate {

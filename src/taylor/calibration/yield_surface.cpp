@@ -68,22 +68,33 @@ int usualExponent(const std::vector<Phase>& phases) {
   return std::max_element(phases.begin(), phases.end(), smaller)->material.lattice == Lattice::Bcc ? 6 : 8;
 }
 
-double deviationAlong(const AggregateStress& response, const Deviator<double>& along) {
-  double variance = 0;
-  for (int i = 0; i < 5; ++i) variance += along[i] * dot(response.covariance[i], along);
-  return std::sqrt(std::max(variance, 0.0));
+std::vector<Phase> solvedPhases(const std::vector<Phase>& given, const YieldOptions& options) {
+  if (!options.orthotropic) return detail::sampledPhases(given, options.sample, 0);
+  std::vector<Phase> phases = detail::sampledPhases(given, options.sample > 3 ? options.sample / 4 : options.sample, 0);
+  for (Phase& phase : phases) {
+    std::vector<Quaternion<double>> orientations;
+    std::vector<double> weights;
+    for (std::int64_t image = 0; image < 4 * phase.texture.size(); ++image) {
+      Quaternion<double> turn{};
+      turn[static_cast<int>(image % 4)] = 1;
+      orientations.push_back(compose(turn, phase.texture.orientation(image / 4)));
+      weights.push_back(phase.texture.weight(image / 4));
+    }
+    phase.texture = Texture(std::move(orientations), std::move(weights));
+  }
+  return phases;
 }
 
 class SurfaceSolver {
  public:
   SurfaceSolver(const ExecutionContext& context, const std::vector<Phase>& phases, const YieldOptions& options)
-      : phases_(detail::sampledPhases(phases, options.sample, 0)),
+      : phases_(solvedPhases(phases, options)),
         rate_(options.rate.value_or(phases_[0].material.referenceRate)),
         aggregate_(context, phases_, rate_) {
     if (aggregate_.grains() > 4 * scoutGrains)
       scout_.emplace(context, detail::sampledPhases(phases_, scoutGrains, 1), rate_);
     const double grains = aggregate_.effectiveGrains();
-    independentGrains_ = std::min(options.independentGrains.value_or(grains), grains);
+    independentGrains_ = std::min(options.independentGrains.value_or(grains), options.orthotropic ? grains / 4 : grains);
     widening_ = std::sqrt(grains / independentGrains_);
   }
 
@@ -140,7 +151,7 @@ class SurfaceSolver {
   }
 
   [[nodiscard]] double stressError(const StressProbe& probe) const {
-    return widening_ * deviationAlong(probe.response, probe.stretching);
+    return widening_ * probe.response.deviationAlong(probe.stretching);
   }
 
   std::vector<TensileTest> tensileTests(const std::vector<double>& angles) {
@@ -158,7 +169,7 @@ class SurfaceSolver {
       const StressProbe& probe = probes[at];
       const double r = rValue(probe.stretching, angles[at]);
       // At unit axial rate the width contracts by r / (1 + r).
-      const double widthError = widening_ * deviationAlong(probe.response, sensitivities[at]);
+      const double widthError = widening_ * probe.response.deviationAlong(sensitivities[at]);
       tests.push_back({angles[at], r, widthError > 0 ? widthError * (1 + r) * (1 + r) : 0, probe.stress(),
                        stressError(probe), vonMises(onSurface(probe))});
     }
@@ -199,9 +210,6 @@ void YieldOptions::validate() const {
   if (rate && !(*rate >= 1e-30 && *rate <= 1e30))
     throw InputError(fmt::format("the rate must be from 1e-30 to 1e30, not {}", *rate));
   if (exponent) Yld2004{*exponent}(sheetTension(0));
-  constexpr std::int64_t maxSample = 10000000;
-  if (sample < 1 || sample > maxSample)
-    throw InputError(fmt::format("the sample must have from 1 to {} grains, not {}", maxSample, sample));
   if (independentGrains && !(*independentGrains >= 1))
     throw InputError(fmt::format("the count of grains must be at least 1, not {}", *independentGrains));
 }

@@ -1,0 +1,31 @@
+// Stress-strain curves in CSV files (docs/calibration.md).
+#pragma once
+
+#include <filesystem>
+
+#include "hpp/taylor/hardening_fit.hpp"
+
+namespace hpp {
+
+/// What is set here overrides the file.
+struct CurveFileOptions {
+  std::string strainColumn = {};
+  std::string stressColumn = {};
+  std::string strainUnit = {};
+  std::string stressUnit = {};
+  std::optional<CurveKind> kind = {};
+
+  /// A rough yield stress in MPa. Stresses without a unit are refused if they are far from it.
+  std::optional<double> expectedStress = {};
+};
+
+struct CurveFile {
+  MeasuredCurve curve;
+  std::optional<CurveMeasure> measure;  ///< If the headings say.
+  std::string description;              ///< Which columns were read, and in what units.
+};
+
+/// Throws InputError, naming the flag that settles what is ambiguous.
+CurveFile readCurve(const std::filesystem::path& path, const CurveFileOptions& options = {});
+
+}  // namespace hpp

@@ -1,0 +1,171 @@
+#include "taylor/calibration/curve_shape.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace hpp::detail {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Numbers column(std::span<const Reading> readings, double Reading::*member) {
+  Numbers values;
+  for (const Reading& reading : readings) values.push_back(reading.*member);
+  return values;
+}
+
+double largest(const Numbers& values) { return *std::max_element(values.begin(), values.end()); }
+
+double median(Numbers values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+/// Windows stay centred, so they shrink towards the ends.
+std::size_t reach(std::size_t at, std::size_t count, std::size_t most) {
+  return std::min({most, at, count - 1 - at});
+}
+
+/// Removes spikes of one or two points, and leaves a monotonic run as it is.
+Numbers medianFiltered(const Numbers& values) {
+  Numbers result;
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const std::size_t half = reach(at, values.size(), 2);
+    result.push_back(median({&values[at - half], &values[at + half] + 1}));
+  }
+  return result;
+}
+
+Numbers averaged(const Numbers& values, std::size_t most) {
+  Numbers sums(values.size() + 1);
+  std::partial_sum(values.begin(), values.end(), sums.begin() + 1);
+  Numbers result;
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const std::size_t half = reach(at, values.size(), most);
+    result.push_back((sums[at + half + 1] - sums[at - half]) / static_cast<double>(2 * half + 1));
+  }
+  return result;
+}
+
+std::optional<ElasticLine> lineThrough(const Readings& points, double noise, std::optional<double> modulus) {
+  const auto count = static_cast<double>(points.size());
+  ElasticLine line;
+  double centreStrain = 0;
+  for (const Reading& point : points) {
+    centreStrain += point.strain / count;
+    line.centreStress += point.stress / count;
+  }
+  double spread = 0;
+  double overlap = 0;
+  for (const Reading& point : points) {
+    spread += std::pow(point.stress - line.centreStress, 2);
+    overlap += (point.stress - line.centreStress) * (point.strain - centreStrain);
+  }
+  if (!(spread > 0)) return {};
+  line.compliance = modulus ? 1 / *modulus : std::max(overlap / spread, 0.0);
+  line.offset = centreStrain - line.compliance * line.centreStress;
+  double squares = 0;
+  for (const Reading& point : points)
+    squares += std::pow(point.strain - line.offset - line.compliance * point.stress, 2);
+  const double scatter = std::max(std::sqrt(squares / std::max(count - 2, 1.0)), noise * line.compliance);
+  line.centreError = scatter / std::sqrt(count);
+  line.complianceError = modulus ? 0 : scatter / std::sqrt(spread);
+  return line;
+}
+
+}  // namespace
+
+double stressNoise(std::span<const Reading> readings) {
+  Numbers bends;
+  for (std::size_t at = 2; at < readings.size(); ++at)
+    bends.push_back(std::abs(readings[at].stress - 2 * readings[at - 1].stress + readings[at - 2].stress));
+  // Of a few points, the bends are those of the curve itself.
+  if (bends.size() < 20) return 0;
+  constexpr double medianOfUnitNoise = 0.6745;
+  return median(bends) / (medianOfUnitNoise * std::sqrt(6));
+}
+
+Readings loadingPart(const Readings& readings, double noise) {
+  const Numbers strain = medianFiltered(column(readings, &Reading::strain));
+  const Numbers stress = medianFiltered(column(readings, &Reading::stress));
+  const auto top = static_cast<std::size_t>(std::max_element(stress.begin(), stress.end()) - stress.begin());
+  const double peak = stress[top];
+  const double clear = std::max(6 * noise, 0.02 * peak);
+  Readings kept;
+  std::size_t furthest = 0;
+  for (std::size_t at = 0; at < readings.size(); ++at) {
+    if (strain[at] > strain[furthest] || stress[at] > stress[furthest]) {
+      furthest = at;
+    } else if (stress[at] < stress[furthest] - clear) {
+      continue;
+    }
+    if (at > top && stress[at] < peak / 2) break;
+    if (std::abs(readings[at].stress - stress[at]) > clear ||
+        std::abs(readings[at].strain - strain[at]) > 0.05 * std::abs(strain[top])) {
+      continue;
+    }
+    if (stress[at] < 0.02 * peak && (kept.empty() || kept.back().stress < 0.2 * peak)) kept.clear();
+    kept.push_back(readings[at]);
+  }
+  return kept;
+}
+
+Peak findPeak(std::span<const Reading> readings, double noise) {
+  const Numbers stress = averaged(column(readings, &Reading::stress), readings.size() / 40);
+  const auto top = static_cast<std::size_t>(std::max_element(stress.begin(), stress.end()) - stress.begin());
+  const double peak = stress[top];
+  const double span = readings[top].strain - readings.front().strain;
+
+  const std::size_t tail = (readings.size() - top + 3) / 4;
+  const double late = median(column(readings.last(tail), &Reading::stress));
+  const bool gradual = tail > 1 && late < peak - std::max(2 * noise, 0.003 * peak) &&
+                       readings[readings.size() - tail].strain > readings[top].strain + 0.02 * span;
+  // A true curve still has a slope of at least the stress when necking starts; an engineering one has none.
+  std::size_t before = top;
+  while (before > 0 && readings[before].strain > readings[top].strain - 0.15 * span) --before;
+  const bool rounded = peak - stress[before] < 0.3 * peak * (readings[top].strain - readings[before].strain);
+  return {top, gradual || stress.back() < peak - std::max(4 * noise, 0.01 * peak), gradual && rounded};
+}
+
+ElasticStart findElasticStart(std::span<const Reading> readings, double noise, std::optional<double> modulus) {
+  // Sorting each column by itself gives a rising curve, even where the noise exceeds the elastic strain.
+  Numbers strain = column(readings, &Reading::strain);
+  Numbers stress = column(readings, &Reading::stress);
+  std::sort(strain.begin(), strain.end());
+  std::sort(stress.begin(), stress.end());
+  const double peak = largest(stress);
+
+  // The knee is where the slope falls to 0.7 of the chord that leads there.
+  std::size_t knee = 0;
+  double slope = 0;
+  for (double next = 5 * peak; next > 1.01 * slope && std::isfinite(next);) {
+    slope = next;
+    for (std::size_t at = 0; at < stress.size(); ++at) {
+      if (stress[at] - slope * strain[at] > stress[knee] - slope * strain[knee]) knee = at;
+    }
+    std::size_t foot = knee;
+    while (foot > 0 && stress[foot] > 0.2 * stress[knee]) --foot;
+    next = foot < knee ? 0.7 * (stress[knee] - stress[foot]) / (strain[knee] - strain[foot]) : 0;
+  }
+  // A curve of plastic strain starts at a good part of its peak, and is never so steep.
+  if (stress[0] > 0.5 * stress[knee] || (stress[0] > 0.1 * peak && slope < 40 * peak)) return {};
+
+  const auto between = [&](double low, double high) {
+    Readings points;
+    for (const Reading& reading : readings) {
+      if (reading.strain < 2 * strain[knee] - strain[0] && reading.stress > low * stress[knee] &&
+          reading.stress < high * stress[knee]) {
+        points.push_back(reading);
+      }
+    }
+    return points;
+  };
+  // The foot of the line is often bent by slack, so it is used only if points are few.
+  const Readings middle = between(0.3, 0.9);
+  if (middle.empty()) return {stress[knee]};
+  return {stress[knee], lineThrough(middle.size() >= 5 ? middle : between(-0.1, 0.9), noise, modulus)};
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,51 @@
+// Finds the parts of a raw stress-strain curve, whose strain and stress are mostly positive.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace hpp::detail {
+
+struct Reading {
+  double strain;
+  double stress;
+  std::size_t row;
+};
+
+using Readings = std::vector<Reading>;
+
+/// The standard deviation of the stress about a smooth curve.
+double stressNoise(std::span<const Reading> readings);
+
+/// Without lone spikes, unloading and reloading, the slack before the load rises, and what follows fracture.
+Readings loadingPart(const Readings& readings, double noise);
+
+struct Peak {
+  std::size_t at = 0;
+  bool falls = false;  ///< The curve ends clearly below it.
+  bool necks = false;  ///< It is rounded, and the fall is gradual.
+};
+
+/// Of a smoothed copy.
+Peak findPeak(std::span<const Reading> readings, double noise);
+
+/// strain = offset + compliance stress.
+struct ElasticLine {
+  double offset = 0;
+  double compliance = 0;
+
+  // The errors are independent, since the line turns about its centre.
+  double centreStress = 0;
+  double centreError = 0;
+  double complianceError = 0;
+};
+
+struct ElasticStart {
+  double knee = 0;                       ///< The stress at which a steep start ends; 0 without one.
+  std::optional<ElasticLine> line = {};  ///< If there are points enough on it.
+};
+
+ElasticStart findElasticStart(std::span<const Reading> readings, double noise, std::optional<double> modulus);
+
+}  // namespace hpp::detail

@@ -1,0 +1,368 @@
+#include "hpp/taylor/hardening_fit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "taylor/calibration/aggregate.hpp"
+#include "taylor/calibration/noise.hpp"
+#include "taylor/calibration/test_model.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::Numbers;
+using detail::TestModel;
+using Constants = std::array<double, 4>;
+
+enum Constant { Initial, Modulus, Saturation, Exponent };
+
+constexpr double maxExponent = 10;
+constexpr double maxStrain = 20;
+constexpr std::size_t maxExperiments = 100;
+constexpr std::size_t mostPoints = 1000;  ///< Of a curve; more are averaged in groups.
+
+/// Standard deviations of the priors: of the exponent, and of the others' logarithms.
+constexpr Constants priorWidths{5, 5, 2, 1};
+
+Hardening toHardening(const Constants& c) { return {c[Initial], c[Modulus], c[Saturation], c[Exponent]}; }
+
+double mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Numbers grouped(std::span<const double> values) {
+  const std::size_t groups = std::min(values.size(), mostPoints);
+  Numbers result;
+  for (std::size_t group = 0; group < groups; ++group) {
+    const std::size_t first = group * values.size() / groups;
+    result.push_back(mean(values.subspan(first, (group + 1) * values.size() / groups - first)));
+  }
+  return result;
+}
+
+/// The free constants as numbers without bounds.
+class Parameters {
+ public:
+  Parameters(const Hardening& given, const std::array<bool, 4>& held) : given_(toArray(given)) {
+    for (int constant = 0; constant < 4; ++constant) {
+      if (!held[constant]) free_.push_back(constant);
+    }
+  }
+
+  [[nodiscard]] const std::vector<int>& free() const { return free_; }
+
+  [[nodiscard]] Numbers from(const Constants& constants) const {
+    Numbers result;
+    for (const int constant : free_) {
+      const double value = constants[constant];
+      const double exponent = std::clamp(value, 0.1, maxExponent - 0.1);
+      result.push_back(std::log(constant == Exponent ? exponent / (maxExponent - exponent) : value));
+    }
+    return result;
+  }
+
+  [[nodiscard]] Constants to(const Numbers& parameters) const {
+    Constants result = given_;
+    for (std::size_t at = 0; at < free_.size(); ++at) {
+      const double value = std::exp(std::clamp(parameters[at], -20.0, 25.0));
+      result[free_[at]] = free_[at] == Exponent ? maxExponent * value / (1 + value) : value;
+    }
+    if (result[Modulus] > 0) result[Saturation] = std::max(result[Saturation], 0.01 * result[Initial]);
+    return result;
+  }
+
+  /// To first order.
+  [[nodiscard]] Constants change(const Constants& constants, const Numbers& step) const {
+    Constants result{};
+    for (std::size_t at = 0; at < free_.size(); ++at) {
+      const double value = constants[free_[at]];
+      result[free_[at]] = step[at] * value * (free_[at] == Exponent ? 1 - value / maxExponent : 1);
+    }
+    return result;
+  }
+
+ private:
+  Constants given_;
+  std::vector<int> free_;
+};
+
+struct Series {
+  std::size_t model;
+  std::size_t firstResidual;
+  Numbers strain;
+  Numbers stress;
+  double weight;  ///< Each curve counts the same, whatever its strength and its number of points.
+  std::vector<TestModel::Point> points = {};
+};
+
+class Fitter {
+ public:
+  Fitter(const ExecutionContext& context, const std::vector<Phase>& phases,
+         const std::vector<Experiment>& experiments, const FitOptions& options)
+      : experiments_(experiments),
+        given_(phases[options.phase].material.hardening),
+        parameters_(given_, options.held) {
+    std::vector<std::size_t> firstOfModel;
+    for (const Experiment& experiment : experiments) {
+      const auto isSameTest = [&](const Experiment& other) {
+        return other.loads == experiment.loads && other.measure == experiment.measure;
+      };
+      const std::size_t first = std::find_if(experiments.begin(), experiments.end(), isSameTest) - experiments.begin();
+      if (first == series_.size()) {
+        double last = 0;
+        for (const Experiment& other : experiments) {
+          if (isSameTest(other)) last = std::max(last, std::ranges::max(other.curve.strain));
+        }
+        models_.emplace_back(context, phases, options.phase, experiment, last);
+      }
+      const Numbers stress = grouped(experiment.curve.stress);
+      series_.push_back({first == series_.size() ? models_.size() - 1 : series_[first].model, pointCount_,
+                         grouped(experiment.curve.strain), stress,
+                         1 / (mean(stress) * std::sqrt(static_cast<double>(stress.size())))});
+      pointCount_ += stress.size();
+    }
+    readModels();
+  }
+
+  HardeningFit solve() {
+    start();
+    constexpr int maxRounds = 12;
+    for (int round = 0;; ++round) {
+      // The first rounds need no simulation to settle the weight of the priors.
+      for (int pass = 0; pass < 2; ++pass) {
+        priorVariance_ = mean(variances());
+        best_ = detail::leastSquares(residuals(), best_, 1e-9, 200).parameters;
+      }
+      const Numbers expected = residualsAt(best_);
+      for (TestModel& model : models_) model.correct(hardening());
+      readModels();
+      const Numbers found = residualsAt(best_);
+      double surprise = 0;
+      for (std::size_t at = 0; at < pointCount_; ++at) surprise += std::pow(found[at] - expected[at], 2);
+      // Done when the simulation moves the curves by a small part of their standard error.
+      if (surprise < 0.05 * priorVariance_ + 1e-9 * static_cast<double>(series_.size())) break;
+      if (round == maxRounds) {
+        if (surprise > 4 * priorVariance_ + 1e-6) throw NotConverged("the fit did not settle; hold a constant with --hold");
+        break;
+      }
+    }
+    return report();
+  }
+
+ private:
+  [[nodiscard]] Hardening hardening() const { return toHardening(parameters_.to(best_)); }
+
+  void readModels() {
+    for (Series& series : series_) series.points = models_[series.model].at(series.strain);
+  }
+
+  /// The points of every curve, and then the priors.
+  [[nodiscard]] Numbers residualsAt(const Numbers& parameters) const {
+    const Constants constants = parameters_.to(parameters);
+    Numbers result;
+    for (const Series& series : series_) {
+      const Numbers model = detail::stresses(series.points, toHardening(constants));
+      for (std::size_t at = 0; at < model.size(); ++at) result.push_back(series.weight * (model[at] - series.stress[at]));
+    }
+    for (const int constant : parameters_.free()) {
+      const double distance = constant == Exponent ? constants[constant] - prior_[constant]
+                                                   : std::log(constants[constant] / prior_[constant]);
+      result.push_back(std::sqrt(priorVariance_) * distance / priorWidths[constant]);
+    }
+    return result;
+  }
+
+  [[nodiscard]] detail::Residuals residuals() const {
+    return [this](const Numbers& parameters) { return residualsAt(parameters); };
+  }
+
+  /// Of the points' residuals.
+  [[nodiscard]] Numbers variances() const {
+    const Numbers all = residualsAt(best_);
+    const double freedom = static_cast<double>(pointCount_) / static_cast<double>(pointCount_ - best_.size());
+    Numbers result;
+    for (const Series& series : series_) {
+      for (const double variance : detail::equivalentVariances({&all[series.firstResidual], series.stress.size()}))
+        result.push_back(freedom * variance);
+    }
+    return result;
+  }
+
+  /// Reads rough constants off the curves, so that the material's own need not be near.
+  void start() {
+    double weakest = INFINITY;
+    double strongest = 0;
+    double slip = 0;
+    for (const Series& series : series_) {
+      for (std::size_t at = 0; at < series.points.size(); ++at) {
+        const TestModel::Point& point = series.points[at];
+        const double strength = std::max(series.stress[at] - point.rest, 0.01 * series.stress[at]) / point.factor;
+        weakest = std::min(weakest, strength);
+        strongest = std::max(strongest, strength);
+        slip = std::max(slip, point.slip);
+      }
+    }
+    prior_ = {weakest, 3 * (1.1 * strongest - weakest) / slip, 1.5 * strongest, given_.exponent};
+    priorVariance_ = 1e-6 / static_cast<double>(pointCount_);
+    detail::LeastSquaresFit best{parameters_.from(prior_), INFINITY};
+    for (const double steepness : {0.3, 1.0, 10.0}) {
+      Constants guess = prior_;
+      guess[Modulus] *= steepness;
+      const detail::LeastSquaresFit found = detail::leastSquares(residuals(), parameters_.from(guess), 1e-6, 100);
+      if (found.sumOfSquares < best.sumOfSquares) best = found;
+    }
+    best_ = best.parameters;
+  }
+
+  /// Changes in the residuals, of one standard deviation each, from errors in the elastic lines.
+  std::vector<Numbers> elasticErrors() {
+    std::vector<Numbers> result;
+    for (std::size_t index = 0; index < series_.size(); ++index) {
+      for (const Numbers& error : experiments_[index].curve.strainErrors) {
+        Numbers strain = grouped(error);
+        for (std::size_t at = 0; at < strain.size(); ++at) strain[at] += series_[index].strain[at];
+        series_[index].points = models_[series_[index].model].at(strain);
+        result.push_back(residualsAt(best_));
+        readModels();
+      }
+    }
+    return result;
+  }
+
+  /// The residuals if the grains were harder to deform by one standard error.
+  Numbers withSamplingError() {
+    for (Series& series : series_) {
+      const double scale = 1 + models_[series.model].samplingError();
+      for (auto& [rest, factor, slip] : series.points) {
+        rest *= scale;
+        factor *= scale;
+        slip *= scale;
+      }
+    }
+    const Numbers result = residualsAt(best_);
+    readModels();
+    return result;
+  }
+
+  Numbers withFinerSteps() {
+    for (TestModel& model : models_) model.correct(hardening(), 3);
+    readModels();
+    return residualsAt(best_);
+  }
+
+  void estimateErrors(HardeningFit& fit) {
+    const Constants constants = parameters_.to(best_);
+    const Numbers here = residualsAt(best_);
+    std::vector<Constants> influences;
+    for (const Numbers& step : detail::influences(residuals(), best_))
+      influences.push_back(parameters_.change(constants, step));
+
+    std::array<Constants, 4> covariance{};
+    const auto add = [&](Constants& part, const Constants& change, double variance) {
+      for (int i = 0; i < 4; ++i) {
+        part[i] = std::sqrt(part[i] * part[i] + variance * change[i] * change[i]);
+        for (int j = 0; j < 4; ++j) covariance[i][j] += variance * change[i] * change[j];
+      }
+    };
+    const auto addShift = [&](Constants& part, const Numbers& moved) {
+      Constants change{};
+      for (std::size_t at = 0; at < pointCount_; ++at) {
+        for (int i = 0; i < 4; ++i) change[i] += influences[at][i] * (moved[at] - here[at]);
+      }
+      add(part, change, 1);
+    };
+    Numbers noise = variances();
+    noise.resize(here.size(), priorVariance_);
+    for (std::size_t at = 0; at < here.size(); ++at) add(fit.dataErrors, influences[at], noise[at]);
+    for (const int i : parameters_.free()) {
+      fit.undetermined[i] = fit.dataErrors[i] > 0.5 * (i == Exponent ? 1.4 * priorWidths[i] : constants[i]);
+    }
+    for (const Numbers& moved : elasticErrors()) addShift(fit.dataErrors, moved);
+    addShift(fit.textureErrors, withSamplingError());
+    addShift(fit.stepErrors, withFinerSteps());
+
+    for (int i = 0; i < 4; ++i) fit.errors[i] = std::sqrt(covariance[i][i]);
+    for (int at = 0; at < 16; ++at) {
+      const double scale = fit.errors[at / 4] * fit.errors[at % 4];
+      fit.correlation[at / 4][at % 4] = scale > 0 ? covariance[at / 4][at % 4] / scale : 0;
+    }
+  }
+
+  HardeningFit report() {
+    HardeningFit fit;
+    fit.hardening = hardening();
+    for (std::size_t index = 0; index < series_.size(); ++index) {
+      const FlowCurve& curve = experiments_[index].curve;
+      Numbers squares =
+          fit.stresses.emplace_back(detail::stresses(models_[series_[index].model].at(curve.strain), fit.hardening));
+      for (std::size_t at = 0; at < squares.size(); ++at) squares[at] = std::pow(squares[at] - curve.stress[at], 2);
+      fit.misfits.push_back(std::sqrt(mean(squares)));
+    }
+    estimateErrors(fit);
+    for (const TestModel& model : models_) fit.simulations += model.simulations();
+    return fit;
+  }
+
+  const std::vector<Experiment>& experiments_;
+  Hardening given_;
+  Parameters parameters_;
+  std::vector<TestModel> models_;
+  std::vector<Series> series_;
+  std::size_t pointCount_ = 0;
+  Constants prior_{};
+  double priorVariance_ = 0;  ///< That of a point, which puts the priors on the residuals' scale.
+  Numbers best_;
+};
+
+void validate(const std::vector<Experiment>& experiments, std::size_t freeConstants) {
+  if (experiments.empty() || experiments.size() > maxExperiments)
+    throw InputError(fmt::format("a fit takes from 1 to {} curves", maxExperiments));
+  std::size_t points = 0;
+  for (const auto& [curve, loads, measure] : experiments) {
+    const auto fits = [&curve = curve](const Numbers& values) { return values.size() == curve.strain.size(); };
+    const auto isStrain = [](double strain) { return strain >= 0 && strain <= maxStrain; };
+    const auto isStress = [](double stress) { return stress > 0 && stress < 1e12; };
+    if (loads.empty() || curve.strain.empty() || !fits(curve.stress) || !std::ranges::all_of(curve.strainErrors, fits))
+      throw InputError("each curve needs a load, and a stress for each strain");
+    if (!std::ranges::all_of(curve.strain, isStrain) || !std::ranges::all_of(curve.stress, isStress) ||
+        std::ranges::max(curve.strain) < 1e-6) {
+      throw InputError(fmt::format("a curve's strains must run from 0 to at most {}, and its stresses be positive", maxStrain));
+    }
+    points += curve.strain.size();
+  }
+  if (points < freeConstants + 2) {
+    throw InputError(fmt::format("{} constants need at least {} points, not {}; give more, or use --hold",
+                                 freeConstants, freeConstants + 2, points));
+  }
+}
+
+}  // namespace
+
+std::array<double, 4> toArray(const Hardening& hardening) {
+  return {hardening.initial, hardening.modulus, hardening.saturation, hardening.exponent};
+}
+
+HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
+                          const std::vector<Experiment>& experiments, const FitOptions& options) {
+  if (options.phase >= phases.size()) throw InputError("the phase to fit does not exist");
+  const Hardening& given = phases[options.phase].material.hardening;
+  FitOptions settled = options;
+  std::array<bool, 4>& held = settled.held;
+  if (held[Modulus] && given.modulus == 0) {
+    held[Saturation] = held[Exponent] = true;
+  } else if (held[Saturation] && !(given.saturation > 0)) {
+    throw InputError("the material has no saturation to hold");
+  }
+  const std::size_t freeConstants = std::ranges::count(held, false);
+  if (freeConstants == 0) throw InputError("every constant is held, so there is nothing to fit");
+  validate(experiments, freeConstants);
+
+  const std::vector<Phase> sampled = detail::sampledPhases(phases, options.sample, 0);
+  HardeningFit fit = Fitter(context, sampled, experiments, settled).solve();
+  for (const Phase& phase : sampled) fit.grains += phase.texture.size();
+  return fit;
+}
+
+}  // namespace hpp
