@@ -49,8 +49,9 @@ struct CurveArguments {
   std::optional<T> pick(const std::vector<T>& values, const char* flag) const {
     if (values.empty()) return {};
     if (values.size() != 1 && values.size() != all.curves.size()) {
-      throw InputError(fmt::format("{} has {} values; give one, or one for each of the {} curves, with decimal points",
-                                   flag, values.size(), all.curves.size()));
+      throw InputError(
+          fmt::format("{} has {} values; give one, or one for each of the {} curves, with decimal points",
+                      flag, values.size(), all.curves.size()));
     }
     const T& value = values[values.size() == 1 ? 0 : index];
     if constexpr (std::is_same_v<T, double>) {
@@ -67,7 +68,8 @@ std::pair<std::vector<Load>, std::string> testOf(const CurveArguments& arguments
   std::string name = loads.size() > 1 ? "the case's loads" : "the case's load";
   if (const auto test = arguments.pick(arguments.all.tests, "--test"); test || loads.empty()) {
     const std::size_t place = test ? placeOf(*test, testNames, "--test") : negative ? 1 : 0;
-    const double rate = !loads.empty() && drivenRate(loads[0]) > 0 ? drivenRate(loads[0]) : material.referenceRate;
+    const double rate =
+        !loads.empty() && drivenRate(loads[0]) > 0 ? drivenRate(loads[0]) : material.referenceRate;
     loads = {namedLoad({.type = testTypes[place], .rate = rate, .time = 1 / rate})};
     name = testNames[place];
   }
@@ -88,12 +90,17 @@ std::pair<std::vector<Load>, std::string> testOf(const CurveArguments& arguments
 }
 
 /// Adds the curve to the report, and what there is to say of it to the news.
-void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& report, std::vector<std::string>& news) {
+void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& report,
+              std::vector<std::string>& news) {
   const Arguments& all = arguments.all;
   const std::string& path = all.curves[arguments.index];
   CurveFileOptions fileOptions = all.file;
-  if (all.engineering || all.isTrue) fileOptions.kind = all.engineering ? CurveKind::Engineering : CurveKind::True;
+  if (all.engineering || all.isTrue)
+    fileOptions.kind = all.engineering ? CurveKind::Engineering : CurveKind::True;
   fileOptions.expectedStress = 3 * report.material.hardening.initial;
+  double caseStrain = 0;
+  for (const Load& load : problem.loads) caseStrain += drivenRate(load) * load.time;
+  fileOptions.largestFraction = std::max(fileOptions.largestFraction, 1.2 * caseStrain);
   CurveFile file = readCurve(path, fileOptions);
   file.curve.plastic = file.curve.plastic || all.plastic;
 
@@ -102,7 +109,8 @@ void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& r
   CurveMeasure measure =
       file.measure.value_or(specimen == Specimen::Other ? CurveMeasure::VonMises : CurveMeasure::Driven);
   if (!all.measure.empty())
-    measure = placeOf(all.measure, measureNames, "--measure") == 0 ? CurveMeasure::VonMises : CurveMeasure::Driven;
+    measure =
+        placeOf(all.measure, measureNames, "--measure") == 0 ? CurveMeasure::VonMises : CurveMeasure::Driven;
   const CurveOptions options{arguments.pick(all.moduli, "--modulus"), arguments.pick(all.froms, "--from"),
                              arguments.pick(all.tos, "--to")};
   FlowCurve curve;
@@ -119,7 +127,8 @@ void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& r
   const char* meaning = measure == CurveMeasure::VonMises ? "von Mises"
                         : specimen == Specimen::Other     ? "the driven"
                                                           : "axial";
-  news.push_back(fmt::format("  {} points are fitted as {} stress and strain in {}{}", curve.strain.size(), meaning, test,
+  news.push_back(fmt::format("  {} points are fitted as {} stress and strain in {}{}", curve.strain.size(),
+                             meaning, test,
                              specimen == Specimen::Other ? "; --test and --measure change that" : ""));
   report.sources.push_back({path, std::move(file.curve)});
   report.experiments.push_back({std::move(curve), loads, measure});
@@ -137,7 +146,7 @@ void tell(const FitReport& report) {
   const HardeningFit& fit = report.fit;
   for (int at = 0; at < 4; ++at) {
     say(fmt::format("{:<10} = {:.5g} {}{}", hardeningNames[at], toArray(fit.hardening)[at],
-                    fit.errors[at] > 0 ? fmt::format("+- {:.2g}", fit.errors[at]) : "(held)",
+                    !fit.held[at] ? fmt::format("+- {:.2g}", fit.errors[at]) : "(held)",
                     fit.undetermined[at] ? " (the curves barely determine this; consider --hold)" : ""));
   }
   for (std::size_t index = 0; index < report.sources.size(); ++index) {
@@ -156,7 +165,8 @@ void fit(const Arguments& arguments) {
 
   // Messages wait, so that a refusal is the only line.
   std::vector<std::string> news;
-  const std::vector<Phase> phases = readTaylorPhases(problem, [&](const std::string& line) { news.push_back(line); });
+  const std::vector<Phase> phases =
+      readTaylorPhases(problem, [&](const std::string& line) { news.push_back(line); });
   const FitOptions options = fitOptions(arguments, phases.size());
   FitReport report;
   report.material = phases[options.phase].material;
@@ -170,8 +180,9 @@ void fit(const Arguments& arguments) {
   writeFitResults(folder, context, report);
   std::for_each(news.begin(), news.end(), say);
   tell(report);
-  say(fmt::format("{} simulations of {} orientations took {:.3g} s on {}; the material is in {}", report.fit.simulations,
-                  report.fit.grains, report.seconds, context.describe(), (folder.path() / "material.toml").string()));
+  say(fmt::format("{} simulations of {} orientations took {:.3g} s on {}; the material is in {}",
+                  report.fit.simulations, report.fit.grains, report.seconds, context.describe(),
+                  (folder.path() / "material.toml").string()));
 }
 
 }  // namespace
@@ -191,15 +202,19 @@ void addFitCommand(CLI::App& app) {
   command.add_option("--stress-unit", arguments.file.stressUnit, "MPa, GPa, kPa, Pa, ksi or psi");
   command.add_option("--measure", arguments.measure, "mises, or driven: the load's own stress and strain");
   const auto addList = [&](const char* name, auto& values, const char* help) {
-    return asList(command.add_option(name, values, help))->group("For all curves, or as a list with one for each");
+    return asList(command.add_option(name, values, help))
+        ->group("For all curves, or as a list with one for each");
   };
-  addList("--test", arguments.tests, "tension, compression, rolling, shear or biaxial (default: the case's loads)");
+  addList("--test", arguments.tests,
+          "tension, compression, rolling, shear or biaxial (default: the case's loads)");
   addList("--angle", arguments.angles, "Turn the test about z, in degrees");
   addList("--rate", arguments.rates, "The test's strain rate in 1/s");
-  addList("--modulus", arguments.moduli, "The elastic slope in MPa (default: the curve's)")->excludes("--plastic");
+  addList("--modulus", arguments.moduli, "The elastic slope in MPa (default: the curve's)")
+      ->excludes("--plastic");
   addList("--from", arguments.froms, "The first strain to fit, as a fraction (default: the 0.2% offset)");
   addList("--to", arguments.tos, "The last (default: where necking starts)");
-  asList(command.add_option("--hold", arguments.held, "Keep the case's initial, modulus, saturation or exponent"));
+  asList(command.add_option("--hold", arguments.held,
+                            "Keep the case's initial, modulus, saturation or exponent"));
   command.add_option("--phase", arguments.phase, "Which of several phases to fit, from 1");
   command.add_option("--sample", arguments.sample, "Simulate at most so many grains of each phase")
       ->capture_default_str();

@@ -19,8 +19,8 @@ double meanRunLength(const Phase& phase) {
   const std::int64_t points = std::min<std::int64_t>(phase.texture.size(), 100000);
   double runs = 1;
   for (std::int64_t id = 1; id < points; ++id) {
-    const double angle =
-        misorientation(phase.material.lattice, phase.texture.orientation(id - 1), phase.texture.orientation(id));
+    const double angle = misorientation(phase.material.lattice, phase.texture.orientation(id - 1),
+                                        phase.texture.orientation(id));
     if (angle > 5 * degree) ++runs;
   }
   return static_cast<double>(points) / runs;
@@ -30,7 +30,8 @@ void warnOfMaps(const std::vector<Phase>& phases) {
   for (const Phase& phase : phases) {
     if (!phase.texture.hasEqualWeights() || phase.texture.seed() || phase.texture.size() < 10) continue;
     if (const double run = meanRunLength(phase); run > 2) {
-      say(fmt::format("about {:.0f} points in a row share an orientation, as in a map, but the errors count "
+      say(
+          fmt::format("about {:.0f} points in a row share an orientation, as in a map, but the errors count "
                       "each as a grain; give the number of grains with --grains",
                       run));
       return;
@@ -41,11 +42,11 @@ void warnOfMaps(const std::vector<Phase>& phases) {
 void report(const YieldSurface& surface) {
   for (const TensileTest& test : surface.tests) {
     if (surface.tests.size() > 7 && std::abs(std::remainder(test.angle, pi / 4)) > 1e-9) continue;
-    say(fmt::format("{:4g} degrees: r {:.3f} +- {:.3f}, yield stress {:.5g} +- {:.2g} MPa", test.angle / degree,
-                    test.r, test.rError, test.stress, test.stressError));
+    say(fmt::format("{:4g} degrees: r {:.3f} +- {:.3f}, yield stress {:.5g} +- {:.2g} MPa",
+                    test.angle / degree, test.r, test.rError, test.stress, test.stressError));
   }
-  for (const auto& [name, misfit] : {std::pair{"Hill 1948", surface.hill48.misfit},
-                                     std::pair{"Yld2004-18p", surface.yld2004.misfit}}) {
+  for (const auto& [name, misfit] :
+       {std::pair{"Hill 1948", surface.hill48.misfit}, std::pair{"Yld2004-18p", surface.yld2004.misfit}}) {
     say(fmt::format("{} misses the stress by {:.2f}% (at most {:.2f}%) and the flow by {:.1f} degrees", name,
                     100 * misfit.stressRms, 100 * misfit.stressMax, misfit.flowRms / degree));
   }
@@ -59,7 +60,8 @@ void findYield(Arguments arguments) {
   const ExecutionContext context = arguments.device.context();
   const ResultFolder folder = yieldFolder(arguments.folder("yield"), inputsOf(problem));
   const std::vector<Phase> phases = readTaylorPhases(problem, say);
-  if (!problem.loads.empty()) say("the case's loads are not applied: this is the surface of the texture as given");
+  if (!problem.loads.empty())
+    say("the case's loads are not applied: this is the surface of the texture as given");
   if (!options.independentGrains) warnOfMaps(phases);
   for (const Phase& phase : phases) {
     if (phase.texture.size() > 30000) options.progress = progressBar("directions");
@@ -79,7 +81,8 @@ void findYield(Arguments arguments) {
 void addYieldCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   YieldOptions& options = arguments->options;
-  CLI::App& command = *app.add_subcommand("yield", "Find a texture's r-values, yield loci and yield functions");
+  CLI::App& command =
+      *app.add_subcommand("yield", "Find a texture's r-values, yield loci and yield functions");
   arguments->addTo(command);
   asList(command.add_option("--angles", arguments->degrees,
                             "Of the tensile tests, in degrees from x (default: 0,5,...,90)"));

@@ -153,7 +153,8 @@ TEST_SUITE("device") {
     const EulerAngles<double> centre{17, 63, 41};
     for (const TensileTest& test : surfaceOf(copper, scattered(centre, 1e-4 * degree, 600, 1)).tests) {
       CAPTURE(test.angle / degree);
-      const auto [stress, flow] = singleCrystalTest(copper, fromEuler(degree * centre), sheetTension(test.angle));
+      const auto [stress, flow] =
+          singleCrystalTest(copper, fromEuler(degree * centre), sheetTension(test.angle));
       CHECK(test.stress == Approx(stress).epsilon(1e-3));
       CHECK(std::abs(contraction(test.r) - contraction(rValue(flow, test.angle))) < 0.01);
     }
@@ -165,10 +166,12 @@ TEST_SUITE("device") {
     Material hard = materialPreset("alpha_iron");
     soft.rateSensitivity = hard.rateSensitivity = 1;
     const YieldSurface surface = yieldSurface(
-        test::context(), {{soft, Texture({fromEuler<double>({0, pi / 4, 0})}), 3}, {hard, Texture({{1, 0, 0, 0}})}});
+        test::context(),
+        {{soft, Texture({fromEuler<double>({0, pi / 4, 0})}), 3}, {hard, Texture({{1, 0, 0, 0}})}});
     CHECK(surface.hill48.misfit.stressMax < 1e-5);
     for (const TensileTest& test : surface.tests)
-      CHECK(test.r == Approx(rValue(surface.hill48.function(sheetTension(test.angle)).gradient, test.angle)).epsilon(1e-3));
+      CHECK(test.r == Approx(rValue(surface.hill48.function(sheetTension(test.angle)).gradient, test.angle))
+                          .epsilon(1e-3));
   }
 
   TEST_CASE("a random aggregate is isotropic within its errors, and turns with its texture") {
@@ -184,7 +187,8 @@ TEST_SUITE("device") {
     std::vector<Quaternion<double>> turned;
     for (int id = 0; id < texture.size(); ++id)
       turned.push_back(compose(fromRotationVector({0, 0, 30 * degree}), texture.orientation(id)));
-    const TensileTest test = surfaceOf(copper, Texture(turned), {.angles = {40 * degree}, .rate = 1}).tests[0];
+    const TensileTest test =
+        surfaceOf(copper, Texture(turned), {.angles = {40 * degree}, .rate = 1}).tests[0];
     CHECK(std::abs(test.r - surface.tests[2].r) < 0.01);
     CHECK(test.stress == Approx(surface.tests[2].stress * std::pow(1000, copper.rateSensitivity)));
   }

@@ -17,6 +17,7 @@ struct CurveFileOptions {
 
   /// A rough yield stress in MPa. Stresses without a unit are refused if they are far from it.
   std::optional<double> expectedStress = {};
+  double largestFraction = 1.5;  ///< A larger strain without a unit is refused, since it may be in percent.
 };
 
 struct CurveFile {

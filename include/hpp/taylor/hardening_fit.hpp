@@ -23,12 +23,13 @@ Specimen specimenOf(const Load& load);
 
 struct Experiment {
   FlowCurve curve;
-  std::vector<Load> loads;  ///< Their steps do not count, and the last lasts as long as the curve.
+  std::vector<Load> loads;  ///< The last lasts as long as the curve.
   CurveMeasure measure = CurveMeasure::Driven;
 };
 
 /// Of Hardening's members, in the order of all the arrays below.
-inline constexpr std::array<std::string_view, 4> hardeningNames{"initial", "modulus", "saturation", "exponent"};
+inline constexpr std::array<std::string_view, 4> hardeningNames{"initial", "modulus", "saturation",
+                                                                "exponent"};
 
 std::array<double, 4> toArray(const Hardening& hardening);
 
@@ -40,6 +41,7 @@ struct FitOptions {
 
 struct HardeningFit {
   Hardening hardening;
+  std::array<bool, 4> held{};
 
   /// Standard errors: the total, and its three independent parts.
   std::array<double, 4> errors{};
@@ -48,7 +50,7 @@ struct HardeningFit {
   std::array<double, 4> stepErrors{};     ///< From the size of the time steps.
   std::array<std::array<double, 4>, 4> correlation{};
 
-  /// Constants that owe more to their weak prior than to the curves.
+  /// Constants whose error is over half their value, or owes more to its prior than to the curves.
   std::array<bool, 4> undetermined{};
 
   std::vector<std::vector<double>> stresses;  ///< The model at each point of each curve.

@@ -13,7 +13,7 @@ struct YieldOptions {
   std::optional<double> rate = {};   ///< Axial, in 1/s. Unset: the first phase's reference rate.
   std::optional<int> exponent = {};  ///< Of Yld2004. Unset: 6 if the largest phase is BCC, else 8.
   std::int64_t sample = 250000;      ///< A phase with more grains is stood for by so many.
-  bool orthotropic = false;  ///< Adds each grain's images under half turns about x, y and z.
+  bool orthotropic = false;          ///< Adds each grain's images under half turns about x, y and z.
 
   /// How many independent grains the orientations come from, where they are the points of a map. It widens
   /// the errors and changes nothing else.

@@ -26,10 +26,23 @@ struct Quantity {
 const Quantity& strainQuantity() {
   static const Quantity quantity{"strain",
                                  "strain|epsilon|eps|ε",
-                                 {{"", 1}, {"1", 1}, {"-", 1}, {"fraction", 1}, {"mm/mm", 1}, {"m/m", 1},
-                                  {"in/in", 1}, {"%", 0.01}, {"percent", 0.01}, {"pct", 0.01},
-                                  {"microstrain", 1e-6}, {"µm/m", 1e-6}, {"μm/m", 1e-6}, {"um/m", 1e-6},
-                                  {"µε", 1e-6}, {"με", 1e-6}, {"mm/m", 1e-3}},
+                                 {{"", 1},
+                                  {"1", 1},
+                                  {"-", 1},
+                                  {"fraction", 1},
+                                  {"mm/mm", 1},
+                                  {"m/m", 1},
+                                  {"in/in", 1},
+                                  {"%", 0.01},
+                                  {"percent", 0.01},
+                                  {"pct", 0.01},
+                                  {"microstrain", 1e-6},
+                                  {"µm/m", 1e-6},
+                                  {"μm/m", 1e-6},
+                                  {"um/m", 1e-6},
+                                  {"µε", 1e-6},
+                                  {"με", 1e-6},
+                                  {"mm/m", 1e-3}},
                                  "fraction, percent or microstrain"};
   return quantity;
 }
@@ -38,9 +51,19 @@ const Quantity& stressQuantity() {
   constexpr double ksi = 6.894757293168;
   static const Quantity quantity{"stress",
                                  "stress|sigma|sig|σ",
-                                 {{"", 1}, {"mpa", 1}, {"n/mm2", 1}, {"n/mm^2", 1}, {"n/mm²", 1}, {"pa", 1e-6},
-                                  {"kpa", 1e-3}, {"gpa", 1e3}, {"kn/mm2", 1e3}, {"kn/mm^2", 1e3},
-                                  {"kn/mm²", 1e3}, {"ksi", ksi}, {"psi", ksi / 1e3}},
+                                 {{"", 1},
+                                  {"mpa", 1},
+                                  {"n/mm2", 1},
+                                  {"n/mm^2", 1},
+                                  {"n/mm²", 1},
+                                  {"pa", 1e-6},
+                                  {"kpa", 1e-3},
+                                  {"gpa", 1e3},
+                                  {"kn/mm2", 1e3},
+                                  {"kn/mm^2", 1e3},
+                                  {"kn/mm²", 1e3},
+                                  {"ksi", ksi},
+                                  {"psi", ksi / 1e3}},
                                  "MPa, GPa, kPa, Pa, ksi or psi"};
   return quantity;
 }
@@ -51,21 +74,25 @@ bool mentions(const std::string& heading, const std::string& pattern) {
 
 /// Short forms count only next to the quantity's name, since "length" holds "eng".
 std::optional<CurveKind> kindOf(const std::string& heading) {
-  if (mentions(heading, "true|logarithmic|hencky|cauchy|^log(str|eps)|mises|equivalent|flow")) return CurveKind::True;
-  if (mentions(heading, "engineering|nominal|^(eng|engr|nom)(str|eps|sig|ε|σ)|(strain|stress|eps|epsilon|sig|sigma|ε|σ)(eng|nom)"))
+  if (mentions(heading, "true|logarithmic|hencky|cauchy|^log(str|eps)|mises|equivalent|flow"))
+    return CurveKind::True;
+  if (mentions(heading,
+               "engineering|nominal|^(eng|engr|nom)(str|eps|sig|ε|σ)|(strain|stress|eps|epsilon|sig|sigma|ε|"
+               "σ)(eng|nom)"))
     return CurveKind::Engineering;
   return {};
 }
 
-detail::WantedColumn wanted(const Quantity& quantity, const std::string& chosen, std::optional<CurveKind> kind,
-                            std::size_t position) {
+detail::WantedColumn wanted(const Quantity& quantity, const std::string& chosen,
+                            std::optional<CurveKind> kind, std::size_t position) {
   const std::string advice = fmt::format("name the column with --{}-column", quantity.name);
   if (!chosen.empty()) return {{chosen}, true, {}, advice};
   // Where a file has both kinds, the one asked for is taken.
   std::vector<std::string> names{quantity.name};
   const auto resembles = [&quantity, kind](const std::string& heading) {
     const std::string word = "(" + quantity.symbols + ")";
-    return mentions(heading, "^" + word + "|" + word + "(\\d*|true|eng|engineering|nom|nominal)$|" + quantity.name) &&
+    return mentions(heading,
+                    "^" + word + "|" + word + "(\\d*|true|eng|engineering|nom|nominal)$|" + quantity.name) &&
            !mentions(heading, "rate|error|trans|lateral|width|thick|stressstrain|strainstress|signal") &&
            (!kind || kindOf(heading).value_or(*kind) == *kind);
   };
@@ -74,7 +101,8 @@ detail::WantedColumn wanted(const Quantity& quantity, const std::string& chosen,
 
 /// Words in brackets that describe the column are no unit.
 bool statesUnit(const NumberColumn& column) {
-  return !column.unit.empty() && !mentions(column.unit, "^(true|eng|engineering|nominal|plastic|total|axial)$");
+  return !column.unit.empty() &&
+         !mentions(column.unit, "^(true|eng|engineering|nominal|plastic|total|axial)$");
 }
 
 /// Scales the column, and returns its unit.
@@ -83,8 +111,9 @@ std::string applyUnit(NumberColumn& column, const Quantity& quantity, std::strin
   if (unit.empty() && statesUnit(column)) unit = column.unit;
   const auto found = quantity.units.find(unit);
   if (found == quantity.units.end()) {
-    throw InputError(fmt::format("{} is not a known unit of {} for the column {}; give --{}-unit as {}", excerpt(unit),
-                                 quantity.name, excerpt(column.heading), quantity.name, quantity.usualUnits));
+    throw InputError(fmt::format("{} is not a known unit of {} for the column {}; give --{}-unit as {}",
+                                 excerpt(unit), quantity.name, excerpt(column.heading), quantity.name,
+                                 quantity.usualUnits));
   }
   for (double& value : column.values) value *= found->second;
   return unit;
@@ -107,14 +136,19 @@ CurveFile interpret(detail::NumberTable table, const CurveFileOptions& options) 
 
   const std::string strainUnit = applyUnit(strain, strainQuantity(), options.strainUnit);
   const std::string stressUnit = applyUnit(stress, stressQuantity(), options.stressUnit);
-  if (const double most = reachOf(strain.values); strainUnit.empty() && !curve.computed && most > 1.5) {
-    throw InputError(fmt::format("its strain reaches {:.4g}, which could be in percent; give --strain-unit as {}", most,
-                                 strainQuantity().usualUnits));
+  if (const double most = reachOf(strain.values);
+      strainUnit.empty() && !curve.computed && most > options.largestFraction) {
+    throw InputError(
+        fmt::format("its strain reaches {:.4g}, which could be in percent; give --strain-unit as {}", most,
+                    strainQuantity().usualUnits));
   }
-  if (const double most = reachOf(stress.values); stressUnit.empty() && !curve.computed && options.expectedStress &&
-                                                  !(most > *options.expectedStress / 30 && most < 300 * *options.expectedStress)) {
-    throw InputError(fmt::format("its stress reaches {:.4g}, which is far from the material's if it is in MPa; give "
-                                 "--stress-unit as {}", most, stressQuantity().usualUnits));
+  if (const double most = reachOf(stress.values);
+      stressUnit.empty() && !curve.computed && options.expectedStress &&
+      !(most > *options.expectedStress / 30 && most < 300 * *options.expectedStress)) {
+    throw InputError(
+        fmt::format("its stress reaches {:.4g}, which is far from the material's if it is in MPa; give "
+                    "--stress-unit as {}",
+                    most, stressQuantity().usualUnits));
   }
 
   const std::string headings = strain.heading + " " + strain.unit + " " + stress.heading;
@@ -124,13 +158,15 @@ CurveFile interpret(detail::NumberTable table, const CurveFileOptions& options) 
   if (mentions(headings, "shear")) file.measure = CurveMeasure::Driven;
   if (mentions(headings, "mises|equivalent")) file.measure = CurveMeasure::VonMises;
   if (curve.computed) {
-    if (options.kind == CurveKind::Engineering) throw InputError("it is the curve of a run, so it is not engineering");
+    if (options.kind == CurveKind::Engineering)
+      throw InputError("it is the curve of a run, so it is not engineering");
     curve.strainKind = curve.stressKind = CurveKind::True;
     if (stress.heading == "stress") file.measure = CurveMeasure::VonMises;
   }
-  file.description = fmt::format("{} rows, with {} as strain{} and {} as stress in {}", strain.values.size(),
-                                 excerpt(strain.heading), strainUnit.empty() ? "" : " in " + strainUnit,
-                                 excerpt(stress.heading), stressUnit.empty() || stressUnit == "mpa" ? "MPa" : stressUnit);
+  file.description =
+      fmt::format("{} rows, with {} as strain{} and {} as stress in {}", strain.values.size(),
+                  excerpt(strain.heading), strainUnit.empty() ? "" : " in " + strainUnit,
+                  excerpt(stress.heading), stressUnit.empty() || stressUnit == "mpa" ? "MPa" : stressUnit);
   curve.strain = std::move(strain.values);
   curve.stress = std::move(stress.values);
   return file;

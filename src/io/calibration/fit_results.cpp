@@ -23,16 +23,19 @@ std::string number(double value) { return fmt::to_string(value); }
 std::string materialText(const Material& material, const HardeningFit& fit) {
   std::vector<std::string> families;
   for (const SlipFamily& entry : material.slip)
-    families.push_back(fmt::format("{{ family = {}, ratio = {} }}", quoted(entry.family), number(entry.ratio)));
+    families.push_back(
+        fmt::format("{{ family = {}, ratio = {} }}", quoted(entry.family), number(entry.ratio)));
   std::vector<std::string> constants;
   std::vector<std::string> errors;
   for (int at = 0; at < 4; ++at) {
     constants.push_back(fmt::format("{} = {:.7g}", hardeningNames[at], toArray(material.hardening)[at]));
-    errors.push_back(fit.errors[at] > 0 ? fmt::format("{} {:.2g}", hardeningNames[at], fit.errors[at])
-                                        : fmt::format("{} held", hardeningNames[at]));
+    errors.push_back(!fit.held[at] ? fmt::format("{} {:.2g}", hardeningNames[at], fit.errors[at])
+                                   : fmt::format("{} held", hardeningNames[at]));
   }
-  std::string text = fmt::format("# The hardening is fitted by hpp {}; the rest is as the case gave it.\n", version);
-  text += fmt::format("[material]\nname = {}\nlattice = \"{}\"\n", quoted(material.name), name(material.lattice));
+  std::string text =
+      fmt::format("# The hardening is fitted by hpp {}; the rest is as the case gave it.\n", version);
+  text +=
+      fmt::format("[material]\nname = {}\nlattice = \"{}\"\n", quoted(material.name), name(material.lattice));
   if (material.lattice == Lattice::Hcp) text += fmt::format("c_over_a = {}\n", number(material.cOverA));
   text += fmt::format("slip = [{}]\nrate_sensitivity = {}\nreference_rate = {}\n", fmt::join(families, ", "),
                       number(material.rateSensitivity), number(material.referenceRate));
@@ -51,7 +54,8 @@ std::string fitTable(const FitReport& report) {
   for (std::size_t index = 0; index < report.experiments.size(); ++index) {
     const FlowCurve& curve = report.experiments[index].curve;
     for (std::size_t at = 0; at < curve.strain.size(); ++at)
-      text += csvRow({static_cast<double>(index + 1), curve.strain[at], curve.stress[at], report.fit.stresses[index][at]});
+      text += csvRow({static_cast<double>(index + 1), curve.strain[at], curve.stress[at],
+                      report.fit.stresses[index][at]});
   }
   return text;
 }
@@ -107,7 +111,8 @@ Json summaryOf(const ExecutionContext& context, const FitReport& report) {
 
 }  // namespace
 
-ResultFolder fitFolder(const std::filesystem::path& folder, const std::vector<std::filesystem::path>& inputs) {
+ResultFolder fitFolder(const std::filesystem::path& folder,
+                       const std::vector<std::filesystem::path>& inputs) {
   return {folder, {"material.toml", "fit.csv", "points.csv", "summary.json"}, inputs};
 }
 

@@ -15,8 +15,8 @@ std::string rValueTable(const YieldSurface& surface) {
   for (const TensileTest& test : surface.tests) {
     const EquivalentStress hill = surface.hill48.function(sheetTension(test.angle));
     const EquivalentStress yld = surface.yld2004.function(sheetTension(test.angle));
-    text += csvRow({test.angle / degree, test.r, test.stress, test.rError, test.stressError, test.surfaceStress,
-                    rValue(hill.gradient, test.angle), surface.yieldStress / hill.value,
+    text += csvRow({test.angle / degree, test.r, test.stress, test.rError, test.stressError,
+                    test.surfaceStress, rValue(hill.gradient, test.angle), surface.yieldStress / hill.value,
                     rValue(yld.gradient, test.angle), surface.yieldStress / yld.value});
   }
   return text;
@@ -25,17 +25,21 @@ std::string rValueTable(const YieldSurface& surface) {
 using Projection = std::pair<double, double> (*)(const Matrix3<double>&);
 
 std::string locusTable(const YieldSurface& surface, const char* x, const char* y, Projection project) {
-  std::string text = fmt::format("{0},{1},relative_error,hill48_{0},hill48_{1},yld2004_{0},yld2004_{1}\n", x, y);
+  std::string text =
+      fmt::format("{0},{1},relative_error,hill48_{0},hill48_{1},yld2004_{0},yld2004_{1}\n", x, y);
   for (const LocusPoint& point : surface.locus) {
     const auto [first, second] = project(toMatrix(point.stress));
     const double hill = surface.yieldStress / surface.hill48.function(point.stress).value;
     const double yld = surface.yieldStress / surface.yld2004.function(point.stress).value;
-    text += csvRow({first, second, point.relativeError, hill * first, hill * second, yld * first, yld * second});
+    text +=
+        csvRow({first, second, point.relativeError, hill * first, hill * second, yld * first, yld * second});
   }
   return text;
 }
 
-std::pair<double, double> planeStress(const Matrix3<double>& s) { return {s[0][0] - s[2][2], s[1][1] - s[2][2]}; }
+std::pair<double, double> planeStress(const Matrix3<double>& s) {
+  return {s[0][0] - s[2][2], s[1][1] - s[2][2]};
+}
 
 std::pair<double, double> piPlane(const Matrix3<double>& s) {
   return {std::sqrt(1.5) * s[0][0], std::sqrt(0.5) * (s[1][1] - s[2][2])};
@@ -56,7 +60,8 @@ Json toJson(const Hill48& function) {
 Json toJson(const Yld2004& function) {
   constexpr const char* names[] = {"c12", "c13", "c21", "c23", "c31", "c32", "c44", "c55", "c66"};
   Json json{{"exponent", function.exponent}};
-  for (int at = 0; at < 18; ++at) json[at < 9 ? "first" : "second"][names[at % 9]] = function.coefficients[at];
+  for (int at = 0; at < 18; ++at)
+    json[at < 9 ? "first" : "second"][names[at % 9]] = function.coefficients[at];
   return json;
 }
 
@@ -69,7 +74,8 @@ Json toJson(const YieldFit<Function>& fit) {
 
 }  // namespace
 
-ResultFolder yieldFolder(const std::filesystem::path& folder, const std::vector<std::filesystem::path>& inputs) {
+ResultFolder yieldFolder(const std::filesystem::path& folder,
+                         const std::vector<std::filesystem::path>& inputs) {
   return {folder, {"r_values.csv", "locus_plane_stress.csv", "locus_pi_plane.csv", "summary.json"}, inputs};
 }
 

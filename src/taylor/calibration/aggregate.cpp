@@ -39,10 +39,14 @@ Texture withoutRepeats(const Texture& texture) {
 
 }  // namespace
 
-std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed) {
+void requireSampleSize(std::int64_t most) {
   constexpr std::int64_t maxSample = 10000000;
   if (most < 1 || most > maxSample)
     throw InputError(fmt::format("the sample must have from 1 to {} grains, not {}", maxSample, most));
+}
+
+std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed) {
+  requireSampleSize(most);
   if (phases.empty()) throw InputError("an aggregate needs at least one phase");
   double total = 0;
   for (const Phase& phase : phases) {
@@ -53,7 +57,8 @@ std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, s
   }
   for (Phase& phase : phases) {
     phase.fraction /= total;
-    phase.texture = withoutRepeats(phase.texture.size() > most ? phase.texture.sample(most, seed) : phase.texture);
+    phase.texture =
+        withoutRepeats(phase.texture.size() > most ? phase.texture.sample(most, seed) : phase.texture);
   }
   return phases;
 }
@@ -69,7 +74,8 @@ Aggregate::Aggregate(const ExecutionContext& context, const std::vector<Phase>& 
   std::vector<double> squaredWeights;
   for (const Phase& phase : phases) {
     double& squares = squaredWeights.emplace_back(0);
-    for (std::int64_t id = 0; id < phase.texture.size(); ++id) squares += std::pow(phase.texture.weight(id), 2);
+    for (std::int64_t id = 0; id < phase.texture.size(); ++id)
+      squares += std::pow(phase.texture.weight(id), 2);
     squaredWeights_ += phase.fraction * phase.fraction * squares;
     grains_ += phase.texture.size();
   }
@@ -77,8 +83,8 @@ Aggregate::Aggregate(const ExecutionContext& context, const std::vector<Phase>& 
   slots_ = std::clamp<std::int64_t>(mostGuesses / grains_, 1, 256);
   for (std::size_t at = 0; at < phases.size(); ++at) {
     const Material& material = phases[at].material;
-    const bool single =
-        effectiveGrains() >= leastSingleGrains && precisionFor(material, Precision::Single) == Precision::Single;
+    const bool single = effectiveGrains() >= leastSingleGrains &&
+                        precisionFor(material, Precision::Single) == Precision::Single;
     using AnyGrains = decltype(Part::grains);
     parts_.push_back({single ? AnyGrains(upload<float>(phases[at])) : AnyGrains(upload<double>(phases[at])),
                       phases[at].texture.size(),
@@ -133,7 +139,8 @@ std::vector<AggregateStress> Aggregate::respond(std::span<const StretchingQuery>
   const Buffer<StretchingQuery> uploaded(context_, units);
   std::vector<AggregateStress> results(queries.size());
   for (Part& part : parts_) {
-    const auto moments = std::visit([&](auto& grains) { return sum(grains, part.count, uploaded); }, part.grains);
+    const auto moments =
+        std::visit([&](auto& grains) { return sum(grains, part.count, uploaded); }, part.grains);
     for (std::size_t at = 0; at < queries.size(); ++at) {
       const auto& [mean, cross, squares] = moments[at];
       if (!std::isfinite(norm(mean))) throw NotConverged("no stress was found for one of the crystals");

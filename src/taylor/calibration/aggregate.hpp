@@ -9,13 +9,16 @@
 
 namespace hpp::detail {
 
+/// Throws InputError.
+void requireSampleSize(std::int64_t most);
+
 /// The phases with fractions that sum to 1, each with at most `most` grains and none repeated.
 std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed);
 
 struct AggregateStress {
-  Deviator<double> stress{};               ///< In MPa.
+  Deviator<double> stress{};                 ///< In MPa.
   Vector<Deviator<double>, 5> covariance{};  ///< Of that mean, if the grains are independent draws.
-  double potential = 0;                    ///< Convex in the stretching; the stress is its gradient.
+  double potential = 0;                      ///< Convex in the stretching; the stress is its gradient.
 
   /// The standard error of the stress's product with a tensor.
   [[nodiscard]] double deviationAlong(const Deviator<double>& along) const;

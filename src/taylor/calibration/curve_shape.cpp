@@ -94,18 +94,18 @@ Readings loadingPart(const Readings& readings, double noise) {
   const double peak = stress[top];
   const double clear = std::max(6 * noise, 0.02 * peak);
   Readings kept;
-  std::size_t furthest = 0;
+  double furthest = strain[0];
+  double borne = stress[0];  // At that strain.
   for (std::size_t at = 0; at < readings.size(); ++at) {
-    if (strain[at] > strain[furthest] || stress[at] > stress[furthest]) {
-      furthest = at;
-    } else if (stress[at] < stress[furthest] - clear) {
-      continue;
-    }
-    if (at > top && stress[at] < peak / 2) break;
     if (std::abs(readings[at].stress - stress[at]) > clear ||
         std::abs(readings[at].strain - strain[at]) > 0.05 * std::abs(strain[top])) {
       continue;
     }
+    const bool advances = readings[at].strain > furthest;
+    if (!advances && stress[at] < borne - clear) continue;
+    if (at > top && stress[at] < peak / 2) break;
+    if (advances || stress[at] > borne) borne = stress[at];
+    furthest = std::max(furthest, readings[at].strain);
     if (stress[at] < 0.02 * peak && (kept.empty() || kept.back().stress < 0.2 * peak)) kept.clear();
     kept.push_back(readings[at]);
   }
@@ -114,8 +114,10 @@ Readings loadingPart(const Readings& readings, double noise) {
 
 Peak findPeak(std::span<const Reading> readings, double noise) {
   const Numbers stress = averaged(column(readings, &Reading::stress), readings.size() / 40);
-  const auto top = static_cast<std::size_t>(std::max_element(stress.begin(), stress.end()) - stress.begin());
+  auto top = static_cast<std::size_t>(std::max_element(stress.begin(), stress.end()) - stress.begin());
   const double peak = stress[top];
+  // Smoothing puts the peak before a sudden fall too early.
+  while (top + 1 < readings.size() && readings[top + 1].stress >= readings[top].stress) ++top;
   const double span = readings[top].strain - readings.front().strain;
 
   const std::size_t tail = (readings.size() - top + 3) / 4;
@@ -125,11 +127,12 @@ Peak findPeak(std::span<const Reading> readings, double noise) {
   // A true curve still has a slope of at least the stress when necking starts; an engineering one has none.
   std::size_t before = top;
   while (before > 0 && readings[before].strain > readings[top].strain - 0.15 * span) --before;
-  const bool rounded = peak - stress[before] < 0.3 * peak * (readings[top].strain - readings[before].strain);
+  const bool rounded = peak - stress[before] < 0.5 * peak * (readings[top].strain - readings[before].strain);
   return {top, gradual || stress.back() < peak - std::max(4 * noise, 0.01 * peak), gradual && rounded};
 }
 
-ElasticStart findElasticStart(std::span<const Reading> readings, double noise, std::optional<double> modulus) {
+ElasticStart findElasticStart(std::span<const Reading> readings, double noise,
+                              std::optional<double> modulus) {
   // Sorting each column by itself gives a rising curve, even where the noise exceeds the elastic strain.
   Numbers strain = column(readings, &Reading::strain);
   Numbers stress = column(readings, &Reading::stress);

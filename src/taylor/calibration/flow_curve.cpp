@@ -24,7 +24,8 @@ bool mostlyNegative(const std::vector<double>& values) {
 }
 
 Readings positiveReadings(const MeasuredCurve& measured) {
-  if (measured.strain.size() != measured.stress.size()) throw InputError("a curve needs a stress for each strain");
+  if (measured.strain.size() != measured.stress.size())
+    throw InputError("a curve needs a stress for each strain");
   const double strainSign = mostlyNegative(measured.strain) ? -1 : 1;
   const double stressSign = measured.isNegative() ? -1 : 1;
   Readings readings;
@@ -35,7 +36,8 @@ Readings positiveReadings(const MeasuredCurve& measured) {
   }
   // A table that was sorted downwards.
   const auto rises = [](const Reading& a, const Reading& b) { return a.strain < b.strain; };
-  if (std::is_sorted(readings.rbegin(), readings.rend(), rises)) std::reverse(readings.begin(), readings.end());
+  if (std::is_sorted(readings.rbegin(), readings.rend(), rises))
+    std::reverse(readings.begin(), readings.end());
   return readings;
 }
 
@@ -67,7 +69,8 @@ class Preparation {
 
   void chooseKinds(const detail::Peak& peak) {
     const bool necks = specimen_ == Specimen::Tensile && peak.necks && !measured_.plastic;
-    const std::optional<CurveKind> stated = measured_.stressKind ? measured_.stressKind : measured_.strainKind;
+    const std::optional<CurveKind> stated =
+        measured_.stressKind ? measured_.stressKind : measured_.strainKind;
     const CurveKind kind = stated.value_or(necks ? CurveKind::Engineering : CurveKind::True);
     curve_.engineering = kind == CurveKind::Engineering;
     engineeringStrain_ = measured_.strainKind.value_or(kind) == CurveKind::Engineering;
@@ -78,9 +81,11 @@ class Preparation {
     }
     if (stated || specimen_ == Specimen::Other) return;
     curve_.notes.emplace_back(
-        necks ? "taken as engineering stress and strain, since it necks; if they are true, give --true"
-              : "taken as true stress and strain, since it does not neck; if they are engineering, give "
-                "--engineering");
+        necks
+            ? "taken as engineering stress and strain, since it falls from a rounded peak; if they are true, "
+              "give --true"
+            : "taken as true stress and strain, since it has no rounded peak; if they are engineering, give "
+              "--engineering");
   }
 
   void cutEnd(detail::Peak peak) {
@@ -94,16 +99,17 @@ class Preparation {
       if (readings_.back().stress > 0.85 * readings_[peak.at].stress) return;
     } else if (!curve_.engineering && peak.necks) {
       Readings forces = readings_;
-      for (Reading& reading : forces) reading.stress /= engineeringStrain_ ? 1 + reading.strain : std::exp(reading.strain);
+      for (Reading& reading : forces)
+        reading.stress /= engineeringStrain_ ? 1 + reading.strain : std::exp(reading.strain);
       peak = detail::findPeak(forces, noise_);
     } else if (!curve_.engineering && !peak.falls) {
       return;
     }
     if (peak.at + 1 == readings_.size()) return;
     readings_.resize(peak.at + 1);
-    curve_.notes.push_back(
-        fmt::format("the load is highest at a strain of {:.3g}, and the rest is left out; --to moves that end",
-                    readings_.back().strain));
+    curve_.notes.push_back(fmt::format(
+        "the load is highest at a strain of {:.3g}, and the rest is left out; --to moves that end",
+        readings_.back().strain));
     requirePoints(readings_.size(), "up to its highest load it has", "; give another end with --to");
   }
 
@@ -113,12 +119,13 @@ class Preparation {
     if (!start.line && options_.modulus) start.line = {0, 1 / *options_.modulus};
     if (!start.line) {
       if (!measured_.computed)
-        curve_.notes.emplace_back("it shows no elastic line, so its strain is taken as plastic; if it is total, give --modulus");
+        curve_.notes.emplace_back(
+            "it shows no elastic line, so its strain is taken as plastic; if it is total, give --modulus");
     } else if (start.line->compliance > 0) {
       curve_.modulus = 1 / start.line->compliance;
-      curve_.notes.push_back(
-          fmt::format("elastic strain is taken off with a modulus of {:.0f} MPa, from a strain of {:.2g} at no load",
-                      *curve_.modulus, start.line->offset));
+      curve_.notes.push_back(fmt::format(
+          "elastic strain is taken off with a modulus of {:.0f} MPa, from a strain of {:.2g} at no load",
+          *curve_.modulus, start.line->offset));
     }
     return start;
   }
@@ -135,9 +142,11 @@ class Preparation {
       const double stretch = engineeringStrain_ ? 1 + sign * total : std::exp(sign * total);
       if (sign < 0 && stretch <= 0) throw InputError("an engineering strain of compression must be below 1");
       const double stress = curve_.engineering ? reading.stress * stretch : reading.stress;
-      const double strain = (engineeringStrain_ ? sign * std::log(stretch) : total) - line.compliance * stress;
+      const double strain =
+          (engineeringStrain_ ? sign * std::log(stretch) : total) - line.compliance * stress;
       const bool flows = start.line ? strain >= offsetStrain : reading.stress >= start.knee;
-      if (!(strain >= 0) || reading.stress <= 0.02 * peak || !(options_.from ? reading.strain >= *options_.from : flows))
+      if (!(strain >= 0) || reading.stress <= 0.02 * peak ||
+          !(options_.from ? reading.strain >= *options_.from : flows))
         continue;
       curve_.strain.push_back(strain);
       curve_.stress.push_back(stress);
@@ -151,7 +160,8 @@ class Preparation {
     if (*most - *least < 1e-6) throw InputError("its strain does not change");
     if (curve_.stress.front() < 0.08 * peak && !options_.from) {
       curve_.notes.emplace_back(
-          "warning: it is fitted from almost no stress; check the strain's unit, or give --modulus or --from");
+          "warning: it is fitted from almost no stress; check the strain's unit, or give --modulus or "
+          "--from");
     }
   }
 

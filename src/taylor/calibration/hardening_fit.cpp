@@ -6,27 +6,20 @@
 #include <numeric>
 
 #include "taylor/calibration/aggregate.hpp"
+#include "taylor/calibration/hardening_parameters.hpp"
 #include "taylor/calibration/noise.hpp"
 #include "taylor/calibration/test_model.hpp"
 
 namespace hpp {
+namespace detail {
 namespace {
 
-using detail::Numbers;
-using detail::TestModel;
-using Constants = std::array<double, 4>;
-
-enum Constant { Initial, Modulus, Saturation, Exponent };
-
-constexpr double maxExponent = 10;
 constexpr double maxStrain = 20;
 constexpr std::size_t maxExperiments = 100;
 constexpr std::size_t mostPoints = 1000;  ///< Of a curve; more are averaged in groups.
 
 /// Standard deviations of the priors: of the exponent, and of the others' logarithms.
 constexpr Constants priorWidths{5, 5, 2, 1};
-
-Hardening toHardening(const Constants& c) { return {c[Initial], c[Modulus], c[Saturation], c[Exponent]}; }
 
 double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -41,52 +34,6 @@ Numbers grouped(std::span<const double> values) {
   }
   return result;
 }
-
-/// The free constants as numbers without bounds.
-class Parameters {
- public:
-  Parameters(const Hardening& given, const std::array<bool, 4>& held) : given_(toArray(given)) {
-    for (int constant = 0; constant < 4; ++constant) {
-      if (!held[constant]) free_.push_back(constant);
-    }
-  }
-
-  [[nodiscard]] const std::vector<int>& free() const { return free_; }
-
-  [[nodiscard]] Numbers from(const Constants& constants) const {
-    Numbers result;
-    for (const int constant : free_) {
-      const double value = constants[constant];
-      const double exponent = std::clamp(value, 0.1, maxExponent - 0.1);
-      result.push_back(std::log(constant == Exponent ? exponent / (maxExponent - exponent) : value));
-    }
-    return result;
-  }
-
-  [[nodiscard]] Constants to(const Numbers& parameters) const {
-    Constants result = given_;
-    for (std::size_t at = 0; at < free_.size(); ++at) {
-      const double value = std::exp(std::clamp(parameters[at], -20.0, 25.0));
-      result[free_[at]] = free_[at] == Exponent ? maxExponent * value / (1 + value) : value;
-    }
-    if (result[Modulus] > 0) result[Saturation] = std::max(result[Saturation], 0.01 * result[Initial]);
-    return result;
-  }
-
-  /// To first order.
-  [[nodiscard]] Constants change(const Constants& constants, const Numbers& step) const {
-    Constants result{};
-    for (std::size_t at = 0; at < free_.size(); ++at) {
-      const double value = constants[free_[at]];
-      result[free_[at]] = step[at] * value * (free_[at] == Exponent ? 1 - value / maxExponent : 1);
-    }
-    return result;
-  }
-
- private:
-  Constants given_;
-  std::vector<int> free_;
-};
 
 struct Series {
   std::size_t model;
@@ -103,13 +50,15 @@ class Fitter {
          const std::vector<Experiment>& experiments, const FitOptions& options)
       : experiments_(experiments),
         given_(phases[options.phase].material.hardening),
-        parameters_(given_, options.held) {
+        held_(options.held),
+        parameters_(toArray(given_), held_) {
     std::vector<std::size_t> firstOfModel;
     for (const Experiment& experiment : experiments) {
       const auto isSameTest = [&](const Experiment& other) {
         return other.loads == experiment.loads && other.measure == experiment.measure;
       };
-      const std::size_t first = std::find_if(experiments.begin(), experiments.end(), isSameTest) - experiments.begin();
+      const std::size_t first =
+          std::find_if(experiments.begin(), experiments.end(), isSameTest) - experiments.begin();
       if (first == series_.size()) {
         double last = 0;
         for (const Experiment& other : experiments) {
@@ -130,11 +79,11 @@ class Fitter {
     start();
     constexpr int maxRounds = 12;
     for (int round = 0;; ++round) {
-      // The first rounds need no simulation to settle the weight of the priors.
-      for (int pass = 0; pass < 2; ++pass) {
-        priorVariance_ = mean(variances());
-        best_ = detail::leastSquares(residuals(), best_, 1e-9, 200).parameters;
-      }
+      // The noise is judged with the priors nearly off, or their own pull would pass for noise.
+      priorVariance_ *= 1e-4;
+      const Numbers loose = leastSquares(residuals(), best_, 1e-6, 200).parameters;
+      priorVariance_ = std::max(mean(variances(loose)), 1e-20);
+      best_ = leastSquares(residuals(), best_, 1e-9, 200).parameters;
       const Numbers expected = residualsAt(best_);
       for (TestModel& model : models_) model.correct(hardening());
       readModels();
@@ -144,7 +93,8 @@ class Fitter {
       // Done when the simulation moves the curves by a small part of their standard error.
       if (surprise < 0.05 * priorVariance_ + 1e-9 * static_cast<double>(series_.size())) break;
       if (round == maxRounds) {
-        if (surprise > 4 * priorVariance_ + 1e-6) throw NotConverged("the fit did not settle; hold a constant with --hold");
+        if (surprise > 4 * priorVariance_ + 1e-6)
+          throw NotConverged("the fit did not settle; hold a constant with --hold");
         break;
       }
     }
@@ -159,12 +109,12 @@ class Fitter {
   }
 
   /// The points of every curve, and then the priors.
-  [[nodiscard]] Numbers residualsAt(const Numbers& parameters) const {
-    const Constants constants = parameters_.to(parameters);
+  [[nodiscard]] Numbers residualsOf(const Constants& constants) const {
     Numbers result;
     for (const Series& series : series_) {
-      const Numbers model = detail::stresses(series.points, toHardening(constants));
-      for (std::size_t at = 0; at < model.size(); ++at) result.push_back(series.weight * (model[at] - series.stress[at]));
+      const Numbers model = stresses(series.points, toHardening(constants));
+      for (std::size_t at = 0; at < model.size(); ++at)
+        result.push_back(series.weight * (model[at] - series.stress[at]));
     }
     for (const int constant : parameters_.free()) {
       const double distance = constant == Exponent ? constants[constant] - prior_[constant]
@@ -174,17 +124,23 @@ class Fitter {
     return result;
   }
 
-  [[nodiscard]] detail::Residuals residuals() const {
+  [[nodiscard]] Numbers residualsAt(const Numbers& parameters) const {
+    return residualsOf(parameters_.to(parameters));
+  }
+
+  [[nodiscard]] Residuals residuals() const {
     return [this](const Numbers& parameters) { return residualsAt(parameters); };
   }
 
   /// Of the points' residuals.
-  [[nodiscard]] Numbers variances() const {
-    const Numbers all = residualsAt(best_);
-    const double freedom = static_cast<double>(pointCount_) / static_cast<double>(pointCount_ - best_.size());
+  [[nodiscard]] Numbers variances(const Numbers& parameters) const {
+    const Numbers all = residualsAt(parameters);
+    // The variance of Student's distribution, since the noise is itself estimated.
+    const auto count = static_cast<double>(pointCount_);
+    const double freedom = count / std::max(count - static_cast<double>(best_.size()) - 2, 1.0);
     Numbers result;
     for (const Series& series : series_) {
-      for (const double variance : detail::equivalentVariances({&all[series.firstResidual], series.stress.size()}))
+      for (const double variance : equivalentVariances({&all[series.firstResidual], series.stress.size()}))
         result.push_back(freedom * variance);
     }
     return result;
@@ -198,7 +154,8 @@ class Fitter {
     for (const Series& series : series_) {
       for (std::size_t at = 0; at < series.points.size(); ++at) {
         const TestModel::Point& point = series.points[at];
-        const double strength = std::max(series.stress[at] - point.rest, 0.01 * series.stress[at]) / point.factor;
+        const double strength =
+            std::max(series.stress[at] - point.rest, 0.01 * series.stress[at]) / point.factor;
         weakest = std::min(weakest, strength);
         strongest = std::max(strongest, strength);
         slip = std::max(slip, point.slip);
@@ -206,14 +163,49 @@ class Fitter {
     }
     prior_ = {weakest, 3 * (1.1 * strongest - weakest) / slip, 1.5 * strongest, given_.exponent};
     priorVariance_ = 1e-6 / static_cast<double>(pointCount_);
-    detail::LeastSquaresFit best{parameters_.from(prior_), INFINITY};
+    LeastSquaresFit best{parameters_.from(prior_), INFINITY};
     for (const double steepness : {0.3, 1.0, 10.0}) {
       Constants guess = prior_;
       guess[Modulus] *= steepness;
-      const detail::LeastSquaresFit found = detail::leastSquares(residuals(), parameters_.from(guess), 1e-6, 100);
+      const LeastSquaresFit found = leastSquares(residuals(), parameters_.from(guess), 1e-6, 100);
       if (found.sumOfSquares < best.sumOfSquares) best = found;
     }
     best_ = best.parameters;
+  }
+
+  /// The least sum of squares with one constant held at a value.
+  [[nodiscard]] double profile(int constant, double value) const {
+    Constants constants = parameters_.to(best_);
+    constants[constant] = value;
+    std::array<bool, 4> held = held_;
+    held[constant] = true;
+    const HardeningParameters others(constants, held);
+    const auto residuals = [&](const Numbers& parameters) { return residualsOf(others.to(parameters)); };
+    return leastSquares(residuals, others.from(constants), 1e-6, 100).sumOfSquares;
+  }
+
+  /// Half the larger change in a constant that spoils the fit by two standard deviations. Saturation and
+  /// exponent trade off along a curved valley, where the slope at the minimum alone would promise too much.
+  [[nodiscard]] double profileError(int constant, double linearError) const {
+    const double value = parameters_.to(best_)[constant];
+    const double least = profile(constant, value);
+    double widest = 0;
+    for (const double side : {-1.0, 1.0}) {
+      const auto moved = [&](double distance) {
+        return constant == Exponent ? std::clamp(value + side * distance, 0.0, maxExponent)
+                                    : value * std::exp(side * distance);
+      };
+      const double limit = 2 * priorWidths[constant];
+      double distance = std::clamp(2 * linearError / (constant == Exponent ? 1 : value), 1e-5, limit);
+      for (int round = 0; round < 10; ++round) {
+        const double deviations =
+            std::sqrt(std::max(profile(constant, moved(distance)) - least, 0.0) / priorVariance_);
+        distance = std::min(distance * std::clamp(2 / deviations, 0.3, 4.0), limit);
+        if (std::abs(deviations - 2) < 0.1 || (distance == limit && deviations < 2)) break;
+      }
+      widest = std::max(widest, std::abs(moved(distance) - value));
+    }
+    return widest / 2;
   }
 
   /// Changes in the residuals, of one standard deviation each, from errors in the elastic lines.
@@ -273,10 +265,16 @@ class Fitter {
       }
       add(part, change, 1);
     };
-    Numbers noise = variances();
+    Numbers noise = variances(best_);
     noise.resize(here.size(), priorVariance_);
     for (std::size_t at = 0; at < here.size(); ++at) add(fit.dataErrors, influences[at], noise[at]);
     for (const int i : parameters_.free()) {
+      const double widening = std::max(profileError(i, fit.dataErrors[i]) / fit.dataErrors[i], 1.0);
+      fit.dataErrors[i] *= widening;
+      for (int j = 0; j < 4; ++j) {
+        covariance[i][j] *= widening;
+        covariance[j][i] *= widening;
+      }
       fit.undetermined[i] = fit.dataErrors[i] > 0.5 * (i == Exponent ? 1.4 * priorWidths[i] : constants[i]);
     }
     for (const Numbers& moved : elasticErrors()) addShift(fit.dataErrors, moved);
@@ -293,11 +291,13 @@ class Fitter {
   HardeningFit report() {
     HardeningFit fit;
     fit.hardening = hardening();
+    fit.held = held_;
     for (std::size_t index = 0; index < series_.size(); ++index) {
       const FlowCurve& curve = experiments_[index].curve;
       Numbers squares =
-          fit.stresses.emplace_back(detail::stresses(models_[series_[index].model].at(curve.strain), fit.hardening));
-      for (std::size_t at = 0; at < squares.size(); ++at) squares[at] = std::pow(squares[at] - curve.stress[at], 2);
+          fit.stresses.emplace_back(stresses(models_[series_[index].model].at(curve.strain), fit.hardening));
+      for (std::size_t at = 0; at < squares.size(); ++at)
+        squares[at] = std::pow(squares[at] - curve.stress[at], 2);
       fit.misfits.push_back(std::sqrt(mean(squares)));
     }
     estimateErrors(fit);
@@ -307,7 +307,8 @@ class Fitter {
 
   const std::vector<Experiment>& experiments_;
   Hardening given_;
-  Parameters parameters_;
+  std::array<bool, 4> held_;
+  HardeningParameters parameters_;
   std::vector<TestModel> models_;
   std::vector<Series> series_;
   std::size_t pointCount_ = 0;
@@ -321,14 +322,18 @@ void validate(const std::vector<Experiment>& experiments, std::size_t freeConsta
     throw InputError(fmt::format("a fit takes from 1 to {} curves", maxExperiments));
   std::size_t points = 0;
   for (const auto& [curve, loads, measure] : experiments) {
-    const auto fits = [&curve = curve](const Numbers& values) { return values.size() == curve.strain.size(); };
+    const auto fits = [&curve = curve](const Numbers& values) {
+      return values.size() == curve.strain.size();
+    };
     const auto isStrain = [](double strain) { return strain >= 0 && strain <= maxStrain; };
     const auto isStress = [](double stress) { return stress > 0 && stress < 1e12; };
-    if (loads.empty() || curve.strain.empty() || !fits(curve.stress) || !std::ranges::all_of(curve.strainErrors, fits))
+    if (loads.empty() || curve.strain.empty() || !fits(curve.stress) ||
+        !std::ranges::all_of(curve.strainErrors, fits))
       throw InputError("each curve needs a load, and a stress for each strain");
     if (!std::ranges::all_of(curve.strain, isStrain) || !std::ranges::all_of(curve.stress, isStress) ||
         std::ranges::max(curve.strain) < 1e-6) {
-      throw InputError(fmt::format("a curve's strains must run from 0 to at most {}, and its stresses be positive", maxStrain));
+      throw InputError(fmt::format(
+          "a curve's strains must run from 0 to at most {}, and its stresses be positive", maxStrain));
     }
     points += curve.strain.size();
   }
@@ -339,6 +344,7 @@ void validate(const std::vector<Experiment>& experiments, std::size_t freeConsta
 }
 
 }  // namespace
+}  // namespace detail
 
 std::array<double, 4> toArray(const Hardening& hardening) {
   return {hardening.initial, hardening.modulus, hardening.saturation, hardening.exponent};
@@ -346,6 +352,7 @@ std::array<double, 4> toArray(const Hardening& hardening) {
 
 HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
                           const std::vector<Experiment>& experiments, const FitOptions& options) {
+  using namespace detail;
   if (options.phase >= phases.size()) throw InputError("the phase to fit does not exist");
   const Hardening& given = phases[options.phase].material.hardening;
   FitOptions settled = options;
@@ -359,7 +366,7 @@ HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Pha
   if (freeConstants == 0) throw InputError("every constant is held, so there is nothing to fit");
   validate(experiments, freeConstants);
 
-  const std::vector<Phase> sampled = detail::sampledPhases(phases, options.sample, 0);
+  const std::vector<Phase> sampled = sampledPhases(phases, options.sample, 0);
   HardeningFit fit = Fitter(context, sampled, experiments, settled).solve();
   for (const Phase& phase : sampled) fit.grains += phase.texture.size();
   return fit;

@@ -36,6 +36,10 @@ struct Problem : Eigen::DenseFunctor<double> {
 
 LeastSquaresFit leastSquares(const Residuals& residuals, const Numbers& start, double tolerance,
                              int maxSteps) {
+  if (start.empty()) {
+    const Numbers values = residuals(start);
+    return {start, Eigen::VectorXd::Map(values.data(), std::ssize(values)).squaredNorm()};
+  }
   Problem problem{{static_cast<int>(start.size()), static_cast<int>(residuals(start).size())}, residuals};
   Eigen::LevenbergMarquardt<Problem> solver(problem);
   solver.setFtol(tolerance);

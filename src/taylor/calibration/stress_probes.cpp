@@ -93,7 +93,8 @@ void solveProbes(Aggregate& aggregate, std::span<StressProbe> probes, const Prog
   }
 }
 
-std::vector<AggregateStress> respondToAll(Aggregate& aggregate, std::span<const Deviator<double>> stretchings) {
+std::vector<AggregateStress> respondToAll(Aggregate& aggregate,
+                                          std::span<const Deviator<double>> stretchings) {
   std::vector<AggregateStress> responses;
   std::vector<StretchingQuery> queries;
   for (const Deviator<double>& stretching : stretchings) {

@@ -22,7 +22,8 @@ struct StressProbe {
 void solveProbes(Aggregate& aggregate, std::span<StressProbe> probes, const Progress& progress);
 
 /// The responses to any number of stretchings.
-std::vector<AggregateStress> respondToAll(Aggregate& aggregate, std::span<const Deviator<double>> stretchings);
+std::vector<AggregateStress> respondToAll(Aggregate& aggregate,
+                                          std::span<const Deviator<double>> stretchings);
 
 /// For each solved probe, the vector whose product with an error in the mean stress is the error in the
 /// stretching's product with that probe's `measure`. `step` is the scale on which the potential is smooth.

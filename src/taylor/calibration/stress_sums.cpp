@@ -1,6 +1,6 @@
 // The CPU back end of SumStresses, compiled once for each instruction set.
-#include "core/simd_pow.hpp"
 #include "taylor/calibration/stress_sums.hpp"
+#include "core/simd_pow.hpp"
 
 namespace hpp::detail {
 namespace {

@@ -25,8 +25,8 @@ double drivenRate(const Load& load) {
   const Matrix3<double> given = givenGradient(load);
   const PrincipalStretching stretching = principalStretching(toDeviator(given));
   if (stretching.rate == 0) return 0;
-  const double principal = std::sqrt(2.0 / 3) * stretching.rate *
-                           std::cos(std::min(stretching.theta, pi / 3 - stretching.theta));
+  const double principal =
+      std::sqrt(2.0 / 3) * stretching.rate * std::cos(std::min(stretching.theta, pi / 3 - stretching.theta));
   // The spin makes simple shear count in full, and the trace is the flow that free faces take up.
   return std::max(principal + std::min(norm(axialVector(given)), principal), std::abs(detail::trace(given)));
 }
@@ -76,8 +76,12 @@ void TestModel::schedule(const std::vector<Load>& loads, double lastStrain) {
                             ? drivenRate(load)
                             : std::max(std::sqrt(2.0 / 3) * norm(toDeviator(given)), std::abs(trace(given)));
     const bool isLast = loads_.size() + 1 == loads.size() || strain + rate * load.time >= lastStrain;
-    if (isLast) load.time = std::max(lastStrain - strain, 0.01 * step) / rate;
-    load.steps = std::max<std::int64_t>(2, std::llround(rate * load.time / step));
+    // The load's own steps are kept where they are fine enough, so that a run's curve is met exactly.
+    const double own = rate * stepTime(load) / substepsOf(load);
+    const double size = own > step / 3 && own < 2 * step ? own : step;
+    const double span = isLast ? lastStrain - strain : rate * load.time;
+    load.steps = std::max<std::int64_t>(2, std::llround(std::ceil(span / size - 0.01)));
+    if (isLast) load.time = static_cast<double>(load.steps) * size / rate;
     strain += rate * load.time;
     loads_.push_back(load);
     if (isLast) return;
@@ -99,9 +103,10 @@ std::vector<TestModel::Node> TestModel::simulate(const Hardening& hardening, int
     for (std::size_t at = refinement - 1; at < results.size(); at += refinement) {
       const StepResult& result = results[at];
       driven += increment;
-      nodes.push_back(measure_ == CurveMeasure::VonMises
-                          ? Node{index, result.strain, vonMises(result.stress)}
-                          : Node{index, driven, dot(result.stress, toDeviator(result.velocityGradient)) / rate});
+      nodes.push_back(
+          measure_ == CurveMeasure::VonMises
+              ? Node{index, result.strain, vonMises(result.stress)}
+              : Node{index, driven, dot(result.stress, toDeviator(result.velocityGradient)) / rate});
     }
   }
   firstStretching_ = toDeviator(integrator.history().front().velocityGradient);
@@ -124,7 +129,8 @@ std::vector<TestModel::Point> TestModel::at(const Numbers& strains) const {
   for (const double strain : strains) {
     // A point at the very end of a load belongs to it, however its strain was rounded.
     const auto isBefore = [&](const Node& node) { return node.strain < strain * (1 - 2e-4); };
-    const std::size_t after = std::partition_point(nodes_.begin(), nodes_.end() - 1, isBefore) - nodes_.begin();
+    const std::size_t after =
+        std::partition_point(nodes_.begin(), nodes_.end() - 1, isBefore) - nodes_.begin();
     const Node previous = after > 0 ? nodes_[after - 1] : Node{loads_.size(), 0, 0};
     const auto along = [&](const Node& a, const Node& b, double Point::*member) {
       return std::lerp(a.point.*member, b.point.*member, (strain - a.strain) / (b.strain - a.strain));
@@ -139,7 +145,8 @@ std::vector<TestModel::Point> TestModel::at(const Numbers& strains) const {
 
 double TestModel::samplingError() const {
   const StretchingQuery query{0, normalized(firstStretching_)};
-  const AggregateStress response = Aggregate(context_, phases_, norm(firstStretching_)).respond({&query, 1})[0];
+  const AggregateStress response =
+      Aggregate(context_, phases_, norm(firstStretching_)).respond({&query, 1})[0];
   return response.deviationAlong(query.stretching) / dot(response.stress, query.stretching);
 }
 

@@ -16,7 +16,8 @@ using Matrix = Matrix3<double>;
 /// One of Yld2004's maps, or its adjoint, given its nine coefficients.
 Matrix mapped(const double* c, const Matrix& s, bool adjoint) {
   const Matrix normal{{{0, -c[0], -c[1]}, {-c[2], 0, -c[3]}, {-c[4], -c[5], 0}}};
-  const Vector3<double> diagonal = product(adjoint ? transposed(normal) : normal, Vector3<double>{s[0][0], s[1][1], s[2][2]});
+  const Vector3<double> diagonal =
+      product(adjoint ? transposed(normal) : normal, Vector3<double>{s[0][0], s[1][1], s[2][2]});
   return {{{diagonal[0], c[8] * s[0][1], c[7] * s[0][2]},
            {c[8] * s[0][1], diagonal[1], c[6] * s[1][2]},
            {c[7] * s[0][2], c[6] * s[1][2], diagonal[2]}}};

@@ -70,7 +70,8 @@ int usualExponent(const std::vector<Phase>& phases) {
 
 std::vector<Phase> solvedPhases(const std::vector<Phase>& given, const YieldOptions& options) {
   if (!options.orthotropic) return detail::sampledPhases(given, options.sample, 0);
-  std::vector<Phase> phases = detail::sampledPhases(given, options.sample > 3 ? options.sample / 4 : options.sample, 0);
+  std::vector<Phase> phases =
+      detail::sampledPhases(given, options.sample > 3 ? options.sample / 4 : options.sample, 0);
   for (Phase& phase : phases) {
     std::vector<Quaternion<double>> orientations;
     std::vector<double> weights;
@@ -87,21 +88,24 @@ std::vector<Phase> solvedPhases(const std::vector<Phase>& given, const YieldOpti
 
 class SurfaceSolver {
  public:
-  SurfaceSolver(const ExecutionContext& context, const std::vector<Phase>& phases, const YieldOptions& options)
+  SurfaceSolver(const ExecutionContext& context, const std::vector<Phase>& phases,
+                const YieldOptions& options)
       : phases_(solvedPhases(phases, options)),
         rate_(options.rate.value_or(phases_[0].material.referenceRate)),
         aggregate_(context, phases_, rate_) {
     if (aggregate_.grains() > 4 * scoutGrains)
       scout_.emplace(context, detail::sampledPhases(phases_, scoutGrains, 1), rate_);
     const double grains = aggregate_.effectiveGrains();
-    independentGrains_ = std::min(options.independentGrains.value_or(grains), options.orthotropic ? grains / 4 : grains);
+    independentGrains_ =
+        std::min(options.independentGrains.value_or(grains), options.orthotropic ? grains / 4 : grains);
     widening_ = std::sqrt(grains / independentGrains_);
   }
 
   YieldSurface solve(const YieldOptions& options) {
     std::vector<double> angles = options.angles;
     for (int step = 0; options.angles.empty() && step <= 18; ++step) angles.push_back(5 * step * degree);
-    for (int at = 0; at < locusProbes; ++at) probes_.push_back({piPlaneStress(locusAngle(at)), at == biaxialProbe});
+    for (int at = 0; at < locusProbes; ++at)
+      probes_.push_back({piPlaneStress(locusAngle(at)), at == biaxialProbe});
     for (int at = 0; at < fittedTests; ++at) tensionProbe(15 * at * degree);
     for (const double angle : angles) tensionProbe(angle);
     if (scout_) detail::solveProbes(*scout_, probes_, {});
@@ -112,7 +116,8 @@ class SurfaceSolver {
     surface.grains = aggregate_.grains();
     surface.yieldStress = work_ = tensionProbe(0).stress();
     surface.tests = tensileTests(angles);
-    for (int i = 0; i < 3; ++i) surface.r[i] = rValue(tensionProbe(45 * i * degree).stretching, 45 * i * degree);
+    for (int i = 0; i < 3; ++i)
+      surface.r[i] = rValue(tensionProbe(45 * i * degree).stretching, 45 * i * degree);
     const Matrix3<double> biaxialFlow = toMatrix(probes_[biaxialProbe].stretching);
     surface.biaxialStress = vonMises(onSurface(probes_[biaxialProbe]));
     surface.biaxialR = biaxialFlow[1][1] / biaxialFlow[0][0];
@@ -183,7 +188,8 @@ class SurfaceSolver {
     };
     for (int at = 0; at < fittedTests; ++at) addCarefully(tensionProbe(15 * at * degree));
     addCarefully(probes_[biaxialProbe]);
-    for (int at = 1; at < locusProbes; at += 2) points.push_back({onSurface(probes_[at]), probes_[at].stretching});
+    for (int at = 1; at < locusProbes; at += 2)
+      points.push_back({onSurface(probes_[at]), probes_[at].stretching});
     const std::vector<Deviator<double>> stretchings = spreadStretchings();
     const std::vector<AggregateStress> responses = detail::respondToAll(aggregate_, stretchings);
     for (std::size_t at = 0; at < stretchings.size(); ++at)
@@ -210,6 +216,7 @@ void YieldOptions::validate() const {
   if (rate && !(*rate >= 1e-30 && *rate <= 1e30))
     throw InputError(fmt::format("the rate must be from 1e-30 to 1e30, not {}", *rate));
   if (exponent) Yld2004{*exponent}(sheetTension(0));
+  detail::requireSampleSize(sample);
   if (independentGrains && !(*independentGrains >= 1))
     throw InputError(fmt::format("the count of grains must be at least 1, not {}", *independentGrains));
 }

@@ -1,0 +1,270 @@
+#include <random>
+
+#include "hpp/io/curve_file.hpp"
+#include "hpp/io/presets.hpp"
+#include "support/support.hpp"
+
+namespace hpp {
+namespace {
+
+using doctest::Approx;
+
+class Noise {
+ public:
+  explicit Noise(int seed) : engine_(seed) {}
+  double operator()(double deviation) { return deviation * normal_(engine_); }
+
+ private:
+  std::mt19937 engine_;
+  std::normal_distribution<double> normal_;
+};
+
+/// Its load is highest at a plastic strain near 0.19.
+double flowStress(double plasticStrain) { return 500 * std::pow(0.01 + plasticStrain, 0.2); }
+
+constexpr double modulus = 70000;
+constexpr double slack = 0.003;
+
+/// A machine's record: idle readings, an elastic rise, flow, an unloading, necking and fracture.
+MeasuredCurve tensileRecord(CurveKind kind, double noise, int seed) {
+  MeasuredCurve curve;
+  Noise random(seed);
+  const auto add = [&](double plastic, double stress) {
+    const double strain = plastic + stress / modulus;
+    const bool isTrue = kind == CurveKind::True;
+    curve.strain.push_back(slack + (isTrue ? strain : std::expm1(strain)) + random(1e-5 * noise));
+    curve.stress.push_back((isTrue ? stress : stress / std::exp(strain)) + random(noise));
+  };
+  for (int at = 0; at < 20; ++at) add(2e-4 * (at - 20), 0);
+  for (int at = 0; at < 40; ++at) add(0, flowStress(0) * at / 40);
+  for (int at = 0; at <= 700; ++at) {
+    const double plastic = 5e-4 * at;
+    add(plastic, flowStress(plastic) * (1 - 12 * std::pow(std::max(plastic - 0.19, 0.0), 2)));
+    for (int down = -9; at == 100 && down < 10; ++down)
+      add(plastic, flowStress(plastic) * std::abs(down) / 10);
+    if (at == 200) add(plastic, 900);
+  }
+  for (const double stress : {90.0, 2.0, 0.0, -1.0}) add(0.35, stress);
+  return curve;
+}
+
+CurveFile read(const std::string& text, const CurveFileOptions& options = {}) {
+  const test::ScratchFolder folder;
+  return readCurve(folder.write("curve.csv", text), options);
+}
+
+Load loadOf(LoadType type, double strain, double rate = 1e-3, const Vector3<double>& direction = {1, 0, 0}) {
+  return namedLoad({type, rate, strain / rate, 100, direction});
+}
+
+Experiment simulated(const std::vector<Phase>& phases, const std::vector<Load>& loads) {
+  TaylorIntegrator integrator(test::context(), phases, {.evaluator = Evaluator::Exact});
+  for (const Load& load : loads) integrator.run(load);
+  Experiment experiment{{}, loads, CurveMeasure::VonMises};
+  for (const StepResult& step : integrator.history()) {
+    experiment.curve.strain.push_back(step.strain);
+    experiment.curve.stress.push_back(vonMises(step.stress));
+  }
+  return experiment;
+}
+
+Experiment withNoise(Experiment experiment, double share, int seed) {
+  Noise random(seed);
+  for (double& stress : experiment.curve.stress) stress *= 1 + random(share);
+  return experiment;
+}
+
+std::vector<Phase> withWrongHardening(std::vector<Phase> phases, std::size_t phase = 0) {
+  phases[phase].material.hardening = {40, 20, 45, 1.5};
+  return phases;
+}
+
+void checkRecovered(const HardeningFit& fit, const Hardening& truth, double largestError) {
+  for (int at = 0; at < 4; ++at) {
+    CAPTURE(hardeningNames[at]);
+    CHECK(std::abs(toArray(fit.hardening)[at] - toArray(truth)[at]) <=
+          3 * std::hypot(fit.dataErrors[at], fit.stepErrors[at]));
+    CHECK(fit.dataErrors[at] < largestError * toArray(truth)[at]);
+  }
+}
+
+}  // namespace
+
+TEST_SUITE("host") {
+  TEST_CASE("a machine's record gives its flow curve") {
+    for (int seed = 0; seed < 40; ++seed) {
+      CAPTURE(seed);
+      const CurveKind kind = seed % 2 == 0 ? CurveKind::Engineering : CurveKind::True;
+      const double noise = seed < 2 ? 0 : 1;
+      MeasuredCurve record = tensileRecord(kind, noise, seed);
+      if (kind == CurveKind::True) record.stressKind = kind;
+      const FlowCurve curve = flowCurve(record, Specimen::Tensile);
+      CHECK(curve.engineering == (kind == CurveKind::Engineering));
+      CHECK(std::abs(curve.modulus.value_or(0) / modulus - 1) < 0.01 + 0.03 * noise);
+      CHECK(curve.strain.front() < 0.003);
+      CHECK(std::abs(curve.strain.back() - 0.19) < 0.002 + 0.035 * noise);
+      double worst = 0;
+      for (std::size_t at = 0; at < curve.strain.size() && curve.strain[at] < 0.19; ++at)
+        worst = std::max(worst, std::abs(curve.stress[at] - flowStress(curve.strain[at])));
+      CHECK(worst < 0.1 + 6 * noise);
+    }
+  }
+
+  TEST_CASE("a curve that is already a flow curve is left as it is") {
+    MeasuredCurve plain;
+    for (int at = 0; at < 50; ++at) {
+      plain.strain.push_back(0.01 * at);
+      plain.stress.push_back(flowStress(0.01 * at));
+    }
+    MeasuredCurve untidy = plain;
+    untidy.strain.insert(untidy.strain.begin(), {1e-5, -2e-4, -1e-4});
+    untidy.stress.insert(untidy.stress.begin(), {0.5, -1, 0.2});
+    untidy.strain.insert(untidy.strain.end(), {0.491, 0.492});
+    untidy.stress.insert(untidy.stress.end(), {300, 0});
+    const MeasuredCurve sorted{{plain.strain.rbegin(), plain.strain.rend()},
+                               {plain.stress.rbegin(), plain.stress.rend()}};
+    for (const MeasuredCurve& measured : {plain, untidy, sorted}) {
+      const FlowCurve curve = flowCurve(measured, Specimen::Tensile);
+      CHECK(curve.strain == plain.strain);
+      CHECK(curve.stress == plain.stress);
+    }
+    CHECK(flowCurve(plain, Specimen::Tensile, {.from = 0.095, .to = 0.205}).strain.size() == 11);
+    CHECK(flowCurve(plain, Specimen::Tensile, {.modulus = 1e5}).strain.back() ==
+          Approx(0.49 - flowStress(0.49) / 1e5));
+  }
+
+  TEST_CASE("engineering compression is converted, with either sign") {
+    for (const double sign : {1.0, -1.0}) {
+      const MeasuredCurve measured{
+          {0.1 * sign, 0.3 * sign, 0.5 * sign}, {200 * sign, 300 * sign, 500 * sign}, CurveKind::Engineering};
+      const FlowCurve curve = flowCurve(measured, Specimen::Compressive);
+      CHECK(curve.strain.back() == Approx(std::log(2)));
+      CHECK(curve.stress.back() == Approx(250));
+      test::checkRefused([&] { flowCurve(measured, Specimen::Other); }, "--test");
+    }
+  }
+
+  TEST_CASE("a curve's columns and units are found from its headings") {
+    for (const char* text : {
+             "Strain,Stress_MPa\n0.1,200\n",
+             "0.1, 200\n",
+             "STRESS;STRAIN\n200;0,1\n",
+             "Time,Load (N),Strain rate,Transverse strain,Tensile strain (%),Stress(MPa)\n1,2,3,4,10,200\n",
+             "Tensile strain (Extension),Tensile stress\n(mm/mm),(GPa)\n0.1,0.2\n",
+             "eps [-],sigma [N/mm2]\n0.1,200\n",
+             "strain,stress_Pa\n10%,2e8\n",
+             "strain (true),stress (true)\n0.1,200\n",
+             "strain (microstrain),stress (ksi)\n100000,29.00754755\n",
+         }) {
+      CAPTURE(text);
+      const MeasuredCurve curve = read(text).curve;
+      CHECK(curve.strain.at(0) == Approx(0.1));
+      CHECK(curve.stress.at(0) == Approx(200));
+    }
+    const std::string both = "Eng. strain,Eng. stress,True strain,True stress\n0.2,100,0.18,120\n";
+    CHECK(read(both, {.kind = CurveKind::True}).curve.stress == std::vector{120.0});
+    CHECK(read(both, {.kind = CurveKind::Engineering}).curve.stress == std::vector{100.0});
+    const MeasuredCurve mixed = read(both, {"eng strain", "true stress"}).curve;
+    CHECK((mixed.strainKind == CurveKind::Engineering && mixed.stressKind == CurveKind::True));
+    CHECK(!read("Gauge length strain,stress\n0.1,2\n").curve.strainKind);
+    CHECK(read("plastic strain,stress\n0.1,2\n").curve.plastic);
+
+    test::checkRefused([&] { read(both); }, "--strain-column");
+    test::checkRefused([] { read("strain,stress\n25,200\n"); }, "--strain-unit");
+    test::checkRefused([] { read("strain (mm),stress\n1,200\n"); }, "--strain-unit");
+    test::checkRefused([] { read("strain,stress\n0.1,2e8\n", {.expectedStress = 50}); }, "--stress-unit");
+    test::checkRefused([] { read("Extension,Load\n0.1,200\n"); }, "--strain-column");
+  }
+
+  TEST_CASE("every named load is driven at its rate, along any direction") {
+    for (const auto& [type, rate, specimen] : {std::tuple{LoadType::Tension, 1e-3, Specimen::Tensile},
+                                               {LoadType::Compression, 1e-3, Specimen::Compressive},
+                                               {LoadType::Rolling, 1e-3, Specimen::Other},
+                                               {LoadType::Shear, 1e-3, Specimen::Other},
+                                               {LoadType::Biaxial, 2e-3, Specimen::Other}}) {
+      const Load load = loadOf(type, 1, 1e-3, {1, 2, 3});
+      CHECK(drivenRate(load) / rate == Approx(1));
+      CHECK(specimenOf(load) == specimen);
+    }
+  }
+}
+
+TEST_SUITE("device") {
+  TEST_CASE("a cube crystal's constants follow from its closed-form curve") {
+    // Eight systems slip equally, with a Schmid factor of 1 / sqrt 6, and the crystal does not turn.
+    const Material copper = materialPreset("copper");
+    const double factor = std::sqrt(6) * std::pow(std::sqrt(6) / 8, copper.rateSensitivity);
+    Experiment experiment{{}, {loadOf(LoadType::Tension, 0.1)}};
+    for (int at = 0; at < 40; ++at) {
+      experiment.curve.strain.push_back(0.01 * at);
+      experiment.curve.stress.push_back(factor *
+                                        (90 - 60 * std::exp(-400.0 / 90 * std::sqrt(6) * 0.01 * at)));
+    }
+    const HardeningFit fit = fitHardening(test::context(), {{copper, Texture({{1, 0, 0, 0}})}}, {experiment});
+    for (int at = 0; at < 4; ++at)
+      CHECK(toArray(fit.hardening)[at] == Approx(toArray({30, 400, 90, 1})[at]).epsilon(1e-3));
+  }
+
+  TEST_CASE("noisy curves give back the constants, in every lattice") {
+    for (const char* preset : {"copper", "alpha_iron", "magnesium"}) {
+      CAPTURE(preset);
+      const std::vector<Phase> phases{{materialPreset(preset), Texture::random(100, 1)}};
+      const Experiment rolled = simulated(phases, {loadOf(LoadType::Rolling, 0.8)});
+      const Experiment jump =
+          simulated(phases, {loadOf(LoadType::Shear, 0.3), loadOf(LoadType::Shear, 0.3, 1)});
+      checkRecovered(
+          fitHardening(test::context(), withWrongHardening(phases),
+                       {withNoise(rolled, 0.003, 1), withNoise(jump, 0.003, 2), withNoise(rolled, 0.003, 3)}),
+          phases[0].material.hardening, 0.12);
+    }
+  }
+
+  TEST_CASE("one phase of two can be fitted, and constants can be held") {
+    const std::vector<Phase> phases{{materialPreset("copper"), Texture::random(64, 1), 2},
+                                    {materialPreset("alpha_iron"), Texture::random(64, 2), 1}};
+    const Experiment experiment = withNoise(simulated(phases, {loadOf(LoadType::Rolling, 0.6)}), 0.002, 1);
+    const Hardening truth = phases[1].material.hardening;
+    checkRecovered(fitHardening(test::context(), withWrongHardening(phases, 1), {experiment}, {1}), truth,
+                   0.2);
+    const HardeningFit held =
+        fitHardening(test::context(), phases, {experiment}, {1, {false, false, true, true}});
+    checkRecovered(held, truth, 0.1);
+    CHECK(held.hardening.saturation == truth.saturation);
+  }
+
+  TEST_CASE("a short curve says that it leaves the saturation open") {
+    const std::vector<Phase> phases{{materialPreset("copper"), Texture::random(100, 1)}};
+    const HardeningFit fit = fitHardening(
+        test::context(), phases, {withNoise(simulated(phases, {loadOf(LoadType::Rolling, 0.01)}), 0.01, 1)});
+    CHECK(fit.undetermined[2]);
+    CHECK(!fit.undetermined[0]);
+  }
+}
+
+TEST_SUITE("slow") {
+  TEST_CASE("stated errors match the scatter among curves and textures") {
+    constexpr int trials = 200;
+    const Material copper = materialPreset("copper");
+    std::array<double, 4> squares{};
+    std::array<int, 4> covered{};
+    for (int seed = 0; seed < trials; ++seed) {
+      // The curve comes from far more grains than the fit has.
+      static const Experiment exact =
+          simulated({{copper, Texture::random(100000, 0)}}, {loadOf(LoadType::Rolling, 0.5)});
+      const HardeningFit fit =
+          fitHardening(test::context(), withWrongHardening({{copper, Texture::random(1000, seed + 1)}}),
+                       {withNoise(exact, 0.01, seed)});
+      for (int at = 0; at < 4; ++at) {
+        const double score = (toArray(fit.hardening)[at] - toArray(copper.hardening)[at]) / fit.errors[at];
+        squares[at] += score * score / trials;
+        covered[at] += std::abs(score) < 2 ? 1 : 0;
+      }
+    }
+    for (int at = 0; at < 4; ++at) {
+      MESSAGE(hardeningNames[at], ": RMS ", std::sqrt(squares[at]), " errors; within two: ", covered[at]);
+      CHECK((std::sqrt(squares[at]) > 0.6 && covered[at] > 0.9 * trials));
+    }
+  }
+}
+
+}  // namespace hpp
