@@ -105,8 +105,8 @@ TEST_CASE("a random texture has the closed-form share of each component and fibr
 TEST_CASE("fractions agree with a search of every equivalent, by weight and for any count") {
   for (const Lattice lattice : {Lattice::Fcc, Lattice::Hcp}) {
     for (const int count : {1, 3, 33, 1025}) {
-      std::vector<IdealOrientation> ideals;
-      for (int id = 0; id < 6; ++id) ideals.push_back({"", {{randomOrientation(count, id)}}});
+      std::vector<IdealOrientation> ideals(6);
+      for (int id = 0; id < 6; ++id) ideals[id].arcs = {{randomOrientation(count, id)}};
       std::vector<Quaternion<double>> grains;
       std::vector<double> weights;
       std::vector<VolumeFraction> expected(6);
