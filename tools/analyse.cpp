@@ -36,9 +36,13 @@ struct CrystalOptions {
     if (!lattice.empty()) {
       chosen = materialPreset(lattice == "fcc" ? "copper" : lattice == "bcc" ? "alpha_iron" : "magnesium");
       chosen.name = lattice;
+    } else if (std::filesystem::path(material).has_extension()) {
+      const Case problem = readCase(material);
+      if (problem.phases.size() > 1)
+        throw InputError(material + ": it has several phases, and --material takes one");
+      chosen = problem.phases[0].material;
     } else if (!material.empty()) {
-      chosen = std::filesystem::path(material).has_extension() ? readCase(material).material
-                                                               : materialPreset(material);
+      chosen = materialPreset(material);
     } else if (known) {
       chosen = *known;
     } else {

@@ -25,6 +25,10 @@ struct Arguments {
 
 void build(const Arguments& arguments) {
   const Case problem = readCase(arguments.input);
+  if (problem.phases.size() > 1 || problem.elastic)
+    throw InputError(problem.path.string() +
+                     ": a database is for one rigid material; give a case with one [material], and without "
+                     "elastic = true");
   const DatabaseSettings settings{arguments.grid.value_or(problem.databaseGrid),
                                   arguments.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)),
                                   arguments.perDataset};
@@ -34,10 +38,10 @@ void build(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   const ExecutionContext context = arguments.device.context();
   const CrystalDatabase database =
-      CrystalDatabase::build(context, problem.material, settings, progressBar("database"));
+      CrystalDatabase::build(context, problem.phases[0].material, settings, progressBar("database"));
   database.save(arguments.output);
   say(fmt::format("wrote {}: {} terms for {}, in {:.3g} s on {}", arguments.output, database.terms(),
-                  problem.material.name,
+                  problem.phases[0].material.name,
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
                   context.describe()));
 }

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from hpp.pole_figures import draw_pole_figure, multiples_of_random, smoothing_for
-from hpp.results import Array, Result, Slice, read_result
+from hpp.results import Array, PhaseResult, Result, Slice, read_result
 
 COMPONENTS = ("s11", "s22", "s33", "s23", "s13", "s12")
+MOST_TEXTURES = 6
 
 
 def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:
@@ -48,15 +49,39 @@ def draw_audit(axes: Axes, result: Result) -> None:
     axes.legend(fontsize="small", loc="lower center", ncols=2)
 
 
-def draw_voxel_histories(top: Any, curve: dict[str, Array]) -> None:
+def draw_lattice_strains(axes: Axes, result: Result) -> None:
+    """Along the direction that strains most."""
+    largest = np.max(
+        [
+            np.nan_to_num(np.abs(values)).max(axis=1)
+            for phase in result.phases
+            for values in phase.lattice_strains.values()
+        ],
+        axis=0,
+    )
+    direction = int(np.argmax(largest))
+    for number, phase in enumerate(result.phases, start=1):
+        for reflection, values in phase.lattice_strains.items():
+            label = f"{{{reflection}}}" + (f", phase {number}" if len(result.phases) > 1 else "")
+            axes.plot(1e6 * values[direction], result.curve["stress"], marker=".", linewidth=1, label=label)
+    along = ", ".join(f"{component:g}" for component in result.directions[direction])
+    axes.set(xlabel=f"lattice strain along ({along}), in millionths", ylabel="von Mises stress (MPa)")
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small")
+
+
+def draw_voxel_histories(top: Any, result: Result) -> None:
     """The stress, then whichever of these the run has. A voxel's error is pointwise, so there is no band."""
     panels = [
         ("temperature (K)", 1, {"temperature": "mean", "peak_temperature": "peak"}),
         ("permeability (m²)", 1, {"k11": "$k_{11}$", "k22": "$k_{22}$", "k33": "$k_{33}$"}),
         ("stress error (%)", 100, {"grain_stress_error": "RMS of one voxel"}),
     ]
+    curve = result.curve
     shown = [panel for panel in panels if any(np.nansum(curve.get(name, 0)) > 0 for name in panel[2])]
-    row = top.subplots(1, 1 + len(shown), squeeze=False)[0]
+    row = list(top.subplots(1, 1 + len(shown) + (len(result.directions) > 0), squeeze=False)[0])
+    if len(result.directions):
+        draw_lattice_strains(row.pop(), result)
     draw_curve(row[0], curve, with_band=False)
     for axes, (label, scale, columns) in zip(row[1:], shown, strict=True):
         for name, legend in columns.items():
@@ -68,7 +93,7 @@ def draw_voxel_histories(top: Any, curve: dict[str, Array]) -> None:
 
 def draw_slices(middle: Any, slices: list[Slice]) -> None:
     for axes, field in zip(middle.subplots(1, len(slices), squeeze=False)[0], slices, strict=True):
-        solid_only = field.name.startswith("von_mises")
+        solid_only = field.name.startswith(("von_mises", "slip"))
         values = np.where(field.pores & solid_only, np.nan, field.values)
         image = axes.imshow(
             values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma"
@@ -81,33 +106,42 @@ def draw_slices(middle: Any, slices: list[Slice]) -> None:
     middle.supxlabel("the middle z plane at the end; pores are white", fontsize="medium")
 
 
+def draw_texture(panel: Any, phase: PhaseResult, smoothing: float) -> None:
+    densities = [multiples_of_random(poles, smoothing) for poles in phase.pole_figures]
+    inside = phase.pole_figures[0].area > 0
+    levels = MaxNLocator(14).tick_values(0, max(2.0, *(density[inside].max() for density in densities)))
+    row = panel.subplots(1, len(densities), squeeze=False)[0]
+    for axes, poles, density in zip(row, phase.pole_figures, densities, strict=True):
+        filled = draw_pole_figure(axes, poles.plane, density, inside, levels)
+    panel.colorbar(filled, ax=row, shrink=0.8, label="multiples of random")
+    panel.supxlabel(
+        f"final texture of {phase.material}; equal-area projection, smoothed by {smoothing:.2g}°",
+        fontsize="medium",
+        parse_math=False,
+    )
+
+
 def draw(folder: Path, smoothing: float | None) -> Figure:
     result = read_result(folder)
     summary = result.summary
-    smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"])
-    figure = Figure(figsize=(14, 11.5) if result.slices else (12, 8.2), layout="constrained")
+    smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"] // len(result.phases))
+    phases = result.phases[:MOST_TEXTURES]
+    rows = 1 + bool(result.slices) + len(phases)
+    figure = Figure(figsize=(14 if result.slices else 12, 4 * rows), layout="constrained")
+    method = "elasto-viscoplastic" if summary.get("elastic") else f"{summary['evaluator']} evaluator"
     figure.suptitle(
         f"{summary['material']}: {summary['grains']:,} {'voxels' if result.slices else 'grains'}, "
-        f"{summary['steps']} steps, "
-        f"{summary['evaluator']} evaluator, {summary['device_name']}",
+        f"{summary['steps']} steps, {method}, {summary['device_name']}",
         parse_math=False,
     )
+    panels = figure.subfigures(rows, 1, squeeze=False)[:, 0]
     if result.slices:
-        top, middle, bottom = figure.subfigures(3, 1)
-        draw_voxel_histories(top, result.curve)
-        draw_slices(middle, result.slices)
+        draw_voxel_histories(panels[0], result)
+        draw_slices(panels[1], result.slices)
     else:
-        top, bottom = figure.subfigures(2, 1)
-        curve_axes, audit_axes = top.subplots(1, 2, width_ratios=[3, 2])
+        curve_axes, side_axes = panels[0].subplots(1, 2, width_ratios=[3, 2])
         draw_curve(curve_axes, result.curve, with_band=True)
-        draw_audit(audit_axes, result)
-
-    densities = [multiples_of_random(poles, smoothing) for poles in result.pole_figures]
-    inside = result.pole_figures[0].area > 0
-    levels = MaxNLocator(14).tick_values(0, max(2.0, *(density[inside].max() for density in densities)))
-    row = bottom.subplots(1, len(densities), squeeze=False)[0]
-    for axes, poles, density in zip(row, result.pole_figures, densities, strict=True):
-        filled = draw_pole_figure(axes, poles.plane, density, inside, levels)
-    bottom.colorbar(filled, ax=row, shrink=0.8, label="multiples of random")
-    bottom.supxlabel(f"final texture; equal-area projection, smoothed by {smoothing:.2g}°", fontsize="medium")
+        (draw_lattice_strains if len(result.directions) else draw_audit)(side_axes, result)
+    for panel, phase in zip(panels[-len(phases) :], phases, strict=True):
+        draw_texture(panel, phase, smoothing)
     return figure

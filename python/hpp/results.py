@@ -39,11 +39,21 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class PhaseResult:
+    material: str
+    pole_figures: list[PoleFigure]
+    lattice_strains: dict[str, Array]
+    """By reflection, indexed [direction, step]."""
+
+
+@dataclass(frozen=True)
 class Result:
     summary: dict[str, Any]
     curve: dict[str, Array]
-    pole_figures: list[PoleFigure]
+    phases: list[PhaseResult]
     slices: list[Slice]
+    directions: Array
+    """Of the lattice strains, one a row."""
 
 
 def read_slices(file: Any) -> list[Slice]:
@@ -53,12 +63,23 @@ def read_slices(file: Any) -> list[Slice]:
     middle = len(fields["material"]) // 2
     pores = fields["material"][middle] == fields["material"].attrs.get("pore", np.nan)
     slices = []
-    for name in ("von_mises_stress", "von_mises_strain_rate", "temperature_rise", "fluid_velocity"):
+    for name in ("von_mises_stress", "von_mises_strain_rate", "slip", "temperature_rise", "fluid_velocity"):
         if name in fields:
             plane = fields[name][middle]
             values = np.linalg.norm(plane, axis=2) if plane.ndim == 3 else plane
             slices.append(Slice(name, fields[name].attrs["units"], values, pores, file["box/sides"][:]))
     return slices
+
+
+def read_phase(group: Any) -> PhaseResult:
+    return PhaseResult(
+        group.attrs["material"],
+        [
+            PoleFigure(plane, cells["weight"][:], cells["area"][:])
+            for plane, cells in group["pole_figures"].items()
+        ],
+        {name: entry["strain"][:] for name, entry in group.get("lattice_strains", {}).items()},
+    )
 
 
 def read_result(folder: Path) -> Result:
@@ -74,10 +95,8 @@ def read_result(folder: Path) -> Result:
             return Result(
                 summary=json.loads(file.attrs["summary"]),
                 curve={name: column[:] for name, column in file["curve"].items()},
-                pole_figures=[
-                    PoleFigure(plane, group["weight"][:], group["area"][:])
-                    for plane, group in file["phases/0/pole_figures"].items()
-                ],
+                phases=[read_phase(file[f"phases/{index}"]) for index in range(len(file["phases"]))],
+                directions=file.get("lattice_strains/directions", np.zeros((0, 3)))[:],
                 slices=read_slices(file),
             )
     except (OSError, KeyError, RuntimeError, ValueError) as error:

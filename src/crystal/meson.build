@@ -1,4 +1,6 @@
 crystal_dep = declare_dependency(
-  link_with: static_library('hpp_crystal', 'interactions.cpp', 'lattice.cpp', 'material.cpp', 'rigid_flow.cpp',
+  link_with: static_library('hpp_crystal', 'elastic_flow.cpp', 'elastic_point.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp', 'rigid_flow.cpp',
+    include_directories: private_inc,
+    override_options: ['optimization=2'],
     dependencies: core_dep),
   dependencies: core_dep)

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "io/formats/texture_keys.hpp"
+#include <algorithm>
+
 #include "io/load_section.hpp"
-#include "io/material_section.hpp"
+#include "io/phase_sections.hpp"
 #include "io/text_file.hpp"
 #include "io/voxel_sections.hpp"
 
@@ -13,28 +14,18 @@ namespace {
 
 using detail::TomlSection;
 
-constexpr double maxCaseBytes = 16e6;
-
-void readTextureSection(const TomlSection& section, Case& problem) {
-  if (section.has("file") == section.has("random"))
-    section.fail("", "[texture] needs either file or random, not both");
-  problem.solver.seed = problem.seed = section.integer("seed", 0).value_or(problem.seed);
-  problem.textureOrigin = section.where(section.has("file") ? "file" : "random");
-  if (section.has("random")) {
-    section.refuse(detail::textureOptionKeys(), "applies only to a texture file");
-    problem.randomGrains = *section.integer("random", 1);
-    return;
-  }
-  problem.textureFile = problem.path.parent_path() / *section.text("file");
-  problem.textureOptions = detail::readTextureOptions(section);
-}
-
 void readSolver(const TomlSection& section, Case& problem) {
-  if (section.flag("elastic") == true)
-    section.fail("elastic", "elastic = true is not supported: crystals are rigid-viscoplastic");
+  problem.elastic = section.flag("elastic").value_or(false);
   TaylorOptions& options = problem.solver;
   options.evaluator =
       static_cast<Evaluator>(section.choice("evaluator", {"auto", "series", "table", "exact"}).value_or(0));
+  if (problem.elastic) {
+    section.refuse({"database", "database_grid", "terms"},
+                   "applies only to rigid crystals; elastic ones are solved exactly");
+    if (options.evaluator == Evaluator::Series || options.evaluator == Evaluator::Table)
+      section.fail("evaluator",
+                   "a database has no elasticity, so elastic = true takes only evaluator = \"exact\"");
+  }
   options.precision = static_cast<Precision>(section.choice("precision", {"single", "double"}).value_or(0));
   options.audit = section.integer("audit", 0).value_or(options.audit);
   section.check("audit", [&] { options.validate(); });
@@ -49,36 +40,91 @@ void readSolver(const TomlSection& section, Case& problem) {
   }
 }
 
+void readDiffraction(const TomlSection& output, Case& problem) {
+  if (!problem.elastic) output.refuse({"lattice_strains"}, "needs elastic = true in [solver]");
+  if (!output.has("lattice_strains")) return;
+  Diffraction& diffraction = problem.diffraction;
+  if (output.node("lattice_strains")->is_boolean()) {
+    if (output.flag("lattice_strains") == false) diffraction.directions.clear();
+    return;
+  }
+  const TomlSection section = *output.section("lattice_strains", {"reflections", "directions", "window"});
+  const auto list = [&](std::string_view key) -> const toml::array& {
+    if (!section.node(key)->is_array() || section.node(key)->as_array()->empty())
+      section.fail(key, fmt::format("{} must be a list", key));
+    return *section.node(key)->as_array();
+  };
+  for (std::size_t at = 0; section.has("reflections") && at < list("reflections").size(); ++at) {
+    std::string indices = list("reflections")[at].value_exact<std::string>().value_or("");
+    std::erase_if(indices,
+                  [](char c) { return std::string_view("{}(), ").find(c) != std::string_view::npos; });
+    if (indices.empty()) section.fail("reflections", "reflections must be text, as in [\"111\", \"200\"]");
+    if (std::find(diffraction.reflections.begin(), diffraction.reflections.end(), indices) !=
+        diffraction.reflections.end())
+      section.fail("reflections", fmt::format("reflections lists {} twice", detail::excerpt(indices)));
+    diffraction.reflections.push_back(indices);
+  }
+  if (section.has("directions")) {
+    diffraction.directions.clear();
+    for (const toml::node& entry : list("directions"))
+      diffraction.directions.push_back(section.triple("directions", entry));
+  }
+  diffraction.window = section.number("window").value_or(diffraction.window / degree) * degree;
+  section.check("", [&] { diffraction.validate(); });
+  for (const std::string& indices : diffraction.reflections) {
+    const auto takes = [&](const CasePhase& phase) {
+      const std::vector<std::string> own = diffraction.reflectionsOf(phase.material.lattice);
+      return std::find(own.begin(), own.end(), indices) != own.end();
+    };
+    if (std::none_of(problem.phases.begin(), problem.phases.end(), takes))
+      section.fail("reflections",
+                   fmt::format("{} suits no phase: cubic planes have three indices, and hexagonal ones four",
+                               indices));
+  }
+}
+
 }  // namespace
+
+std::vector<std::filesystem::path> Case::inputFiles() const {
+  std::vector<std::filesystem::path> files = includes;
+  files.insert(files.end(), {path, texture.file, texture.options.materials, databaseFile});
+  for (const CasePhase& phase : phases)
+    files.insert(files.end(), {phase.texture.file, phase.texture.options.materials});
+  if (voxel) files.push_back(voxel->gridFile);
+  std::erase(files, std::filesystem::path());
+  return files;
+}
 
 Case readCase(const std::filesystem::path& path) {
   Case problem;
   problem.path = path;
-  problem.text = detail::readText(path, maxCaseBytes);
+  problem.text = detail::readText(path, detail::maxTomlBytes);
   const toml::table table = detail::parseToml(problem.text, path.string());
-  const TomlSection root(table, "the case",
-                         {"material", "texture", "load", "solver", "output", "grid", "heat", "fluid"});
+  const TomlSection root(
+      table, "the case",
+      {"material", "texture", "phase", "load", "solver", "output", "grid", "heat", "fluid"});
 
-  problem.material = detail::readMaterial(root);
-  TomlSection::Words textureKeys = detail::textureOptionKeys();
-  textureKeys.insert(textureKeys.end(), {"file", "random", "seed"});
-  if (const auto section = root.section("texture", textureKeys)) {
-    readTextureSection(*section, problem);
-  }
-  const auto solver = root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid",
-                                              "terms", "audit", "precision", "tolerance", "max_iterations"});
+  const auto solver =
+      root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid", "terms", "audit",
+                              "precision", "tolerance", "max_iterations", "derivative"});
   if (solver) readSolver(*solver, problem);
-  detail::readLoads(root, problem);
-  if (solver && solver->choice("model", {"taylor", "fft"}) == 1) {
-    problem.voxel = detail::readVoxelSections(root, *solver, problem);
-  } else {
+  const bool onGrid = solver && solver->choice("model", {"taylor", "fft"}) == 1;
+  if (!onGrid) {
     root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");
-    if (solver) solver->refuse({"tolerance", "max_iterations"}, "applies only to model = \"fft\"");
+    if (solver)
+      solver->refuse({"tolerance", "max_iterations", "derivative"}, "applies only to model = \"fft\"");
   }
-  if (const auto section = root.section("output", {"checkpoint_every", "texture"})) {
+  detail::readPhaseSections(root, problem);
+  if (problem.texture.isGiven()) problem.solver.seed = problem.texture.seed;
+  if (solver && problem.phases.size() > 1)
+    solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
+  detail::readLoads(root, problem);
+  if (const auto section = root.section("output", {"checkpoint_every", "texture", "lattice_strains"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(0);
     problem.writeTexture = section->flag("texture");
+    readDiffraction(*section, problem);
   }
+  if (onGrid) problem.voxel = detail::readVoxelSections(root, *solver, problem);
   return problem;
 }
 

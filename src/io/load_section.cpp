@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/load_history.hpp"
+
 namespace hpp::detail {
 namespace {
 
@@ -128,11 +130,23 @@ Load readLoad(const TomlSection& section, bool elastic) {
 }  // namespace
 
 void readLoads(const TomlSection& root, Case& problem) {
+  const TomlSection::Words ownKeys{"L",    "dot_F", "F",      "stress",    "P",      "ramp", "time",
+                                   "type", "rate",  "strain", "direction", "normal", "angle"};
+  TomlSection::Words keys = ownKeys;
+  keys.insert(keys.end(), {"steps", "file", "isochoric"});
   std::int64_t steps = 0;
-  for (const TomlSection& section :
-       root.sections("load", {"L", "dot_F", "F", "stress", "P", "ramp", "time", "steps", "type", "rate",
-                              "strain", "direction", "normal", "angle"})) {
-    steps += problem.loads.emplace_back(readLoad(section, problem.elastic)).steps;
+  for (const TomlSection& section : root.sections("load", keys)) {
+    std::vector<Load> loads;
+    if (const auto file = section.text("file")) {
+      section.refuse(ownKeys, "cannot be given with file");
+      const std::filesystem::path path = problem.includes.emplace_back(problem.path.parent_path() / *file);
+      loads = readLoadHistory(path, section.integer("steps", 1, Load::maxSteps).value_or(1),
+                              section.flag("isochoric").value_or(false), problem.elastic);
+    } else {
+      section.refuse({"isochoric"}, "applies only to a file");
+      loads = {readLoad(section, problem.elastic)};
+    }
+    for (const Load& load : loads) steps += problem.loads.emplace_back(load).steps;
     if (steps > Load::maxSteps)
       section.fail("steps", fmt::format("a case may have {} steps at most", Load::maxSteps));
   }

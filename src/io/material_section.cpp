@@ -12,12 +12,36 @@ namespace {
 using detail::TomlSection;
 
 TomlSection::Words materialKeys() {
-  return {"preset",           "name",           "lattice",   "c_over_a", "slip",
-          "rate_sensitivity", "reference_rate", "hardening", "elastic"};
+  return {"preset",         "name",      "lattice", "c_over_a", "slip",       "rate_sensitivity",
+          "reference_rate", "hardening", "elastic", "latent",   "back_stress"};
 }
 
 void overrideNumber(const TomlSection& section, std::string_view key, double& value) {
   value = section.number(key).value_or(value);
+}
+
+/// `inherits` says that `law` holds a preset's or another file's constants.
+void readHardening(const TomlSection& parent, bool inherits, Hardening& law) {
+  const auto section = parent.section("hardening", {"initial", "modulus", "saturation", "exponent"});
+  if (!section) return;
+  if (!inherits) section->require({"initial"});
+  if (!inherits && (section->has("saturation") || section->has("exponent"))) section->require({"modulus"});
+  overrideNumber(*section, "initial", law.initial);
+  overrideNumber(*section, "modulus", law.modulus);
+  overrideNumber(*section, "saturation", law.saturation);
+  overrideNumber(*section, "exponent", law.exponent);
+}
+
+void readLatent(const TomlSection& section, Material& material) {
+  if (!section.has("latent")) return;
+  const toml::array* list = section.node("latent")->as_array();
+  material.latent = list == nullptr ? *section.number("latent") : 1;
+  material.interactions.clear();
+  for (std::size_t at = 0; list != nullptr && at < list->size(); ++at) {
+    material.interactions.push_back((*list)[at].is_number() ? (*list)[at].value_or<double>(NAN) : NAN);
+    if (!std::isfinite(material.interactions.back()))
+      section.fail("latent", "latent must be a number, or a list of numbers");
+  }
 }
 
 void readLattice(const TomlSection& section, Material& material) {
@@ -26,6 +50,7 @@ void readLattice(const TomlSection& section, Material& material) {
     // A preset's slip families and elasticity mean nothing on another lattice.
     material.lattice = static_cast<Lattice>(*choice);
     material.elastic.reset();
+    material.interactions.clear();
     material.slip = {{"{111}<110>"}};
     if (material.lattice == Lattice::Bcc) material.slip = {{"{110}<111>"}, {"{112}<111>"}};
     if (material.lattice == Lattice::Hcp) section.require({"c_over_a", "slip"});
@@ -34,28 +59,38 @@ void readLattice(const TomlSection& section, Material& material) {
     section.fail("c_over_a", "c_over_a applies only to hcp");
   overrideNumber(section, "c_over_a", material.cOverA);
   if (section.has("slip")) material.slip.clear();
-  for (const TomlSection& entry : section.sections("slip", {"family", "ratio"})) {
+  for (const TomlSection& entry :
+       section.sections("slip", {"family", "ratio", "hardening", "rate_sensitivity", "reference_rate"})) {
     entry.require({"family"});
-    material.slip.push_back({*entry.text("family"), entry.number("ratio").value_or(1)});
+    material.slip.push_back({*entry.text("family"),
+                             entry.number("ratio").value_or(1),
+                             {},
+                             entry.number("rate_sensitivity"),
+                             entry.number("reference_rate")});
+    if (entry.has("hardening"))
+      readHardening(entry, true, material.slip.back().hardening.emplace(material.hardening));
   }
 }
 
-Material readSection(const TomlSection& section) {
-  Material material;
-  const std::optional<std::string> preset = section.text("preset");
-  if (!preset) section.require({"lattice", "rate_sensitivity", "hardening"});
-  if (preset) section.check("preset", [&] { material = materialPreset(*preset); });
+/// The section's keys override those of `base`, or of its preset.
+Material readSection(const TomlSection& section, std::optional<Material> base = {}) {
+  if (const auto preset = section.text("preset"))
+    section.check("preset", [&] { base = materialPreset(*preset); });
+  const toml::array* families = section.has("slip") ? section.node("slip")->as_array() : nullptr;
+  if (!base) section.require({"lattice"});
+  if (!base && (families == nullptr || !families->empty()))
+    section.require({"rate_sensitivity", "hardening"});
+  Material material = base.value_or(Material());
   material.name = section.text("name").value_or(material.name);
-  readLattice(section, material);
   overrideNumber(section, "rate_sensitivity", material.rateSensitivity);
   overrideNumber(section, "reference_rate", material.referenceRate);
-  if (const auto law = section.section("hardening", {"initial", "modulus", "saturation", "exponent"})) {
-    if (!preset) law->require({"initial"});
-    if (!preset && (law->has("saturation") || law->has("exponent"))) law->require({"modulus"});
-    overrideNumber(*law, "initial", material.hardening.initial);
-    overrideNumber(*law, "modulus", material.hardening.modulus);
-    overrideNumber(*law, "saturation", material.hardening.saturation);
-    overrideNumber(*law, "exponent", material.hardening.exponent);
+  readHardening(section, base.has_value(), material.hardening);
+  readLattice(section, material);
+  readLatent(section, material);
+  if (const auto law = section.section("back_stress", {"modulus", "recovery"})) {
+    if (material.backStress.modulus == 0) law->require({"modulus"});
+    overrideNumber(*law, "modulus", material.backStress.modulus);
+    overrideNumber(*law, "recovery", material.backStress.recovery);
   }
   if (const auto stiffness = section.section("elastic", {"c11", "c12", "c44", "c13", "c33"})) {
     if (!material.elastic) stiffness->require({"c11", "c12", "c44"});
@@ -66,8 +101,16 @@ Material readSection(const TomlSection& section) {
     overrideNumber(*stiffness, "c13", c.c13);
     overrideNumber(*stiffness, "c33", c.c33);
   }
+  return material;
+}
+
+Material checked(const TomlSection& section, Material material, bool elastic) {
   try {
-    material.validate();
+    if (elastic) {
+      material.validateElastic();
+    } else {
+      material.validate();
+    }
   } catch (const MaterialError& error) {
     section.fail(error.key(), error.what());
   }
@@ -76,9 +119,21 @@ Material readSection(const TomlSection& section) {
 
 }  // namespace
 
-Material detail::readMaterial(const TomlSection& root) {
-  root.require({"material"});
-  return readSection(*root.section("material", materialKeys()));
+Material detail::readMaterial(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
+                              std::vector<std::filesystem::path>& includes) {
+  parent.require({"material"});
+  TomlSection::Words keys = materialKeys();
+  keys.emplace_back("file");
+  const TomlSection section = *parent.section("material", keys);
+  if (!section.has("file")) return checked(section, readSection(section), elastic);
+  section.refuse({"preset"}, "cannot be given with file");
+  const std::filesystem::path path = includes.emplace_back(folder / *section.text("file"));
+  const toml::table table = parseToml(readText(path, maxTomlBytes), path.string());
+  const TomlSection file =
+      table.contains("material")
+          ? *TomlSection(table, "a material's file", {"material"}).section("material", materialKeys())
+          : TomlSection(table, "the material", materialKeys());
+  return checked(section, readSection(section, readSection(file)), elastic);
 }
 
 std::vector<std::string> materialPresetNames() {

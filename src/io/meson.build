@@ -9,7 +9,7 @@ subdir('calibration')
 subdir('formats')
 io_dep = declare_dependency(
   link_with: static_library('hpp_io',
-    'checkpoint.cpp', 'database_cache.cpp', 'load_section.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
+    'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
     calibration_io_sources, format_sources,
     override_options: ['optimization=2'],
     include_directories: private_inc,
@@ -18,7 +18,9 @@ io_dep = declare_dependency(
 
 # Reading and running whole cases. Apart from io_dep, so that material points need no voxel code.
 case_dep = declare_dependency(
-  link_with: static_library('hpp_case', 'case.cpp', 'results.cpp', 'run.cpp', 'voxel_sections.cpp',
+  link_with: static_library('hpp_case',
+    'aggregate.cpp', 'case.cpp', 'load_history.cpp', 'load_section.cpp', 'phase_sections.cpp', 'result_tables.cpp',
+    'results.cpp', 'run.cpp', 'voxel_sections.cpp',
     override_options: ['optimization=2'],
     include_directories: private_inc,
     dependencies: [io_dep, voxel_dep, grid_dep, json_dep, toml_dep]),

@@ -6,84 +6,14 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "hpp/core/atomic_file.hpp"
 #include "hpp/core/config.hpp"
-#include "hpp/core/detail/hdf5.hpp"
 #include "hpp/io/vti.hpp"
+#include "io/result_tables.hpp"
 
 namespace hpp::detail {
 namespace {
 
 constexpr int formatVersion = 1;
-
-struct CurveColumn {
-  std::string name;
-  const char* units;
-  std::vector<double> values;
-};
-
-std::vector<CurveColumn> curveColumns(const Case& problem, const Integrator& integrator,
-                                      const VoxelIntegrator* voxel) {
-  std::vector<CurveColumn> columns;
-  const auto add = [&](const auto& steps, const std::string& name, const char* units, const auto& value) {
-    std::vector<double>& values = columns.emplace_back(CurveColumn{name, units, {}}).values;
-    for (const auto& step : steps) values.push_back(std::invoke(value, step) + 0.0);  // Never -0.
-  };
-  const auto label = [](char symbol, int row, int column) {
-    return fmt::format("{}{}{}", symbol, row + 1, column + 1);
-  };
-  using Step = const StepResult&;
-  const std::vector<StepResult>& steps = integrator.history();
-  add(steps, "time", "s", &StepResult::time);
-  add(steps, "strain", "1", &StepResult::strain);
-  add(steps, "stress", "MPa", [](Step step) { return vonMises(step.stress); });
-  for (const auto& place : symmetricComponents) {
-    add(steps, label('s', place[0], place[1]), "MPa",
-        [&](Step step) { return step.cauchyStress()[place[0]][place[1]]; });
-  }
-  for (int at = 0; at < 9; ++at) {
-    add(steps, label('F', at / 3, at % 3), "1",
-        [at](Step step) { return step.deformationGradient[at / 3][at % 3]; });
-  }
-  add(steps, "stress_error", "MPa", &StepResult::stressError);
-  add(steps, "texture_error", "degree", [](Step step) { return step.textureError / degree; });
-  if (voxel != nullptr) {
-    const std::vector<VoxelStep>& records = voxel->voxelHistory();
-    const VoxelOptions& stages = problem.voxel->options;
-    if (stages.heat) add(records, "temperature", "K", &VoxelStep::temperature);
-    for (int at = 0; stages.flow && at < 9; ++at) {
-      add(records, label('k', at / 3, at % 3), "m^2",
-          [at](const VoxelStep& step) { return step.permeability[at / 3][at % 3]; });
-    }
-    if (stages.heat) add(records, "peak_temperature", "K", &VoxelStep::peakTemperature);
-    add(records, "iterations", "1", &VoxelStep::iterations);
-    add(records, "cuts", "1", &VoxelStep::cuts);
-    add(records, "residual", "1", &VoxelStep::residual);
-  } else {
-    for (int at = 0; at < 6; ++at) {
-      add(steps, label('s', symmetricComponents[at][0], symmetricComponents[at][1]) + "_error", "MPa",
-          [at](Step step) { return step.componentErrors[at]; });
-    }
-    add(steps, "stress_correction", "MPa",
-        [](Step step) { return vonMises(step.stress) - vonMises(step.stress - step.correction); });
-  }
-  add(steps, "grain_stress_error", "1", &StepResult::grainStressError);
-  return columns;
-}
-
-void writeCurve(const std::vector<CurveColumn>& columns, AtomicFile& csv, Hdf5File& archive) {
-  csv.write([&](std::ostream& stream) {
-    const auto after = [&](const CurveColumn& column) { return &column == &columns.back() ? '\n' : ','; };
-    for (const CurveColumn& column : columns) stream << column.name << after(column);
-    for (std::size_t row = 0; row < columns[0].values.size(); ++row) {
-      for (const CurveColumn& column : columns) stream << fmt::to_string(column.values[row]) << after(column);
-    }
-  });
-  for (const auto& [name, units, values] : columns) {
-    archive.write<double>("curve/" + name, {std::ssize(values)}, values);
-    archive.setText("curve/" + name, "units", units);
-  }
-}
 
 void writeFields(const VoxelIntegrator& integrator, const std::filesystem::path& path,
                  std::optional<VtiWriter>& image, Hdf5File& archive) {
@@ -95,6 +25,12 @@ void writeFields(const VoxelIntegrator& integrator, const std::filesystem::path&
   image->add<std::int32_t>("material", grid.values);
   archive.write<std::int32_t>("fields/material", {grid.cells[2], grid.cells[1], grid.cells[0]}, grid.values);
   if (grid.pore) archive.setNumber("fields/material", "pore", *grid.pore);
+  if (grid.phases.size() > 1 && *std::max_element(grid.phases.begin(), grid.phases.end()) > 0) {
+    std::vector<std::int32_t> phases(grid.values.size());
+    for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) phases[cell] = grid.phaseOfCell(cell) + 1;
+    image->add<std::int32_t>("phase", phases);
+    archive.write<std::int32_t>("fields/phase", {grid.cells[2], grid.cells[1], grid.cells[0]}, phases);
+  }
   archive.write<double>("box/sides", {3}, sides.values);
   archive.setText("box/sides", "units", "m");
   integrator.visitFields([&](const VoxelField& field) {
@@ -106,36 +42,9 @@ void writeFields(const VoxelIntegrator& integrator, const std::filesystem::path&
   });
 }
 
-void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::int64_t count,
-                 AtomicFile& csv, Hdf5File& archive) {
-  const std::string anglesName = "phases/0/texture/euler";
-  const std::string weightsName = "phases/0/texture/weight";
-  archive.createDataset<double>(anglesName, {count, 3});
-  archive.setText(anglesName, "units", "degree");
-  archive.setText(anglesName, "convention", "Bunge phi1, Phi, phi2");
-  archive.createDataset<double>(weightsName, {count});
-  archive.setText(weightsName, "units", "1");
-  csv.write([&](std::ostream& stream) {
-    stream << textureCsvHeader;
-    for (std::int64_t first = 0; first < count && stream; first += mostGrainsWritten) {
-      const auto orientations = integrator.orientations(0, first, std::min(mostGrainsWritten, count - first));
-      std::vector<EulerAngles<double>> degrees(orientations.size());
-      const std::vector<double> weights = integrator.weights(0, first, std::ssize(orientations));
-#pragma omp parallel for num_threads(context.threadCount())
-      for (std::int64_t at = 0; at < std::ssize(orientations); ++at) {
-        degrees[at] = (1 / degree) * toEuler(orientations[at]);
-      }
-      writeTextureRows(stream, degrees, weights, ',');
-      archive.writeRows<double>(anglesName, first,
-                                {reinterpret_cast<const double*>(degrees.data()), 3 * degrees.size()});
-      archive.writeRows<double>(weightsName, first, weights);
-    }
-  });
-}
-
-void writePoleFigures(const Integrator& integrator, Hdf5File& archive) {
-  for (const PoleFigure& figure : integrator.poleFigures(0)) {
-    const std::string group = "phases/0/pole_figures/" + figure.plane;
+void writePoleFigures(const Integrator& integrator, std::size_t phase, Hdf5File& archive) {
+  for (const PoleFigure& figure : integrator.poleFigures(phase)) {
+    const std::string group = fmt::format("phases/{}/pole_figures/{}", phase, figure.plane);
     archive.write<double>(group + "/weight", {PoleFigure::cells, PoleFigure::cells}, figure.weight);
     archive.write<double>(group + "/area", {PoleFigure::cells, PoleFigure::cells}, figure.area);
     archive.setText(group, "projection",
@@ -143,8 +52,8 @@ void writePoleFigures(const Integrator& integrator, Hdf5File& archive) {
   }
 }
 
-std::string summaryText(const ExecutionContext& context, const Case& problem, const VoxelIntegrator* voxel,
-                        const RunSummary& run) {
+std::string summaryText(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
+                        const VoxelIntegrator* voxel, const RunSummary& run) {
   rusage usage{};
   if (getrusage(RUSAGE_SELF, &usage) != 0) throw Error("cannot read this process's use of memory");
   const std::int64_t peak = memoryUse(context.device).peak;
@@ -156,8 +65,9 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, co
       {"instruction_set", name(context.instructionSet)},
       {"threads", context.threadCount()},
       {"ranks", 1},
-      {"material", problem.material.name},
+      {"material", describeMaterials(phases)},
       {"model", voxel != nullptr ? "fft" : "taylor"},
+      {"elastic", problem.elastic},
       {"evaluator", name(run.evaluator)},
       {"precision", name(run.precision)},
       {"terms", run.terms},
@@ -171,6 +81,8 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, co
       {"peak_memory_bytes", peak},
       {"bytes_per_grain", static_cast<double>(peak) / static_cast<double>(run.grains)},
       {"peak_resident_bytes", std::int64_t{usage.ru_maxrss} * 1024}};
+  for (const Phase& phase : phases)
+    json["phases"].push_back({{"material", phase.material.name}, {"fraction", phase.fraction}});
   if (voxel != nullptr) {
     const StageSeconds seconds = voxel->seconds();
     json["stage_seconds"] = {
@@ -182,27 +94,47 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, co
 
 }  // namespace
 
-void writeResults(const ExecutionContext& context, const Case& problem, const Integrator& integrator,
-                  const RunSummary& summary, const std::filesystem::path& folder) {
+std::string describeMaterials(std::span<const Phase> phases) {
+  if (phases.size() == 1) return phases[0].material.name;
+  std::vector<std::string> parts;
+  for (const Phase& phase : phases)
+    parts.push_back(fmt::format("{:.3g}% {}", 100 * phase.fraction, phase.material.name));
+  return fmt::format("{}", fmt::join(parts, " + "));
+}
+
+void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
+                  const Integrator& integrator, const RunSummary& summary,
+                  const std::filesystem::path& folder) {
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
   AtomicFile archiveFile(folder / ResultFiles::archive);
   Hdf5File archive(archiveFile.temporaryPath(), Hdf5File::Mode::Create);
   archive.setFormat("hpp result", formatVersion);
   archive.setText("/", "case", problem.text);
-  archive.setText("phases/0", "material", problem.material.name);
-  archive.setText("phases/0", "flow_rule", problem.material.flowRule());
-  archive.setNumber("phases/0", "fraction", 1.0);
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    const std::string group = fmt::format("phases/{}", phase);
+    archive.setText(group, "material", phases[phase].material.name);
+    archive.setText(group, "flow_rule", phases[phase].material.flowRule());
+    archive.setNumber(group, "fraction", phases[phase].fraction);
+    writePoleFigures(integrator, phase, archive);
+  }
 
   AtomicFile curve(folder / ResultFiles::curve);
-  writeCurve(curveColumns(problem, integrator, voxel), curve, archive);
+  writeCurve(problem, integrator, curve, archive);
   std::optional<AtomicFile> texture;
   if (problem.writeTexture.value_or(summary.grains <= mostGrainsWritten)) {
-    writeGrains(context, integrator, summary.grains, texture.emplace(folder / ResultFiles::texture), archive);
+    writeGrains(context, integrator, phases, texture.emplace(folder / ResultFiles::texture), archive);
   }
-  writePoleFigures(integrator, archive);
+  std::optional<AtomicFile> latticeStrains;
+  if (!integrator.history().back().latticeStrains.empty())
+    writeLatticeStrains(integrator, phases, problem.diffraction,
+                        latticeStrains.emplace(folder / ResultFiles::latticeStrains), archive);
   std::optional<VtiWriter> fields;
-  if (voxel != nullptr) writeFields(*voxel, folder / ResultFiles::fields, fields, archive);
-  const std::string json = summaryText(context, problem, voxel, summary);
+  std::optional<AtomicFile> grainMeans;
+  if (voxel != nullptr) {
+    writeFields(*voxel, folder / ResultFiles::fields, fields, archive);
+    writeGrainMeans(*voxel, grainMeans.emplace(folder / ResultFiles::grainMeans), archive);
+  }
+  const std::string json = summaryText(context, problem, phases, voxel, summary);
   archive.setText("/", "summary", json);
   archive.close();
   AtomicFile summaryFile(folder / ResultFiles::summary);
@@ -218,6 +150,8 @@ void writeResults(const ExecutionContext& context, const Case& problem, const In
     }
   };
   commitOrClear(texture, ResultFiles::texture);
+  commitOrClear(latticeStrains, ResultFiles::latticeStrains);
+  commitOrClear(grainMeans, ResultFiles::grainMeans);
   commitOrClear(fields, ResultFiles::fields);
   summaryFile.commit();
 }

@@ -7,56 +7,15 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/checkpoint.hpp"
-#include "hpp/io/vti.hpp"
+#include "hpp/taylor/elastic_integrator.hpp"
+#include "io/aggregate.hpp"
 #include "io/results.hpp"
 
 namespace hpp {
 namespace {
 
+using detail::blamingOn;
 using detail::ResultFiles;
-
-/// Puts the place in the case file before any complaint about the input.
-template <class Action>
-auto blamingOn(const std::string& origin, const Action& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", origin, error.what()));
-  }
-}
-
-Texture initialTexture(const Case& problem, std::vector<std::string>& news, RunSummary& summary) {
-  if (problem.textureFile.empty()) return Texture::random(problem.randomGrains, problem.seed);
-  const TextureFile file = readTexture(problem.textureFile, problem.textureOptions);
-  blamingOn(problem.textureOrigin, [&] { file.requireLattice(problem.material.lattice); });
-  news.push_back(fmt::format("{}: {}", problem.textureFile.string(), file.describe()));
-  summary.droppedPoints = file.dropped;
-  return file.texture;
-}
-
-Microstructure initialMicrostructure(const ExecutionContext& context, const Case& problem,
-                                     std::optional<Texture> texture) {
-  const VoxelCase& voxel = *problem.voxel;
-  VoxelGrid grid;
-  if (!voxel.gridFile.empty()) grid = readVti(voxel.gridFile);
-  return blamingOn(voxel.gridOrigin, [&] {
-    const Vector3<double> cells = cast<double>(voxel.gridFile.empty() ? voxel.cells : grid.geometry.cells);
-    const Vector3<double>& spacing = grid.geometry.spacing;
-    const Vector3<double> size = voxel.size.value_or(
-        Vector3<double>{cells[0] * spacing[0], cells[1] * spacing[1], cells[2] * spacing[2]});
-    VoxelIntegrator::requireMemory(context, cells[0] * cells[1] * cells[2], voxel.options);
-    if (voxel.gridFile.empty())
-      grid.material = voronoiCells(context, voxel.cells, size, voxel.grains, voxel.seed, voxel.porosity);
-    Microstructure result{cast<std::int64_t>(cells), size, std::move(grid.material),
-                          texture.value_or(Texture::random(voxel.grains + 1, voxel.seed)), voxel.pore};
-    result.validate();
-    if (voxel.options.flow &&
-        std::find(result.values.begin(), result.values.end(), voxel.pore) == result.values.end()) {
-      throw InputError(fmt::format("no cell has the value {}, which [fluid] gives as pore", *voxel.pore));
-    }
-    return result;
-  });
-}
 
 std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
   if (problem.databaseFile.empty()) return {};
@@ -67,29 +26,27 @@ std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
                       problem.databaseFile.string()));
     }
     const CrystalDatabase database = CrystalDatabase::load(problem.databaseFile);
-    database.requireMaterial(problem.material);
+    database.requireMaterial(problem.phases[0].material);
     return database.truncated(problem.terms.value_or(database.terms()));
   });
 }
 
 CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& problem,
-                                const RunOptions& options) {
+                                const Material& material, const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
   DatabaseSettings settings{problem.databaseGrid};
   if (problem.voxel) settings.terms = MechanicsOptions::defaultTerms;
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {
-    return cachedDatabase(context, problem.material, settings, options.messages, options.buildProgress)
+    return cachedDatabase(context, material, settings, options.messages, options.buildProgress)
         .truncated(terms);
   });
 }
 
-void protectInputs(const Case& problem, const std::filesystem::path& folder) {
-  for (const std::filesystem::path& input : {problem.path, problem.textureFile, problem.databaseFile,
-                                             problem.voxel ? problem.voxel->gridFile : ""}) {
-    for (const char* output : {ResultFiles::curve, ResultFiles::texture, ResultFiles::archive,
-                               ResultFiles::fields, ResultFiles::summary, ResultFiles::checkpoint}) {
+void protectInputs(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder) {
+  for (const std::filesystem::path& input : inputs) {
+    for (const char* output : ResultFiles::all) {
       if (std::error_code ignored; std::filesystem::equivalent(input, folder / output, ignored)) {
         throw InputError(input.string() +
                          " is an input, and the results would replace it; choose another output folder");
@@ -159,83 +116,96 @@ void takeSteps(const Case& problem, const RunOptions& options, Integrator& integ
   }
 }
 
+/// Fills in how the run will be solved, and refuses what cannot fit.
+void chooseMethod(const ExecutionContext& context, const Case& problem, const detail::Aggregate& aggregate,
+                  RunSummary& summary) {
+  TaylorOptions solver = problem.solver;
+  for (const Phase& phase : aggregate.phases) {
+    if (!problem.elastic) solver.precision = precisionFor(phase.material, solver.precision);
+    summary.grains += phase.texture.size();
+    if (problem.elastic || problem.voxel) continue;
+    blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
+              [&] { solver.requireMemory(context, phase.texture); });
+    if (solver.evaluatorFor(phase.texture.size()) != Evaluator::Exact)
+      summary.evaluator = solver.evaluatorFor(phase.texture.size());
+  }
+  summary.precision = solver.precision;
+  if (problem.voxel) summary.grains = aggregate.grid->cellCount();
+  if (problem.voxel && !problem.elastic) summary.evaluator = problem.voxel->options.mechanics.evaluator;
+}
+
+std::string describeMethod(const Case& problem, const RunSummary& summary) {
+  if (problem.elastic) return "elasto-viscoplastic";
+  std::string method = fmt::format("evaluator {}", name(summary.evaluator));
+  if (problem.solver.evaluator == Evaluator::Auto) method += " (chosen by auto)";
+  if (summary.precision != problem.solver.precision)
+    method += ", in double precision for these strength ratios";
+  if (summary.evaluator == Evaluator::Exact) return method;
+  return method + fmt::format(", {} terms, {}", summary.terms,
+                              summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
+                                                : "no audit, so the error is not measured");
+}
+
+std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, const Case& problem,
+                                           detail::Aggregate& aggregate, Precision precision) {
+  if (problem.voxel) {
+    VoxelOptions stages = problem.voxel->options;
+    stages.precision = precision;
+    stages.mechanics.database = aggregate.phases[0].database;
+    std::vector<Material> materials;
+    materials.reserve(aggregate.phases.size());
+    for (const Phase& phase : aggregate.phases) materials.push_back(phase.material);
+    return std::make_unique<VoxelIntegrator>(context, std::move(*aggregate.grid), materials, stages);
+  }
+  if (problem.elastic)
+    return std::make_unique<ElasticTaylorIntegrator>(context, aggregate.phases,
+                                                     ElasticTaylorOptions{precision, problem.diffraction});
+  return std::make_unique<TaylorIntegrator>(context, aggregate.phases, problem.solver);
+}
+
 }  // namespace
 
 std::vector<Phase> readPhases(const Case& problem, const Messages& messages) {
-  if (problem.textureFile.empty() && problem.randomGrains == 0)
-    throw InputError(problem.path.string() + ": it needs a [texture], with file or random");
-  std::vector<std::string> news;
-  RunSummary summary;
-  std::vector<Phase> phases{{problem.material, initialTexture(problem, news, summary)}};
-  if (messages) std::for_each(news.begin(), news.end(), messages);
-  return phases;
+  const detail::Aggregate aggregate = detail::readAggregate(problem);
+  if (messages) std::for_each(aggregate.news.begin(), aggregate.news.end(), messages);
+  return aggregate.phases;
 }
 
 RunSummary runCase(const ExecutionContext& context, const Case& problem, const RunOptions& options) {
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
-  const bool hasTexture = !problem.textureFile.empty() || problem.randomGrains > 0;
-  if (!hasTexture && !(problem.voxel && problem.voxel->gridFile.empty())) {
-    throw InputError(problem.path.string() + ": a run needs a [texture], with file or random");
-  }
-  protectInputs(problem, options.output);
+  protectInputs(problem.inputFiles(), options.output);
   const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;
   if (std::error_code ignored; options.resume && !std::filesystem::exists(checkpoint, ignored)) {
     throw InputError(checkpoint.string() + ": there is no checkpoint to resume from; run without --resume");
   }
 
-  // Messages wait until the input is known to be good, so that a refusal is the only line.
-  std::vector<std::string> news;
+  detail::Aggregate aggregate =
+      problem.voxel ? detail::readGridAggregate(context, problem) : detail::readAggregate(problem);
+  protectInputs(aggregate.inputs, options.output);
   RunSummary summary;
-  std::optional<Texture> texture;
-  if (hasTexture) texture = initialTexture(problem, news, summary);
-  if (summary.droppedPoints > 0 && problem.voxel) {
-    throw InputError(problem.textureOrigin +
-                     ": rows of this texture were dropped, so the grid's values would take the wrong ones");
-  }
-  std::optional<Microstructure> microstructure;
-  TaylorOptions solver = problem.solver;
-  solver.precision = summary.precision = precisionFor(problem.material, solver.precision);
-  if (problem.voxel) {
-    microstructure = initialMicrostructure(context, problem, texture);
-    summary.grains = microstructure->cellCount();
-    summary.evaluator = problem.voxel->options.mechanics.evaluator;
-  } else {
-    blamingOn(problem.textureOrigin, [&] { solver.requireMemory(context, *texture); });
-    summary.grains = texture->size();
-    summary.evaluator = solver.evaluatorFor(summary.grains);
-  }
-  std::optional<CrystalDatabase> database = namedDatabase(problem);
+  summary.droppedPoints = aggregate.dropped;
+  chooseMethod(context, problem, aggregate, summary);
+  const std::optional<CrystalDatabase> database = namedDatabase(problem);
   prepareFolder(options.output);
 
   for (const Load& load : problem.loads) summary.steps += load.steps;
-  std::string method(name(summary.evaluator));
-  if (solver.evaluator == Evaluator::Auto) method += " (chosen by auto)";
-  if (summary.precision != problem.solver.precision)
-    method += ", in double precision for these strength ratios";
-  if (summary.evaluator != Evaluator::Exact) {
-    if (!database) database = defaultDatabase(context, problem, options);
-    summary.terms = database->terms();
-    summary.audit = std::min(solver.audit, summary.grains);
-    method += fmt::format(", {} terms, {}", summary.terms,
-                          summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
-                                            : "no audit, so the error is not measured");
+  for (Phase& phase : aggregate.phases) {
+    if (summary.evaluator == Evaluator::Exact ||
+        (!problem.voxel && problem.solver.evaluatorFor(phase.texture.size()) == Evaluator::Exact))
+      continue;
+    phase.database = database ? *database : defaultDatabase(context, problem, phase.material, options);
+    summary.terms = phase.database->terms();
+    summary.audit += std::min(problem.solver.audit, problem.voxel ? summary.grains : phase.texture.size());
   }
-  news.push_back(fmt::format("{} {} of {}, {} steps on {}, evaluator {}", summary.grains,
-                             problem.voxel ? "voxels" : "grains", problem.material.name, summary.steps,
-                             context.describe(), method));
+  // Messages wait until the input is known to be good, so that a refusal is the only line.
+  std::vector<std::string>& news = aggregate.news;
+  news.push_back(fmt::format("{} {} of {}, {} steps on {}, {}", summary.grains,
+                             problem.voxel ? "voxels" : "grains", detail::describeMaterials(aggregate.phases),
+                             summary.steps, context.describe(), describeMethod(problem, summary)));
 
   resetPeakMemory(context.device);
-  std::unique_ptr<Integrator> integrator;
-  if (problem.voxel) {
-    VoxelOptions stages = problem.voxel->options;
-    stages.precision = summary.precision;
-    stages.mechanics.database = database;
-    integrator =
-        std::make_unique<VoxelIntegrator>(context, std::move(*microstructure), problem.material, stages);
-  } else {
-    integrator = std::make_unique<TaylorIntegrator>(
-        context, std::vector<Phase>{{problem.material, *texture, 1, database}}, solver);
-  }
+  const std::unique_ptr<Integrator> integrator =
+      makeIntegrator(context, problem, aggregate, summary.precision);
   if (options.resume) {
     readCheckpoint(checkpoint, *integrator);
     requireSamePath(problem, *integrator, checkpoint);
@@ -246,13 +216,15 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   const auto write = [&] {
     summary.steps = std::ssize(integrator->history());
     summary.last = integrator->history().back();
-    detail::writeResults(context, problem, *integrator, summary, options.output);
+    detail::writeResults(context, problem, aggregate.phases, *integrator, summary, options.output);
   };
   try {
     takeSteps(problem, options, *integrator, summary);
   } catch (const NotConverged& failure) {
-    // Taylor grains fail in the middle of a pass, so they match no step of the curve.
-    if (!problem.voxel || integrator->history().empty()) throw;
+    // Under a plain load, rigid Taylor grains fail in the middle of a pass, so they match no step of the
+    // curve.
+    const bool midPass = !problem.voxel && !problem.elastic && integrator->loads().back().load.isPlain();
+    if (midPass || integrator->history().empty()) throw;
     summary.failure = failure.what();
     write();
     throw NotConverged(

@@ -102,7 +102,11 @@ std::optional<std::string> TomlSection::text(std::string_view key) const {
 
 std::optional<Vector3<double>> TomlSection::triple(std::string_view key) const {
   if (!has(key)) return {};
-  const toml::array* array = node(key)->as_array();
+  return triple(key, *node(key));
+}
+
+Vector3<double> TomlSection::triple(std::string_view key, const toml::node& entry) const {
+  const toml::array* array = entry.as_array();
   Vector3<double> values = filled<double, 3>(NAN);
   for (int axis = 0; array != nullptr && array->size() == 3 && axis < 3; ++axis) {
     if ((*array)[axis].is_number()) values[axis] = (*array)[axis].value_or<double>(NAN);
@@ -114,7 +118,9 @@ std::optional<Vector3<double>> TomlSection::triple(std::string_view key) const {
 std::optional<int> TomlSection::choice(std::string_view key, const Words& words) const {
   const std::optional<std::string> value = text(key);
   if (!value) return {};
-  const auto found = std::find(words.begin(), words.end(), simplified(*value));
+  const auto found = std::find_if(words.begin(), words.end(), [&](std::string_view word) {
+    return simplified(word) == simplified(*value);
+  });
   if (found == words.end()) {
     fail(key, fmt::format("{} is {}, but must be one of: {}", key, excerpt(*value), fmt::join(words, ", ")));
   }
@@ -130,6 +136,7 @@ std::optional<TomlSection> TomlSection::section(std::string_view key, const Word
 
 std::vector<TomlSection> TomlSection::sections(std::string_view key, const Words& keys) const {
   if (!has(key)) return {};
+  if (node(key)->is_array() && node(key)->as_array()->empty()) return {};
   if (node(key)->is_table()) return {*section(key, keys)};
   if (!node(key)->is_array_of_tables()) {
     fail(key, fmt::format("{} must be a list of tables, with keys among: {}", key, fmt::join(keys, ", ")));

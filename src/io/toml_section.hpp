@@ -12,6 +12,8 @@
 
 namespace hpp::detail {
 
+inline constexpr double maxTomlBytes = 16e6;
+
 toml::table parseToml(std::string_view text, const std::string& source);
 
 class TomlSection {
@@ -30,6 +32,9 @@ class TomlSection {
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const;
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
   [[nodiscard]] std::optional<Vector3<double>> triple(std::string_view key) const;
+
+  /// Of an entry in the key's list.
+  [[nodiscard]] Vector3<double> triple(std::string_view key, const toml::node& entry) const;
 
   /// The place of the value among `words`, whatever its letter case.
   [[nodiscard]] std::optional<int> choice(std::string_view key, const Words& words) const;

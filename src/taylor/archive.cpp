@@ -1,6 +1,6 @@
 #include "taylor/archive.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <boost/serialization/string.hpp>
@@ -26,6 +26,31 @@ std::string describe(const Material& material) {
   const Hardening& law = material.hardening;
   return fmt::format("{}, reference rate {}, hardening {} {} {} {}", material.flowRule(),
                      material.referenceRate, law.initial, law.modulus, law.saturation, law.exponent);
+}
+
+std::string describeElastic(const Material& material) {
+  const auto [c11, c12, c44, c13, c33] = material.elastic.value_or(ElasticConstants());
+  std::string text =
+      fmt::format("{}, elastic {} {} {} {} {}, latent {} [{}], back stress {} {}", describe(material), c11,
+                  c12, c44, c13, c33, material.latent, fmt::join(material.interactions, " "),
+                  material.backStress.modulus, material.backStress.recovery);
+  // The order of the families is the order of the saved resistances.
+  for (const SlipFamily& family : material.slip) {
+    const Hardening law = family.hardening.value_or(material.hardening);
+    text += fmt::format(", {} {} {} {} {} {} {}", canonicalFamily(material.lattice, family.family),
+                        family.rateSensitivity.value_or(material.rateSensitivity),
+                        family.referenceRate.value_or(material.referenceRate), law.initial, law.modulus,
+                        law.saturation, law.exponent);
+  }
+  return text;
+}
+
+std::string describe(const Diffraction& diffraction) {
+  std::string text = fmt::format("[{}] within {:g} degrees of", fmt::join(diffraction.reflections, ", "),
+                                 diffraction.window / degree);
+  for (const Vector3<double>& direction : diffraction.directions)
+    text += fmt::format(" ({})", fmt::join(direction.values, ", "));
+  return text;
 }
 
 std::string describe(const CrystalDatabase& database) {

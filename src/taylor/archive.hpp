@@ -6,6 +6,7 @@
 #include <boost/serialization/vector.hpp>
 #include <boost/serialization/version.hpp>
 
+#include "hpp/taylor/diffraction.hpp"
 #include "hpp/taylor/integrator.hpp"
 
 BOOST_CLASS_VERSION(hpp::LoadRecord, 1)
@@ -44,7 +45,9 @@ using Identity = std::vector<std::pair<std::string, std::string>>;
 
 std::string describe(const Texture& texture);
 std::string describe(const Material& material);
+std::string describeElastic(const Material& material);
 std::string describe(const CrystalDatabase& database);
+std::string describe(const Diffraction& diffraction);
 
 void writeArchive(std::ostream& stream, std::int32_t version, const Identity& identity,
                   const std::function<void(OutputArchive&)>& write);

@@ -4,7 +4,7 @@
 
 #include "taylor/grain_balance.hpp"
 #include "taylor/integrator_state.hpp"
-#include "taylor/kinematics.hpp"
+#include "taylor/phases.hpp"
 
 namespace hpp {
 namespace {
@@ -65,19 +65,14 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
                                    const TaylorOptions& options)
     : state_(std::make_unique<State>(State{context, options, std::move(phases), {}})) {
   options.validate();
-  double total = 0;
+  detail::normaliseFractions(state_->phases);
   for (const Phase& phase : state_->phases) {
     phase.material.validate();
     state_->options.precision = precisionFor(phase.material, state_->options.precision);
     state_->options.requireMemory(context, phase.texture);
-    if (!std::isnormal(phase.fraction) || phase.fraction < 0)
-      throw InputError("a phase's fraction must be positive");
-    total += phase.fraction;
   }
-  if (total == 0) throw InputError("an aggregate needs at least one phase");
   state_->solvers.reserve(state_->phases.size());
   for (Phase& phase : state_->phases) {
-    phase.fraction /= total;
     if (options.evaluatorFor(phase.texture.size()) == Evaluator::Exact) {
       phase.database.reset();
     } else if (!phase.database) {
@@ -266,11 +261,7 @@ std::vector<Quaternion<double>> TaylorIntegrator::orientations(std::size_t phase
 
 std::vector<double> TaylorIntegrator::weights(std::size_t phase, std::int64_t first,
                                               std::int64_t count) const {
-  const Texture& texture = state_->phases.at(phase).texture;
-  detail::requireRange(first, count, texture.size());
-  std::vector<double> result(count);
-  for (std::int64_t at = 0; at < count; ++at) result[at] = texture.weight(first + at);
-  return result;
+  return detail::weightsOf(state_->phases.at(phase).texture, first, count);
 }
 
 std::vector<PoleFigure> TaylorIntegrator::poleFigures(std::size_t phase) const {

@@ -4,10 +4,11 @@ taylor_libs = [static_library('hpp_taylor',
   'flow_balance.cpp', 'grain_balance.cpp', 'load.cpp', 'mixed_path.cpp',
   'response_model.cpp', 'table.cpp',
   'factors.cpp',
+  'elastic/diffraction.cpp', 'elastic/integrator.cpp', 'elastic/path.cpp', 'elastic/points.cpp',
   include_directories: private_inc,
   dependencies: [spectral_dep, texture_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
 foreach variant : simd_variants
-  taylor_libs += static_library('hpp_taylor_' + variant[0].to_lower(), 'host_kernels.cpp',
+  taylor_libs += static_library('hpp_taylor_' + variant[0].to_lower(), 'host_kernels.cpp', 'elastic/host_kernels.cpp',
     cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
     override_options: ['optimization=2'],
     include_directories: private_inc,
@@ -16,6 +17,6 @@ endforeach
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda',
     nvcc.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu', '../cuda/taylor/factors.cu',
-                 '../cuda/taylor/loops.cu', '../cuda/taylor/sort.cu'))
+                 '../cuda/taylor/elastic.cu', '../cuda/taylor/loops.cu', '../cuda/taylor/sort.cu'))
 endif
 taylor_dep = declare_dependency(link_with: taylor_libs, dependencies: [spectral_dep, texture_dep])

@@ -41,16 +41,15 @@ Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<doubl
 }
 
 /// Takes a step in equal substeps, and halves those that fail. attempt(from, to) takes fractions of the step,
-/// and returns the reason if it fails. Returns the number of halvings.
+/// and returns the reason if it fails.
 template <class Attempt>
-int subdivide(int substeps, bool startsLoad, const Attempt& attempt) {
+void subdivide(int substeps, bool startsLoad, const Attempt& attempt) {
   if (startsLoad) {
     if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
   }
   // In whole numbers of the smallest part, so that the parts add up exactly.
   const std::int64_t total = std::int64_t{substeps} << maxHalvings;
   std::int64_t part = 1 << maxHalvings;
-  int cuts = 0;
   for (std::int64_t done = 0; done < total;) {
     const auto reason = attempt(static_cast<double>(done) / static_cast<double>(total),
                                 static_cast<double>(done + part) / static_cast<double>(total));
@@ -59,12 +58,10 @@ int subdivide(int substeps, bool startsLoad, const Attempt& attempt) {
       if (part < 1 << maxHalvings && done % (2 * part) == 0) part *= 2;
     } else if (part > 1) {
       part /= 2;
-      ++cuts;
     } else {
       throw NotConverged(fmt::format("{}, even in 1/{} of the step", *reason, total));
     }
   }
-  return cuts;
 }
 
 }  // namespace
@@ -117,9 +114,10 @@ std::optional<std::string> VoxelIntegrator::State::solveRigid(VoxelMechanics<T>&
     return fmt::format(
         "equilibrium had a residual of {:.2g} after {} iterations, against a tolerance of {:g}{}",
         equilibrium.residual, equilibrium.iterations, options.mechanics.tolerance,
-        material.rateSensitivity < 0.2 ? " (m may be too low for rigid crystals: raise the tolerance or use "
-                                         "the table; cold metal needs elastic = true)"
-                                       : "");
+        materials[0].rateSensitivity < 0.2
+            ? " (m may be too low for rigid crystals: raise the tolerance or use "
+              "the table; cold metal needs elastic = true)"
+            : "");
   }
   record.residual = equilibrium.residual;
   stress = equilibrium.stress;
@@ -127,7 +125,7 @@ std::optional<std::string> VoxelIntegrator::State::solveRigid(VoxelMechanics<T>&
 }
 
 template <class T>
-std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T>& stage,
+std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T, false>& stage,
                                                                    const detail::MixedSubstep& substep,
                                                                    VoxelStep& record) {
   return trySubstep(
@@ -160,67 +158,112 @@ std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stage
       });
 }
 
+void ElasticGridOptions::validate() const {
+  if (!(tolerance > 0 && tolerance < 1) || maxIterations < 1)
+    throw InputError("the tolerance must lie between 0 and 1, and the iterations be at least 1");
+  diffraction.validate();
+}
+
 VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
-                                 const Material& material, const VoxelOptions& options) {
-  requireMemory(context, static_cast<double>(microstructure.values.size()), options);
+                                 const Material& material, const VoxelOptions& options)
+    : VoxelIntegrator(context, std::move(microstructure), std::vector{material}, options) {}
+
+VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
+                                 std::vector<Material> materials, const VoxelOptions& options) {
+  microstructure.validate();
+  const std::vector<std::int32_t>& phases = microstructure.phases;
+  if (std::ssize(materials) <= (phases.empty() ? 0 : *std::max_element(phases.begin(), phases.end())))
+    throw InputError("each phase of the grid needs a material");
+  if (options.elastic) {
+    options.elastic->validate();
+    for (const Material& material : materials) material.validateElastic();
+  } else if (materials.size() > 1) {
+    throw InputError("several phases on a grid need elastic = true");
+  }
+  requireMemory(context, static_cast<double>(microstructure.values.size()), options, materials);
   // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
-  state_.reset(new State{context, std::move(microstructure), material, options});
+  state_.reset(new State{context, std::move(microstructure), std::move(materials), options});
 }
 
 VoxelIntegrator::~VoxelIntegrator() = default;
 
 void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cells,
-                                    const VoxelOptions& options) {
-  const int values = 60 + (options.heat ? 4 : 0) + (options.flow ? 55 : 0);
+                                    const VoxelOptions& options, const std::vector<Material>& materials) {
+  double values = 60;
+  for (std::size_t at = 0; options.elastic && at < materials.size(); ++at)
+    values = std::max(values, detail::ElasticMechanics<float>::bytesPerCell(materials[at]) / 4);
+  values += (options.heat ? 4 : 0) + (options.flow ? 55 : 0);
   hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Single ? 4 : 8),
                      fmt::format("{:g} voxels", cells));
 }
 
 void VoxelIntegrator::takeSteps(std::int64_t steps) {
   State& s = *state_;
-  const auto takeStep = [&](auto& stage) {
-    const Load& load = loads_.back().load;
-    const auto taken = static_cast<double>(loads_.back().stepsTaken);
-    StepResult result;
-    VoxelStep record;
-    const auto attempt = [&](double from, double to) {
-      const Matrix3<double> end = stateAfter(taken + to).deformationGradient;
-      const double time = (to - from) * detail::stepTime(load);
-      return s.trySubstep(stage, end, time, [&](const auto& softening) {
-        return s.solveRigid(stage.mechanics, load.velocityGradient, end, time, softening, result.stress,
-                            record);
-      });
+  const Load& load = loads_.back().load;
+  VoxelStep record;
+  const auto counted = [&](std::optional<std::string> reason) {
+    record.cuts += reason ? 1 : 0;
+    return reason;
+  };
+
+  const auto stepElastic = [&](auto& stage) {
+    const auto move = [&](detail::ElasticSubstep& substep) {
+      return counted(s.trySubstep(
+          stage, substep.start() + substep.change(), substep.time,
+          [&](const auto& softening) { return stage.mechanics.solve(substep, softening, record); }));
     };
+    StepResult result =
+        s.elasticPath.step(loads_.back(), loadStart(), lastState(), stage.mechanics.limits(), move);
+    result.latticeStrains = stage.mechanics.latticeStrains();
+    return result;
+  };
+
+  const auto stepRigid = [&](auto& stage) {
+    StepResult result;
+    if (load.isPlain()) {
+      const auto taken = static_cast<double>(loads_.back().stepsTaken);
+      result = stateAfter(taken + 1);
+      subdivide(detail::substepsOf(load), taken == 0, [&](double from, double to) {
+        const Matrix3<double> end = stateAfter(taken + to).deformationGradient;
+        const double time = (to - from) * detail::stepTime(load);
+        return counted(s.trySubstep(stage, end, time, [&](const auto& softening) {
+          return s.solveRigid(stage.mechanics, load.velocityGradient, end, time, softening, result.stress,
+                              record);
+        }));
+      });
+    } else {
+      result = s.mixedPath.step(loads_.back(), loadStart(), lastState(), s.materials[0].rateSensitivity,
+                                [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
+                                  return counted(s.tryMixedSubstep(stage, substep, record));
+                                });
+    }
+    const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
+    result.stressError = error.vonMises;
+    result.grainStressError = error.relative;
+    result.textureError = s.options.mechanics.evaluator == Evaluator::Exact ? 0 : NAN;
+    result.componentErrors = filled<double, 6>(result.textureError);
+    return result;
+  };
+
+  const auto takeStep = [&]<class Stage>(Stage& stage) {
     const auto solveFlow = [&](const Matrix3<double>& deformationGradient) {
       s.timed(s.seconds.flow, [&] {
         stage.flow->solve(orthogonalSides(s.microstructure.size, deformationGradient));
         return true;
       });
     };
-
     if (stage.flow && history_.empty()) solveFlow(identityMatrix<double>());
+    record = {};
+    StepResult result;
     try {
-      if (load.isPlain()) {
-        result = stateAfter(taken + 1);
-        record.cuts = subdivide(detail::substepsOf(load), taken == 0, attempt);
+      if constexpr (Stage::elastic) {
+        result = stepElastic(stage);
       } else {
-        result = s.mixedPath.step(loads_.back(), loadStart(), lastState(), s.material.rateSensitivity,
-                                  [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
-                                    auto reason = s.tryMixedSubstep(stage, substep, record);
-                                    record.cuts += reason ? 1 : 0;
-                                    return reason;
-                                  });
+        result = stepRigid(stage);
       }
     } catch (const NotConverged& failure) {
       throw NotConverged(fmt::format("step {} failed: {}", history_.size() + 1, failure.what()));
     }
-
-    const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
-    result.stressError = error.vonMises;
-    result.grainStressError = error.relative;
-    const bool exact = s.options.mechanics.evaluator == Evaluator::Exact;
-    result.textureError = exact ? 0 : NAN;
-    result.componentErrors = filled<double, 6>(result.textureError);
     if (stage.heat) {
       record.temperature = s.options.heat->initial + stage.heat->meanRise();
       record.peakTemperature = s.options.heat->initial + stage.heat->peakRise();
@@ -235,6 +278,7 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   for (; steps > 0; --steps) std::visit(takeStep, s.stages);
 }
 
+bool VoxelIntegrator::isElastic() const { return state_->options.elastic.has_value(); }
 const Microstructure& VoxelIntegrator::microstructure() const { return state_->microstructure; }
 const std::vector<VoxelStep>& VoxelIntegrator::voxelHistory() const { return state_->history; }
 StageSeconds VoxelIntegrator::seconds() const { return state_->seconds; }

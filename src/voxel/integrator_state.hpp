@@ -5,48 +5,65 @@
 
 #include "hpp/voxel/integrator.hpp"
 #include "taylor/mixed_path.hpp"
+#include "voxel/elastic_mechanics.hpp"
 
 namespace hpp {
 namespace detail {
 
-template <class T>
+template <class T, bool Elastic>
 struct Stages {
   using Scalar = T;
+  using Mechanics = std::conditional_t<Elastic, ElasticMechanics<T>, VoxelMechanics<T>>;
+  static constexpr bool elastic = Elastic;
 
-  Stages(const ExecutionContext& context, const Microstructure& microstructure, const Material& material,
-         const VoxelOptions& options)
-      : mechanics(context, microstructure, material, options.mechanics) {
+  template <class... Arguments>
+  Stages(const ExecutionContext& context, const Microstructure& microstructure, const VoxelOptions& options,
+         const Arguments&... arguments)
+      : mechanics(context, microstructure, arguments...) {
     if (options.heat) heat.emplace(context, microstructure.cells, *options.heat);
     if (options.flow) flow.emplace(context, microstructure, *options.flow);
   }
 
-  VoxelMechanics<T> mechanics;
+  Mechanics mechanics;
   std::optional<VoxelHeat<T>> heat;
   std::optional<PoreFlow<T>> flow;
 };
 
-using AnyStages = std::variant<Stages<float>, Stages<double>>;
+using AnyStages =
+    std::variant<Stages<float, false>, Stages<double, false>, Stages<float, true>, Stages<double, true>>;
 
 }  // namespace detail
 
 struct VoxelIntegrator::State {
   ExecutionContext context;
   Microstructure microstructure;
-  Material material;
+  std::vector<Material> materials;
   VoxelOptions options;
   detail::AnyStages stages =
-      options.precision == Precision::Single
-          ? detail::AnyStages(std::in_place_index<0>, context, microstructure, material, options)
-          : detail::AnyStages(std::in_place_index<1>, context, microstructure, material, options);
+      options.precision == Precision::Single ? makeStages<float>() : makeStages<double>();
   StageSeconds seconds = {};
   std::vector<VoxelStep> history = {};
   detail::MixedPath mixedPath = {};
+  detail::ElasticPath elasticPath = {};
+
+  template <class T>
+  detail::AnyStages makeStages() const {
+    if (options.elastic)
+      return detail::AnyStages(std::in_place_type<detail::Stages<T, true>>, context, microstructure, options,
+                               materials, *options.elastic);
+    return detail::AnyStages(std::in_place_type<detail::Stages<T, false>>, context, microstructure, options,
+                             materials[0], options.mechanics);
+  }
+
+  /// Calls visitor(cell, reading) for each cell that is not void. For rigid crystals F is the identity, and
+  /// the stress a deviator.
+  void visitCells(const std::function<void(std::int64_t, const detail::PointReading&)>& visitor) const;
 
   template <class Action>
   auto timed(double& total, const Action& action);
 
-  /// Leaves the accepted state as it was if it fails, and then returns the reason.
-  /// `equilibrate` takes a Softening, and returns the reason if it fails.
+  /// Leaves the accepted state as it was if it fails, and then returns the reason. So does `equilibrate`,
+  /// which takes a Softening.
   template <class Stage, class Equilibrate>
   std::optional<std::string> trySubstep(Stage& stage, const Matrix3<double>& deformationGradient, double time,
                                         const Equilibrate& equilibrate);
@@ -59,8 +76,8 @@ struct VoxelIntegrator::State {
                                         VoxelStep& record);
 
   template <class T>
-  std::optional<std::string> tryMixedSubstep(detail::Stages<T>& stage, const detail::MixedSubstep& substep,
-                                             VoxelStep& record);
+  std::optional<std::string> tryMixedSubstep(detail::Stages<T, false>& stage,
+                                             const detail::MixedSubstep& substep, VoxelStep& record);
 };
 
 }  // namespace hpp

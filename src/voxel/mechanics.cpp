@@ -45,7 +45,7 @@ void MechanicsOptions::validate(const Material& material) const {
         "rate_sensitivity",
         fmt::format(
             "a rate_sensitivity of {} is too low for rigid crystals on a voxel grid, which need {} or "
-            "more; cold metal needs elastic = true, which this hpp lacks, or model = \"taylor\"",
+            "more; cold metal needs elastic = true, or model = \"taylor\"",
             material.rateSensitivity, minRateSensitivity));
   }
   if (!(tolerance > 0 && tolerance < 1) || maxIterations < 1 || audit < 0) {

@@ -1,6 +1,6 @@
 voxel_libs = [static_library('hpp_voxel',
   'arrays.cpp', 'heat.cpp', 'integrator.cpp', 'integrator_output.cpp', 'mechanics.cpp', 'microstructure.cpp',
-  'pore_flow.cpp', 'voxel_law.cpp',
+  'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_archive.cpp', 'pore_flow.cpp', 'voxel_law.cpp',
   include_directories: private_inc,
   dependencies: [taylor_dep, poisson_dep, lb_dep, boost_dep, zlib_dep])]
 foreach variant : simd_variants

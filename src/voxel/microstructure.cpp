@@ -30,6 +30,9 @@ void Microstructure::validate() const {
     throw InputError(
         fmt::format("{} values do not fill {} x {} x {} cells", values.size(), cells[0], cells[1], cells[2]));
   }
+  if (!phases.empty() &&
+      (std::ssize(phases) != texture.size() || *std::min_element(phases.begin(), phases.end()) < 0))
+    throw InputError("each row of the texture needs a phase, counting from 0");
   for (const std::int32_t value : values) {
     if (value != pore && (value < 0 || value >= texture.size())) {
       throw InputError(

@@ -9,7 +9,7 @@ assert(test_python.found() or not get_option('tests').enabled(),
        'the tests of the command need a Python with pytest, NumPy, Matplotlib and h5py')
 
 if test_python.found()
-  foreach name : ['analyse', 'bad_input', 'calibration', 'databases', 'formats', 'loading', 'maps', 'run',
+  foreach name : ['analyse', 'bad_input', 'calibration', 'databases', 'elastic', 'formats', 'loading', 'maps', 'run',
                   'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],

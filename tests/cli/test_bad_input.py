@@ -32,7 +32,7 @@ BAD_CASES = [
     ({"solver": 'database = "out/../case.toml"'}, "complete HDF5 file"),
     ({"load": 'type = "shear"\nrate = 1e-200\nstrain = 1\nsteps = 1'}, "must be zero, or from"),
     ({"output": "[heat]"}, 'needs model = "fft"'),
-    ({"solver": "elastic = true"}, "not supported"),
+    ({"solver": "elastic = true"}, "only to rigid crystals"),
     ({"output": "[outputs]"}, 'the nearest known key is "output"'),
 ]
 

@@ -75,3 +75,105 @@ def test_mixed_conditions_on_a_grid_of_one_crystal_match_that_crystal(hpp):
 )
 def test_bad_loads_are_named(hpp, load, message):
     hpp.refuses("run", hpp.case(load=load + "\nsteps = 1"), saying=message)
+
+
+HEADER = "time,L11,L12,L13,L21,L22,L23,L31,L32,L33"
+HISTORY = [
+    [0, 1, 0, 0, 0, 0, 0, 0, 0, -1],
+    [0.1, 3, 0, 0, 0, 0, 0, 0, 0, -3],
+    [0.1, 0, 2, 0, 0, 0, 0, 0, 0, 0],
+    [0.25, 0, 2, 0, 0, 0, 0, 0, 0, 0],
+]
+
+
+def history(header=HEADER, rows=HISTORY):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def test_a_history_is_interpolated_and_may_jump(hpp):
+    hpp.write("L.csv", history())
+    curve = run(hpp, 'file = "L.csv"')
+    loads = "L = [[2, 0, 0], [0, 0, 0], [0, 0, -2]]\ntime = 0.1\nsteps = 1\n[[load]]\n"
+    loads += "L = [[0, 2, 0], [0, 0, 0], [0, 0, 0]]\ntime = 0.15\nsteps = 1"
+    assert np.array_equal(curve, run(hpp, loads))
+    hpp.write(
+        "L.csv",
+        history(HEADER.replace("time", "dt"), [[0.1, 2, 0, 0, 0, 0, 0, 0, 0, -2], [0.15, *HISTORY[3][1:]]]),
+    )
+    assert np.array_equal(curve, run(hpp, 'file = "L.csv"'))
+    saved = history(",".join(reversed(HEADER.upper().split(","))), [row[::-1] for row in HISTORY])
+    saved = "\ufeffRoll gap, element 12\n\n" + saved.replace(",", ";").replace(".", ",").replace(
+        "TIME", "Time (s)"
+    )
+    hpp.write("L.csv", saved.replace("\n", "\r\n"))
+    assert np.array_equal(curve, run(hpp, 'file = "L.csv"'))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (history(HEADER.replace("L23", "other")), "L23"),
+        (history(HEADER.replace("time", "time (ms)")), "must be in s"),
+        (history(rows=HISTORY[::-1]), "L.csv:3: the time goes backwards"),
+        (history(rows=[[0, 1, *[0] * 8], [1, 1, *[0] * 8]]), "isochoric = true"),
+        (history(rows=HISTORY[:1]), "two different times"),
+    ],
+)
+def test_bad_histories_are_named(hpp, text, message):
+    hpp.write("L.csv", text)
+    hpp.refuses("run", hpp.case(load='file = "L.csv"'), saying=message)
+
+
+ROLL = '[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = 2\n'
+MAP = "phi1,Phi,phi2,phase\n10,20,30,ferrite\n40,50,60,austenite\n70,80,90,ferrite\n5,15,25,ferrite\n"
+PHASES = '[[phase]]\nname = "Austenite"\nmaterial = { preset = "copper" }\n[[phase]]\nname = "ferrite"\nmaterial = { preset = "iron" }\n'
+
+
+def test_phases_take_their_points_and_fractions_from_one_file(hpp):
+    hpp.write("map.csv", MAP)
+    hpp("run", hpp.write("case.toml", PHASES + ROLL + '[texture]\nfile = "map.csv"'), "-o", "both")
+    expected = 0
+    for phase, preset, share in (("austenite", "copper", 0.25), ("ferrite", "iron", 0.75)):
+        alone = f'[material]\npreset = "{preset}"\n{ROLL}[texture]\nfile = "map.csv"\nphase = "{phase}"'
+        hpp("run", hpp.write("alone.toml", alone), "-o", "out")
+        expected += share * hpp.table("out/curve.csv")["s11"]
+    np.testing.assert_allclose(hpp.table("both/curve.csv")["s11"], expected, rtol=1e-12)
+    texture = hpp.table("both/texture.csv")
+    assert list(texture["phase"]) == [1, 2, 2, 2]
+    np.testing.assert_allclose(texture["weight"], 0.25)
+    hpp("both", program="hpp-plot")
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        (PHASES + "[texture]\nrandom = 5", 'needs the key "fraction"'),
+        (PHASES.replace("Austenite", "ferrite") + '[texture]\nfile = "map.csv"', "the same points"),
+        (PHASES.replace("Austenite", "carbide") + '[texture]\nfile = "map.csv"', "carbide"),
+        (PHASES.replace("material", "fraction = 0.6\nmaterial") + "[texture]\nrandom = 5", "sum to 1.2"),
+        (PHASES + '[material]\npreset = "ice"', "each phase has its own"),
+    ],
+)
+def test_bad_phases_are_named(hpp, case, message):
+    hpp.write("map.csv", MAP)
+    hpp.refuses("run", hpp.write("case.toml", ROLL + case), saying=message)
+
+
+def test_a_material_from_a_file_can_be_overridden_and_a_texture_made_of_components(hpp):
+    hpp.write("fitted.toml", '[material]\npreset = "copper"\nhardening = { initial = 40, modulus = 0 }\n')
+    case = """\
+[material]
+file = "fitted.toml"
+rate_sensitivity = 0.02
+[texture]
+grains = 50
+components = [{ name = "cube", spread = 0.01 }]
+[[load]]
+type = "tension"
+rate = 1e-3
+strain = 1e-4
+steps = 1
+"""
+    hpp("run", hpp.write("case.toml", case), "-o", "out")
+    # Eight systems share the strain.
+    assert hpp.table("out/curve.csv")["s11"] == pytest.approx(40 * 6**0.5 * (6**0.5 / 8) ** 0.02, rel=1e-3)

@@ -137,5 +137,5 @@ def test_the_examples_in_the_manual_run(hpp):
     case = (ROOT / "docs/case-file.md").read_text().split("```toml\n")[1].split("```")[0]
     hpp("run", hpp.write("case.toml", case), "-o", "out")
     assert len(hpp.table("out/curve.csv")) == 35
-    table = (ROOT / "docs/textures.md").read_text().split("```\n")[1]
+    table = (ROOT / "docs/textures.md").read_text().split("\n\n```\n")[1].split("```")[0]
     assert "2 orientations" in hpp("texture", hpp.write("a.csv", table))

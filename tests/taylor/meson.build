@@ -1,5 +1,5 @@
 test_programs += [
-  [executable('test_taylor', 'database.cpp', 'integrator.cpp', 'mixed.cpp', 'oracle.cpp', 'restart.cpp',
+  [executable('test_taylor', 'database.cpp', 'elastic.cpp', 'integrator.cpp', 'mixed.cpp', 'oracle.cpp', 'restart.cpp',
     dependencies: [test_support_dep, io_dep], override_options: ['optimization=1']),
    ['device', 'reference']],
   [executable('test_accuracy', 'accuracy.cpp',

@@ -1,2 +1,2 @@
-test_programs += [[executable('test_voxel', 'coupling.cpp', 'heat_and_flow.cpp', 'mechanics.cpp',
+test_programs += [[executable('test_voxel', 'coupling.cpp', 'elastic.cpp', 'heat_and_flow.cpp', 'mechanics.cpp',
   dependencies: [test_support_dep, io_dep, voxel_dep], override_options: ['optimization=1']), ['device', 'slow']]]

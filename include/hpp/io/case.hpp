@@ -4,9 +4,30 @@
 #include "hpp/io/presets.hpp"
 #include "hpp/io/texture_file.hpp"
 #include "hpp/taylor/integrator.hpp"
+#include "hpp/texture/components.hpp"
 #include "hpp/voxel/integrator.hpp"
 
 namespace hpp {
+
+/// Where orientations come from: a file, or grains that are drawn at random or about components.
+struct TextureSource {
+  std::filesystem::path file = {};
+  TextureOptions options = {};
+  std::int64_t grains = 0;
+  std::vector<TextureComponent> components = {};
+  std::uint64_t seed = 1;
+  std::string origin = {};  ///< The file and line, for messages.
+
+  [[nodiscard]] bool isGiven() const { return !file.empty() || grains > 0; }
+};
+
+struct CasePhase {
+  Material material;
+  std::string name = {};                ///< Picks its points from a file that the phases share.
+  std::optional<double> fraction = {};  ///< Unset: its share of that file.
+  TextureSource texture = {};           ///< If not given, the case's.
+  std::string origin = {};
+};
 
 /// The parts of a case that belong to model = "fft".
 struct VoxelCase {
@@ -21,19 +42,15 @@ struct VoxelCase {
   VoxelOptions options;  ///< Without the database.
 };
 
-/// A case file's contents, checked, with its paths resolved. The files that it names are not yet read.
+/// A case file's contents, checked, with its paths resolved. Its textures, grid and database are not yet
+/// read.
 struct Case {
   std::filesystem::path path;
   std::string text;
+  std::vector<std::filesystem::path> includes;  ///< Files of materials and loads that it has read.
 
-  Material material;
-
-  std::filesystem::path textureFile;  ///< Empty for a random texture.
-  TextureOptions textureOptions;
-  std::int64_t randomGrains = 0;  ///< With no file either, the case has no [texture].
-  std::uint64_t seed = 1;
-  std::string textureOrigin;  ///< The file and line of that choice, for messages.
-
+  std::vector<CasePhase> phases;  ///< At least one.
+  TextureSource texture;
   std::vector<Load> loads;
 
   bool elastic = false;
@@ -46,9 +63,13 @@ struct Case {
 
   std::int64_t checkpointEvery = 0;
   std::optional<bool> writeTexture;  ///< Unset: only for textures of ordinary size.
+  Diffraction diffraction;
+
+  /// Every file that it names, itself too. Results must replace none of them.
+  [[nodiscard]] std::vector<std::filesystem::path> inputFiles() const;
 };
 
-/// Throws InputError with the file and line. Only [material] is required.
+/// Throws InputError with the file and line. Only a [material], or a [[phase]], is required.
 Case readCase(const std::filesystem::path& path);
 
 }  // namespace hpp

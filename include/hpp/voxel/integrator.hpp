@@ -1,6 +1,7 @@
 // The coupled integrator: mechanics on a voxel grid, with optional heat and pore flow (docs/voxel.md).
 #pragma once
 
+#include "hpp/taylor/diffraction.hpp"
 #include "hpp/taylor/loading.hpp"
 #include "hpp/voxel/heat.hpp"
 #include "hpp/voxel/mechanics.hpp"
@@ -8,17 +9,36 @@
 
 namespace hpp {
 
+enum class Derivative {
+  Auto,  ///< Finite differences if the grid has voids, which make the continuous derivative ring.
+  Continuous,
+  FiniteDifference
+};
+
+struct ElasticGridOptions {
+  Derivative derivative = Derivative::Auto;
+  double tolerance = 1e-3;   ///< Of the RMS stress that is out of balance, over the mean size of the stress.
+  int maxIterations = 1000;  ///< Of one linear solve.
+  Diffraction diffraction = {};
+
+  /// Throws InputError.
+  void validate() const;
+};
+
 struct VoxelOptions {
   MechanicsOptions mechanics = {};
   std::optional<HeatSettings> heat = {};
   std::optional<FlowSettings> flow = {};
   Precision precision = Precision::Single;
+
+  /// Makes the crystals elasto-viscoplastic and the pores void, and takes the place of `mechanics`.
+  std::optional<ElasticGridOptions> elastic = {};
 };
 
 /// What a step gives besides its StepResult, whose stressError is the pointwise one.
 struct VoxelStep {
   std::int64_t iterations = 0;  ///< Of all its equilibrium solves.
-  int cuts = 0;                 ///< How often a substep was halved.
+  int cuts = 0;                 ///< How often a substep was tried again, shorter.
   double residual = 0;
   double temperature = 0;  ///< The mean, in kelvin.
   double peakTemperature = 0;
@@ -33,21 +53,37 @@ struct VoxelField {
   std::vector<float> values;
 };
 
+/// Over the present volume of the cells that have one value.
+struct GrainMean {
+  std::int32_t value = 0;
+  int phase = 0;
+  double fraction = 0;  ///< Of the solid.
+  Quaternion<double> orientation{};
+  double spread = 0;         ///< The RMS angle from that orientation, in radians.
+  Matrix3<double> stress{};  ///< Cauchy's; a deviator for rigid crystals.
+  double slip = 0;
+};
+
 struct StageSeconds {
   double mechanics = 0;
   double heat = 0;
   double flow = 0;
 };
 
-/// Has one phase, whose grains are the cells; a pore has no weight.
+/// Every phase has the cells for its grains; pores and the other phases' cells have no weight.
 class VoxelIntegrator final : public Integrator {
  public:
   VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure, const Material& material,
                   const VoxelOptions& options = {});
+
+  /// A material for each of the microstructure's phases. Rigid crystals take only one.
+  VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
+                  std::vector<Material> materials, const VoxelOptions& options);
   ~VoxelIntegrator() override;
 
   /// Throws InputError if that many cells cannot fit on the device.
-  static void requireMemory(const ExecutionContext& context, double cells, const VoxelOptions& options);
+  static void requireMemory(const ExecutionContext& context, double cells, const VoxelOptions& options,
+                            const std::vector<Material>& materials = {});
 
   [[nodiscard]] const Microstructure& microstructure() const;
 
@@ -60,9 +96,13 @@ class VoxelIntegrator final : public Integrator {
   /// Hands over the present fields, one at a time.
   void visitFields(const std::function<void(const VoxelField&)>& visitor) const;
 
+  /// In the order of their values.
+  [[nodiscard]] std::vector<GrainMean> grainMeans() const;
+
   /// Since construction.
   [[nodiscard]] StageSeconds seconds() const;
 
+  [[nodiscard]] bool isElastic() const override;
   [[nodiscard]] std::int64_t suggestedSteps() const override { return 1; }
   [[nodiscard]] std::vector<Quaternion<double>> orientations(std::size_t phase, std::int64_t first,
                                                              std::int64_t count) const override;

@@ -12,7 +12,13 @@ struct Microstructure {
   Vector3<double> size{1, 1, 1};          ///< The box's sides, in metres.
   std::vector<std::int32_t> values;       ///< For each cell, with x fastest: its row of the texture.
   Texture texture;                        ///< Its weights are not used.
-  std::optional<std::int32_t> pore = {};  ///< The value that is liquid; it needs no row.
+  std::optional<std::int32_t> pore = {};  ///< The value that is liquid, or void; it needs no row.
+  std::vector<std::int32_t> phases = {};  ///< For each row of the texture, from 0; empty for one phase.
+
+  /// -1 for a pore.
+  [[nodiscard]] int phaseOfCell(std::int64_t cell) const {
+    return values[cell] == pore ? -1 : phases.empty() ? 0 : phases[values[cell]];
+  }
 
   [[nodiscard]] std::int64_t cellCount() const { return cells[0] * cells[1] * cells[2]; }
 

@@ -1,4 +1,5 @@
 #include "cuda/core/for_each.cuh"
+#include "voxel/displacement_modes.hpp"
 #include "voxel/flow_loops.hpp"
 #include "voxel/heat_loops.hpp"
 #include "voxel/mechanics_loops.hpp"
@@ -16,6 +17,10 @@ HPP_DEVICE_LOOPS(FindVoxelRates);
 HPP_DEVICE_LOOPS(CorrectVoxels);
 HPP_DEVICE_LOOPS(SampleVoxels);
 HPP_DEVICE_LOOPS(ExportVoxels);
+HPP_DEVICE_LOOPS(ExpandModes);
+HPP_DEVICE_LOOPS(ContractModes);
+HPP_DEVICE_LOOPS(ComplyModes);
+HPP_DEVICE_LOOPS(ClearCells);
 HPP_DEVICE_LOOPS(HeatSources);
 HPP_DEVICE_LOOPS(Advect);
 HPP_DEVICE_LOOPS(Resample);

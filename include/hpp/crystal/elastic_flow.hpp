@@ -1,0 +1,364 @@
+// The elasto-viscoplastic point update, for a scalar or a SIMD batch, on the host or the device
+// (docs/elastic.md).
+#pragma once
+
+#include "hpp/core/detail/matrix.hpp"
+#include "hpp/crystal/material.hpp"
+
+namespace hpp {
+
+/// A symmetric tensor in an orthonormal basis: its Deviator, then its trace over sqrt 3.
+template <class T>
+using Symmetric = Vector<T, 6>;
+
+template <class T>
+HPP_HD Symmetric<T> toSymmetric(const Matrix3<T>& a) {
+  const Deviator<T> d = toDeviator(a);
+  return {d[0], d[1], d[2], d[3], d[4], math::constant<T>(0.57735026918962576451) * detail::trace(a)};
+}
+
+template <class T>
+HPP_HD Deviator<T> deviatorOf(const Symmetric<T>& a) {
+  return {a[0], a[1], a[2], a[3], a[4]};
+}
+
+template <class T>
+HPP_HD Matrix3<T> toMatrix(const Symmetric<T>& a) {
+  Matrix3<T> matrix = toMatrix(deviatorOf(a));
+  HPP_UNROLL
+  for (int i = 0; i < 3; ++i) matrix[i][i] += math::constant<T>(0.57735026918962576451) * a[5];
+  return matrix;
+}
+
+/// A symmetric map between Symmetric tensors: its lower triangle, by rows.
+template <class T>
+using Stiffness = Vector<T, 21>;
+
+template <class T>
+HPP_HD Symmetric<T> product(const Stiffness<T>& stiffness, const Symmetric<T>& a) {
+  Symmetric<T> result = filled<T, 6>(math::constant<T>(0));
+  HPP_UNROLL
+  for (int i = 0; i < 6; ++i) {
+    HPP_UNROLL
+    for (int j = 0; j < 6; ++j)
+      result[i] += stiffness[i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j] * a[j];
+  }
+  return result;
+}
+
+/// Fe = R (I + stretch). Keeping the small part by itself lets single precision resolve elastic strains.
+template <class Real>
+struct ElasticState {
+  Quaternion<Real> orientation;
+  Matrix3<Real> stretch;
+  Real slip;  ///< Accumulated.
+  Real resistance[maxSlipSystems];
+  Real drive[maxSlipSystems];       ///< Resolved stress, less the back stress, over the resistance.
+  Real backStress[maxSlipSystems];  ///< Read only if the material has one.
+};
+
+template <class Real>
+struct ElasticStep {
+  Real slip;           ///< The sum of the slips' magnitudes in this step.
+  Real predictedSlip;  ///< The same at the rates before it; the difference measures the step's error.
+  Real work;           ///< Plastic, in MPa.
+  Vector<Deviator<Real>, 5>
+      factor;  ///< Of the last iteration's matrix, as solvePositiveDefinite() leaves it.
+  MaskOf<Real> converged;
+  int iterations;  ///< Of the slowest lane.
+};
+
+/// A material's constants. Trivially copyable; T is float or double.
+template <class T>
+class ElasticFlow {
+ public:
+  static constexpr int maxIterations = 100;
+
+  /// Throws MaterialError.
+  explicit ElasticFlow(const Material& material);
+
+  [[nodiscard]] HPP_HD int systemCount() const { return count_; }
+  [[nodiscard]] HPP_HD bool hasBackStress() const { return backModulus_ > 0; }
+
+  /// About the strain at which slip begins; infinite if there is none.
+  [[nodiscard]] double yieldStrain() const;
+
+  /// Free of stress.
+  [[nodiscard]] ElasticState<T> initialState(const Quaternion<T>& orientation) const;
+
+  /// Green's, in crystal components.
+  template <class Real>
+  HPP_HD static Symmetric<Real> strain(const Matrix3<Real>& stretch) {
+    return toSymmetric(stretch +
+                       detail::scaled(math::constant<Real>(0.5), product(transposed(stretch), stretch)));
+  }
+
+  /// The Cauchy stress times det F, in sample components.
+  template <class Real>
+  HPP_HD Symmetric<Real> kirchhoffStress(const Quaternion<Real>& orientation,
+                                         const Matrix3<Real>& stretch) const {
+    const Matrix3<Real> elastic = product(rotationMatrix(orientation), identityMatrix<Real>() + stretch);
+    return toSymmetric(product(product(elastic, toMatrix(hooke(strain(stretch)))), transposed(elastic)));
+  }
+
+  /// One backward-Euler step, in which F becomes (I + increment) F. `time` is positive, and includes any
+  /// factor on the reference rate. `drives` holds a guess, which may be the state's own, and is overwritten.
+  ///
+  /// Newton's method linearises each system's power law about that system's own drive, not about the stress,
+  /// so an overshoot is clipped system by system and needs no line search. The resistances are those
+  /// predicted for the end of the step, which keeps the problem convex; they are corrected afterwards.
+  template <class Real>
+  HPP_HD ElasticStep<Real> update(ElasticState<Real>& state, const Matrix3<Real>& increment, Real time,
+                                  Real* drives, int leastIterations = 1) const {
+    const Real zero = math::constant<Real>(0);
+    const Matrix3<Real> rotation = rotationMatrix(state.orientation);
+    const Matrix3<Real> trial =
+        detail::chained(product(product(transposed(rotation), increment), rotation), state.stretch);
+    const Deviator<Real> trialStrain = deviatorOf(strain(trial));
+    const Real reach = math::sqrt(dot(trialStrain, trialStrain) + math::constant<Real>(1e-24));
+
+    ElasticStep<Real> step;
+    Real scales[maxSlipSystems];  // The drive at which a system alone would slip by the trial strain.
+    Real slips[maxSlipSystems];
+    Real strengths[maxSlipSystems];
+    step.predictedSlip = zero;
+    for (int s = 0; s < count_; ++s) {
+      const System& system = systems_[s];
+      scales[s] = math::quickPow(reach * math::quickReciprocal(unitSlip(s, time)), Real(system.sensitivity));
+      slips[s] = secant(s, time, state.drive[s], scales[s]) * state.drive[s];
+      step.predictedSlip += math::abs(slips[s]);
+      drives[s] = clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
+      strengths[s] = state.resistance[s];
+    }
+    harden(state.resistance, slips, step.predictedSlip, strengths);
+
+    Real slopes[maxSlipSystems];    // Of slip against resolved stress.
+    Real shears[maxSlipSystems];    // The resolved stress that the drive stands for.
+    Real softness[maxSlipSystems];  // Of drive against resolved stress.
+    Deviator<Real> stress = deviatorOf(hooke(strain(state.stretch)));
+    Deviator<Real> next;
+    for (step.iterations = 1;; ++step.iterations) {
+      step.factor = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
+      Deviator<Real> residual = filled<Real, 5>(zero);
+      for (int s = 0; s < count_; ++s) {
+        const Real ratio = secant(s, time, drives[s], scales[s]);
+        const Real growth = Real(systems_[s].exponent) * ratio;
+        slips[s] = ratio * drives[s];
+        shears[s] = strengths[s] * drives[s];
+        Real resistance = strengths[s];
+        if (hasBackStress()) {
+          const Real back = backStressAfter(state.backStress[s], slips[s]);
+          const Real recovering = Real(backRecovery_) * math::where(slips[s] < zero, -back, back);
+          shears[s] += back;
+          resistance += growth * (Real(backModulus_) - recovering) * recoveryFactor(slips[s]);
+        }
+        softness[s] = math::quickReciprocal(resistance);
+        slopes[s] = growth * softness[s];
+        const Deviator<Real> schmid = cast<Real>(systems_[s].schmid);
+        const Deviator<Real> weighted = slopes[s] * schmid;
+        residual = residual + (shears[s] - dot(schmid, stress)) * weighted;
+        HPP_UNROLL
+        for (int i = 0; i < 5; ++i) {
+          HPP_UNROLL
+          for (int j = 0; j <= i; ++j) step.factor[i][j] += weighted[i] * schmid[j];
+        }
+      }
+      const Symmetric<Real> elastic = hooke(strain(relaxed(trial, slips)));
+      HPP_UNROLL
+      for (int i = 0; i < 5; ++i) {
+        residual[i] += Real(compliance_[i]) * (elastic[i] - stress[i]);
+        step.factor[i][i] += Real(compliance_[i]);
+      }
+      next = stress + solvePositiveDefinite(step.factor, residual);
+
+      // In units of the change in drive that multiplies a slip by e.
+      Real largestChange = zero;
+      for (int s = 0; s < count_; ++s) {
+        shears[s] = dot(cast<Real>(systems_[s].schmid), next) - shears[s];
+        const Real unit = Real(systems_[s].sensitivity) * math::larger(math::abs(drives[s]), scales[s]);
+        largestChange =
+            math::larger(largestChange, math::abs(softness[s] * shears[s]) * math::quickReciprocal(unit));
+      }
+      // Where rounding keeps the change from shrinking, a tolerance that grows with the count ends the
+      // search.
+      step.converged =
+          largestChange < Real(step.iterations < leastIterations ? 0 : tolerance_ * T(8 + step.iterations));
+      if (!math::anyLane(!step.converged) || step.iterations == maxIterations) break;
+      // Full steps can cycle, so late ones are shortened. A lane that has converged stays put, so its result
+      // does not depend on its neighbours.
+      const Real longest =
+          Real(step.iterations < boldIterations ? T(1e30) : T(boldIterations) / T(step.iterations));
+      for (int s = 0; s < count_; ++s) {
+        const Real size = math::abs(drives[s]);
+        const Real m = Real(systems_[s].sensitivity);
+        Real moved = clipped(drives[s] + softness[s] * shears[s],
+                             math::larger(size + Real(T(1.5)) * m * size, scales[s]));
+        moved = clipped(
+            moved, math::larger(size, Real(systems_[s].quietDrive) * scales[s]) + longest * m * scales[s]);
+        drives[s] = math::where(step.converged, drives[s], moved);
+      }
+      stress = blend(step.converged, stress, next);
+    }
+
+    // The last step is applied to first order.
+    step.slip = step.work = zero;
+    for (int s = 0; s < count_; ++s) {
+      slips[s] += slopes[s] * shears[s];
+      state.drive[s] = drives[s] + softness[s] * shears[s];
+      step.slip += math::abs(slips[s]);
+      step.work += slips[s] * dot(cast<Real>(systems_[s].schmid), next);
+      if (hasBackStress()) state.backStress[s] = backStressAfter(state.backStress[s], slips[s]);
+      strengths[s] = math::constant<Real>(0.5) * (strengths[s] + state.resistance[s]);
+    }
+    harden(state.resistance, slips, step.slip, strengths);
+    for (int s = 0; s < count_; ++s) state.resistance[s] = strengths[s];
+    state.slip += step.slip;
+    rotate(relaxed(trial, slips), state);
+    return step;
+  }
+
+  /// The Kirchhoff stress against the stretching over a step, in sample components. It is symmetric and
+  /// positive definite, since it leaves out terms of the order of the stress; ElasticPoint gives the whole
+  /// derivative.
+  template <class Real>
+  HPP_HD Stiffness<Real> stiffness(const Quaternion<Real>& orientation, const ElasticStep<Real>& step) const {
+    const Matrix3<Real> rotation = rotationMatrix(orientation);
+    const T coupling = coupling_ * compliance_[1];
+    Stiffness<Real> sum = filled<Real, 21>(math::constant<Real>(0));
+    sum[20] = Real(moduli_[5] - coupling * coupling_);
+    // The inverse of L L^T is the sum of the squares of the rows of the inverse of L.
+    HPP_UNROLL
+    for (int k = 0; k < 5; ++k) {
+      Deviator<Real> row = filled<Real, 5>(math::constant<Real>(0));
+      row[k] = math::constant<Real>(1);
+      HPP_UNROLL
+      for (int j = k; j >= 0; --j) {
+        row[j] *= step.factor[j][j];
+        HPP_UNROLL
+        for (int i = 0; i < j; ++i) row[i] -= step.factor[j][i] * row[j];
+      }
+      const Deviator<Real> turned = rotated(rotation, row);
+      const Symmetric<Real> mode{turned[0], turned[1], turned[2],
+                                 turned[3], turned[4], Real(coupling) * row[1]};
+      HPP_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        HPP_UNROLL
+        for (int j = 0; j <= i; ++j) sum[i * (i + 1) / 2 + j] += mode[i] * mode[j];
+      }
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr int boldIterations = 16;
+
+  struct System {
+    Deviator<T> schmid;
+    Vector3<T> spin;
+    T referenceRate;
+    T sensitivity;
+    T exponent;
+    T smallestDrive;  ///< Over its scale; below this the power would underflow.
+    T quietDrive;     ///< Over its scale; below this the slip hardly matters.
+    T initial;
+    T saturation;
+    T modulus;
+    T hardeningExponent;
+  };
+
+  template <class Real>
+  HPP_HD static Real clipped(Real value, Real limit) {
+    return math::larger(math::smaller(value, limit), -limit);
+  }
+
+  template <class Real>
+  HPP_HD Real unitSlip(int s, Real time) const {
+    return math::larger(Real(systems_[s].referenceRate) * time, math::constant<Real>(1e-30));
+  }
+
+  /// Slip over drive.
+  template <class Real>
+  HPP_HD Real secant(int s, Real time, Real drive, Real scale) const {
+    const Real size = math::larger(math::abs(drive), Real(systems_[s].smallestDrive) * scale);
+    return unitSlip(s, time) * math::quickPow(size, Real(systems_[s].exponent - 1));
+  }
+
+  /// In this basis a cubic stiffness is diagonal, and a hexagonal one has one more term.
+  template <class Real>
+  HPP_HD Symmetric<Real> hooke(const Symmetric<Real>& strain) const {
+    Symmetric<Real> stress;
+    HPP_UNROLL
+    for (int i = 0; i < 6; ++i) stress[i] = Real(moduli_[i]) * strain[i];
+    stress[1] += Real(coupling_) * strain[5];
+    stress[5] += Real(coupling_) * strain[1];
+    return stress;
+  }
+
+  /// (I + trial) exp(-Lp dt) - I. The third order keeps the volume to 1e-9 at a slip of 0.01.
+  template <class Real>
+  HPP_HD Matrix3<Real> relaxed(const Matrix3<Real>& trial, const Real* slips) const {
+    Deviator<Real> stretching = filled<Real, 5>(math::constant<Real>(0));
+    Vector3<Real> spin = filled<Real, 3>(math::constant<Real>(0));
+    for (int s = 0; s < count_; ++s) {
+      stretching = stretching - slips[s] * cast<Real>(systems_[s].schmid);
+      spin = spin - slips[s] * cast<Real>(systems_[s].spin);
+    }
+    const Matrix3<Real> a = toMatrix(stretching) + detail::skewMatrix(spin);
+    const Matrix3<Real> halfSquare = detail::scaled(math::constant<Real>(0.5), product(a, a));
+    return detail::chained(
+        trial, a + halfSquare + detail::scaled(math::constant<Real>(1.0 / 3), product(a, halfSquare)));
+  }
+
+  /// Moves the skew part of the stretch into the orientation, and leaves their product as it is.
+  template <class Real>
+  HPP_HD static void rotate(const Matrix3<Real>& stretch, ElasticState<Real>& state) {
+    const Real one = math::constant<Real>(1);
+    const Real two = math::constant<Real>(2);
+    const Vector3<Real> r = math::quickReciprocal(two + detail::trace(stretch)) * axialVector(stretch);
+    const Matrix3<Real> skew = detail::skewMatrix(r);
+    state.stretch =
+        detail::chained(detail::scaled(two / (one + dot(r, r)), product(skew, skew) - skew), stretch);
+    state.orientation = normalized(compose(state.orientation, fromRodrigues(r)));
+  }
+
+  template <class Real>
+  HPP_HD Real recoveryFactor(Real slip) const {
+    return math::quickReciprocal(math::constant<Real>(1) + Real(backRecovery_) * math::abs(slip));
+  }
+
+  template <class Real>
+  HPP_HD Real backStressAfter(Real before, Real slip) const {
+    return (before + Real(backModulus_) * slip) * recoveryFactor(slip);
+  }
+
+  /// `strengths` says where to take the hardening's slope, and gets the resistances after the slips.
+  template <class Real>
+  HPP_HD void harden(const Real* before, const Real* slips, Real totalSlip, Real* strengths) const {
+    for (int s = 0; s < count_ && hardens_; ++s) {
+      const System& system = systems_[s];
+      Real felt = totalSlip;
+      if (!uniformLatency_) {
+        felt = math::constant<Real>(0);
+        for (int t = 0; t < count_; ++t) felt += Real(interactions_[s * count_ + t]) * math::abs(slips[t]);
+      }
+      const Real gap = math::abs(math::constant<Real>(1) - Real(1 / system.saturation) * strengths[s]);
+      const Real slope = Real(system.modulus) * math::quickPow(math::larger(gap, math::constant<Real>(1e-12)),
+                                                               Real(system.hardeningExponent));
+      strengths[s] = before[s] + clipped(Real(system.saturation) - before[s], slope * felt);
+    }
+  }
+
+  int count_;
+  bool hardens_ = false;
+  bool uniformLatency_;
+  T tolerance_;
+  T backModulus_;
+  T backRecovery_;
+  Symmetric<T> moduli_;
+  T coupling_;
+  Deviator<T> compliance_;
+  System systems_[maxSlipSystems]{};
+  T interactions_[maxSlipSystems * maxSlipSystems]{};
+};
+
+}  // namespace hpp

@@ -1,0 +1,137 @@
+#include "hpp/crystal/elastic_point.hpp"
+
+#include <algorithm>
+
+#include "core/dual.hpp"
+#include "crystal/step_error.hpp"
+
+namespace hpp {
+namespace {
+
+using Dual = detail::Dual<9>;
+
+double valueOf(double number) { return number; }
+double valueOf(const Dual& number) { return number.value; }
+
+template <class Real>
+Matrix3<double> valueOf(const Matrix3<Real>& a) {
+  Matrix3<double> values{};
+  for (int at = 0; at < 9; ++at) values[at / 3][at % 3] = valueOf(a[at / 3][at % 3]);
+  return values;
+}
+
+template <class To, class From>
+ElasticState<To> converted(const ElasticState<From>& from) {
+  ElasticState<To> to{};
+  for (int i = 0; i < 4; ++i) to.orientation[i] = To(valueOf(from.orientation[i]));
+  for (int i = 0; i < 3; ++i) to.stretch[i] = cast<To>(valueOf(from.stretch)[i]);
+  to.slip = To(valueOf(from.slip));
+  for (int s = 0; s < maxSlipSystems; ++s) {
+    to.resistance[s] = To(valueOf(from.resistance[s]));
+    to.drive[s] = To(valueOf(from.drive[s]));
+    to.backStress[s] = To(valueOf(from.backStress[s]));
+  }
+  return to;
+}
+
+/// Denman and Beavers' iteration. One step follows convergence, for the derivatives' sake.
+template <class Real>
+Matrix3<Real> squareRoot(const Matrix3<Real>& a) {
+  constexpr int maxIterations = 60;
+  Matrix3<Real> root = a;
+  Matrix3<Real> reciprocal = identityMatrix<Real>();
+  for (int iteration = 0; iteration < maxIterations; ++iteration) {
+    const Matrix3<Real> next = detail::scaled(Real(0.5), root + inverse(reciprocal));
+    reciprocal = detail::scaled(Real(0.5), reciprocal + inverse(root));
+    const Matrix3<double> change = valueOf(next - root);
+    root = next;
+    if (iteration > 0 && detail::contract(change, change) < 1e-24) return root;
+  }
+  throw NotConverged("the step turns the crystal through half a turn, so its path is not known");
+}
+
+/// Takes the step whole, or in two halves.
+template <class Real>
+void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const Matrix3<Real>& relative,
+             double time, int depth) {
+  constexpr int maxDepth = 50;
+  const Matrix3<Real> increment = relative - identityMatrix<Real>();
+  if (const Matrix3<double> values = valueOf(increment);
+      std::sqrt(detail::contract(values, values)) <= detail::largestElasticStep) {
+    ElasticState<double> trial = converted<double>(state);
+    double drives[maxSlipSystems];
+    std::copy_n(trial.drive, maxSlipSystems, drives);
+    const ElasticStep<double> step = flow.update(trial, values, time, drives);
+    const double strain = norm(deviatorOf(ElasticFlow<double>::strain(trial.stretch)));
+    if (step.converged && detail::stepError(step.slip, step.predictedSlip, strain) <= 1) {
+      if constexpr (std::is_same_v<Real, double>) {
+        state = trial;
+      } else {
+        // From the answer, the derivatives gain about two digits an iteration.
+        constexpr int iterations = 6;
+        ElasticState<Real> answer = converted<Real>(trial);
+        flow.update(state, increment, Real(time), answer.drive, iterations);
+      }
+      return;
+    }
+  }
+  if (depth == maxDepth) throw NotConverged("the crystal's stress did not converge, even in a tiny step");
+  const Matrix3<Real> half = squareRoot(relative);
+  advance(flow, state, half, time / 2, depth + 1);
+  advance(flow, state, half, time / 2, depth + 1);
+}
+
+template <class Real>
+Matrix3<Real> stressAfter(const ElasticFlow<double>& flow, ElasticState<Real>& state,
+                          const Matrix3<double>& before, const Matrix3<Real>& after, double time) {
+  const Matrix3<double> undo = inverse(before);
+  advance(flow, state,
+          product(after, Matrix3<Real>{{cast<Real>(undo[0]), cast<Real>(undo[1]), cast<Real>(undo[2])}}),
+          time, 0);
+  return detail::scaled(Real(1) / detail::determinant(after),
+                        toMatrix(flow.kirchhoffStress(state.orientation, state.stretch)));
+}
+
+}  // namespace
+
+ElasticPoint::ElasticPoint(const Material& material, const Quaternion<double>& orientation)
+    : flow_(std::make_shared<ElasticFlow<double>>(material)),
+      state_(flow_->initialState(normalized(orientation))),
+      trial_(state_) {
+  if (!std::isnormal(norm(orientation))) throw InputError("an orientation must be finite and not zero");
+}
+
+Matrix3<double> ElasticPoint::update(const Matrix3<double>& deformationGradient, double time,
+                                     Tangent* tangent) {
+  if (const double volume = detail::determinant(deformationGradient); !std::isnormal(volume) || volume < 0)
+    throw InputError("F must be finite, with a positive determinant");
+  if (!std::isnormal(time) || time < 0) throw InputError("a step's time must be positive");
+  if (tangent == nullptr) {
+    ElasticState<double> state = state_;
+    const Matrix3<double> stress = stressAfter(*flow_, state, gradient_, deformationGradient, time);
+    trial_ = state;
+    trialGradient_ = deformationGradient;
+    return stress;
+  }
+  Matrix3<Dual> seeded{};
+  for (int at = 0; at < 9; ++at) {
+    seeded[at / 3][at % 3] = Dual(deformationGradient[at / 3][at % 3]);
+    seeded[at / 3][at % 3].slope[at] = 1;
+  }
+  ElasticState<Dual> state = converted<Dual>(state_);
+  const Matrix3<Dual> stress = stressAfter(*flow_, state, gradient_, seeded, time);
+  for (int by = 0; by < 9; ++by) {
+    for (int of = 0; of < 9; ++of)
+      (*tangent)[by / 3][by % 3][of / 3][of % 3] = stress[of / 3][of % 3].slope[by];
+  }
+  trial_ = converted<double>(state);
+  trialGradient_ = deformationGradient;
+  return valueOf(stress);
+}
+
+void ElasticPoint::accept() {
+  state_ = trial_;
+  gradient_ = trialGradient_;
+}
+
+}  // namespace hpp

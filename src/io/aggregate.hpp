@@ -1,0 +1,33 @@
+// Reads a case's textures and grid, and shares them among its phases.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "hpp/io/case.hpp"
+
+namespace hpp::detail {
+
+struct Aggregate {
+  std::vector<Phase> phases;  ///< Without databases. On a grid, each has the texture of the whole.
+  std::optional<Microstructure> grid = {};
+  std::vector<std::string> news = {};  ///< What was read.
+  std::int64_t dropped = 0;
+  std::vector<std::filesystem::path> inputs = {};
+};
+
+/// The phases of a Taylor aggregate.
+Aggregate readAggregate(const Case& problem);
+
+Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem);
+
+/// Puts the place in the case file before any complaint about the input.
+template <class Action>
+auto blamingOn(const std::string& origin, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", origin, error.what()));
+  }
+}
+
+}  // namespace hpp::detail

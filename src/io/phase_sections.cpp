@@ -1,0 +1,106 @@
+#include "io/phase_sections.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/formats/texture_keys.hpp"
+#include "io/material_section.hpp"
+
+namespace hpp::detail {
+namespace {
+
+constexpr std::size_t maxPhases = 100;
+
+std::vector<TextureComponent> readComponents(const TomlSection& section, const Material& material) {
+  std::vector<TextureComponent> components;
+  double total = 0;
+  for (const TomlSection& entry : section.sections("components", {"name", "fraction", "spread"})) {
+    entry.require({"name"});
+    TextureComponent component;
+    component.fraction = entry.number("fraction").value_or(component.fraction);
+    component.spread = entry.number("spread").value_or(component.spread / degree) * degree;
+    const std::string text = *entry.text("name");
+    entry.check("name", [&] {
+      component.ideal = idealOrientation(material.lattice, material.cOverA, text);
+      component.validate();
+    });
+    total += component.fraction;
+    components.push_back(std::move(component));
+  }
+  if (total > 1 + 1e-9)
+    section.fail("components", fmt::format("the fractions sum to {:g}, which is more than 1", total));
+  return components;
+}
+
+/// `material` is null where several phases share the table. `mapIsGrid` lets it hold options alone.
+TextureSource readSource(const TomlSection& parent, const Case& problem, const Material* material,
+                         std::uint64_t seed, bool mapIsGrid) {
+  TomlSection::Words keys = textureOptionKeys();
+  keys.insert(keys.end(), {"file", "random", "seed", "components", "grains"});
+  const std::optional<TomlSection> section = parent.section("texture", keys);
+  if (!section) return {.seed = seed};
+  TextureSource source{.seed = static_cast<std::uint64_t>(section->integer("seed", 0).value_or(seed)),
+                       .origin = section->where(section->has("file") ? "file" : "random")};
+  const int choices =
+      int{section->has("file")} + int{section->has("random")} + int{section->has("components")};
+  if (choices > 1 || (choices == 0 && !mapIsGrid))
+    section->fail("", "[texture] needs either file or random or components, and only one");
+  if (!section->has("components")) section->refuse({"grains"}, "applies only with components");
+  if (section->has("file") || choices == 0) {
+    if (choices > 0) source.file = problem.path.parent_path() / *section->text("file");
+    source.options = readTextureOptions(*section);
+    return source;
+  }
+  section->refuse(textureOptionKeys(), "applies only to a texture file");
+  if (section->has("components")) {
+    if (material == nullptr) section->fail("components", "components belong in a phase's own texture");
+    section->require({"grains"});
+    source.components = readComponents(*section, *material);
+  }
+  source.grains = *section->integer(section->has("random") ? "random" : "grains", 1);
+  return source;
+}
+
+}  // namespace
+
+void readPhaseSections(const TomlSection& root, Case& problem) {
+  if (root.has("phase")) root.refuse({"material"}, "cannot be given with [[phase]]; each phase has its own");
+  const std::vector<TomlSection> sections =
+      root.sections("phase", {"material", "name", "fraction", "texture"});
+  if (sections.size() > maxPhases)
+    root.fail("phase", fmt::format("a case may have {} phases at most", maxPhases));
+  if (sections.empty())
+    problem.phases.push_back(
+        {.material = readMaterial(root, problem.path.parent_path(), problem.elastic, problem.includes),
+         .origin = root.where("material")});
+  for (const TomlSection& section : sections) {
+    CasePhase phase{
+        .material = readMaterial(section, problem.path.parent_path(), problem.elastic, problem.includes),
+        .fraction = section.number("fraction"),
+        .origin = section.where()};
+    if (section.has("name"))
+      phase.name = section.node("name")->is_integer() ? std::to_string(*section.integer("name", 0))
+                                                      : *section.text("name");
+    if (phase.fraction && !(*phase.fraction > 0 && *phase.fraction <= 1))
+      section.fail("fraction", "fraction must be above 0, and 1 at most");
+    if (phase.fraction.has_value() != sections[0].has("fraction"))
+      section.fail("fraction", "give a fraction for every phase, or for none");
+    if (root.has("grid"))
+      section.refuse({"texture"}, "cannot be a phase's own on a grid; give one [texture] for all");
+    phase.texture = readSource(section, problem, &phase.material, problem.phases.size() + 1, false);
+    problem.phases.push_back(std::move(phase));
+  }
+  double total = 0;
+  for (const CasePhase& phase : problem.phases) total += phase.fraction.value_or(0);
+  // The allowance is for thirds that were rounded to two figures.
+  if (total > 0 && std::abs(total - 1) > 0.011)
+    root.fail("phase", fmt::format("the phases' fractions sum to {:g}, not 1", total));
+  problem.texture = readSource(
+      root, problem, problem.phases.size() == 1 ? &problem.phases[0].material : nullptr, 1, root.has("grid"));
+  const auto hasOwn = [](const CasePhase& phase) { return phase.texture.isGiven(); };
+  if (std::all_of(problem.phases.begin(), problem.phases.end(), hasOwn))
+    root.refuse({"texture"}, "is not used, since every phase has its own");
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,45 @@
+// Periodic displacements in Fourier space, and the fields of 3 x 3 tensors that go with them.
+#pragma once
+
+#include "hpp/core/fft.hpp"
+#include "hpp/core/memory.hpp"
+#include "hpp/field/cells.hpp"
+
+namespace hpp::detail {
+
+/// Three amplitudes a mode take a third of the room of a gradient, and are compatible whatever their
+/// rounding.
+template <class T>
+class Displacements {
+ public:
+  /// With finite differences, displacements sit on cell corners (the rotated-grid scheme).
+  Displacements(const ExecutionContext& context, const Cell& cells, const Vector3<double>& size,
+                bool finiteDifferences);
+
+  /// Of an array of amplitudes or forces.
+  [[nodiscard]] std::int64_t length() const { return 6 * modes_; }
+
+  /// [9][cell].
+  [[nodiscard]] T* field() { return field_.data(); }
+
+  /// Fills field() with the gradient, plus a mean.
+  void expand(const Buffer<T>& amplitudes, const Matrix3<double>& mean);
+
+  /// Takes field() as a first Piola stress, and returns its mean.
+  Matrix3<double> contract(Buffer<T>& forces);
+
+  void comply(const Buffer<T>& forces, const Matrix3<double>& meanGradient, double shearModulus,
+              double bulkModulus, Buffer<T>& amplitudes) const;
+
+ private:
+  ExecutionContext context_;
+  std::int64_t modes_;
+  RealFft<T> forward_;
+  RealFft<T> inverse_;
+  Buffer<T> waves_;
+  Buffer<T> field_;
+  Buffer<std::complex<T>> spectra_;
+  Buffer<T> mean_;
+};
+
+}  // namespace hpp::detail

@@ -1,0 +1,224 @@
+#include "voxel/elastic_mechanics.hpp"
+
+#include <algorithm>
+
+#include "core/for_each.hpp"
+#include "crystal/step_error.hpp"
+#include "taylor/elastic/newton.hpp"
+#include "voxel/displacement_modes.hpp"
+
+namespace hpp::detail {
+namespace {
+
+constexpr double gasConstant = 8.314462618;  // J/(mol K)
+
+/// The mean's conditions are few, and the curve shows their error directly, so they are held tighter.
+constexpr double meanWeight = 10;
+
+bool usesFiniteDifferences(const Microstructure& grid, Derivative derivative) {
+  if (derivative != Derivative::Auto) return derivative == Derivative::FiniteDifference;
+  return std::find(grid.values.begin(), grid.values.end(), grid.pore) != grid.values.end();
+}
+
+}  // namespace
+
+/// See solveByNewton().
+template <class T>
+struct ElasticMechanics<T>::System {
+  ElasticMechanics& grid;
+  ElasticSubstep& substep;
+  PointStep<T> pointStep;
+  VoxelStep& record;
+  PointSums sums = {};
+  Matrix3<double> piola = {};
+  double waveResidual = 0;
+
+  double dot(const Modes& a, const Modes& b) {
+    return grid.arrays_.dot(a.waves, b.waves) + hpp::dot(a.mean, b.mean);
+  }
+
+  void combine(Modes& target, double a, const Modes& x, double b, const Modes& y) const {
+    grid.arrays_.combine(target.waves, a, x.waves, b, y.waves);
+    target.mean = a * x.mean + b * y.mean;
+  }
+
+  [[nodiscard]] double stressSize() const { return std::max({sums.stressSize, substep.leastStress, 1e-30}); }
+
+  [[nodiscard]] double excessOf(double waves, const Unknowns& mean) const {
+    return std::max(waves, meanWeight * norm(mean)) / (grid.options_.tolerance * stressSize());
+  }
+  [[nodiscard]] double excess() const { return excessOf(waveResidual, grid.imbalance_.mean); }
+
+  bool evaluate() {
+    grid.displacements_.expand(grid.change_, {});
+    for (int i = 0; i < 3; ++i) pointStep.increment[i] = cast<T>(substep.change()[i]);
+    sums = {};
+    for (ElasticPoints<T>& phase : grid.phases_)
+      sums.add(static_cast<double>(phase.size()) / static_cast<double>(grid.count_), phase.update(pointStep));
+    pointStep.warm = std::isfinite(norm(sums.stress));
+    if (!pointStep.warm) return false;
+    grid.clearVoids();
+    piola = grid.displacements_.contract(grid.imbalance_.waves);
+    grid.imbalance_.mean = substep.imbalance(piola);
+    waveResidual = std::sqrt(grid.arrays_.dot(grid.imbalance_.waves, grid.imbalance_.waves));
+    return true;
+  }
+
+  void stiffen(const Modes& displacement, Modes& forces) {
+    grid.displacements_.expand(displacement.waves, substep.along(displacement.mean));
+    for (ElasticPoints<T>& phase : grid.phases_) phase.stiffen(grid.displacements_.field());
+    grid.clearVoids();
+    forces.mean = substep.forces(grid.displacements_.contract(forces.waves));
+  }
+
+  /// By the isotropic part of the mean stiffness, which in plastic flow is nearly incompressible.
+  void precondition(const Modes& forces, Modes& displacement) const {
+    const Stiffness<double>& c = sums.stiffness;
+    grid.displacements_.comply(forces.waves, substep.start() + substep.change(),
+                               (c[0] + c[2] + c[5] + c[9] + c[14]) / 10, c[20] / 3, displacement.waves);
+    displacement.mean = substep.comply(c, forces.mean);
+  }
+
+  /// Conjugate gradients, only as far as the linearisation is worth.
+  bool findStep() {
+    const double wanted = std::max(0.3 * excess(), 0.7);
+    auto [step, residual, direction, scratch] =
+        std::tie(grid.step_, grid.residual_, grid.direction_, grid.scratch_);
+    combine(residual, -1, grid.imbalance_, 0, grid.imbalance_);
+    combine(step, 0, residual, 0, residual);
+    precondition(residual, direction);
+    double energy = dot(residual, direction);
+    for (int iteration = 0; iteration < grid.options_.maxIterations; ++iteration) {
+      ++record.iterations;
+      stiffen(direction, scratch);
+      const double length = energy / dot(direction, scratch);
+      if (!(length > 0) || !std::isfinite(length)) return iteration > 0;
+      combine(step, 1, step, length, direction);
+      combine(residual, 1, residual, -length, scratch);
+      if (excessOf(std::sqrt(grid.arrays_.dot(residual.waves, residual.waves)), residual.mean) <= wanted)
+        break;
+      precondition(residual, scratch);
+      const double previous = std::exchange(energy, dot(residual, scratch));
+      combine(direction, 1, scratch, energy / previous, direction);
+    }
+    return true;
+  }
+
+  void move(double part) {
+    grid.arrays_.combine(grid.change_, 1, grid.change_, part, grid.step_.waves);
+    substep.unknowns = substep.unknowns + part * grid.step_.mean;
+    substep.refresh();
+  }
+
+  double slope() { return dot(grid.imbalance_, grid.step_); }
+};
+
+template <class T>
+ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Microstructure& microstructure,
+                                      const std::vector<Material>& materials,
+                                      const ElasticGridOptions& options)
+    : context_(context),
+      options_(options),
+      count_(microstructure.cellCount()),
+      arrays_(context),
+      displacements_(context, microstructure.cells, microstructure.size,
+                     usesFiniteDifferences(microstructure, options.derivative)),
+      power_(arrays_.zeros(count_)),
+      trialPower_(arrays_.zeros(count_)) {
+  for (Buffer<T>* array : {&lastChange_, &change_, &imbalance_.waves, &step_.waves, &residual_.waves,
+                           &direction_.waves, &scratch_.waves})
+    *array = arrays_.zeros(displacements_.length());
+  for (int phase = -1; phase < std::ssize(materials); ++phase) {
+    std::vector<std::int64_t> cells;
+    std::vector<Quaternion<double>> orientations;
+    for (std::int64_t cell = 0; cell < count_; ++cell) {
+      if (microstructure.phaseOfCell(cell) != phase) continue;
+      cells.push_back(cell);
+      if (phase >= 0) orientations.push_back(microstructure.texture.orientation(microstructure.values[cell]));
+    }
+    if (phase < 0) {
+      voids_ = {context, cells};
+      continue;
+    }
+    if (cells.empty())
+      throw InputError(fmt::format("no cell of the grid is of the phase {}", materials[phase].name));
+    if (std::ssize(cells) == count_) cells.clear();
+    phases_.emplace_back(context, materials[phase], Texture(std::move(orientations)), options.diffraction,
+                         count_, cells);
+  }
+}
+
+template <class T>
+double ElasticMechanics<T>::bytesPerCell(const Material& material) {
+  // A field, its spectra, an FFT's workspace, the waves, seven arrays of modes and two of power.
+  return ElasticPoints<T>::bytesPerPoint(material, true) + sizeof(T) * (9 + 9 + 9 + 1.5 + 7 * 3 + 2);
+}
+
+template <class T>
+ElasticPath::Limits ElasticMechanics<T>::limits() const {
+  // Some cells strain several times as much as the mean.
+  ElasticPath::Limits limits{INFINITY, largestElasticStep / 2};
+  for (const ElasticPoints<T>& phase : phases_)
+    limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
+  return limits;
+}
+
+template <class T>
+void ElasticMechanics<T>::clearVoids() {
+  forEach(context_, voids_.size(), ClearCells<T>{voids_.data(), count_, displacements_.field()});
+}
+
+template <class T>
+std::optional<std::string> ElasticMechanics<T>::solve(ElasticSubstep& substep, const Softening<T>& softening,
+                                                      VoxelStep& record) {
+  arrays_.combine(change_, substep.carry, lastChange_, 0, lastChange_);
+  System system{*this,
+                substep,
+                {{}, static_cast<T>(substep.time), false, true, displacements_.field(), trialPower_.data()},
+                record};
+  if (softening.rise != nullptr) {
+    system.pointStep.rise = softening.rise;
+    system.pointStep.initialTemperature = static_cast<T>(softening.initial);
+    system.pointStep.activation =
+        static_cast<T>(softening.activationEnergy / (gasConstant * softening.initial));
+  }
+  if (auto reason = solveByNewton(system)) return reason;
+  record.residual = system.waveResidual / system.stressSize();
+  return substep.judge(system.piola, system.sums);
+}
+
+template <class T>
+void ElasticMechanics<T>::accept() {
+  for (ElasticPoints<T>& phase : phases_) phase.accept();
+  std::swap(lastChange_, change_);
+  std::swap(power_, trialPower_);
+}
+
+template <class T>
+std::vector<LatticeStrain> ElasticMechanics<T>::latticeStrains() {
+  std::vector<LatticeStrain> strains;
+  for (ElasticPoints<T>& phase : phases_) phase.addLatticeStrains(strains);
+  return strains;
+}
+
+template <class T>
+void ElasticMechanics<T>::visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const {
+  for (const ElasticPoints<T>& phase : phases_) phase.visit(visitor);
+}
+
+template <class T>
+void ElasticMechanics<T>::save(std::ostream& stream) const {
+  arrays_.save(stream, "elastic mechanics", {&lastChange_, &power_});
+  for (const ElasticPoints<T>& phase : phases_) phase.save(stream);
+}
+
+template <class T>
+void ElasticMechanics<T>::restore(std::istream& stream) {
+  arrays_.restore(stream, "elastic mechanics", {&lastChange_, &power_});
+  for (ElasticPoints<T>& phase : phases_) phase.restore(stream);
+}
+
+template class ElasticMechanics<float>;
+template class ElasticMechanics<double>;
+
+}  // namespace hpp::detail

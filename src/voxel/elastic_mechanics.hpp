@@ -1,0 +1,73 @@
+// Finite-strain equilibrium of elasto-viscoplastic crystals on a periodic grid (docs/elastic.md).
+#pragma once
+
+#include "hpp/voxel/integrator.hpp"
+#include "taylor/elastic/path.hpp"
+#include "taylor/elastic/points.hpp"
+#include "voxel/arrays.hpp"
+#include "voxel/displacements.hpp"
+
+namespace hpp::detail {
+
+/// A Galerkin method on Fourier modes, solved by Newton's method and preconditioned conjugate gradients. A
+/// step is solve(), any number of times, and then accept().
+template <class T>
+class ElasticMechanics {
+ public:
+  ElasticMechanics(const ExecutionContext& context, const Microstructure& microstructure,
+                   const std::vector<Material>& materials, const ElasticGridOptions& options);
+
+  static double bytesPerCell(const Material& material);
+
+  [[nodiscard]] ElasticPath::Limits limits() const;
+
+  /// Finds equilibrium and has the substep judged. Adds to the record, and returns the reason if it fails.
+  std::optional<std::string> solve(ElasticSubstep& substep, const Softening<T>& softening, VoxelStep& record);
+
+  void accept();
+
+  /// Each cell's plastic power in W/m^3, over the last solve and at the accepted state.
+  [[nodiscard]] const T* meanPower() const { return trialPower_.data(); }
+  [[nodiscard]] const T* power() const { return power_.data(); }
+
+  [[nodiscard]] std::vector<LatticeStrain> latticeStrains();
+  [[nodiscard]] std::vector<PoleFigure> poleFigures(std::size_t phase) const {
+    return phases_.at(phase).poleFigures();
+  }
+
+  /// Of the accepted state. Voids are passed over.
+  void visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const;
+
+  void save(std::ostream& stream) const;
+  void restore(std::istream& stream);
+
+ private:
+  struct System;
+
+  /// A displacement, or the forces on it: the modes, and the free components of the mean.
+  struct Modes {
+    Buffer<T> waves;
+    Unknowns mean{};
+  };
+
+  void clearVoids();
+
+  ExecutionContext context_;
+  ElasticGridOptions options_;
+  std::int64_t count_;
+  Arrays<T> arrays_;
+  Displacements<T> displacements_;
+  std::vector<ElasticPoints<T>> phases_;
+  Buffer<std::int64_t> voids_;
+  Buffer<T> power_;
+  Buffer<T> trialPower_;
+  Buffer<T> lastChange_;  ///< Of the displacement, over the last accepted substep.
+  Buffer<T> change_;
+  Modes imbalance_;
+  Modes step_;
+  Modes residual_;
+  Modes direction_;
+  Modes scratch_;
+};
+
+}  // namespace hpp::detail
