@@ -30,9 +30,7 @@ struct CalibrationArguments {
 /// Values separated by commas, so that the option does not swallow the file names after it.
 inline CLI::Option* asList(CLI::Option* option) { return option->delimiter(',')->allow_extra_args(false); }
 
-inline std::vector<std::filesystem::path> inputsOf(const Case& problem) {
-  return {problem.path, problem.textureFile, problem.databaseFile};
-}
+inline std::vector<std::filesystem::path> inputsOf(const Case& problem) { return problem.inputFiles(); }
 
 inline std::vector<Phase> readTaylorPhases(const Case& problem, const Messages& messages) {
   if (problem.voxel) {
