@@ -79,6 +79,7 @@ subdir('src/io/analysis')
 
 hpp_command = executable('hpp',
   'tools/analyse.cpp',
+  'tools/calibration.cpp',
   'tools/console.cpp',
   'tools/db.cpp',
   'tools/fit.cpp',

@@ -7,3 +7,5 @@ executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson
 executable('bench_fluid', 'fluid.cpp', dependencies: [benchmark_dep, lb_dep])
 executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), voxel_dep])
 executable('bench_texture', 'texture.cpp', dependencies: [benchmark_dep, io_dep], override_options: ['optimization=1'])
+executable('bench_calibration', 'calibration.cpp',
+  dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), io_dep])

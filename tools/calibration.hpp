@@ -13,32 +13,19 @@ struct CalibrationArguments {
   std::string casePath;
   std::string output;
   DeviceOptions device;
+  std::optional<double> grains;
 
-  void addTo(CLI::App& command) {
-    command.add_option("case", casePath, "The case file (TOML)")->required();
-    command.add_option("-o,--output", output,
-                       "The results' folder (default: results/CASE-" + command.get_name() + ")");
-    device.addTo(command);
-  }
+  void addTo(CLI::App& command);
+  [[nodiscard]] std::filesystem::path folder(const std::string& command) const;
 
-  [[nodiscard]] std::filesystem::path folder(const std::string& command) const {
-    if (!output.empty()) return output;
-    return "results" / std::filesystem::path(casePath).stem() += "-" + command;
-  }
+  /// Throws InputError for a case that a rigid Taylor aggregate cannot stand for.
+  [[nodiscard]] std::vector<Phase> rigidPhases(const Case& problem, const Messages& messages) const;
 };
 
 /// Values separated by commas, so that the option does not swallow the file names after it.
 inline CLI::Option* asList(CLI::Option* option) { return option->delimiter(',')->allow_extra_args(false); }
 
 inline std::vector<std::filesystem::path> inputsOf(const Case& problem) { return problem.inputFiles(); }
-
-inline std::vector<Phase> readTaylorPhases(const Case& problem, const Messages& messages) {
-  if (problem.voxel) {
-    throw InputError(problem.path.string() +
-                     ": this command uses the Taylor model; give it a case without model = \"fft\"");
-  }
-  return readPhases(problem, messages);
-}
 
 class Stopwatch {
  public:

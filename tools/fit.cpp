@@ -137,7 +137,7 @@ void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& r
 FitOptions fitOptions(const Arguments& arguments, std::size_t phases) {
   if (arguments.phase ? *arguments.phase < 1 || *arguments.phase > static_cast<int>(phases) : phases > 1)
     throw InputError(fmt::format("say which phase to fit with --phase, from 1 to {}", phases));
-  FitOptions options{static_cast<std::size_t>(arguments.phase.value_or(1) - 1), {}, arguments.sample};
+  FitOptions options{static_cast<std::size_t>(arguments.phase.value_or(1) - 1), {}, arguments.sample, arguments.grains};
   for (const std::string& name : arguments.held) options.held[placeOf(name, hardeningNames, "--hold")] = true;
   return options;
 }
@@ -166,7 +166,7 @@ void fit(const Arguments& arguments) {
   // Messages wait, so that a refusal is the only line.
   std::vector<std::string> news;
   const std::vector<Phase> phases =
-      readTaylorPhases(problem, [&](const std::string& line) { news.push_back(line); });
+      arguments.rigidPhases(problem, [&](const std::string& line) { news.push_back(line); });
   const FitOptions options = fitOptions(arguments, phases.size());
   FitReport report;
   report.material = phases[options.phase].material;

@@ -14,31 +14,6 @@ struct Arguments : CalibrationArguments {
   YieldOptions options;
 };
 
-/// How many points in a row share a grain, on average; near 1 for a list of grains.
-double meanRunLength(const Phase& phase) {
-  const std::int64_t points = std::min<std::int64_t>(phase.texture.size(), 100000);
-  double runs = 1;
-  for (std::int64_t id = 1; id < points; ++id) {
-    const double angle = misorientation(phase.material.lattice, phase.texture.orientation(id - 1),
-                                        phase.texture.orientation(id));
-    if (angle > 5 * degree) ++runs;
-  }
-  return static_cast<double>(points) / runs;
-}
-
-void warnOfMaps(const std::vector<Phase>& phases) {
-  for (const Phase& phase : phases) {
-    if (!phase.texture.hasEqualWeights() || phase.texture.seed() || phase.texture.size() < 10) continue;
-    if (const double run = meanRunLength(phase); run > 2) {
-      say(
-          fmt::format("about {:.0f} points in a row share an orientation, as in a map, but the errors count "
-                      "each as a grain; give the number of grains with --grains",
-                      run));
-      return;
-    }
-  }
-}
-
 void report(const YieldSurface& surface) {
   for (const TensileTest& test : surface.tests) {
     if (surface.tests.size() > 7 && std::abs(std::remainder(test.angle, pi / 4)) > 1e-9) continue;
@@ -55,14 +30,14 @@ void report(const YieldSurface& surface) {
 void findYield(Arguments arguments) {
   YieldOptions& options = arguments.options;
   for (const double angle : arguments.degrees) options.angles.push_back(angle * degree);
+  options.independentGrains = arguments.grains;
   options.validate();
   const Case problem = readCase(arguments.casePath);
   const ExecutionContext context = arguments.device.context();
   const ResultFolder folder = yieldFolder(arguments.folder("yield"), inputsOf(problem));
-  const std::vector<Phase> phases = readTaylorPhases(problem, say);
+  const std::vector<Phase> phases = arguments.rigidPhases(problem, say);
   if (!problem.loads.empty())
     say("the case's loads are not applied: this is the surface of the texture as given");
-  if (!options.independentGrains) warnOfMaps(phases);
   for (const Phase& phase : phases) {
     if (phase.texture.size() > 30000) options.progress = progressBar("directions");
   }
@@ -89,7 +64,6 @@ void addYieldCommand(CLI::App& app) {
   command.add_option("--rate", options.rate, "Their strain rate in 1/s (default: the material's reference)");
   command.add_option("--exponent", options.exponent, "Of Yld2004-18p, even (default: 6 for BCC, else 8)");
   command.add_flag("--orthotropic", options.orthotropic, "Give the texture the symmetry of rolled sheet");
-  command.add_option("--grains", options.independentGrains, "How many grains a map covers, for the errors");
   command.add_option("--sample", options.sample, "Solve at most so many grains of each phase")
       ->capture_default_str();
   command.callback([arguments] { findYield(*arguments); });

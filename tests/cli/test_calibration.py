@@ -2,13 +2,12 @@
 
 import json
 import re
-import shlex
-import shutil
+import subprocess
 import tomllib
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT
 
 COPPER = {"initial": 16, "modulus": 180, "saturation": 148, "exponent": 2.25}
 WRONG = "hardening = { initial = 40, modulus = 500, saturation = 90, exponent = 1.5 }"
@@ -145,3 +144,21 @@ def test_bad_input_is_refused_and_writes_nothing(hpp, arguments, saying):
     before = hpp.snapshot(".")
     hpp.refuses(*arguments.split(), saying=saying)
     assert hpp.snapshot(".") == before
+
+
+def test_the_tutorial_runs_and_says_what_happens(hpp):
+    text = (ROOT / "docs/tutorial.md").read_text()
+    for name, target in (("build", BUILD), ("data", ROOT / "data")):
+        (hpp.folder / name).symlink_to(target)
+    script = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    subprocess.run(["bash", "-euc", script], cwd=hpp.folder, env=hpp.environment, check=True, timeout=600)
+    hpp.folder /= "results/tutorial"
+
+    found = summary(hpp, "fit")
+    check_recovered(found, {name: float(value) for name, value in re.findall(r"`(\w+) = ([\d.]+)`", text)}, 0.05)
+    printed = re.findall(r"^(\w+) += ([\d.]+) \+- ", text, re.MULTILINE)
+    assert found["hardening"] == pytest.approx({name: float(value) for name, value in printed}, rel=0.01)
+    before, after = summary(hpp, "yield"), summary(hpp, "rolled-yield")
+    assert [before["r0"], before["r45"], before["r90"]] == pytest.approx([0.9, 0.3, 0.9], abs=0.05)
+    assert after["r45"] > max(after["r0"], after["r90"])
+    assert len(list(hpp.folder.glob("*/report.png"))) == 4

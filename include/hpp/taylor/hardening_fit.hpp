@@ -37,6 +37,9 @@ struct FitOptions {
   std::size_t phase = 0;        ///< The others keep their constants.
   std::array<bool, 4> held{};   ///< These keep the material's values.
   std::int64_t sample = 20000;  ///< A phase with more grains is stood for by so many.
+
+  /// How many independent grains the orientations come from, where they are the points of a map.
+  std::optional<double> independentGrains = {};
 };
 
 struct HardeningFit {

@@ -45,6 +45,11 @@ void requireSampleSize(std::int64_t most) {
     throw InputError(fmt::format("the sample must have from 1 to {} grains, not {}", maxSample, most));
 }
 
+void requireGrainCount(std::optional<double> independentGrains) {
+  if (independentGrains && !(*independentGrains >= 1))
+    throw InputError(fmt::format("the count of grains must be at least 1, not {}", *independentGrains));
+}
+
 std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed) {
   requireSampleSize(most);
   if (phases.empty()) throw InputError("an aggregate needs at least one phase");

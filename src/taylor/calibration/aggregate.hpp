@@ -9,8 +9,9 @@
 
 namespace hpp::detail {
 
-/// Throws InputError.
+// These throw InputError.
 void requireSampleSize(std::int64_t most);
+void requireGrainCount(std::optional<double> independentGrains);
 
 /// The phases with fractions that sum to 1, each with at most `most` grains and none repeated.
 std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed);

@@ -50,8 +50,8 @@ class Fitter {
          const std::vector<Experiment>& experiments, const FitOptions& options)
       : experiments_(experiments),
         given_(phases[options.phase].material.hardening),
-        held_(options.held),
-        parameters_(toArray(given_), held_) {
+        options_(options),
+        parameters_(toArray(given_), options_.held) {
     std::vector<std::size_t> firstOfModel;
     for (const Experiment& experiment : experiments) {
       const auto isSameTest = [&](const Experiment& other) {
@@ -177,7 +177,7 @@ class Fitter {
   [[nodiscard]] double profile(int constant, double value) const {
     Constants constants = parameters_.to(best_);
     constants[constant] = value;
-    std::array<bool, 4> held = held_;
+    std::array<bool, 4> held = options_.held;
     held[constant] = true;
     const HardeningParameters others(constants, held);
     const auto residuals = [&](const Numbers& parameters) { return residualsOf(others.to(parameters)); };
@@ -226,7 +226,7 @@ class Fitter {
   /// The residuals if the grains were harder to deform by one standard error.
   Numbers withSamplingError() {
     for (Series& series : series_) {
-      const double scale = 1 + models_[series.model].samplingError();
+      const double scale = 1 + models_[series.model].samplingError(options_.independentGrains);
       for (auto& [rest, factor, slip] : series.points) {
         rest *= scale;
         factor *= scale;
@@ -291,7 +291,7 @@ class Fitter {
   HardeningFit report() {
     HardeningFit fit;
     fit.hardening = hardening();
-    fit.held = held_;
+    fit.held = options_.held;
     for (std::size_t index = 0; index < series_.size(); ++index) {
       const FlowCurve& curve = experiments_[index].curve;
       Numbers squares =
@@ -307,7 +307,7 @@ class Fitter {
 
   const std::vector<Experiment>& experiments_;
   Hardening given_;
-  std::array<bool, 4> held_;
+  FitOptions options_;
   HardeningParameters parameters_;
   std::vector<TestModel> models_;
   std::vector<Series> series_;
@@ -365,10 +365,16 @@ HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Pha
   const std::size_t freeConstants = std::ranges::count(held, false);
   if (freeConstants == 0) throw InputError("every constant is held, so there is nothing to fit");
   validate(experiments, freeConstants);
+  requireGrainCount(options.independentGrains);
 
   const std::vector<Phase> sampled = sampledPhases(phases, options.sample, 0);
-  HardeningFit fit = Fitter(context, sampled, experiments, settled).solve();
-  for (const Phase& phase : sampled) fit.grains += phase.texture.size();
+  std::int64_t grains = 0;
+  for (const Phase& phase : sampled) grains += phase.texture.size();
+  // Steps on few grains are so short that threads would mostly wait for each other.
+  ExecutionContext suited = context;
+  suited.threads = static_cast<int>(std::clamp<std::int64_t>(grains / 1000, 1, context.threadCount()));
+  HardeningFit fit = Fitter(suited, sampled, experiments, settled).solve();
+  fit.grains = grains;
   return fit;
 }
 

@@ -143,11 +143,12 @@ std::vector<TestModel::Point> TestModel::at(const Numbers& strains) const {
   return points;
 }
 
-double TestModel::samplingError() const {
+double TestModel::samplingError(std::optional<double> independentGrains) const {
   const StretchingQuery query{0, normalized(firstStretching_)};
-  const AggregateStress response =
-      Aggregate(context_, phases_, norm(firstStretching_)).respond({&query, 1})[0];
-  return response.deviationAlong(query.stretching) / dot(response.stress, query.stretching);
+  Aggregate aggregate(context_, phases_, norm(firstStretching_));
+  const AggregateStress response = aggregate.respond({&query, 1})[0];
+  const double repeats = std::max(aggregate.effectiveGrains() / independentGrains.value_or(INFINITY), 1.0);
+  return std::sqrt(repeats) * response.deviationAlong(query.stretching) / dot(response.stress, query.stretching);
 }
 
 Numbers stresses(const std::vector<TestModel::Point>& points, const Hardening& hardening) {

@@ -28,7 +28,7 @@ class TestModel {
   void correct(const Hardening& hardening, int refinement = 1);
 
   /// The relative standard error of the stress that the finite number of grains leaves.
-  [[nodiscard]] double samplingError() const;
+  [[nodiscard]] double samplingError(std::optional<double> independentGrains) const;
 
   [[nodiscard]] int simulations() const { return simulations_; }
 

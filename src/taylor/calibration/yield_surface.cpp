@@ -217,8 +217,7 @@ void YieldOptions::validate() const {
     throw InputError(fmt::format("the rate must be from 1e-30 to 1e30, not {}", *rate));
   if (exponent) Yld2004{*exponent}(sheetTension(0));
   detail::requireSampleSize(sample);
-  if (independentGrains && !(*independentGrains >= 1))
-    throw InputError(fmt::format("the count of grains must be at least 1, not {}", *independentGrains));
+  detail::requireGrainCount(independentGrains);
 }
 
 YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
