@@ -28,11 +28,13 @@ void fitOf(benchmark::State& state, const char* preset) {
   Experiment experiment{{}, {namedLoad({LoadType::Tension, 1e-3, 500, 500})}, CurveMeasure::VonMises};
   TaylorIntegrator integrator(context, phases);
   for (const StepResult& step : integrator.run(experiment.loads[0])) {
-    const double uniform = toUniform(philox({static_cast<std::uint32_t>(experiment.curve.strain.size())}, 1)[0]);
+    const double uniform =
+        toUniform(philox({static_cast<std::uint32_t>(experiment.curve.strain.size())}, 1)[0]);
     experiment.curve.strain.push_back(step.strain);
     experiment.curve.stress.push_back(vonMises(step.stress) * (1 + 0.01 * std::sqrt(12) * (uniform - 0.5)));
   }
-  while (state.KeepRunning()) state.counters["simulations"] = fitHardening(context, phases, {experiment}).simulations;
+  while (state.KeepRunning())
+    state.counters["simulations"] = fitHardening(context, phases, {experiment}).simulations;
 }
 
 BENCHMARK_CAPTURE(yieldSurfaceOf, copper, "copper")->Arg(1000)->Arg(200000)->Unit(benchmark::kSecond);

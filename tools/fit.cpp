@@ -137,7 +137,8 @@ void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& r
 FitOptions fitOptions(const Arguments& arguments, std::size_t phases) {
   if (arguments.phase ? *arguments.phase < 1 || *arguments.phase > static_cast<int>(phases) : phases > 1)
     throw InputError(fmt::format("say which phase to fit with --phase, from 1 to {}", phases));
-  FitOptions options{static_cast<std::size_t>(arguments.phase.value_or(1) - 1), {}, arguments.sample, arguments.grains};
+  FitOptions options{
+      static_cast<std::size_t>(arguments.phase.value_or(1) - 1), {}, arguments.sample, arguments.grains};
   for (const std::string& name : arguments.held) options.held[placeOf(name, hardeningNames, "--hold")] = true;
   return options;
 }

@@ -1,4 +1,4 @@
-"""Makes the tutorial's synthetic map and tensile curve: generate.py PATH_TO_HPP. Nothing here was measured."""
+"""Makes the tutorial's synthetic map and tensile curve: generate.py PATH_TO_HPP."""
 
 import subprocess
 import sys
@@ -60,7 +60,9 @@ def write_curve(hpp: Path, scratch: Path, random: np.random.Generator) -> None:
     strain, stress = np.expm1(strain), stress / np.exp(strain)
     stress *= 1 - 6 * np.maximum(strain - strain[stress.argmax()], 0) ** 2
     strain, stress = np.r_[strain, strain[-1] + [1e-4, 2e-4]], np.r_[stress, 30, 0]
-    rows = np.c_[100 * strain + random.normal(0, 1e-3, len(strain)), stress + random.normal(0, 0.3, len(stress))]
+    rows = np.c_[
+        100 * strain + random.normal(0, 1e-3, len(strain)), stress + random.normal(0, 0.3, len(stress))
+    ]
     header = "A SYNTHETIC tensile test made by generate.py. It was not measured.\nStrain (%),Stress (MPa)"
     np.savetxt(HERE / "tensile.csv", rows, fmt="%.4f,%.2f", header=header, comments="")
 

@@ -18,14 +18,21 @@ def draw(folder: Path, smoothing: float | None) -> Figure:
         f"{name} {value:.4g} " + (f"± {error:.2g}" if (error := summary["uncertainty"][name]) else "(held)")
         for name, value in summary["hardening"].items()
     )
-    figure.suptitle(f"{summary['material']}, {summary['grains']:,} orientations\n{constants}", parse_math=False)
+    figure.suptitle(
+        f"{summary['material']}, {summary['grains']:,} orientations\n{constants}", parse_math=False
+    )
     axes = figure.subplot_mosaic([["recorded", "fit"], ["recorded", "misfit"]], height_ratios=[3, 1])
     axes["misfit"].sharex(axes["fit"])
 
     for index, curve in enumerate(summary["curves"]):
         rows, fitted = (np.flatnonzero(table["curve"] == index + 1) for table in (points, fit))
         rows, fitted = (places[:: 1 + len(places) // MOST_POINTS] for places in (rows, fitted))
-        dots = {"marker": ".", "linestyle": "", "markersize": 7 if len(fitted) < 100 else 3, "color": f"C{index}"}
+        dots = {
+            "marker": ".",
+            "linestyle": "",
+            "markersize": 7 if len(fitted) < 100 else 3,
+            "color": f"C{index}",
+        }
         used, unused = rows[points["used"][rows] == 1], rows[points["used"][rows] == 0]
         axes["recorded"].plot(points["strain"][unused], points["stress"][unused], **{**dots, "color": "0.7"})
         axes["recorded"].plot(points["strain"][used], points["stress"][used], **dots)
@@ -34,7 +41,9 @@ def draw(folder: Path, smoothing: float | None) -> Figure:
         strain, stress, model = (fit[name][fitted] for name in ("strain", "stress", "model"))
         label = f"{index + 1}: {Path(curve['file']).name}, RMS misfit {curve['rms_misfit']:.2g} MPa"
         axes["fit"].plot(strain, stress, label=label, **dots)
-        axes["fit"].plot(strain, model, color="black", linewidth=1, zorder=3, label=None if index else "model")
+        axes["fit"].plot(
+            strain, model, color="black", linewidth=1, zorder=3, label=None if index else "model"
+        )
         axes["misfit"].plot(strain, stress - model, **dots)
 
     axes["recorded"].set(title="as recorded; grey is not fitted", xlabel="strain", ylabel="stress (MPa)")

@@ -40,6 +40,7 @@ TEST_SUITE("host") {
       CHECK(table.columns[1]->unit == "1/s");
     }
     CHECK(read("time [s] L11 [1/s]\n1 2\n").columns[1]->values == std::vector{2.0});
+    CHECK(read("time (min),L11\n-,\n1,2\n").columns[0]->unit == "min");
     CHECK(read("L11,time\n%,s\n1,2\n").columns[1]->unit == "%");
     CHECK(read("time,L11\n1,2%\n").columns[1]->unit == "%");
   }

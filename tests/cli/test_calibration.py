@@ -60,7 +60,9 @@ def test_yield_agrees_with_runs_and_with_its_own_coefficients(hpp):
 
     axis = np.array([np.cos(np.pi / 6), np.sin(np.pi / 6), 0])
     unit = np.outer(axis, axis)
-    assert yld2004(found["yld2004"], tests["yld2004_stress"][1] * unit) == pytest.approx(found["yield_stress"])
+    assert yld2004(found["yld2004"], tests["yld2004_stress"][1] * unit) == pytest.approx(
+        found["yield_stress"]
+    )
     locus, hill = hpp.table("results/case-yield/locus_plane_stress.csv"), found["hill48"]
     x, y = locus["hill48_s11"], locus["hill48_s22"]
     squares = hill["F"] * y**2 + hill["G"] * x**2 + hill["H"] * (x - y) ** 2
@@ -89,8 +91,15 @@ def test_fit_of_a_run_gives_a_material_that_repeats_it(hpp):
     assert summary(hpp, "fit")["hardening"] == pytest.approx(COPPER, rel=0.005)
     material = (hpp.folder / "fit/material.toml").read_text()
     assert tomllib.loads(material)["material"]["name"] == 'a "b" \\ [c] \u00e9'
-    hpp("run", hpp.write("again.toml", f"{material}[texture]\nrandom = 100\n[[load]]\n{ROLLING}"), "-o", "again")
-    assert hpp.table("again/curve.csv")["stress"] == pytest.approx(hpp.table("run/curve.csv")["stress"], rel=1e-4)
+    hpp(
+        "run",
+        hpp.write("again.toml", f"{material}[texture]\nrandom = 100\n[[load]]\n{ROLLING}"),
+        "-o",
+        "again",
+    )
+    assert hpp.table("again/curve.csv")["stress"] == pytest.approx(
+        hpp.table("run/curve.csv")["stress"], rel=1e-4
+    )
     assert "wrote" in hpp("fit", program="hpp-plot")
 
 
@@ -155,7 +164,9 @@ def test_the_tutorial_runs_and_says_what_happens(hpp):
     hpp.folder /= "results/tutorial"
 
     found = summary(hpp, "fit")
-    check_recovered(found, {name: float(value) for name, value in re.findall(r"`(\w+) = ([\d.]+)`", text)}, 0.05)
+    check_recovered(
+        found, {name: float(value) for name, value in re.findall(r"`(\w+) = ([\d.]+)`", text)}, 0.05
+    )
     printed = re.findall(r"^(\w+) += ([\d.]+) \+- ", text, re.MULTILINE)
     assert found["hardening"] == pytest.approx({name: float(value) for name, value in printed}, rel=0.01)
     before, after = summary(hpp, "yield"), summary(hpp, "rolled-yield")

@@ -249,13 +249,13 @@ class Reader {
     bool hasUnit = false;
     bool hasData = false;
     forEachCell([&](NumberColumn&, std::string_view cell) {
-      hasUnit = hasUnit || isBareUnit(cell) || opensBracket(cell);
+      hasUnit = hasUnit || isBareUnit(cell) || opensBracket(cell) || cell == "-";
       hasData = hasData || (cell != "1" && parseNumber(cell));
     });
     if (!hasUnit || hasData) return false;
     checkWidth();
     forEachCell([&](NumberColumn& column, std::string_view cell) {
-      if (const std::string unit = plainUnit(cell); !unit.empty()) setUnit(column, unit);
+      if (const std::string unit = plainUnit(cell); !unit.empty() && unit != "-") setUnit(column, unit);
     });
     return true;
   }

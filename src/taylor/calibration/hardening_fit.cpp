@@ -269,12 +269,16 @@ class Fitter {
     noise.resize(here.size(), priorVariance_);
     for (std::size_t at = 0; at < here.size(); ++at) add(fit.dataErrors, influences[at], noise[at]);
     for (const int i : parameters_.free()) {
-      const double widening = std::max(profileError(i, fit.dataErrors[i]) / fit.dataErrors[i], 1.0);
-      fit.dataErrors[i] *= widening;
-      for (int j = 0; j < 4; ++j) {
-        covariance[i][j] *= widening;
-        covariance[j][i] *= widening;
-      }
+      const double linear = fit.dataErrors[i];
+      // The profile takes the noise as even along the curves, so it is compared with the same assumption.
+      double even = 0;
+      for (const Constants& influence : influences)
+        even = std::hypot(even, std::sqrt(priorVariance_) * influence[i]);
+      const double error = fit.dataErrors[i] =
+          std::max(profileError(i, even), even) * (even > 0 ? linear / even : 1);
+      // A constant at its bound has no linear error, and so no correlation to keep.
+      for (int j = 0; j < 4 && linear > 0; ++j) covariance[i][j] = covariance[j][i] *= error / linear;
+      covariance[i][i] = error * error;
       fit.undetermined[i] = fit.dataErrors[i] > 0.5 * (i == Exponent ? 1.4 * priorWidths[i] : constants[i]);
     }
     for (const Numbers& moved : elasticErrors()) addShift(fit.dataErrors, moved);

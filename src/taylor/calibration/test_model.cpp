@@ -148,7 +148,8 @@ double TestModel::samplingError(std::optional<double> independentGrains) const {
   Aggregate aggregate(context_, phases_, norm(firstStretching_));
   const AggregateStress response = aggregate.respond({&query, 1})[0];
   const double repeats = std::max(aggregate.effectiveGrains() / independentGrains.value_or(INFINITY), 1.0);
-  return std::sqrt(repeats) * response.deviationAlong(query.stretching) / dot(response.stress, query.stretching);
+  return std::sqrt(repeats) * response.deviationAlong(query.stretching) /
+         dot(response.stress, query.stretching);
 }
 
 Numbers stresses(const std::vector<TestModel::Point>& points, const Hardening& hardening) {
