@@ -17,10 +17,12 @@ if with_cuda
 endif
 summary('CUDA', with_cuda, bool_yn: true)
 cuda_dep = []
+cuda_rpath = []
 if with_cuda
   toolkit = run_command('realpath', nvcc_program.full_path(), check: true).stdout().strip().split('/bin/nvcc')[0]
+  cuda_rpath = [toolkit / 'lib64', toolkit / 'lib']
   foreach name : ['cudart', 'cufft']
-    cuda_dep += cpp.find_library(name, dirs: [toolkit / 'lib64', toolkit / 'lib'])
+    cuda_dep += cpp.find_library(name, dirs: cuda_rpath)
   endforeach
   nvcc_args = ['-std=c++20', '-O3', '-Xcompiler=-fPIC,-Wall,-Wextra', '-I' + meson.project_build_root() / 'include']
   foreach folder : ['include', 'src', 'tests']
@@ -46,6 +48,7 @@ eigen_dep = dependency('eigen3', include_type: 'system')
 xsimd_dep = dependency('xsimd', include_type: 'system')
 json_dep = dependency('nlohmann_json')
 toml_dep = dependency('tomlplusplus')
+pugixml_dep = dependency('pugixml')
 zlib_dep = dependency('zlib')
 cli11_dep = dependency('CLI11')
 
@@ -99,7 +102,10 @@ hpp_command = executable('hpp',
     lb_dep,
     poisson_dep,
   ],
-  override_options: ['optimization=1'])
+  override_options: ['optimization=1'],
+  install: true,
+  install_rpath: ':'.join(cuda_rpath),
+  install_tag: 'command')
 
 # The python3 on the path may be one that does not see the system's packages.
 foreach candidate : ['python3', '/usr/bin/python3']
@@ -114,13 +120,18 @@ endforeach
 if not python.found()
   warning('hpp-plot is left out: it needs a Python with NumPy, Matplotlib and h5py')
 endif
-subdir('examples')
 
-doctest_dep = dependency('doctest', required: get_option('tests'))
+subdir('packaging')
+
+# A parent project gets the tests and benchmarks only if it asks for them.
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('examples')
+endif
+doctest_dep = dependency('doctest', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if doctest_dep.found()
   subdir('tests')
 endif
-benchmark_dep = dependency('benchmark', required: get_option('benchmarks'))
+benchmark_dep = dependency('benchmark', required: get_option('benchmarks').disable_auto_if(meson.is_subproject()))
 if benchmark_dep.found()
   subdir('bench')
 endif

@@ -34,3 +34,4 @@ foreach entry : test_programs
 endforeach
 
 subdir('cli')
+subdir('install')

@@ -1,6 +1,5 @@
-crystal_dep = declare_dependency(
-  link_with: static_library('hpp_crystal', 'elastic_flow.cpp', 'elastic_point.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp', 'rigid_flow.cpp',
-    include_directories: private_inc,
-    override_options: ['optimization=2'],
-    dependencies: core_dep),
-  dependencies: core_dep)
+crystal_libs = [static_library('hpp_crystal', 'elastic_flow.cpp', 'elastic_point.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp', 'rigid_flow.cpp',
+  include_directories: private_inc,
+  override_options: ['optimization=2'],
+  dependencies: core_dep)]
+crystal_dep = declare_dependency(link_with: crystal_libs, dependencies: core_dep)

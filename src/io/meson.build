@@ -7,21 +7,19 @@ configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configu
 
 subdir('calibration')
 subdir('formats')
-io_dep = declare_dependency(
-  link_with: static_library('hpp_io',
-    'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
-    calibration_io_sources, format_sources,
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [calibration_dep, grid_dep, json_dep, toml_dep, zlib_dep, format_deps]),
-  dependencies: [calibration_dep, grid_dep])
+io_libs = [static_library('hpp_io',
+  'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
+  calibration_io_sources, format_sources,
+  override_options: ['optimization=2'],
+  include_directories: private_inc,
+  dependencies: [calibration_dep, grid_dep, json_dep, toml_dep, zlib_dep, format_deps])]
+io_dep = declare_dependency(link_with: io_libs, dependencies: [calibration_dep, grid_dep])
 
 # Reading and running whole cases. Apart from io_dep, so that material points need no voxel code.
-case_dep = declare_dependency(
-  link_with: static_library('hpp_case',
-    'aggregate.cpp', 'case.cpp', 'load_history.cpp', 'load_section.cpp', 'phase_sections.cpp', 'result_tables.cpp',
-    'results.cpp', 'run.cpp', 'voxel_sections.cpp',
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [io_dep, voxel_dep, grid_dep, json_dep, toml_dep]),
-  dependencies: [io_dep, voxel_dep, grid_dep])
+case_libs = [static_library('hpp_case',
+  'aggregate.cpp', 'case.cpp', 'load_history.cpp', 'load_section.cpp', 'phase_sections.cpp', 'result_tables.cpp',
+  'results.cpp', 'run.cpp', 'voxel_sections.cpp',
+  override_options: ['optimization=2'],
+  include_directories: private_inc,
+  dependencies: [io_dep, voxel_dep, grid_dep, json_dep, toml_dep])]
+case_dep = declare_dependency(link_with: case_libs, dependencies: [io_dep, voxel_dep, grid_dep])
