@@ -98,3 +98,18 @@ def test_the_manual_shows_the_projects_that_are_tested():
     manual = (ROOT / "docs/embedding.md").read_text()
     for name in ("consumer_meson/meson.build", "consumer_cmake/CMakeLists.txt"):
         assert (ROOT / "examples" / name).read_text() in manual
+
+
+def test_a_meson_project_configures_it_as_a_subproject(tmp_path):
+    """Building would compile the whole library again, so this asks only what would be built."""
+    shutil.copytree(ROOT / "examples/consumer_meson", tmp_path, dirs_exist_ok=True)
+    project = tmp_path / "meson.build"
+    project.write_text(project.read_text().replace("version: '>=0.1'", "fallback: 'hpp'"))
+    (tmp_path / "subprojects").mkdir()
+    (tmp_path / "subprojects/hpp").symlink_to(ROOT)
+    run("meson", "setup", "build", "--force-fallback-for=hpp", "-Dhpp:cuda=disabled", cwd=tmp_path)
+    commands = run("ninja", "-C", "build", "-t", "commands", "own_database", cwd=tmp_path)
+    assert "libhpp_points.so" in commands
+    assert "src/voxel" not in commands
+    assert all("-std=c++20" in line for line in commands.splitlines() if " -c " in line)
+    assert "test_core" not in run("ninja", "-C", "build", "-t", "targets", "all", cwd=tmp_path)
