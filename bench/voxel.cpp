@@ -1,4 +1,4 @@
-// The coupled integrator: time in each stage, and bytes for each voxel.
+// The voxel integrator, rigid and coupled or elastic: time, and bytes for each voxel.
 #include "hpp/voxel/integrator.hpp"
 #include "support.hpp"
 
@@ -44,6 +44,44 @@ BENCHMARK_CAPTURE(coupledSteps, cpu, "cpu")
     ->Iterations(1)
     ->Unit(benchmark::kSecond);
 BENCHMARK_CAPTURE(coupledSteps, gpu, "cuda")
+    ->Arg(128)
+    ->Arg(256)
+    ->UseManualTime()
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+
+/// Copper with a stress exponent of 20, pulled to a strain of 5% in 50 steps. There are 200 grains.
+void elasticTension(benchmark::State& state, const char* device) {
+  if (device == std::string("cuda") && !cudaAvailable()) return state.SkipWithError("no GPU");
+  const ExecutionContext context = makeContext(device);
+  const Material material{.slip = {{"{111}<110>"}},
+                          .rateSensitivity = 0.05,
+                          .hardening = {16, 180, 148, 2.25},
+                          .elastic = {{169050, 121930, 75500}}};
+  const Cell cells = filled<std::int64_t, 3>(state.range(0));
+  const Microstructure grid{
+      cells, {1, 1, 1}, voronoiCells(context, cells, {1, 1, 1}, 200, 1), Texture::random(200, 1)};
+  const Load load = namedLoad({LoadType::Tension, 1e-3, 50, 50});
+  resetPeakMemory(context.device);
+  while (state.KeepRunning()) {
+    VoxelIntegrator integrator(context, grid, material, {.elastic = ElasticGridOptions()});
+    const double seconds = bench::seconds([&] { integrator.run(load); });
+    state.SetIterationTime(seconds);
+    state.counters["voxel-increments/s"] = static_cast<double>(grid.cellCount() * load.steps) / seconds;
+    for (const VoxelStep& step : integrator.voxelHistory())
+      state.counters["iterations"].value += static_cast<double>(step.iterations);
+  }
+  state.counters["bytes/voxel"] =
+      static_cast<double>(memoryUse(context.device).peak) / static_cast<double>(grid.cellCount());
+  state.SetLabel(context.describe());
+}
+BENCHMARK_CAPTURE(elasticTension, cpu, "cpu")
+    ->Arg(32)
+    ->Arg(64)
+    ->UseManualTime()
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(elasticTension, gpu, "cuda")
     ->Arg(128)
     ->Arg(256)
     ->UseManualTime()

@@ -40,7 +40,10 @@ struct CrystalOptions {
       const Case problem = readCase(material);
       if (problem.phases.size() > 1)
         throw InputError(material + ": it has several phases, and --material takes one");
-      chosen = problem.phases[0].material;
+      const Material& given = problem.phases[0].material;
+      // Only the geometry of slip matters here, so an elastic case's hardening is no obstacle.
+      chosen = {given.name, given.lattice, given.cOverA, {}, given.rateSensitivity};
+      for (const SlipFamily& family : given.slip) chosen.slip.push_back({family.family, family.ratio});
     } else if (!material.empty()) {
       chosen = materialPreset(material);
     } else if (known) {
@@ -50,7 +53,12 @@ struct CrystalOptions {
     }
     if (cOverA && chosen.lattice != Lattice::Hcp) throw InputError("--c-over-a applies only to hcp");
     chosen.cOverA = cOverA.value_or(chosen.cOverA);
-    chosen.validate();
+    try {
+      chosen.validate();
+    } catch (const MaterialError& error) {
+      throw InputError(fmt::format(
+          "{}{}", error.what(), error.key() == "slip" ? "; --lattice takes the usual systems instead" : ""));
+    }
     return chosen;
   }
 };

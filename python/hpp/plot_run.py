@@ -1,5 +1,6 @@
 """Draws the results of `hpp run`: the stress-strain curve, slices and pole figures."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,24 @@ def draw_slices(middle: Any, slices: list[Slice]) -> None:
     middle.supxlabel("the middle z plane at the end; pores are white", fontsize="medium")
 
 
+def from_rest(result: Result) -> Result:
+    """Adds the unloaded state, so that the elastic line is drawn."""
+    stresses = ("strain", "stress", *COMPONENTS)
+    curve = {
+        name: np.insert(column, 0, 0 if name in stresses else np.nan) for name, column in result.curve.items()
+    }
+    phases = [
+        replace(
+            phase,
+            lattice_strains={
+                name: np.insert(values, 0, 0, axis=1) for name, values in phase.lattice_strains.items()
+            },
+        )
+        for phase in result.phases
+    ]
+    return replace(result, curve=curve, phases=phases)
+
+
 def draw_texture(panel: Any, phase: PhaseResult, smoothing: float) -> None:
     densities = [multiples_of_random(poles, smoothing) for poles in phase.pole_figures]
     inside = phase.pole_figures[0].area > 0
@@ -124,6 +143,8 @@ def draw_texture(panel: Any, phase: PhaseResult, smoothing: float) -> None:
 def draw(folder: Path, smoothing: float | None) -> Figure:
     result = read_result(folder)
     summary = result.summary
+    if summary.get("elastic"):
+        result = from_rest(result)
     smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"] // len(result.phases))
     phases = result.phases[:MOST_TEXTURES]
     rows = 1 + bool(result.slices) + len(phases)

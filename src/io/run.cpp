@@ -225,10 +225,12 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
     // curve.
     const bool midPass = !problem.voxel && !problem.elastic && integrator->loads().back().load.isPlain();
     if (midPass || integrator->history().empty()) throw;
-    summary.failure = failure.what();
+    summary.failure =
+        problem.voxel ? failure.what()
+                      : fmt::format("step {} failed: {}", integrator->history().size() + 1, failure.what());
     write();
     throw NotConverged(
-        fmt::format("{}; the steps before it are in {}", failure.what(), options.output.string()));
+        fmt::format("{}; the steps before it are in {}", summary.failure, options.output.string()));
   }
   write();
   return summary;

@@ -121,10 +121,21 @@ TEST_SUITE("device") {
     ElasticTaylorIntegrator crystal(context(), {{material, crystalAt({0, 0, 0})}});
     const double start = axial(crystal.run(pull(1e-3, 0.01, 1)).back());
     const double relaxed = start * std::pow(1 + (n - 1) * modulus * rate(start) / start * 1000, -1 / (n - 1));
-    CHECK(std::abs(axial(crystal.run(namedLoad({.time = 1000})).back()) / relaxed - 1) < 0.03);
+    CHECK(std::abs(axial(crystal.run(namedLoad({.time = 1000})).back()) / relaxed - 1) < 0.005);
     const StepResult crept = crystal.run(pullTo(65, 100, 2, StressPath::Held)).back();
     // The second Piola stress drives slip, and it is lower by the elastic strain or two.
     CHECK(std::abs(crept.velocityGradient[0][0] / rate(65) - 1) < 0.05);
+  }
+
+  TEST_CASE("the rate may jump by any factor") {
+    const Phase phase{materialPreset("copper"), Texture::random(50, 1)};
+    ElasticTaylorIntegrator elastic(context(), {phase});
+    TaylorIntegrator rigid(context(), {phase});
+    for (const double rate : {1e6, 1e-9, 1e3}) {
+      const Load load = namedLoad({LoadType::Rolling, rate, 0.05 / rate});
+      CHECK(std::abs(vonMises(elastic.run(load).back().stress) / vonMises(rigid.run(load).back().stress) -
+                     1) < 0.01);
+    }
   }
 
   TEST_CASE("a rigid rotation makes no stress") {

@@ -8,7 +8,7 @@
 namespace hpp {
 namespace {
 
-/// The inverse of Material::flowRule(). Throws InputError.
+/// The inverse of Material::flowRule().
 Material fromFlowRule(const std::string& rule) {
   const auto number = [](std::string_view text) { return detail::parseNumber(text).value_or(NAN); };
   Material material;
@@ -23,7 +23,6 @@ Material fromFlowRule(const std::string& rule) {
       material.cOverA = number(words.back());
     }
   }
-  material.validate();
   return material;
 }
 

@@ -85,6 +85,10 @@ StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, 
     lastGivenRate_ = conditions.givenRate();
   }
 
+  constexpr double largestError = 2.5;
+  constexpr int maxFailures = 14;
+  int failures = 0;
+  const auto isLost = [&](double done) { return nextTime_ < 1e-13 * done + 1e-30; };
   for (double done = 0; done < span;) {
     const Matrix3<double> rate = conditions.givenRate() + conditions.freePart(lastRate_);
     const Matrix3<double> undo = inverse(state.deformationGradient);
@@ -102,14 +106,14 @@ StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, 
     for (int k = 0; k < std::ssize(conditions.free()); ++k)
       substep.unknowns[k] = time * contract(conditions.free()[k], rate);
     substep.refresh();
-    double error = 4;  // If the solve fails.
+    std::optional<double> error;  // Stays empty if the solve fails.
     StepResult next = state;
     double stressSize = 0;
     substep.judge = [&](const Matrix3<double>& piola, const PointSums& sums) -> std::optional<std::string> {
       const Matrix3<double> motion = spatial(substep.motion());
       error = std::max(stepError(sums.slip, sums.predictedSlip, sums.strain),
                        0.5 * frobeniusNorm(motion) / limits.largestStep);
-      if (error > 2.5)
+      if (*error > largestError)
         return "the rate of slip changes too fast; a stress that is given may be more than the crystals bear";
       next.deformationGradient = state.deformationGradient + substep.change();
       const Matrix3<double> halfway = inverse(state.deformationGradient + scaled(0.5, substep.change()));
@@ -126,19 +130,23 @@ StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, 
     };
 
     if (const auto reason = move(substep)) {
-      nextTime_ = time * std::clamp(0.8 / std::sqrt(std::max(error, 2.5)), 0.1, 0.5);
-      if (nextTime_ < 1e-13 * span || (error <= 4 && nextTime_ < 1e-6 * lastTime_))
+      if (error && *error <= largestError) error.reset();
+      nextTime_ = time * (error ? std::clamp(0.8 / std::sqrt(*error), 0.1, 0.5) : 0.4);
+      failures += error ? 0 : 1;
+      if (failures > maxFailures || isLost(done))
         throw NotConverged(*reason + ", even in a far smaller substep");
       continue;
     }
+    failures = 0;
     // A substep that was cut short by the end of the step is no reason to slow down.
-    nextTime_ = std::min(0.9 * time / std::sqrt(error), 2 * std::max(time, std::min(nextTime_, 2 * time)));
+    nextTime_ = std::min(0.9 * time / std::sqrt(error.value_or(1)),
+                         2 * std::max(time, std::min(nextTime_, 2 * time)));
     lastRate_ = scaled(1 / time, substep.motion());
     lastTime_ = time;
     peakStress_ = std::max(peakStress_, stressSize);
     state = next;
     done = parts == 1 ? span : done + time;
-    if (nextTime_ < 1e-13 * span || state.strain - start.strain > 10 + 10 * givenRate * load.time)
+    if (isLost(done) || state.strain - start.strain > 10 + 10 * givenRate * load.time)
       throw NotConverged("the strain runs away: a stress that is given is more than the crystals bear");
   }
   return state;
