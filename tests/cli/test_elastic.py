@@ -16,9 +16,14 @@ TWO_PHASES = """\
 material = { preset = "copper" }
 fraction = 0.7
 [[phase]]
-material = { name = "hard", lattice = "hcp", c_over_a = 1.6, slip = [], elastic = { c11 = 3e5, c12 = 1e5, c13 = 1e5, c33 = 3e5, c44 = 1e5 } }
 fraction = 0.3
-"""  # noqa: E501
+[phase.material]
+name = "hard"
+lattice = "hcp"
+c_over_a = 1.6
+slip = []
+elastic = { c11 = 3e5, c12 = 1e5, c13 = 1e5, c33 = 3e5, c44 = 1e5 }
+"""
 
 
 def rows(path):
@@ -46,7 +51,7 @@ def test_a_grid_of_two_phases_gives_fields_grain_means_and_lattice_strains(hpp):
 
 
 def test_lattice_strains_follow_the_stiffness_of_their_direction(hpp):
-    output = '[output]\nlattice_strains = { reflections = ["{111}", "200"], directions = [[1, 0, 0]], window = 15 }\n'
+    output = '[output.lattice_strains]\nreflections = ["{111}", "200"]\ndirections = [[1, 0, 0]]\nwindow = 15'
     small = PULL.replace("0.004", "1e-5")
     hpp("run", hpp.write("case.toml", COPPER + GRID.replace("30", "200") + small + output), "-o", "out")
     last = {
@@ -99,3 +104,30 @@ steps = 4
 )
 def test_what_cannot_be_done_is_named(hpp, case, message):
     hpp.refuses("run", hpp.write("case.toml", case + PULL), saying=message)
+
+
+def test_an_ebsd_map_of_two_phases_is_a_grid(hpp):
+    header = "Channel Text File\nJobMode\tGrid\nXCells\t6\nYCells\t4\nXStep\t0.5\nYStep\t0.5\nPhases\t2\n"
+    header += "3.6;3.6;3.6\t90;90;90\tCopper\t11\t225\n3.2;3.2;5.2\t90;90;120\tMagnesium\t9\t194\n"
+    header += "Phase\tX\tY\tBands\tError\tEuler1\tEuler2\tEuler3\tMAD\tBC\tBS\n"
+    points = ""
+    for cell in range(24):
+        phase = 0 if cell == 7 else 1 if cell % 6 < 4 else 2
+        points += (
+            f"{phase}\t{cell % 6 / 2}\t{cell // 6 / 2}\t8\t0\t{10 * phase}\t{20 * phase}\t0\t0.5\t99\t99\n"
+        )
+    hpp.write("map.ctf", header + points)
+    phases = "".join(
+        f'[[phase]]\nname = "{name}"\nmaterial = {{ preset = "{name}" }}\n'
+        for name in ("magnesium", "copper")
+    )
+    rest = '[solver]\nelastic = true\nmodel = "fft"\n[grid]\nfile = "map.ctf"\n' + PULL
+    hpp("run", hpp.write("case.toml", phases + rest), "-o", "out")
+    summary = json.loads((hpp.folder / "out/summary.json").read_text())
+    assert [phase["fraction"] for phase in summary["phases"]] == pytest.approx([1 / 3, 2 / 3])
+    # Layers across the load carry the same stress along it.
+    assert hpp.table("out/grain_means.csv")["s11"] == pytest.approx(
+        hpp.table("out/curve.csv")["s11"][-1], rel=3e-3
+    )
+    assert "hcp" in hpp("analyse", "out", "--phase", "magnesium", "-o", "figures")
+    hpp.refuses("run", hpp.write("case.toml", COPPER + rest), saying="give a [[phase]] with the name of each")

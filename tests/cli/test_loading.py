@@ -126,7 +126,14 @@ def test_bad_histories_are_named(hpp, text, message):
 
 ROLL = '[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = 2\n'
 MAP = "phi1,Phi,phi2,phase\n10,20,30,ferrite\n40,50,60,austenite\n70,80,90,ferrite\n5,15,25,ferrite\n"
-PHASES = '[[phase]]\nname = "Austenite"\nmaterial = { preset = "copper" }\n[[phase]]\nname = "ferrite"\nmaterial = { preset = "iron" }\n'
+PHASES = """\
+[[phase]]
+name = "Austenite"
+material = { preset = "copper" }
+[[phase]]
+name = "ferrite"
+material = { preset = "iron" }
+"""
 
 
 def test_phases_take_their_points_and_fractions_from_one_file(hpp):

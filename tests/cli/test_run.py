@@ -137,5 +137,13 @@ def test_the_examples_in_the_manual_run(hpp):
     case = (ROOT / "docs/case-file.md").read_text().split("```toml\n")[1].split("```")[0]
     hpp("run", hpp.write("case.toml", case), "-o", "out")
     assert len(hpp.table("out/curve.csv")) == 35
+    loads = (ROOT / "docs/loading.md").read_text().split("```toml\n")[1].split("```")[0]
+    hpp("run", hpp.write("case.toml", case + loads), "-o", "out")
+    assert hpp.table("out/curve.csv")["s11"][-1] == pytest.approx(-50)
+    elastic = (ROOT / "docs/elastic.md").read_text().split("```toml\n")[1].split("```")[0]
+    hpp("run", hpp.write("case.toml", elastic), "-o", "out")
+    assert (
+        abs(hpp.table("out/curve.csv")["s11"][-1]) < 0.01 < hpp.table("out/grain_means.csv")["stress"].min()
+    )
     table = (ROOT / "docs/textures.md").read_text().split("\n\n```\n")[1].split("```")[0]
     assert "2 orientations" in hpp("texture", hpp.write("a.csv", table))
