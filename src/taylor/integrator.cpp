@@ -160,7 +160,8 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
   for (int at = 0; at < count; ++at) report(totals[at], frame, measured, results[at]);
 }
 
-detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem, StepResult& result) {
+detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem,
+                                                   Deviator<double>& known, StepResult& result) {
   double grains = 0;
   bool exact = true;
   for (const Phase& phase : phases) {
@@ -171,10 +172,12 @@ detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& pr
   // share.
   constexpr double fewGrains = 500;
   if (!exact || grains > fewGrains) {
-    const double tolerance = std::max(exact ? 1e-4 : 5e-4, 1 / grains);
+    const double tolerance = std::max(exact ? 1e-4 : 2e-3, 1 / grains);
     const detail::FlowState found =
         detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
-          deform(toMatrix(stretching), 0, 1, true, {&result, 1});
+          if (norm(stretching - known) > 1e-12 * norm(stretching))
+            deform(toMatrix(stretching), 0, 1, true, {&result, 1});
+          known = stretching;
           return result.stress;
         });
     if (found.residual <= (exact ? 3 * tolerance : detail::roughResidual)) return found;
@@ -203,12 +206,15 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     double sensitivity = 0;
     for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
     const auto move = [&](const detail::MixedSubstep& substep, StepResult& result) {
+      Deviator<double> known{};
       if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
         state.rotate(substep.time * axialVector(substep.velocityGradient));
       } else if (substep.time > 0) {
         state.deform(substep.velocityGradient, substep.time, 1, true, {&result, 1});
+        known = toDeviator(substep.velocityGradient);
       }
-      substep.settle([&](const detail::FlowProblem& problem) { return state.balance(problem, result); });
+      substep.settle(
+          [&](const detail::FlowProblem& problem) { return state.balance(problem, known, result); });
       return std::optional<std::string>();
     };
     for (; steps > 0; --steps)

@@ -56,8 +56,9 @@ struct TaylorIntegrator::State {
 
   void rotate(const Vector3<double>& turn);
 
-  /// Meets the conditions with the grains as they are, and fills in the errors of `result`.
-  detail::FlowState balance(const detail::FlowProblem& problem, StepResult& result);
+  /// Meets the conditions with the grains as they are, and fills in the errors of `result`. That already
+  /// holds the stress for the stretching `known`, which spares a pass.
+  detail::FlowState balance(const detail::FlowProblem& problem, Deviator<double>& known, StepResult& result);
 };
 
 }  // namespace hpp

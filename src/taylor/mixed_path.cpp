@@ -91,8 +91,7 @@ StepResult MixedPath::step(const LoadRecord& record, const StepResult& start, St
     };
     const auto settle = [&](const FlowSolver& solver) {
       const double elapsed = opening + from + time;
-      const FlowState found =
-          balance(conditions.problem(elapsed, state.velocityGradient), sensitivity, solver);
+      const FlowState found = balance(conditions.problem(elapsed, mean), sensitivity, solver);
       next.stress = found.stress;
       next.pressure = conditions.pressure(elapsed, found.stress);
       return next.velocityGradient = gradientFor(found.stretching);
