@@ -25,8 +25,6 @@ struct CalibrationArguments {
 /// Values separated by commas, so that the option does not swallow the file names after it.
 inline CLI::Option* asList(CLI::Option* option) { return option->delimiter(',')->allow_extra_args(false); }
 
-inline std::vector<std::filesystem::path> inputsOf(const Case& problem) { return problem.inputFiles(); }
-
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const {

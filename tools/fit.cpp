@@ -89,6 +89,12 @@ std::pair<std::vector<Load>, std::string> testOf(const CurveArguments& arguments
   return {loads, fmt::format("{} at {:.4g}/s", name, drivenRate(loads[0]))};
 }
 
+/// Voigt's mean over all orientations. Three times it relates von Mises stress and strain.
+double meanShearModulus(Lattice lattice, const ElasticConstants& c) {
+  if (lattice == Lattice::Hcp) return (7 * c.c11 - 5 * c.c12 + 2 * c.c33 - 4 * c.c13 + 12 * c.c44) / 30;
+  return (c.c11 - c.c12 + 3 * c.c44) / 5;
+}
+
 /// Adds the curve to the report, and what there is to say of it to the news.
 void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& report,
               std::vector<std::string>& news) {
@@ -111,8 +117,10 @@ void addCurve(const CurveArguments& arguments, const Case& problem, FitReport& r
   if (!all.measure.empty())
     measure =
         placeOf(all.measure, measureNames, "--measure") == 0 ? CurveMeasure::VonMises : CurveMeasure::Driven;
-  const CurveOptions options{arguments.pick(all.moduli, "--modulus"), arguments.pick(all.froms, "--from"),
-                             arguments.pick(all.tos, "--to")};
+  CurveOptions options{arguments.pick(all.moduli, "--modulus"), arguments.pick(all.froms, "--from"),
+                       arguments.pick(all.tos, "--to")};
+  if (file.curve.computed && problem.elastic && report.material.elastic)
+    options.fallbackModulus = 3 * meanShearModulus(report.material.lattice, *report.material.elastic);
   FlowCurve curve;
   try {
     if (file.curve.isNegative() && specimen == Specimen::Tensile)
@@ -160,7 +168,7 @@ void tell(const FitReport& report) {
 void fit(const Arguments& arguments) {
   const Case problem = readCase(arguments.casePath);
   const ExecutionContext context = arguments.device.context();
-  std::vector<std::filesystem::path> inputs = inputsOf(problem);
+  std::vector<std::filesystem::path> inputs = problem.inputFiles();
   inputs.insert(inputs.end(), arguments.curves.begin(), arguments.curves.end());
   const ResultFolder folder = fitFolder(arguments.folder("fit"), inputs);
 

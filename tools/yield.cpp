@@ -34,7 +34,7 @@ void findYield(Arguments arguments) {
   options.validate();
   const Case problem = readCase(arguments.casePath);
   const ExecutionContext context = arguments.device.context();
-  const ResultFolder folder = yieldFolder(arguments.folder("yield"), inputsOf(problem));
+  const ResultFolder folder = yieldFolder(arguments.folder("yield"), problem.inputFiles());
   const std::vector<Phase> phases = arguments.rigidPhases(problem, say);
   if (!problem.loads.empty())
     say("the case's loads are not applied: this is the surface of the texture as given");

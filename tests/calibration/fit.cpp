@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <random>
 
 #include "hpp/io/curve_file.hpp"
@@ -131,6 +132,27 @@ TEST_SUITE("host") {
     CHECK(flowCurve(plain, Specimen::Tensile, {.from = 0.095, .to = 0.205}).strain.size() == 11);
     CHECK(flowCurve(plain, Specimen::Tensile, {.modulus = 1e5}).strain.back() ==
           Approx(0.49 - flowStress(0.49) / 1e5));
+  }
+
+  TEST_CASE("any numbers give a usable flow curve or a refusal") {
+    int usable = 0;
+    for (int seed = 0; seed < 2000; ++seed) {
+      Noise random(seed);
+      MeasuredCurve measured;
+      for (int at = 0; at < seed % 50; ++at) {
+        measured.strain.push_back(0.01 * (seed % 3) * at + random(0.004 * (seed % 4)));
+        measured.stress.push_back(100 * (seed % 7 - 2) + (seed % 5 - 1) * 10 * at + random(seed % 11 * 20));
+      }
+      try {
+        const FlowCurve curve = flowCurve(measured, static_cast<Specimen>(seed / 3 % 3));
+        const auto isUsable = [](double value) { return std::isfinite(value) && value >= 0; };
+        CHECK((std::ranges::all_of(curve.strain, isUsable) && std::ranges::all_of(curve.stress, isUsable)));
+        ++usable;
+      } catch (const InputError&) {
+        continue;
+      }
+    }
+    CHECK(usable > 500);
   }
 
   TEST_CASE("engineering compression is converted, with either sign") {

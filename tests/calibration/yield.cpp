@@ -63,6 +63,7 @@ Texture scattered(const EulerAngles<double>& centre, double spread, int count, i
 /// The scatter of results among textures, over the error that each states.
 void checkErrorBars(const std::function<Texture(int)>& texture, int seeds, double tolerance) {
   std::vector<TensileTest> tests;
+  tests.reserve(seeds);
   for (int seed = 0; seed < seeds; ++seed)
     tests.push_back(surfaceOf(materialPreset("copper"), texture(seed), {.angles = {0.5}}).tests[0]);
   for (const auto& [value, error] : {std::pair{&TensileTest::r, &TensileTest::rError},
@@ -185,6 +186,7 @@ TEST_SUITE("device") {
     CHECK(surface.yld2004.misfit.stressRms < surface.hill48.misfit.stressRms);
 
     std::vector<Quaternion<double>> turned;
+    turned.reserve(texture.size());
     for (int id = 0; id < texture.size(); ++id)
       turned.push_back(compose(fromRotationVector({0, 0, 30 * degree}), texture.orientation(id)));
     const TensileTest test =

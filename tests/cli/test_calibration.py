@@ -103,6 +103,13 @@ def test_fit_of_a_run_gives_a_material_that_repeats_it(hpp):
     assert "wrote" in hpp("fit", program="hpp-plot")
 
 
+def test_fit_takes_the_elastic_strain_off_an_elastic_run(hpp):
+    text = f'[material]\npreset = "copper"\n[texture]\nrandom = 100\n[[load]]\n{ROLLING}\n'
+    hpp("run", hpp.write("case.toml", text + "[solver]\nelastic = true"), "-o", "run")
+    hpp("fit", "case.toml", "run/curve.csv", "-o", "fit")
+    assert summary(hpp, "fit")["hardening"] == pytest.approx(COPPER, rel=0.02)
+
+
 def test_fit_of_raw_tensile_curves_at_two_angles_and_rates(hpp):
     random = np.random.default_rng(1)
     for name, direction, rate in (("0.csv", [1, 0, 0], 1e-3), ("45.csv", [1, 1, 0], 0.1)):

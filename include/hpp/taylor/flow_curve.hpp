@@ -30,6 +30,8 @@ struct CurveOptions {
   /// The range to keep, in the curve's own strain. Unset: from the 0.2% offset, and up to necking.
   std::optional<double> from = {};
   std::optional<double> to = {};
+
+  std::optional<double> fallbackModulus = {};  ///< For total strain that shows no elastic start.
 };
 
 struct FlowCurve {

@@ -82,6 +82,7 @@ ResultFolder yieldFolder(const std::filesystem::path& folder,
 void writeYieldResults(const ResultFolder& folder, const ExecutionContext& context,
                        const std::vector<Phase>& phases, const YieldSurface& surface, double seconds) {
   std::vector<std::string> names;
+  names.reserve(phases.size());
   for (const Phase& phase : phases) names.push_back(phase.material.name);
   const auto& [r0, r45, r90] = surface.r.values;
   const bool suitsHill = std::isfinite(r0 + r45 + r90) && r0 > 0 && r90 > 0 && r45 > -0.5;

@@ -116,7 +116,9 @@ class Preparation {
   detail::ElasticStart elasticStart() {
     detail::ElasticStart start = detail::findElasticStart(readings_, noise_, options_.modulus);
     if (measured_.plastic) return {start.knee};
-    if (!start.line && options_.modulus) start.line = {0, 1 / *options_.modulus};
+    if (const auto modulus = options_.modulus ? options_.modulus : options_.fallbackModulus;
+        modulus && !start.line)
+      start.line = {0, 1 / *modulus};
     if (!start.line) {
       if (!measured_.computed)
         curve_.notes.emplace_back(

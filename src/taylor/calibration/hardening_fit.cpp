@@ -233,7 +233,7 @@ class Fitter {
         slip *= scale;
       }
     }
-    const Numbers result = residualsAt(best_);
+    Numbers result = residualsAt(best_);
     readModels();
     return result;
   }
