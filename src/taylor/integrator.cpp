@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/threads.hpp"
 #include "taylor/grain_balance.hpp"
 #include "taylor/integrator_state.hpp"
 #include "taylor/phases.hpp"
@@ -78,10 +79,12 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
     } else if (!phase.database) {
       phase.database = CrystalDatabase::build(context, phase.material);
     }
+    const ExecutionContext suited =
+        phase.database ? context : detail::suitedTo(context, phase.texture.size());
     if (state_->options.precision == Precision::Single) {
-      state_->solvers.emplace_back(std::in_place_index<0>, context, phase, options);
+      state_->solvers.emplace_back(std::in_place_index<0>, suited, phase, options);
     } else {
-      state_->solvers.emplace_back(std::in_place_index<1>, context, phase, options);
+      state_->solvers.emplace_back(std::in_place_index<1>, suited, phase, options);
     }
   }
   context.synchronize();

@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/threads.hpp"
 #include "taylor/kinematics.hpp"
 #include "voxel/integrator_state.hpp"
 
@@ -181,8 +182,11 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
     throw InputError("several phases on a grid need elastic = true");
   }
   requireMemory(context, static_cast<double>(microstructure.values.size()), options, materials);
+  // A database or a fluid lattice can be far larger than the grid.
+  const ExecutionContext suited =
+      options.elastic && !options.flow ? detail::suitedTo(context, microstructure.cellCount()) : context;
   // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
-  state_.reset(new State{context, std::move(microstructure), std::move(materials), options});
+  state_.reset(new State{suited, std::move(microstructure), std::move(materials), options});
 }
 
 VoxelIntegrator::~VoxelIntegrator() = default;

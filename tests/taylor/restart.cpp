@@ -18,10 +18,12 @@ void checkIdentical(const TaylorIntegrator& a, const TaylorIntegrator& b) {
 TEST_SUITE_BEGIN("device");
 
 TEST_CASE("no bit depends on threads, on how steps are grouped, or on a save and restore") {
-  std::vector<double> weights(700);
-  for (int id = 0; id < 700; ++id) weights[id] = 1 + id % 3;
-  const Texture texture(orientationsOf(Texture::random(700, 6)), weights);
   for (const Evaluator evaluator : evaluators) {
+    // Fewer exact grains would not get three threads.
+    const int grains = evaluator == Evaluator::Exact ? 7700 : 700;
+    std::vector<double> weights(grains);
+    for (int id = 0; id < grains; ++id) weights[id] = 1 + id % 3;
+    const Texture texture(orientationsOf(Texture::random(grains, 6)), weights);
     for (const Precision precision : {Precision::Single, Precision::Double}) {
       CAPTURE(name(evaluator));
       const auto fresh = [&](int threads) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/threads.hpp"
 #include "taylor/calibration/aggregate.hpp"
 #include "taylor/calibration/hardening_parameters.hpp"
 #include "taylor/calibration/noise.hpp"
@@ -374,10 +375,7 @@ HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Pha
   const std::vector<Phase> sampled = sampledPhases(phases, options.sample, 0);
   std::int64_t grains = 0;
   for (const Phase& phase : sampled) grains += phase.texture.size();
-  // Steps on few grains are so short that threads would mostly wait for each other.
-  ExecutionContext suited = context;
-  suited.threads = static_cast<int>(std::clamp<std::int64_t>(grains / 1000, 1, context.threadCount()));
-  HardeningFit fit = Fitter(suited, sampled, experiments, settled).solve();
+  HardeningFit fit = Fitter(detail::suitedTo(context, grains), sampled, experiments, settled).solve();
   fit.grains = grains;
   return fit;
 }

@@ -69,14 +69,14 @@ template <class T>
 template <InstructionSet Set, class T>
 void HostPointKernels<Set, T>::update(int threads, const PointArrays<T>& arrays, const PointStep<T>& step,
                                       const ElasticFlow<T>& flow) {
-#pragma omp parallel for schedule(guided, 4) num_threads(threads) if (arrays.count > 256)
+#pragma omp parallel for schedule(guided, 4) num_threads(threads)
   for (std::int64_t first = 0; first < arrays.count; first += laneCount<T>)
     updateBatch(first, arrays, step, flow);
 }
 
 template <InstructionSet Set, class T>
 void HostPointKernels<Set, T>::stiffen(int threads, const PointArrays<T>& arrays, T* field) {
-#pragma omp parallel for schedule(static) num_threads(threads) if (arrays.count > 1024)
+#pragma omp parallel for schedule(static) num_threads(threads)
   for (std::int64_t first = 0; first < arrays.count; first += laneCount<T>)
     stiffenBatch(first, arrays, field);
 }

@@ -1,5 +1,6 @@
 #include <variant>
 
+#include "core/threads.hpp"
 #include "crystal/step_error.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "taylor/archive.hpp"
@@ -97,7 +98,8 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(const ExecutionContext& context
                     detail::ElasticPoints<T>::bytesPerPoint(phase.material, false) *
                         static_cast<double>(phase.texture.size()),
                     fmt::format("{} elastic grains", phase.texture.size()));
-      points.emplace_back(context, phase.material, phase.texture, options.diffraction);
+      points.emplace_back(detail::suitedTo(context, phase.texture.size()), phase.material, phase.texture,
+                          options.diffraction);
     }
   };
   std::visit(fill, state_->points);
