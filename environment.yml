@@ -15,7 +15,7 @@ dependencies:
   - cli11
   - eigen=3.4
   - fftw
-  - fmt
+  - fmt=10
   - hdf5=*=nompi*
   - libboost-devel
   - nlohmann_json

@@ -122,6 +122,7 @@ if not python.found()
 endif
 
 subdir('packaging')
+subdir('python')
 
 # A parent project gets the tests and benchmarks only if it asks for them.
 if not meson.is_subproject() or get_option('tests').enabled()

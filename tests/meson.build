@@ -35,3 +35,4 @@ endforeach
 
 subdir('cli')
 subdir('install')
+subdir('python')

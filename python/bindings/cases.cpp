@@ -1,0 +1,57 @@
+// Materials and whole cases.
+#include "hpp/io/run.hpp"
+#include "keywords.hpp"
+
+namespace hpp::python {
+namespace {
+
+nb::typed<nb::dict, nb::str, nb::any> run(const Path& file, const std::optional<Path>& output, bool resume,
+                                          const OptionalContext& context) {
+  std::exception_ptr interruption;
+  const RunOptions options{.output = output.value_or("results" / file.stem()),
+                           .resume = resume,
+                           .messages = log,
+                           .buildProgress = checkSignals,
+                           .shouldStop = [&] {
+                             try {
+                               checkSignals();
+                             } catch (const nb::python_error&) {
+                               interruption = std::current_exception();
+                             }
+                             return interruption != nullptr;
+                           }};
+  try {
+    withoutGil([&] { runCase(resolve(context), readCase(file), options); });
+  } catch (const Error&) {
+    if (interruption) std::rethrow_exception(interruption);
+    throw;
+  }
+  const nb::object summary = nb::cast(options.output / "summary.json").attr("read_bytes")();
+  return nb::borrow<nb::dict>(nb::module_::import_("json").attr("loads")(summary));
+}
+
+}  // namespace
+
+void bindCases(nb::module_& module) {
+  module.def("presets", materialPresetNames, "The names of the materials that are built in.");
+  nb::class_<Material>(module, "Material", "The constants of a crystal.")
+      .def(
+          "__init__",
+          [](Material* self, const std::optional<std::string>& preset, const nb::kwargs& keys) {
+            if (preset) keys["preset"] = *preset;
+            new (self) Material(materialFrom(keys));
+          },
+          "preset"_a = nb::none(), "keys"_a,
+          "Takes the keys of a case's [material], which override the preset.")
+      .def_ro("name", &Material::name)
+      .def_prop_ro("lattice", [](const Material& self) { return std::string(name(self.lattice)); })
+      .def_ro("rate_sensitivity", &Material::rateSensitivity)
+      .def_ro("reference_rate", &Material::referenceRate)
+      .def("__repr__", [](const Material& self) { return "<hpp.Material: " + self.name + ">"; });
+
+  module.def("run", run, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,
+             "context"_a = nb::none(),
+             "Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.");
+}
+
+}  // namespace hpp::python

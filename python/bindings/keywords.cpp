@@ -1,0 +1,98 @@
+#include "keywords.hpp"
+
+#include "io/formats/texture_keys.hpp"
+#include "io/load_section.hpp"
+#include "io/material_section.hpp"
+
+namespace hpp::python {
+namespace {
+
+using detail::TomlSection;
+
+toml::table toTable(const nb::dict& keys, int depth = 0);
+
+void append(toml::array& list, const std::string& key, nb::object value, int depth) {
+  if (depth > 8) throw InputError(key + " is nested too deeply");
+  if (nb::hasattr(value, "tolist")) value = value.attr("tolist")();
+  if (nb::hasattr(value, "__fspath__")) value = value.attr("__fspath__")();
+  if (std::int64_t whole = 0; nb::isinstance<nb::bool_>(value)) {
+    list.push_back(nb::cast<bool>(value));
+  } else if (nb::try_cast(value, whole, false)) {
+    list.push_back(whole);
+  } else if (nb::isinstance<nb::float_>(value)) {
+    list.push_back(nb::cast<double>(value));
+  } else if (nb::isinstance<nb::str>(value)) {
+    list.push_back(nb::cast<std::string>(value));
+  } else if (value.is_none()) {
+    list.push_back("x");
+  } else if (nb::isinstance<nb::dict>(value)) {
+    list.push_back(toTable(nb::borrow<nb::dict>(value), depth + 1));
+  } else if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) {
+    toml::array entries;
+    for (const nb::handle entry : value) append(entries, key, nb::borrow(entry), depth + 1);
+    list.push_back(std::move(entries));
+  } else {
+    throw InputError(key + " cannot be " + nb::repr(value).c_str());
+  }
+}
+
+/// A key whose value is None is left out.
+toml::table toTable(const nb::dict& keys, int depth) {
+  toml::table table;
+  for (const auto [name, value] : keys) {
+    if (value.is_none()) continue;
+    const std::string key = nb::str(name).c_str();
+    toml::array holder;
+    append(holder, key, nb::borrow(value), depth);
+    table.insert(key, std::move(holder[0]));
+  }
+  return table;
+}
+
+/// Calls `read` with a section that holds only `name`. Its complaints lose their file and line, which are
+/// blank.
+template <class Read>
+auto readAs(const char* name, nb::handle value, const Read& read) {
+  nb::dict keys;
+  keys[name] = value;
+  const toml::table table = toTable(keys);
+  try {
+    return read(TomlSection(table, "the call", {name}));
+  } catch (const InputError& error) {
+    constexpr std::string_view nowhere = ":0: ";
+    const std::string_view message = error.what();
+    if (!message.starts_with(nowhere)) throw;
+    throw InputError(std::string(message.substr(nowhere.size())));
+  }
+}
+
+}  // namespace
+
+Material materialFrom(const nb::dict& keys) {
+  return readAs("material", keys, [](const TomlSection& root) {
+    std::vector<Path> includes;
+    try {
+      return detail::readMaterial(root, {}, false, includes);
+    } catch (const InputError&) {
+      // Some constants suit only elastic crystals. Whatever uses the material checks it for its own model.
+      return detail::readMaterial(root, {}, true, includes);
+    }
+  });
+}
+
+std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic) {
+  return readAs("load", keys, [&](const TomlSection& root) {
+    Case problem;
+    problem.elastic = elastic;
+    detail::readLoads(root, problem);
+    return problem.loads;
+  });
+}
+
+TextureOptions textureOptionsFrom(const nb::dict& keys) {
+  return readAs("texture", keys, [](const TomlSection& root) {
+    return detail::readTextureOptions(*root.section("texture", detail::textureOptionKeys()));
+  });
+}
+
+}  // namespace hpp::python

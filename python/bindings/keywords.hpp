@@ -1,0 +1,13 @@
+// Keyword arguments, read by the code that reads the same keys in a case file.
+#pragma once
+
+#include "hpp/io/case.hpp"
+#include "support.hpp"
+
+namespace hpp::python {
+
+Material materialFrom(const nb::dict& keys);
+std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic);
+TextureOptions textureOptionsFrom(const nb::dict& keys);
+
+}  // namespace hpp::python

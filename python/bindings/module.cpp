@@ -1,0 +1,134 @@
+// The module hpp._core, and what its parts share.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "hpp/core/config.hpp"
+#include "hpp/lb/fluid.hpp"
+#include "support.hpp"
+
+namespace hpp::python {
+
+void checkSignals(double /*fraction*/) {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+void log(const std::string& message) {
+  const nb::gil_scoped_acquire held;
+  // A message may quote a file that is in another encoding.
+  const nb::object text = nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "replace");
+  nb::module_::import_("logging").attr("getLogger")("hpp").attr("info")(text);
+}
+
+bool isSingle(const std::string& precision) {
+  if (precision != "single" && precision != "double")
+    throw InputError(fmt::format("unknown precision \"{}\"; choose single or double", precision));
+  return precision == "single";
+}
+
+template <class T>
+HostArray<T> hostArray(const ArrayLike& values, const char* what) {
+  constexpr bool whole = std::is_integral_v<T>;
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  if (nb::cast<bool>(nb::module_::import_("numpy.ma").attr("is_masked")(values)))
+    throw InputError(fmt::format("{} has masked entries; fill or remove them", what));
+  const bool foreign = nb::hasattr(values, "__dlpack__") && !nb::hasattr(values, "__array__");
+  const nb::object given = numpy.attr(foreign ? "from_dlpack" : "asarray")(values);
+  const nb::object type = given.attr("dtype");
+  if (nb::cast<std::string>(type.attr("kind")).find_first_of(whole ? "biu" : "biuf") == std::string::npos)
+    throw InputError(fmt::format("{} must hold {} numbers, not {}", what, whole ? "whole" : "real",
+                                 nb::str(type).c_str()));
+  const nb::object array = numpy.attr("require")(given, whole ? "int32" : "float64", "CA");
+  if (whole && !nb::cast<bool>(numpy.attr("array_equal")(array, given)))
+    throw InputError(fmt::format("{} must fit in 32 bits", what));
+  return nb::cast<HostArray<T>>(array, false);
+}
+template HostArray<double> hostArray(const ArrayLike&, const char*);
+template HostArray<std::int32_t> hostArray(const ArrayLike&, const char*);
+
+void requireShape(const Shape& found, const Shape& wanted, const char* what) {
+  if (found != wanted) {
+    throw InputError(fmt::format("{} must have the shape ({}), not ({})", what, fmt::join(wanted, ", "),
+                                 fmt::join(found, ", ")));
+  }
+}
+
+Vector3<double> triple(const ArrayLike& values, const char* what) {
+  const auto array = hostArray<double>(values, what);
+  requireShape(shapeOf(array), {3}, what);
+  return {array.data()[0], array.data()[1], array.data()[2]};
+}
+
+AnyArray borrowArray(const DlpackArray& values, const ExecutionContext& context, const Shape& shape,
+                     bool single, bool orOnHost, const char* what) {
+  nb::ndarray<nb::c_contig> array;
+  if (!nb::try_cast(values, array, false) || !array.is_valid())
+    throw InputError(fmt::format("{} must be a writable, C-contiguous array that offers DLPack", what));
+  requireShape(shapeOf(array), shape, what);
+  if (array.dtype() != (single ? nb::dtype<float>() : nb::dtype<double>()))
+    throw InputError(fmt::format("{} must hold {}", what, single ? "float32" : "float64"));
+  const int device = array.device_type();
+  const bool onHost = device == nb::device::cpu::value || device == nb::device::cuda_host::value;
+  const bool onGpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+  if (onHost ? context.onGpu() && !orOnHost : !(onGpu && context.onGpu()))
+    throw InputError(fmt::format("{} is not on the context's device, {}", what, name(context.device)));
+  if (onGpu && array.device_id() != 0)
+    throw InputError(fmt::format("{} must be on the first GPU; choose it with CUDA_VISIBLE_DEVICES", what));
+  return AnyArray(array);
+}
+
+namespace {
+
+/// A later registration is tried first, so a base must come before what derives from it.
+template <class Exception>
+nb::object bindError(nb::module_& module, const char* name, nb::handle bases, const char* help) {
+  const std::string fullName = nb::cast<std::string>(module.attr("__name__")) + "." + name;
+  nb::object type = nb::steal(PyErr_NewExceptionWithDoc(fullName.c_str(), help, bases.ptr(), nullptr));
+  if (!type.is_valid()) throw nb::python_error();
+  module.attr(name) = type;
+  const auto translate = [](const std::exception_ptr& thrown, void* pythonType) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Exception& error) {
+      // Unlike nb::exception, this replaces bytes that are not UTF-8.
+      PyErr_Format(static_cast<PyObject*>(pythonType), "%s", error.what());
+    }
+  };
+  nb::register_exception_translator(translate, type.inc_ref().ptr());
+  return type;
+}
+
+void bindBasics(nb::module_& module) {
+  const nb::object error = bindError<Error>(module, "Error", PyExc_RuntimeError, "Any failure of hpp's.");
+  bindError<InputError>(module, "InputError", nb::make_tuple(error, nb::handle(PyExc_ValueError)),
+                        "Input that is malformed, out of range or too large.");
+  bindError<NotConverged>(module, "NotConverged", error, "An iteration did not reach its tolerance.");
+  bindError<UnstableFlow>(module, "UnstableFlow", error, "The fluid's state is no longer physical.");
+
+  module.def("cuda_available", cudaAvailable, "Whether CUDA is built and a GPU can run it.");
+  nb::class_<ExecutionContext>(module, "Context", "Where a computation runs.")
+      .def(
+          "__init__",
+          [](ExecutionContext* self, const std::string& device, int threads) {
+            new (self) ExecutionContext(makeContext(device, threads));
+          },
+          "device"_a = "auto", "threads"_a = 0, "The device is auto, cpu or cuda; 0 threads takes them all.")
+      .def_prop_ro("device", [](const ExecutionContext& self) { return std::string(name(self.device)); })
+      .def_prop_ro("threads", &ExecutionContext::threadCount)
+      .def("__repr__", [](const ExecutionContext& self) { return "<hpp.Context: " + self.describe() + ">"; });
+  module.attr("version") = version;
+}
+
+}  // namespace
+}  // namespace hpp::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace hpp::python;
+  bindBasics(module);
+  bindCases(module);
+  bindDatabases(module);
+  bindTextures(module);
+  bindPolycrystals(module);
+  bindPoisson(module);
+  bindFluid(module);
+}

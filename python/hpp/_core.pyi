@@ -1,0 +1,378 @@
+"""Written by tools/write-stubs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy
+import numpy.typing
+from numpy.typing import NDArray
+
+class Error(RuntimeError):
+    """Any failure of hpp's."""
+
+class InputError(Error, ValueError):
+    """Input that is malformed, out of range or too large."""
+
+class NotConverged(Error):
+    """An iteration did not reach its tolerance."""
+
+class UnstableFlow(Error):
+    """The fluid's state is no longer physical."""
+
+def cuda_available() -> bool:
+    """Whether CUDA is built and a GPU can run it."""
+
+class Context:
+    """Where a computation runs."""
+
+    def __init__(self, device: str = "auto", threads: int = 0) -> None:
+        """The device is auto, cpu or cuda; 0 threads takes them all."""
+
+    @property
+    def device(self) -> str: ...
+    @property
+    def threads(self) -> int: ...
+    def __repr__(self) -> str: ...
+
+version: str
+
+def presets() -> list[str]:
+    """The names of the materials that are built in."""
+
+class Material:
+    """The constants of a crystal."""
+
+    def __init__(self, preset: str | None = None, **keys: Any) -> None:
+        """Takes the keys of a case's [material], which override the preset."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def lattice(self) -> str: ...
+    @property
+    def rate_sensitivity(self) -> float: ...
+    @property
+    def reference_rate(self) -> float: ...
+    def __repr__(self) -> str: ...
+
+def run(
+    case: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    resume: bool = False,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.
+    """
+
+class Database:
+    """The dominant Fourier terms of periodic functions. Immutable."""
+
+    @staticmethod
+    def build(
+        samples: numpy.typing.ArrayLike,
+        *,
+        periods: Sequence[float] | None = None,
+        terms: int | None = None,
+        tolerance: float = 0.0,
+        names: Sequence[str] = [],
+        per_dataset: bool = False,
+        context: Context | None = None,
+    ) -> Database:
+        """
+        From samples shaped (datasets, n1, n2, ...), with node j of an axis at j * period / n.
+        """
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Database: ...
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def truncated(self, terms: int) -> Database: ...
+    def __call__(
+        self, points: numpy.typing.ArrayLike, *, context: Context | None = None
+    ) -> NDArray[numpy.float64]:
+        """
+        From points shaped (..., rank) to values shaped (..., datasets), on the CPU.
+        """
+
+    @property
+    def terms(self) -> int: ...
+    @property
+    def datasets(self) -> int: ...
+    @property
+    def grid(self) -> list[int]: ...
+    @property
+    def periods(self) -> list[float]: ...
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def provenance(self) -> dict[str, str]: ...
+
+class CrystalDatabase:
+    """The database of one flow rule. Immutable."""
+
+    @staticmethod
+    def build(
+        material: Material,
+        *,
+        grid: int = 120,
+        terms: int = 65536,
+        per_dataset: bool = False,
+        cache: bool = True,
+        context: Context | None = None,
+    ) -> CrystalDatabase:
+        """Builds it, or takes it from the cache that the command uses."""
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> CrystalDatabase: ...
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def truncated(self, terms: int) -> CrystalDatabase: ...
+    def check(self, samples: int = 8192, *, context: Context | None = None) -> list[dict[str, float]]:
+        """
+        RMS errors of one crystal against exact solves, as fractions, at several counts of terms.
+        """
+
+    @property
+    def terms(self) -> int: ...
+    @property
+    def series(self) -> Database:
+        """Its nine functions of (phi1, Phi, phi2, theta)."""
+
+class Texture:
+    """A weighted set of orientations. Immutable."""
+
+    @staticmethod
+    def random(grains: int, seed: int = 1) -> Texture:
+        """Takes no memory, whatever its size."""
+
+    @staticmethod
+    def from_euler(degrees: numpy.typing.ArrayLike, weights: numpy.typing.ArrayLike | None = None) -> Texture:
+        """From Bunge angles, shaped (grains, 3)."""
+
+    @staticmethod
+    def from_quaternions(
+        quaternions: numpy.typing.ArrayLike, weights: numpy.typing.ArrayLike | None = None
+    ) -> Texture:
+        """
+        Shaped (grains, 4), scalar first; each turns crystal components into sample components.
+        """
+
+    @staticmethod
+    def from_components(
+        material: Material, fractions: Mapping[str, float], grains: int, *, spread: float = 5.0, seed: int = 1
+    ) -> Texture:
+        """
+        Grains about named components, as in {'cube': 0.3}. The rest are random.
+        """
+
+    @staticmethod
+    def read(path: str | os.PathLike[str], **keys: Any) -> Texture:
+        """Takes the keys that a case's [texture] has for a file."""
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """As .csv or, for VPSC, .tex."""
+
+    def sample(self, grains: int, seed: int = 1) -> Texture:
+        """Draws grains of equal weight."""
+
+    def volume_fractions(
+        self,
+        material: Material,
+        components: Sequence[str] | None = None,
+        *,
+        tolerance: float = 15.0,
+        context: Context | None = None,
+    ) -> dict[str, float]:
+        """
+        The share within so many degrees of each component; by default, the lattice's usual ones.
+        """
+
+    def __len__(self) -> int: ...
+    def euler(self) -> NDArray[numpy.float64]:
+        """Bunge degrees, shaped (grains, 3)."""
+
+    def quaternions(self) -> NDArray[numpy.float64]: ...
+    def weights(self) -> NDArray[numpy.float64]:
+        """They sum to 1."""
+
+class History:
+    """The state after each of some steps, a row for each."""
+
+    def __len__(self) -> int: ...
+    @property
+    def time(self) -> NDArray[numpy.float64]:
+        """In seconds."""
+
+    @property
+    def strain(self) -> NDArray[numpy.float64]:
+        """Von Mises, accumulated along the path."""
+
+    @property
+    def stress(self) -> NDArray[numpy.float64]:
+        """Von Mises, in MPa."""
+
+    @property
+    def cauchy_stress(self) -> NDArray[numpy.float64]:
+        """The mean, in MPa, shaped (steps, 3, 3)."""
+
+    @property
+    def deformation_gradient(self) -> NDArray[numpy.float64]:
+        """Shaped (steps, 3, 3)."""
+
+    @property
+    def velocity_gradient(self) -> NDArray[numpy.float64]:
+        """In 1/s, shaped (steps, 3, 3)."""
+
+    @property
+    def stress_error(self) -> NDArray[numpy.float64]:
+        """The audit's standard error of the stress, in MPa."""
+
+    @property
+    def texture_error(self) -> NDArray[numpy.float64]:
+        """The mean misorientation from the audit's exact twins, in degrees."""
+
+class Phase:
+    """A material, its grains and their share of the volume."""
+
+    def __init__(
+        self,
+        material: Material,
+        texture: Texture,
+        fraction: float = 1.0,
+        database: CrystalDatabase | None = None,
+    ) -> None: ...
+
+class Polycrystal:
+    """Grains that all take the aggregate's velocity gradient."""
+
+    def __init__(
+        self,
+        phases: Sequence[Phase],
+        *,
+        elastic: bool = False,
+        evaluator: str = "auto",
+        precision: str = "single",
+        audit: int = 32768,
+        context: Context | None = None,
+    ) -> None: ...
+    def deform(self, type: str | None = None, **keys: Any) -> History:
+        """
+        Applies a load, given by the keys of a case's [[load]], and returns its steps.
+        """
+
+    @property
+    def history(self) -> History:
+        """Every step so far."""
+
+    def texture(self, phase: int = 0) -> Texture:
+        """A phase's grains now, in their first order."""
+
+    def pole_figures(self, phase: int = 0) -> dict[str, NDArray[numpy.float64]]:
+        """
+        By plane: multiples of random on the equal-area disc, indexed [y, x], and NaN outside it.
+        """
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a checkpoint."""
+
+    def restore(self, path: str | os.PathLike[str]) -> None:
+        """
+        Continues from a checkpoint of a polycrystal that was made in the same way.
+        """
+
+class Poisson:
+    """Solves laplacian(u) - screening * u = f at the centres of cells."""
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        boundaries: str,
+        *,
+        spacing: Sequence[float] = (1.0, 1.0, 1.0),
+        scheme: str = "fd2",
+        precision: str = "double",
+        strict: bool = False,
+        context: Context | None = None,
+    ) -> None:
+        """
+        The shape is the arrays', (nz, ny, nx). Boundaries, as in 'PND', and spacings are for x, y, z.
+        """
+
+    def solve(self, f: numpy.typing.ArrayLike, screening: float = 0.0) -> NDArray[numpy.floating[Any]]:
+        """Returns u as a new array."""
+
+    def solve_in_place(self, values: Any, screening: float = 0.0) -> None:
+        """
+        Replaces f by u, with no copy, in an array on the context's device that offers DLPack.
+        """
+
+    @property
+    def removed_mean(self) -> float:
+        """
+        The mean that the last solve took from f, for want of screening or a Dirichlet wall.
+        """
+
+class Fluid:
+    """A D3Q19 lattice-Boltzmann fluid in a periodic box, first at rest."""
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        viscosity: float,
+        *,
+        force_density: numpy.typing.ArrayLike = (0.0, 0.0, 0.0),
+        spacing: float = 1.0,
+        time_step: float = 1.0,
+        density: float = 1.0,
+        bulk_viscosity: float | None = None,
+        thermal_energy: float = 0.0,
+        seed: int = 0,
+        stokes: bool = False,
+        precision: str = "double",
+        context: Context | None = None,
+    ) -> None:
+        """
+        The shape is (nz, ny, nx). Viscosities are kinematic; the units are any consistent ones.
+        """
+
+    def step(self, count: int = 1) -> None: ...
+    @property
+    def steps(self) -> int: ...
+    def add_wall(
+        self, mask: numpy.typing.ArrayLike, velocity: numpy.typing.ArrayLike = (0.0, 0.0, 0.0)
+    ) -> int:
+        """
+        Makes the masked nodes a wall whose surface slides at that velocity, and returns its number.
+        """
+
+    def wall_force(self, wall: int) -> NDArray[numpy.float64]:
+        """What the fluid exerted in the last step."""
+
+    def read(self, quantity: str) -> NDArray[numpy.floating[Any]]:
+        """A new array of density, velocity, pressure or the like."""
+
+    def read_into(self, quantity: str, out: Any) -> None:
+        """
+        The same, straight into an array that offers DLPack, on the host or the context's device.
+        """
+
+    def write(self, quantity: str, values: numpy.typing.ArrayLike) -> None:
+        """
+        Sets density, velocity, populations or node_force. An array on the GPU is read where it is.
+        """
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a checkpoint."""
+
+    def restore(self, path: str | os.PathLike[str]) -> None:
+        """Continues from a checkpoint of the same shape, units and precision."""
+
+def permeability(
+    pores: numpy.typing.ArrayLike,
+    spacing: float = 1.0,
+    *,
+    tolerance: float = 1e-05,
+    context: Context | None = None,
+) -> NDArray[numpy.float64]:
+    """The 3 x 3 tensor of a periodic sample, in the spacing's unit squared."""

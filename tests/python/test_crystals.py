@@ -1,0 +1,148 @@
+"""Databases, textures and polycrystals, against closed forms and against whole cases."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hpp
+
+COPPER = hpp.Material("copper")
+X = None
+
+
+@pytest.mark.parametrize("per_dataset", [False, True])
+@pytest.mark.parametrize("rank", range(1, 9))
+def test_a_database_returns_band_limited_functions_anywhere(rank, per_dataset):
+    random = np.random.default_rng(rank)
+    grid, periods = random.integers(3, 5, rank), random.uniform(0.5, 9, rank)
+    waves, shifts = random.integers(-1, 2, (rank, 3)), random.uniform(0, 6, 3)
+
+    def exact(points):
+        return 2 + np.cos(2 * np.pi * (points / periods) @ waves + shifts)
+
+    samples = np.moveaxis(exact(np.moveaxis(np.indices(grid), 0, -1) * periods / grid), -1, 0)
+    built = hpp.Database.build(samples, periods=periods, tolerance=1e-6, per_dataset=per_dataset)
+    built.save("own.h5")
+    database = hpp.Database.load("own.h5")
+    points = random.uniform(-20, 20, (4, 5, rank))
+    assert database(points) == pytest.approx(exact(points), abs=1e-10)
+    assert (database.grid, database.datasets) == (list(grid), 3)
+    assert database(np.empty((0, rank))).shape == (0, 3)
+    assert np.isnan(database(np.full(rank, np.nan))).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "saying"),
+    [
+        (lambda: hpp.Database.build(np.ones(4)), "datasets, n1"),
+        (lambda: hpp.Database.build([[1j, 2]]), "real numbers"),
+        (lambda: hpp.Database.build([[1, np.nan]]), "finite"),
+        (lambda: hpp.Database.build(np.ma.masked_less([[1, 2]], 2)), "masked"),
+        (lambda: hpp.Database.build(np.ones((1, 4)), periods=[1, 2]), "periods"),
+        (lambda: hpp.Database.build(np.ones((1, 4, 4)))([1, 2, 3]), r"\(..., 2\)"),
+        (lambda: hpp.Texture.from_euler([[1, 2, 3, 4]]), "grains, 3"),
+        (lambda: hpp.Texture.from_euler([[1, 2, 3]], [1, 2]), "weights"),
+        (lambda: hpp.Texture.random(10**15).euler(), "memory"),
+        (lambda: hpp.Material("coper"), "^there is no preset"),
+        (lambda: hpp.Material("copper", hardning={}), '^unknown key .* "hardening"'),
+        (lambda: hpp.Material("copper", rate_sensitivity=object()), "rate_sensitivity cannot be"),
+        (lambda: hpp.Polycrystal([]), "at least one phase"),
+        (lambda: crystal().texture(1), "from 0 to 0"),
+        (lambda: crystal().deform(L=np.eye(3), time=1, steps=1), "trace"),
+        (lambda: crystal(elastic=True, evaluator="table"), "exactly"),
+    ],
+)
+def test_bad_input_is_named(call, saying):
+    with pytest.raises(hpp.InputError, match=saying):
+        call()
+
+
+def crystal(angles=(0, 0, 0), material=COPPER, **options):
+    phase = hpp.Phase(material, hpp.Texture.from_euler([angles]))
+    return hpp.Polycrystal([phase], precision="double", **options)
+
+
+def test_textures_keep_their_grains():
+    random = np.random.default_rng(1)
+    angles, weights = random.uniform(1, 179, (3, 50)).T, random.uniform(1, 2, 50)
+    hpp.Texture.from_euler(angles, weights).write("grains.csv")
+    read = hpp.Texture.read(Path("grains.csv"))
+    assert hpp.Texture.from_quaternions(read.quaternions()).euler() == pytest.approx(angles, abs=1e-4)
+    assert read.weights() == pytest.approx(weights / weights.sum(), rel=1e-5)
+    assert hpp.Texture.from_euler([[90, 0, 0]]).quaternions()[0] == pytest.approx([0.5**0.5, 0, 0, 0.5**0.5])
+    np.savetxt("radians.txt", np.radians(angles))
+    assert hpp.Texture.read("radians.txt", angles="radians").euler() == pytest.approx(angles)
+
+
+def test_components_come_back():
+    texture = hpp.Texture.from_components(COPPER, {"cube": 0.25, "goss": 0.75}, 4000, spread=2)
+    shares = texture.volume_fractions(COPPER, ["cube", "goss", "brass"])
+    assert shares == pytest.approx({"cube": 0.25, "goss": 0.75, "brass": 0}, abs=0.03)
+
+
+def test_a_cube_crystal_flows_as_its_eight_systems_say():
+    material = hpp.Material(lattice="fcc", rate_sensitivity=0.1, reference_rate=1, hardening={"initial": 10})
+    steps = crystal(material=material).deform("tension", rate=1, strain=0.01, steps=2)
+    stress = 10 * 6**0.5 * (6**0.5 / 8) ** 0.1
+    assert steps.cauchy_stress[-1] == pytest.approx(np.diag([stress, 0, 0]), abs=1e-3)
+    assert steps.deformation_gradient[:, 0, 0] == pytest.approx(np.exp([0.005, 0.01]))
+
+
+@pytest.mark.parametrize(("angles", "modulus"), [((0, 0, 0), 66.69e3), ((0, 54.7356, 45), 191.15e3)])
+def test_elastic_crystals_have_their_moduli(angles, modulus):
+    material = hpp.Material("copper", elastic={"c11": 168.4e3, "c12": 121.4e3, "c44": 75.4e3})
+    steps = crystal(angles, material, elastic=True).deform(
+        L=[[X, 0, 0], [0, X, 0], [0, 0, 1e-3]], stress=[[0, X, X], [X, 0, X], [X, X, X]], time=0.01, steps=1
+    )
+    assert steps.cauchy_stress[0, 2, 2] / 1e-5 == pytest.approx(modulus, rel=1e-3)
+
+
+def test_shear_keeps_its_indices():
+    gradient = np.zeros((3, 3), np.float32)
+    gradient[0, 1] = 0.5
+    steps = crystal().deform(L=gradient, time=np.float64(1), steps=np.int64(1))
+    assert steps.deformation_gradient[0] == pytest.approx(np.eye(3) + gradient)
+    assert steps.velocity_gradient[0] == pytest.approx(gradient)
+
+
+@pytest.mark.parametrize("elastic", [False, True])
+def test_stepping_equals_a_case_and_survives_a_checkpoint(elastic):
+    Path("case.toml").write_text(
+        f'material = {{ preset = "copper" }}\ntexture = {{ random = 60, seed = 3 }}\n'
+        f"solver = {{ elastic = {str(elastic).lower()} }}\n"
+        'load = [{ type = "rolling", rate = 1e-3, strain = 0.1, steps = 4 },\n'
+        '        { type = "tension", angle = 30, rate = 1e-3, strain = 0.02, steps = 2 }]\n'
+    )
+    assert hpp.run("case.toml")["grains"] == 60
+    first, second = (
+        hpp.Polycrystal([hpp.Phase(COPPER, hpp.Texture.random(60, 3))], elastic=elastic) for _ in range(2)
+    )
+    first.deform("rolling", rate=1e-3, strain=0.1, steps=4)
+    first.save("state.bin")
+    second.restore("state.bin")
+    assert len(second.deform("tension", angle=30, rate=1e-3, strain=0.02, steps=2)) == 2
+
+    curve = np.genfromtxt("results/case/curve.csv", delimiter=",", names=True)
+    assert second.history.stress == pytest.approx(curve["stress"], rel=1e-6)
+    assert second.history.cauchy_stress[:, 0, 1] == pytest.approx(curve["s12"], abs=1e-4)
+    assert second.texture().euler() == pytest.approx(
+        hpp.Texture.read("results/case/texture.csv").euler(), abs=1e-3
+    )
+    assert np.nanmean(second.pole_figures()["111"]) == pytest.approx(1, abs=0.15)
+
+
+def test_a_crystal_database_is_audited():
+    soft = hpp.Material("copper", rate_sensitivity=0.2)
+    hpp.CrystalDatabase.build(soft, grid=24, cache=False).save("soft.h5")
+    database = hpp.CrystalDatabase.load("soft.h5")
+    phases = [hpp.Phase(soft, hpp.Texture.random(4000), database=database)]
+    fast, exact = (
+        hpp.Polycrystal(phases, evaluator=name, audit=500).deform("rolling", rate=1e-3, strain=0.2, steps=4)
+        for name in ("table", "exact")
+    )
+    assert (fast.stress_error > 0).all()
+    assert (abs(fast.stress - exact.stress) < 5 * fast.stress_error).all()
+    assert database.series([0, 0, 0, 0]).shape == (9,)
+    with pytest.raises(hpp.InputError, match="0.012"):
+        hpp.Polycrystal([hpp.Phase(COPPER, hpp.Texture.random(10), database=database)], evaluator="table")
