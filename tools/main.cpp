@@ -37,6 +37,7 @@ int run(int argc, char** argv) {
                        fmt::format("hpp {}{}", hpp::version, hpp::cudaBuilt ? " with CUDA" : ""));
   app.require_subcommand(1);
   hpp::cli::addRunCommand(app);
+  hpp::cli::addDamaskCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
   hpp::cli::addAnalyseCommands(app);

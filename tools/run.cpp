@@ -1,4 +1,4 @@
-// hpp run
+// hpp run and hpp damask
 #include "hpp/io/run.hpp"
 
 #include <fmt/core.h>
@@ -24,25 +24,32 @@ void catchStopSignals() {
 
 struct Arguments {
   std::string casePath;
+  DamaskFiles damask;
   std::string output;
   bool resume = false;
   DeviceOptions device;
+
+  void addTo(CLI::App& command, std::string_view usualName) {
+    command.add_option("-o,--output", output,
+                       fmt::format("The results' folder (default: results/{})", usualName));
+    command.add_flag("--resume", resume, "Continue from the checkpoint in that folder");
+    device.addTo(command);
+  }
 };
 
-void run(const Arguments& arguments) {
-  const Case problem = readCase(arguments.casePath);
+void run(const Case& problem, const std::filesystem::path& name, const Arguments& arguments) {
   const ExecutionContext context = arguments.device.context();
-  const RunOptions options{.output = arguments.output.empty() ? "results" / problem.path.stem()
-                                                              : std::filesystem::path(arguments.output),
-                           .resume = arguments.resume,
-                           .messages = say,
-                           .buildProgress =
-                               [bar = progressBar("database")](double fraction) {
-                                 if (stopRequested != 0) throw Error("stopped while building the database");
-                                 bar(fraction);
-                               },
-                           .solveProgress = progressBar("steps"),
-                           .shouldStop = [] { return stopRequested != 0; }};
+  const RunOptions options{
+      .output = arguments.output.empty() ? "results" / name : std::filesystem::path(arguments.output),
+      .resume = arguments.resume,
+      .messages = say,
+      .buildProgress =
+          [bar = progressBar("database")](double fraction) {
+            if (stopRequested != 0) throw Error("stopped while building the database");
+            bar(fraction);
+          },
+      .solveProgress = progressBar("steps"),
+      .shouldStop = [] { return stopRequested != 0; }};
   catchStopSignals();
   const RunSummary summary = runCase(context, problem, options);
 
@@ -64,10 +71,33 @@ void addRunCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("run", "Deform a polycrystal as a case file says");
   command.add_option("case", arguments->casePath, "The case file (TOML)")->required();
-  command.add_option("-o,--output", arguments->output, "The results' folder (default: results/CASE)");
-  command.add_flag("--resume", arguments->resume, "Continue from the checkpoint in that folder");
-  arguments->device.addTo(command);
-  command.callback([arguments] { run(*arguments); });
+  arguments->addTo(command, "CASE");
+  command.callback([arguments] {
+    const Case problem = readCase(arguments->casePath);
+    run(problem, problem.path.stem(), *arguments);
+  });
+}
+
+void addDamaskCommand(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  DamaskFiles& files = arguments->damask;
+  CLI::App& command = *app.add_subcommand("damask", "Run DAMASK's grid, material and load files as they are");
+  const auto addFile = [&](const char* names, std::filesystem::path& path, const char* help) {
+    command
+        .add_option_function<std::string>(
+            names, [&path](const std::string& text) { path = text; }, help)
+        ->required();
+  };
+  addFile("-g,--geom,--geometry", files.grid, "The grid (.vti)");
+  addFile("-m,--material,--materialconfig", files.material, "The phases and orientations (YAML)");
+  addFile("-l,--load,--loadcase", files.load, "The load steps (YAML)");
+  arguments->addTo(command, "GRID_LOAD_MATERIAL");
+  command.callback([arguments, &files] {
+    run(readDamaskCase(files),
+        fmt::format("{}_{}_{}", files.grid.stem().string(), files.load.stem().string(),
+                    files.material.stem().string()),
+        *arguments);
+  });
 }
 
 }  // namespace hpp::cli

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "hpp/io/grain_map.hpp"
+#include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
@@ -118,6 +119,7 @@ void sharePhases(const Case& problem, Aggregate& aggregate) {
 
 Aggregate readAggregate(const Case& problem) {
   Aggregate aggregate;
+  aggregate.news = problem.notes;
   double total = 0;
   std::int64_t kept = 0;
   std::int64_t rows = 0;
@@ -156,6 +158,7 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
   const VoxelCase& voxel = *problem.voxel;
   const TextureSource& source = problem.texture;
   Aggregate aggregate;
+  aggregate.news = problem.notes;
   std::optional<Texture> texture;
   std::vector<std::int32_t> phases;
   VoxelGrid grid;
@@ -169,7 +172,7 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
   };
 
   if (!voxel.gridFile.empty() && !source.isGiven()) {
-    if (simplified(voxel.gridFile.extension().string()) == "vti" && source.options.materials.empty())
+    if (isVti(voxel.gridFile) && source.options.materials.empty())
       throw InputError(problem.path.string() + ": a .vti grid needs a [texture], with file or random");
     std::optional<VoxelGrid> cells = readMap(voxel.gridFile);
     if (!cells)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/formats/file_kinds.hpp"
 #include "io/load_section.hpp"
 #include "io/phase_sections.hpp"
 #include "io/text_file.hpp"
@@ -83,6 +84,18 @@ void readDiffraction(const TomlSection& output, Case& problem) {
   }
 }
 
+/// A material.yaml gives the orientations of a .vti grid, or of an aggregate that has no others.
+void offerOrientations(const std::filesystem::path& file, const std::string& origin, Case& problem) {
+  TextureSource& texture = problem.texture;
+  if (!problem.voxel && !texture.isGiven()) {
+    texture.file = file;
+    texture.origin = origin;
+  }
+  const bool fromGrid = problem.voxel && !texture.isGiven();
+  if (detail::isVti(fromGrid ? problem.voxel->gridFile : texture.file) && texture.options.materials.empty())
+    texture.options.materials = file;
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> Case::inputFiles() const {
@@ -114,17 +127,18 @@ Case readCase(const std::filesystem::path& path) {
     if (solver)
       solver->refuse({"tolerance", "max_iterations", "derivative"}, "applies only to model = \"fft\"");
   }
-  detail::readPhaseSections(root, problem);
+  const std::filesystem::path orientations = detail::readPhaseSections(root, problem);
   if (problem.texture.isGiven()) problem.solver.seed = problem.texture.seed;
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
   if (const auto section = root.section("output", {"checkpoint_every", "texture", "lattice_strains"})) {
-    problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(0);
+    problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);
     problem.writeTexture = section->flag("texture");
     readDiffraction(*section, problem);
   }
   if (onGrid) problem.voxel = detail::readVoxelSections(root, *solver, problem);
+  if (!orientations.empty()) offerOrientations(orientations, root.where("material"), problem);
   return problem;
 }
 

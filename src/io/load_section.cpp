@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/formats/damask_loads.hpp"
+#include "io/formats/file_kinds.hpp"
 #include "io/load_history.hpp"
 
 namespace hpp::detail {
@@ -127,6 +129,18 @@ Load readLoad(const TomlSection& section, bool elastic) {
   return load;
 }
 
+std::vector<Load> readFile(const TomlSection& section, const std::filesystem::path& path, Case& problem) {
+  if (!isYaml(path)) {
+    return readLoadHistory(path, section.integer("steps", 1, Load::maxSteps).value_or(1),
+                           section.flag("isochoric").value_or(false), problem.elastic);
+  }
+  section.refuse({"steps", "isochoric"}, "cannot be given with a load file of DAMASK");
+  DamaskLoads file = readDamaskLoads(path, problem.elastic, problem.loads.empty());
+  problem.notes.push_back(file.note);
+  if (file.checkpointEvery > 0) problem.checkpointEvery = file.checkpointEvery;
+  return std::move(file.loads);
+}
+
 }  // namespace
 
 void readLoads(const TomlSection& root, Case& problem) {
@@ -140,8 +154,7 @@ void readLoads(const TomlSection& root, Case& problem) {
     if (const auto file = section.text("file")) {
       section.refuse(ownKeys, "cannot be given with file");
       const std::filesystem::path path = problem.includes.emplace_back(problem.path.parent_path() / *file);
-      loads = readLoadHistory(path, section.integer("steps", 1, Load::maxSteps).value_or(1),
-                              section.flag("isochoric").value_or(false), problem.elastic);
+      loads = readFile(section, path, problem);
     } else {
       section.refuse({"isochoric"}, "applies only to a file");
       loads = {readLoad(section, problem.elastic)};

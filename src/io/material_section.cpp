@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "hpp/io/presets.hpp"
+#include "io/formats/damask_constants.hpp"
+#include "io/formats/file_kinds.hpp"
 #include "io/preset_files.hpp"
 #include "io/text_file.hpp"
 
@@ -117,23 +119,44 @@ Material checked(const TomlSection& section, Material material, bool elastic) {
   return material;
 }
 
+/// The section's keys override those of every phase.
+detail::MaterialTable readDamask(const TomlSection& section, const std::filesystem::path& path, bool elastic,
+                                 const std::string& phaseName) {
+  const detail::DamaskConstants constants = detail::readDamaskConstants(path, phaseName);
+  if (constants.phases.size() > 1)
+    section.refuse({"name", "lattice", "c_over_a", "slip"}, "cannot be given for all the phases of a file");
+  detail::MaterialTable table{{}, path, !constants.constituents.empty(), constants.note};
+  for (const detail::DamaskPhase& phase : constants.phases) {
+    constexpr std::string_view reason = "cannot be given, since the file's slip families differ in it";
+    for (const SlipFamily& family : phase.material.slip) {
+      if (family.hardening) section.refuse({"hardening"}, reason);
+      if (family.rateSensitivity) section.refuse({"rate_sensitivity"}, reason);
+      if (family.referenceRate) section.refuse({"reference_rate"}, reason);
+    }
+    table.materials.push_back(checked(section, readSection(section, phase.material), elastic));
+  }
+  return table;
+}
+
 }  // namespace
 
-Material detail::readMaterial(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
-                              std::vector<std::filesystem::path>& includes) {
+detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
+                                                const std::filesystem::path& folder, bool elastic,
+                                                const std::string& phaseName) {
   parent.require({"material"});
   TomlSection::Words keys = materialKeys();
   keys.emplace_back("file");
   const TomlSection section = *parent.section("material", keys);
-  if (!section.has("file")) return checked(section, readSection(section), elastic);
+  if (!section.has("file")) return {{checked(section, readSection(section), elastic)}};
   section.refuse({"preset"}, "cannot be given with file");
-  const std::filesystem::path path = includes.emplace_back(folder / *section.text("file"));
+  const std::filesystem::path path = folder / *section.text("file");
+  if (isYaml(path)) return readDamask(section, path, elastic, phaseName);
   const toml::table table = parseToml(readText(path, maxTomlBytes), path.string());
   const TomlSection file =
       table.contains("material")
           ? *TomlSection(table, "a material's file", {"material"}).section("material", materialKeys())
           : TomlSection(table, "the material", materialKeys());
-  return checked(section, readSection(section, readSection(file)), elastic);
+  return {{checked(section, readSection(section, readSection(file)), elastic)}, path};
 }
 
 std::vector<std::string> materialPresetNames() {

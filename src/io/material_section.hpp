@@ -8,8 +8,16 @@
 
 namespace hpp::detail {
 
-/// Reads the parent's [material]. A file that it names is relative to `folder`, and is added to `includes`.
-Material readMaterial(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
-                      std::vector<std::filesystem::path>& includes);
+struct MaterialTable {
+  std::vector<Material> materials;  ///< One, unless DAMASK's material.yaml gives more.
+  std::filesystem::path file = {};
+  bool hasOrientations = false;  ///< Of the file.
+  std::string note = {};
+};
+
+/// Reads the parent's [material]. A file that it names is relative to `folder`. `phaseName`, if not empty,
+/// picks one phase of a material.yaml.
+MaterialTable readMaterialTable(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
+                                const std::string& phaseName);
 
 }  // namespace hpp::detail

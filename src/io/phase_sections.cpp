@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
+#include "io/formats/damask_constants.hpp"
 #include "io/formats/texture_keys.hpp"
 #include "io/material_section.hpp"
 
 namespace hpp::detail {
 namespace {
-
-constexpr std::size_t maxPhases = 100;
 
 std::vector<TextureComponent> readComponents(const TomlSection& section, const Material& material) {
   std::vector<TextureComponent> components;
@@ -62,26 +61,40 @@ TextureSource readSource(const TomlSection& parent, const Case& problem, const M
   return source;
 }
 
+MaterialTable readMaterials(const TomlSection& parent, const std::string& phaseName, Case& problem) {
+  MaterialTable table = readMaterialTable(parent, problem.path.parent_path(), problem.elastic, phaseName);
+  if (!table.file.empty()) problem.includes.push_back(table.file);
+  if (!table.note.empty()) problem.notes.push_back(table.note);
+  return table;
+}
+
 }  // namespace
 
-void readPhaseSections(const TomlSection& root, Case& problem) {
+std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) {
   if (root.has("phase")) root.refuse({"material"}, "cannot be given with [[phase]]; each phase has its own");
   const std::vector<TomlSection> sections =
       root.sections("phase", {"material", "name", "fraction", "texture"});
-  if (sections.size() > maxPhases)
-    root.fail("phase", fmt::format("a case may have {} phases at most", maxPhases));
-  if (sections.empty())
-    problem.phases.push_back(
-        {.material = readMaterial(root, problem.path.parent_path(), problem.elastic, problem.includes),
-         .origin = root.where("material")});
+  if (sections.size() > maxCasePhases)
+    root.fail("phase", fmt::format("a case may have {} phases at most", maxCasePhases));
+  std::filesystem::path orientations;
+  if (sections.empty()) {
+    const MaterialTable table = readMaterials(root, "", problem);
+    for (const Material& material : table.materials) {
+      problem.phases.push_back({.material = material,
+                                .name = table.materials.size() > 1 ? material.name : "",
+                                .origin = root.where("material")});
+    }
+    if (table.hasOrientations) orientations = table.file;
+  }
   for (const TomlSection& section : sections) {
-    CasePhase phase{
-        .material = readMaterial(section, problem.path.parent_path(), problem.elastic, problem.includes),
-        .fraction = section.number("fraction"),
-        .origin = section.where()};
+    CasePhase phase{.material = {}, .fraction = section.number("fraction"), .origin = section.where()};
     if (section.has("name"))
       phase.name = section.node("name")->is_integer() ? std::to_string(*section.integer("name", 0))
                                                       : *section.text("name");
+    const MaterialTable table = readMaterials(section, phase.name, problem);
+    if (table.materials.size() > 1)
+      section.fail("material", "this file has several phases, so [[phase]] needs the name of one");
+    phase.material = table.materials[0];
     if (phase.fraction && !(*phase.fraction > 0 && *phase.fraction <= 1))
       section.fail("fraction", "fraction must be above 0, and 1 at most");
     if (phase.fraction.has_value() != sections[0].has("fraction"))
@@ -101,6 +114,7 @@ void readPhaseSections(const TomlSection& root, Case& problem) {
   const auto hasOwn = [](const CasePhase& phase) { return phase.texture.isGiven(); };
   if (std::all_of(problem.phases.begin(), problem.phases.end(), hasOwn))
     root.refuse({"texture"}, "is not used, since every phase has its own");
+  return orientations;
 }
 
 }  // namespace hpp::detail

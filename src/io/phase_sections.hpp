@@ -7,6 +7,7 @@
 namespace hpp::detail {
 
 /// Needs the case's path, and whether it is elastic.
-void readPhaseSections(const TomlSection& root, Case& problem);
+/// Returns the material.yaml of [material], if there is one and it lists orientations.
+std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem);
 
 }  // namespace hpp::detail

@@ -48,6 +48,7 @@ struct Case {
   std::filesystem::path path;
   std::string text;
   std::vector<std::filesystem::path> includes;  ///< Files of materials and loads that it has read.
+  std::vector<std::string> notes;               ///< What was read from them, and what was ignored.
 
   std::vector<CasePhase> phases;  ///< At least one.
   TextureSource texture;
@@ -71,5 +72,14 @@ struct Case {
 
 /// Throws InputError with the file and line. Only a [material], or a [[phase]], is required.
 Case readCase(const std::filesystem::path& path);
+
+struct DamaskFiles {
+  std::filesystem::path grid;
+  std::filesystem::path material;
+  std::filesystem::path load;
+};
+
+/// The case that DAMASK would run (docs/damask.md). Throws InputError, naming whatever hpp does not model.
+Case readDamaskCase(const DamaskFiles& files);
 
 }  // namespace hpp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "io/formats/damask_constants.hpp"
 #include "io/formats/readers.hpp"
 #include "io/formats/yaml_node.hpp"
 
@@ -14,9 +15,7 @@ FilePhase readPhase(const YamlNode& node, int number) {
   const std::optional<YamlNode> lattice = node.find("lattice");
   if (!lattice) return phase;
   const std::string symbol = lattice->text();
-  if (symbol == "cF" || symbol == "fcc") phase.lattice = Lattice::Fcc;
-  if (symbol == "cI" || symbol == "bcc") phase.lattice = Lattice::Bcc;
-  if (symbol == "hP" || symbol == "hex") phase.lattice = Lattice::Hcp;
+  phase.lattice = damaskLattice(symbol);
   phase.symmetry = phase.lattice == Lattice::Hcp ? "hexagonal"
                    : phase.lattice               ? "cubic"
                    : symbol == "tI"              ? "tetragonal"

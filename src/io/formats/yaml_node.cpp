@@ -2,13 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "hpp/core/error.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
+
+std::string describeIgnored(const IgnoredKeys& keys) {
+  std::string text;
+  for (const std::string& key : keys) text += (text.empty() ? "; ignored " : ", ") + excerpt(key);
+  return text;
+}
 
 YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> file, std::string key, int line)
     : node_(node), file_(std::move(file)), key_(std::move(key)), line_(line) {}
@@ -66,6 +72,17 @@ YamlNode YamlNode::at(std::string_view key) const {
   return *value;
 }
 
+void YamlNode::allowOnly(const Words& read, const Words& harmless, IgnoredKeys& ignored) const {
+  for (const YamlNode& value : entries()) {
+    if (std::find(harmless.begin(), harmless.end(), value.key_) != harmless.end()) {
+      ignored.insert(value.key_);
+    } else if (std::find(read.begin(), read.end(), value.key_) == read.end()) {
+      value.fail(fmt::format("{} is not supported in {}, where hpp reads {}", excerpt(value.key_), key_,
+                             fmt::join(read, ", ")));
+    }
+  }
+}
+
 std::vector<YamlNode> YamlNode::items() const {
   if (!isList() && !node_.IsNull()) fail(key_ + " must be a list");
   std::vector<YamlNode> values;
@@ -84,6 +101,20 @@ double YamlNode::number() const {
   if (!value || !std::isfinite(*value))
     fail(fmt::format("{} is {}, not a finite number", key_, excerpt(text())));
   return *value;
+}
+
+std::int64_t YamlNode::integer(std::int64_t lowest, std::int64_t highest) const {
+  const double value = number();
+  if (value != std::floor(value) || value < static_cast<double>(lowest) ||
+      value > static_cast<double>(highest))
+    fail(fmt::format("{} must be a whole number from {} to {}", key_, lowest, highest));
+  return static_cast<std::int64_t>(value);
+}
+
+void YamlNode::requireWord(std::string_view subject, const Words& words) const {
+  if (std::find(words.begin(), words.end(), text()) != words.end()) return;
+  fail(fmt::format("the {} {} is not supported; hpp has {}", subject, excerpt(text()),
+                   fmt::join(words, ", ")));
 }
 
 std::vector<double> YamlNode::numbers() const {

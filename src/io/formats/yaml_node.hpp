@@ -6,14 +6,22 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace hpp::detail {
 
+using IgnoredKeys = std::set<std::string>;
+
+/// The tail of a note, as in: ; ignored "output", "rho". Empty if there are none.
+std::string describeIgnored(const IgnoredKeys& keys);
+
 /// A value, which messages call by the key that led to it. A null value counts as an empty map or list.
 class YamlNode {
  public:
+  using Words = std::vector<std::string_view>;
+
   static YamlNode load(const std::filesystem::path& path);
 
   YamlNode(const YamlNode&) = default;
@@ -27,10 +35,17 @@ class YamlNode {
   [[nodiscard]] std::optional<YamlNode> find(std::string_view key) const;
   [[nodiscard]] YamlNode at(std::string_view key) const;
 
+  /// Refuses, as not supported, any key that is in neither list. Adds those of the second to `ignored`.
+  void allowOnly(const Words& read, const Words& harmless, IgnoredKeys& ignored) const;
+
   [[nodiscard]] std::vector<YamlNode> items() const;
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] double number() const;  ///< Finite.
+  [[nodiscard]] std::int64_t integer(std::int64_t lowest, std::int64_t highest) const;
+
+  /// Refuses, as a kind of `subject` that is not supported, any text but these.
+  void requireWord(std::string_view subject, const Words& words) const;
 
   /// A list of numbers, or one number alone.
   [[nodiscard]] std::vector<double> numbers() const;

@@ -1,0 +1,186 @@
+#include "io/formats/damask_loads.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "hpp/core/error.hpp"
+#include "io/formats/yaml_node.hpp"
+#include "io/text_file.hpp"
+
+namespace hpp::detail {
+namespace {
+
+/// By rows; empty where the file has x.
+using Components = std::array<std::optional<double>, 9>;
+
+Components readComponents(const YamlNode& node) {
+  const std::string shape = node.key() + " must be three rows of three numbers or x";
+  if (!node.isList() || node.items().size() != 3) node.fail(shape);
+  Components components;
+  std::size_t at = 0;
+  for (const YamlNode& row : node.items()) {
+    if (!row.isList() || row.items().size() != 3) row.fail(shape);
+    for (const YamlNode& entry : row.items()) {
+      if (entry.text() != "x" && entry.text() != "X") {
+        components.at(at) = parseNumber(entry.text());
+        if (!std::isfinite(components.at(at).value_or(NAN)))
+          entry.fail(fmt::format("{} has {}, not a finite number or x", node.key(), excerpt(entry.text())));
+      }
+      ++at;
+    }
+  }
+  return components;
+}
+
+/// The one key, among some that exclude each other, that the map has; or nothing.
+std::string_view oneOf(const YamlNode& node, const YamlNode::Words& keys) {
+  std::string_view found;
+  for (const std::string_view key : keys) {
+    if (!node.find(key)) continue;
+    if (!found.empty()) node.at(key).fail(fmt::format("{} cannot be given with {}", key, found));
+    found = key;
+  }
+  return found;
+}
+
+Matrix3<double> readAxes(const YamlNode& node) {
+  const std::vector<double> values = node.numbers();
+  if (values.size() != 4) node.fail("R must be an axis and an angle in degrees, as in [0, 0, 1, 45]");
+  const Vector3<double> axis{values[0], values[1], values[2]};
+  if (!std::isnormal(norm(axis))) node.fail("the axis of R must not be zero");
+  return rotationMatrix(fromRotationVector(std::fmod(values[3], 360) * degree * normalized(axis)));
+}
+
+Load readConditions(const YamlNode& node, IgnoredKeys& ignored) {
+  node.allowOnly({"L", "dot_F", "F", "P", "dot_P", "R"}, {}, ignored);
+  const std::string_view motionKey = oneOf(node, {"L", "dot_F", "F"});
+  const std::string_view stressKey = oneOf(node, {"P", "dot_P"});
+  if (motionKey.empty()) node.fail("mechanical needs one of L, dot_F and F, with x where a stress is given");
+  const Components motion = readComponents(node.at(motionKey));
+  const Components stress = stressKey.empty() ? Components() : readComponents(node.at(stressKey));
+  Load load{.kinematics = motionKey == "L"   ? Kinematics::VelocityGradient
+                          : motionKey == "F" ? Kinematics::Deformation
+                                             : Kinematics::DeformationRate};
+  for (int at = 0; at < 9; ++at) {
+    const int i = at / 3;
+    const int j = at % 3;
+    if (motion.at(at).has_value() == stress.at(at).has_value()) {
+      node.at(motionKey).fail(fmt::format("component {}{} must be x in exactly one of {} and {}", i + 1,
+                                          j + 1, motionKey, stressKey.empty() ? "P" : stressKey));
+    }
+    if (i < j && stress.at(at) && stress.at(3 * j + i)) {
+      node.at(stressKey).fail(fmt::format(
+          "{0}{1}{2} and {0}{2}{1} together leave a rotation free; give one as x", stressKey, i + 1, j + 1));
+    }
+    load.stressGiven[i][j] = stress.at(at).has_value();
+    load.stress[i][j] = stress.at(at).value_or(0) / 1e6;
+    (motionKey == "L" ? load.velocityGradient : load.deformation)[i][j] = motion.at(at).value_or(0);
+  }
+  if (load.isMixed()) {
+    load.stressMeasure = StressMeasure::FirstPiola;
+    load.stressPath = stressKey == "P" ? StressPath::Ramped : StressPath::Rate;
+  }
+  if (const auto rotation = node.find("R")) load.axes = readAxes(*rotation);
+  return load;
+}
+
+/// The stress that a ramp starts from, where the loads before it say so.
+std::optional<Matrix3<double>> startingStress(const Load& load, std::span<const Load> before, bool fromRest) {
+  if (before.empty()) return fromRest ? std::optional(Matrix3<double>{}) : std::nullopt;
+  const Load& last = before.back();
+  if (last.stressPath != StressPath::Ramped || last.axes != load.axes) return {};
+  for (int at = 0; at < 9; ++at) {
+    if (load.stressGiven[at / 3][at % 3] && !last.stressGiven[at / 3][at % 3]) return {};
+  }
+  return last.stress;
+}
+
+/// Appends a load for each step, where each step is exp(`growth`) times as long as the one before. Returns
+/// false if the load aims at an end value from a start that is not known beforehand.
+bool appendGeometric(const Load& load, double growth, bool fromRest, std::vector<Load>& loads) {
+  const bool ramped = load.stressPath == StressPath::Ramped;
+  const std::optional<Matrix3<double>> start = startingStress(load, loads, fromRest);
+  if (load.kinematics == Kinematics::Deformation || (ramped && !start)) return false;
+  const double whole = std::expm1(growth * static_cast<double>(load.steps));
+  for (std::int64_t step = 0; step < load.steps; ++step) {
+    Load& part = loads.emplace_back(load);
+    part.steps = 1;
+    part.time = load.time * std::exp(growth * static_cast<double>(step)) * std::expm1(growth) / whole;
+    const double left = 1 - std::expm1(growth * static_cast<double>(step + 1)) / whole;
+    for (int row = 0; ramped && row < 3; ++row)
+      part.stress[row] = load.stress[row] + left * ((*start)[row] - load.stress[row]);
+  }
+  return true;
+}
+
+/// A number of increments, or 0 for "none".
+std::int64_t frequency(const YamlNode& step, std::string_view key, std::int64_t usual) {
+  const std::optional<YamlNode> node = step.find(key);
+  if (!node) return usual;
+  return node->text() == "none" ? 0 : node->integer(1, INT32_MAX);
+}
+
+void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& file, IgnoredKeys& ignored) {
+  step.allowOnly({"boundary_conditions", "discretization", "f_out", "f_restart"}, {"estimate_rate"}, ignored);
+  const YamlNode conditions = step.at("boundary_conditions");
+  conditions.allowOnly({"mechanical"}, {}, ignored);
+  Load load = readConditions(conditions.at("mechanical"), ignored);
+
+  const YamlNode clock = step.at("discretization");
+  clock.allowOnly({"t", "N", "r"}, {}, ignored);
+  load.time = clock.at("t").number();
+  if (load.time <= 0) clock.at("t").fail("t must be positive");
+  const std::int64_t increments = clock.at("N").integer(1, INT32_MAX);
+  // The longest stride that ends on each of DAMASK's outputs, and on the end of the step.
+  const std::int64_t stride = std::gcd(increments, frequency(step, "f_out", 1));
+  load.steps = increments / stride;
+  if (load.steps > Load::maxSteps)
+    clock.fail(fmt::format("a case may have {} steps at most; raise f_out", Load::maxSteps));
+  if (const std::int64_t restart = frequency(step, "f_restart", 0); restart > 0) {
+    const std::int64_t every = std::max<std::int64_t>(restart / stride, 1);
+    file.checkpointEvery = file.checkpointEvery == 0 ? every : std::min(file.checkpointEvery, every);
+  }
+
+  const double ratio = clock.find("r") ? clock.at("r").number() : 1;
+  if (ratio <= 0 || std::abs(std::log(ratio)) * static_cast<double>(increments) > std::log(1e30))
+    clock.at("r").fail("r must be positive, and r^N from 1e-30 to 1e30");
+  try {
+    load.validate(elastic);
+  } catch (const InputError& error) {
+    conditions.at("mechanical").fail(error.what());
+  }
+  if (ratio != 1 &&
+      appendGeometric(load, std::log(ratio) * static_cast<double>(stride), fromRest, file.loads))
+    return;
+  if (ratio != 1) ignored.insert("r");
+  file.loads.push_back(load);
+}
+
+}  // namespace
+
+DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest) {
+  const YamlNode root = YamlNode::load(path);
+  const std::vector<YamlNode> steps = root.at("loadstep").items();
+  if (steps.empty()) root.at("loadstep").fail("loadstep is empty");
+  IgnoredKeys ignored;
+  root.allowOnly({"loadstep"}, {"solver", "references"}, ignored);
+  DamaskLoads file;
+  if (const auto solver = root.find("solver")) {
+    solver->allowOnly({"mechanical"}, {}, ignored);
+    file.solver = solver->at("mechanical").text();
+  }
+  std::int64_t rows = 0;
+  for (const YamlNode& step : steps) {
+    const std::size_t before = file.loads.size();
+    readStep(step, elastic, fromRest, file, ignored);
+    for (const Load& load : std::span(file.loads).subspan(before)) rows += load.steps;
+    if (rows > Load::maxSteps)
+      step.fail(fmt::format("a case may have {} steps at most; raise f_out", Load::maxSteps));
+  }
+  file.note = fmt::format("{}: {} load step{}{}", path.string(), steps.size(), steps.size() == 1 ? "" : "s",
+                          describeIgnored(ignored));
+  return file;
+}
+
+}  // namespace hpp::detail
