@@ -9,8 +9,8 @@ assert(test_python.found() or not get_option('tests').enabled(),
        'the tests of the command need a Python with pytest, NumPy, Matplotlib and h5py')
 
 if test_python.found()
-  foreach name : ['analyse', 'bad_input', 'calibration', 'databases', 'elastic', 'formats', 'loading', 'maps', 'run',
-                  'textures', 'voxels']
+  foreach name : ['analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats', 'loading', 'maps',
+                  'run', 'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
       env: {'HPP_BUILD': meson.project_build_root(), 'OMP_WAIT_POLICY': 'passive'},

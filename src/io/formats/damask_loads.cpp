@@ -89,7 +89,7 @@ Load readConditions(const YamlNode& node, IgnoredKeys& ignored) {
 std::optional<Matrix3<double>> startingStress(const Load& load, std::span<const Load> before, bool fromRest) {
   if (before.empty()) return fromRest ? std::optional(Matrix3<double>{}) : std::nullopt;
   const Load& last = before.back();
-  if (last.stressPath != StressPath::Ramped || last.axes != load.axes) return {};
+  if (last.stressPath != StressPath::Ramped) return {};
   for (int at = 0; at < 9; ++at) {
     if (load.stressGiven[at / 3][at % 3] && !last.stressGiven[at / 3][at % 3]) return {};
   }
@@ -126,6 +126,12 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   const YamlNode conditions = step.at("boundary_conditions");
   conditions.allowOnly({"mechanical"}, {}, ignored);
   Load load = readConditions(conditions.at("mechanical"), ignored);
+  if (!file.loads.empty() && load.axes != file.loads.back().axes) {
+    conditions.at("mechanical")
+        .fail(
+            "a change of R between load steps is not supported: DAMASK would make F jump, by "
+            "turning it with the axes. For a path without a jump, list separate load files in a case file");
+  }
 
   const YamlNode clock = step.at("discretization");
   clock.allowOnly({"t", "N", "r"}, {}, ignored);
@@ -157,6 +163,27 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   file.loads.push_back(load);
 }
 
+/// Whether a free L_ik meets a shear F_kj where L_ij is given. DAMASK then leaves their product out of
+/// dF_ij/dt, and so does not keep that L_ij.
+bool freeRateMeetsShear(std::span<const Load> loads) {
+  Matrix3<bool> sheared{};
+  for (const Load& load : loads) {
+    const bool byGradient = load.kinematics == Kinematics::VelocityGradient;
+    const Matrix3<double>& motion = byGradient ? load.velocityGradient : load.deformation;
+    // The second sweep follows a shear through two axes.
+    for (int at = 0; at < 2 * 27; ++at) {
+      const int i = at / 9 % 3;
+      const int j = at / 3 % 3;
+      const int k = at % 3;
+      const bool free = load.stressGiven[i][k];
+      if ((k != j && !(byGradient && sheared[k][j])) || (!free && motion[i][k] == 0)) continue;
+      if (free && !load.stressGiven[i][j]) return true;
+      sheared[i][j] = true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest) {
@@ -180,6 +207,8 @@ DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, boo
   }
   file.note = fmt::format("{}: {} load step{}{}", path.string(), steps.size(), steps.size() == 1 ? "" : "s",
                           describeIgnored(ignored));
+  if (freeRateMeetsShear(file.loads))
+    file.note += "; warning: hpp keeps L as given, which DAMASK does not where a sheared sample has x in L";
   return file;
 }
 

@@ -1,0 +1,322 @@
+"""DAMASK's input files, through the command.
+
+damask/curve.csv is the mean F and Cauchy stress that DAMASK_grid 3.1.0 gives for the files beside it.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from rotations import bunge_matrices
+
+FIXTURE = Path(__file__).parent / "damask"
+FILES = ("-g", "grid.vti", "-m", "material.yaml", "-l", "load.yaml")
+STRESS = ("s11", "s22", "s33", "s23", "s13", "s12")
+GRADIENT = [f"F{i}{j}" for i in "123" for j in "123"]
+
+GRAINS = """\
+homogenization:
+  single: {N_constituents: 1, mechanical: {type: pass}}
+phase:
+  unused: {lattice: tI, c/a: 0.5, mechanical: {plastic: {type: dislotwin}}}
+  soft:
+    lattice: cF
+    mechanical:
+      elastic: {type: Hooke, C_11: 170.e+9, C_12: 120.e+9, C_44: 75.e+9}
+      plastic: {type: phenopowerlaw, N_sl: [12], dot_gamma_0_sl: [0.002], n_sl: [10], xi_0_sl: [30.e+6],
+                xi_inf_sl: [200.e+6], h_0_sl-sl: [900.e+6], a_sl: [1.5], h_sl-sl: [1, 1, 2, 2, 2, 2, 2]}
+  7:
+    lattice: cI
+    mechanical:
+      elastic: {type: Hooke, C_11: 300.e+9, C_12: 100.e+9, C_44: 100.e+9}
+material:
+  - {homogenization: single, constituents: [{phase: soft, v: 1, O: [0.8, 0.6, 0, 0]}]}
+  - {homogenization: single, constituents: [{phase: 7, v: 1, O: [1, 0, 0, 0]}]}
+  - {homogenization: single, constituents: [{phase: soft, v: 1, O: [0.7, 0.1, 0.5, 0.5]}]}
+"""
+PULL = """\
+solver: {mechanical: spectral_basic}
+loadstep:
+  - boundary_conditions:
+      mechanical: {dot_F: [[1.e-3, 0, 0], [0, x, 0], [0, 0, x]], P: [[x, x, x], [x, 0, x], [x, x, 0]]}
+    discretization: {t: 4, N: 8}
+    f_out: 2
+"""
+PULL_STEP = PULL.split("loadstep:\n")[1]
+SOFT = """lattice = "fcc", rate_sensitivity = 0.1, reference_rate = 0.002, latent = 2, \
+hardening = { initial = 30, modulus = 900, saturation = 200, exponent = 1.5 }, \
+elastic = { c11 = 170e3, c12 = 120e3, c44 = 75e3 }"""
+HARD = 'lattice = "bcc", slip = [], elastic = { c11 = 300e3, c12 = 100e3, c44 = 100e3 }'
+FROM_YAML = '[material]\nfile = "material.yaml"\n'
+LOAD_FILE = '[[load]]\nfile = "load.yaml"\n'
+ON_GRID = '[solver]\nelastic = true\nmodel = "fft"\n[grid]\nfile = "grid.vti"\n'
+TAYLOR = "[solver]\nelastic = true\n"
+
+
+def columns(table, names):
+    return np.array([table[name] for name in names]).T
+
+
+def deviators(table):
+    """As vectors whose length is the tensor's norm."""
+    stress = columns(table, STRESS)
+    stress[:, :3] -= stress[:, :3].mean(axis=1, keepdims=True)
+    return stress * np.sqrt([1, 1, 1, 2, 2, 2])
+
+
+def write_grid(hpp, ids):
+    extent = "0 {2} 0 {1} 0 {0}".format(*np.shape(ids))
+    hpp.write(
+        "grid.vti",
+        f'<VTKFile type="ImageData"><ImageData WholeExtent="{extent}" Origin="0 0 0" Spacing="1 1 1">'
+        f'<Piece Extent="{extent}"><CellData><DataArray type="Int32" Name="material" format="ascii">'
+        f"{' '.join(map(str, np.ravel(ids)))}</DataArray></CellData></Piece></ImageData></VTKFile>",
+    )
+
+
+def edit(hpp, name, old, new):
+    text = (hpp.folder / name).read_text()
+    assert old in text
+    hpp.write(name, text.replace(old, new, 1))
+
+
+def curve_of(hpp, case=None):
+    hpp(*(("run", hpp.write("case.toml", case)) if case else ("damask", *FILES)), "-o", "out")
+    return columns(hpp.table("out/curve.csv"), ["time", *GRADIENT, *STRESS])
+
+
+@pytest.fixture
+def mixture(hpp):
+    shutil.copytree(FIXTURE, hpp.folder, dirs_exist_ok=True)
+    return hpp
+
+
+@pytest.fixture
+def grains(hpp):
+    hpp.write("material.yaml", GRAINS)
+    hpp.write("load.yaml", PULL)
+    write_grid(hpp, np.random.default_rng(1).integers(3, size=(3, 4, 5)))
+    return hpp
+
+
+def test_three_lattices_under_every_kind_of_load_follow_damask(mixture):
+    # A row at each increment gives both programs the same time steps through the last change of path.
+    edit(mixture, "load.yaml", "1.005}\n    f_out: 200", "1.005}\n    f_out: 1")
+    said = mixture("damask", *FILES)
+    assert 'ignored "output", "rho"' in said
+    assert 'ignored "solver"' in said
+    assert "Taylor aggregate" in said
+    ours, theirs = mixture.table("results/grid_load_material/curve.csv"), mixture.table("curve.csv")
+    ours = np.concatenate([ours[:9], ours[9:][199::200]])
+    assert ours["time"] == pytest.approx(theirs["time"], rel=1e-6)
+    assert columns(ours, GRADIENT) == pytest.approx(columns(theirs, GRADIENT), abs=2e-5)
+    peak = np.linalg.norm(deviators(theirs), axis=1).max()
+    assert np.linalg.norm(deviators(ours) - deviators(theirs), axis=1).max() < 0.005 * peak
+
+
+def test_the_files_mean_what_a_case_in_mpa_says(grains):
+    phases = (
+        f'[[phase]]\nname = "soft"\nmaterial = {{ {SOFT} }}\n[[phase]]\nname = 7\nmaterial = {{ {HARD} }}\n'
+    )
+    load = """[[load]]\ndot_F = [[1e-3, 0, 0], [0, "x", 0], [0, 0, "x"]]\ntime = 4\nsteps = 4\nramp = true
+P = [["x", "x", "x"], ["x", 0, "x"], ["x", "x", 0]]\n"""
+    orientations = '[texture]\nmaterials = "material.yaml"\n'
+    expected = curve_of(grains, phases + ON_GRID + orientations + load)
+    assert np.array_equal(curve_of(grains, FROM_YAML + ON_GRID + LOAD_FILE), expected)
+    picked = phases.replace(SOFT, 'file = "material.yaml"')
+    assert np.array_equal(curve_of(grains, picked + ON_GRID + orientations + load), expected)
+    assert np.array_equal(curve_of(grains), expected)
+    with h5py.File(grains.folder / "out/result.h5") as file:
+        recorded = file.attrs["case"]
+    assert np.array_equal(curve_of(grains, recorded), expected)
+
+
+def test_an_aggregate_takes_the_orientations_of_its_material_file(mixture):
+    assert np.array_equal(curve_of(mixture, FROM_YAML + TAYLOR + LOAD_FILE), curve_of(mixture))
+
+
+def test_keys_of_the_case_override_the_file_and_rigid_crystals_take_it(grains):
+    edit(grains, "material.yaml", "phase: 7", "phase: soft")
+    rest = '[texture]\nrandom = 20\n[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = 2\n'
+    grains.refuses("run", grains.write("case.toml", FROM_YAML + rest), saying="needs elastic = true")
+    typed = f"material = {{ {SOFT.replace('latent = 2, ', '').replace('= 30', '= 40')} }}\n"
+    changed = FROM_YAML + "latent = 1\nhardening = { initial = 40 }\n"
+    assert np.array_equal(curve_of(grains, changed + rest), curve_of(grains, typed + rest))
+
+
+def test_an_override_that_would_miss_a_family_is_refused(mixture):
+    case = mixture.write("case.toml", FROM_YAML + "rate_sensitivity = 0.2\n" + TAYLOR + LOAD_FILE)
+    mixture.refuses("run", case, saying="slip families differ")
+
+
+def test_cells_weigh_the_constituents_and_a_phase_without_cells_is_left_out(grains):
+    hard = "{phase: 7, v: 1, O: [1, 0, 0, 0]}"
+    edit(
+        grains,
+        "material.yaml",
+        "phase:\n",
+        "  pair: {N_constituents: 2, mechanical: {type: isostrain}}\nphase:\n",
+    )
+    pair = f"{hard.replace('v: 1', 'v: 0.75')}, {{phase: soft, v: 0.25, O: [1, 0, 0, 0]}}"
+    edit(grains, "material.yaml", f"single, constituents: [{hard}", f"pair, constituents: [{pair}")
+    grains.refuses("damask", *FILES, saying="material 1 has several constituents")
+    for ids, fractions in (([[[0, 1], [2, 2]]], [13 / 16, 3 / 16]), ([[[2, 2, 2]]], [1])):
+        write_grid(grains, ids)
+        curve_of(grains)
+        summary = json.loads((grains.folder / "out/summary.json").read_text())
+        assert [phase["fraction"] for phase in summary["phases"]] == pytest.approx(fractions)
+    write_grid(grains, [[[0, 1]]])
+    edit(grains, "load.yaml", "spectral_basic", "FEM")
+    grains.refuses("damask", *FILES, saying="material 1 has several constituents")
+
+
+@pytest.mark.parametrize(
+    ("clock", "times"),
+    [
+        ("N: 8}\n    f_out: none", [4]),
+        ("N: 8}\n    f_out: 6", [1, 2, 3, 4]),
+        ("N: 2}", [2, 4]),
+        ("N: 4, r: 2}", [4 / 15, 12 / 15, 28 / 15, 4]),
+        ("N: 4, r: 0.5}\n    f_out: 2", [3.2, 4]),
+    ],
+)
+def test_rows_fall_on_damasks_outputs_and_a_stress_rises_linearly(grains, clock, times):
+    edit(grains, "load.yaml", "N: 8}\n    f_out: 2", clock)
+    edit(grains, "load.yaml", "[[1.e-3,", "[[x,")
+    edit(grains, "load.yaml", "P: [[x,", "P: [[40.e+6,")
+    curve = curve_of(grains)
+    assert curve[:, 0] == pytest.approx(times)
+    assert curve[:, 10] == pytest.approx(10 * np.array(times), rel=2e-3)
+
+
+def test_a_free_rate_in_a_sheared_sample_is_warned_of(grains):
+    for row, warns in (("[0, x, 0]", False), ("[1.e-4, x, 0]", True)):
+        grains.write("load.yaml", PULL.replace("dot_F", "L").replace("[0, x, 0]", row))
+        assert ("warning" in grains("damask", *FILES)) == warns
+
+
+def test_a_run_resumes_from_the_checkpoint_that_f_restart_asks_for(grains):
+    first = PULL + "    f_restart: 4\n"
+    both = first + PULL_STEP
+    grains.write("load.yaml", both)
+    grains("damask", *FILES, "-o", "whole")
+    grains.write("load.yaml", first)
+    grains("damask", *FILES, "-o", "parts")
+    grains.write("load.yaml", both)
+    assert "resuming after step 4" in grains("damask", *FILES, "-o", "parts", "--resume")
+    assert grains.snapshot("parts")["curve.csv"] == grains.snapshot("whole")["curve.csv"]
+
+
+def test_results_replace_no_input(grains):
+    grains.write("summary.json", PULL)
+    grains.refuses("damask", *FILES[:-1], "summary.json", "-o", ".", saying="is an input")
+    shutil.copy(grains.folder / "grid.vti", grains.folder / "fields.vti")
+    grains.refuses("damask", "-g", "fields.vti", *FILES[2:], "-o", ".", saying="is an input")
+
+
+BAD_MATERIALS = [
+    ("N_sl: [12]", "N_sl: [12], N_tw: [12]", "material.yaml:9: twinning (N_tw) is not supported"),
+    ("N_sl: [12]", "N_sl: [12], a_non-Schmid: [[0.1]]", '"a_non-Schmid" is not supported'),
+    ("N_sl: [12]", "N_sl: [12], c_1: [1], c_2: [0]", "c_2 must be positive"),
+    ("N_sl: [12]", "N_sl: [6]", "part of a family"),
+    ("N_sl: [12]", "N_sl: [12, 0, 0]", "N_sl has 3 entries"),
+    ("N_sl: [12], ", "", "needs the key N_sl"),
+    ("n_sl: [10]", "n_sl: [10, 10]", "n_sl has 2 entries"),
+    ("n_sl: [10]", "n_sl: [0.1]", "n_sl must be from 1 to 500"),
+    ("n_sl: [10], ", "", "needs the key n_sl"),
+    ("[1, 1, 2, 2, 2, 2, 2]", "[1, 1, 2]", "h_sl-sl: these slip families need 7"),
+    ("[1, 1, 2, 2, 2, 2, 2]", "[]", "h_sl-sl is empty"),
+    ("phenopowerlaw", "kinehardening", 'plasticity "kinehardening" is not supported'),
+    ("Hooke", "Neo", 'elasticity "Neo" is not supported'),
+    ("C_12: 120.e+9", "C_12: 180.e+9", "stable"),
+    ("C_12: 120.e+9", "C_12: 120 GPa", "not a finite number"),
+    ("C_12: 120.e+9", 'C_12: 120.e+9, "C_12,T": 1', "needs the key T_ref"),
+    ("lattice: cF", "lattice: tI", 'lattice "tI" is not supported'),
+    ("lattice: cF", "lattice: hP", "needs the key c/a"),
+    ("lattice: cF", "lattice: cF\n    thermal: {C_p: 1}", '"thermal" is not supported'),
+    ("lattice: cF", "lattice: cF\n    damage: {type: isobrittle}", '"damage" is not supported'),
+    ("      plastic: {type: ph", "      eigen: []\n      plastic: {type: ph", '"eigen" is not supported'),
+    ("type: pass}", "type: RGC}", 'homogenization "RGC" is not supported'),
+    ("type: pass}", "type: pass}, thermal: {type: pass}", '"thermal" is not supported'),
+    ("1, mechanical: {type: pass", "2, mechanical: {type: isostrain", "N_constituents is 2"),
+    ("phase: 7,", "phase: 8,", 'no phase "8"'),
+    ("phase: 7,", "phase: 7, V_e: [[1.1, 0, 0], [0, 1, 0], [0, 0, 1]],", "(V_e) is not supported"),
+    (GRAINS.splitlines()[-1], "", "grid.vti: "),
+]
+BAD_LOADS = [
+    ("spectral_basic", "spectral_basic, thermal: spectral", 'load.yaml:1: "thermal" is not supported'),
+    (
+        "      mechanical: {dot",
+        "      thermal: {T: 400}\n      mechanical: {dot",
+        '"thermal" is not supported',
+    ),
+    ("dot_F", "dotF", '"dotF" is not supported'),
+    ("P: [[x,", "P: [[0,", "component 11 must be x in exactly one of dot_F and P"),
+    ("[[1.e-3,", "[[x,", "component 11 must be x in exactly one"),
+    ("[[1.e-3,", "[[y,", "not a finite number or x"),
+    ("[[1.e-3, 0,", "[[1.e-3,", "three rows of three"),
+    ("P:", "L:", "dot_F cannot be given with L"),
+    (
+        "0], [0, x, 0], [0, 0, x]], P: [[x, x, x], [x, 0, x], [x,",
+        "x], [0, x, 0], [x, 0, x]], P: [[x, x, 0], [x, 0, x], [0,",
+        "leave a rotation free",
+    ),
+    ("P:", "R: [0, 0, 0, 10], P:", "axis of R"),
+    ("P:", "R: [0, 0, 1], P:", "axis and an angle"),
+    ("f_out: 2\n", "f_out: 2\n" + PULL_STEP.replace("P:", "R: [0, 0, 1, 5], P:"), "a change of R"),
+    ("t: 4", "t: 0", "t must be positive"),
+    ("N: 8", "N: 2.5", "N must be a whole number"),
+    ("N: 8", "N: 100000000", "steps at most"),
+    ("N: 8", "N: 8, r: -1", "r must be positive"),
+    ("f_out: 2", "f_out: 0", "f_out must be a whole number"),
+    ("loadstep", "steps", "needs the key loadstep"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "saying"),
+    [("material.yaml", *bad) for bad in BAD_MATERIALS] + [("load.yaml", *bad) for bad in BAD_LOADS],
+)
+def test_what_is_not_supported_is_refused_by_name(grains, name, old, new, saying):
+    edit(grains, name, old, new)
+    grains.refuses("damask", *FILES, saying=saying)
+    assert not (grains.folder / "results").exists()
+
+
+def run_reference(hpp, samples, name):
+    """Returns the folder, and the largest relative error of the mean deviator past yield."""
+    folder = samples.parent / "reference" / "damask" / name
+    hpp("damask", *(word if word[0] == "-" else folder / word for word in FILES), "-o", "out")
+    ours, theirs = hpp.table("out/curve.csv"), hpp.table(folder / "curve.csv")[1:]
+    assert ours["time"] == pytest.approx(theirs["time"])
+    past_yield = theirs["time"] >= (5 if name == "taylor_hcp" else 2)
+    ours, theirs = deviators(ours)[past_yield], deviators(theirs)[past_yield]
+    return folder, (np.linalg.norm(ours - theirs, axis=1) / np.linalg.norm(theirs, axis=1)).max()
+
+
+@pytest.mark.parametrize("name", ["taylor_fcc", "taylor_fcc_latent", "taylor_hcp"])
+def test_reference_aggregates(hpp, samples, name):
+    folder, error = run_reference(hpp, samples, name)
+    ours, theirs = (
+        bunge_matrices(columns(hpp.table(path), ("phi1", "Phi", "phi2")))
+        for path in ("out/texture.csv", folder / "final_grains.csv")
+    )
+    angles = np.degrees(2 * np.arcsin(np.linalg.norm(ours - theirs, axis=(1, 2)) / np.sqrt(8)))
+    print(f"{name}: stress {error:.3%}, orientations {angles.mean():.4f}, at most {angles.max():.4f} degrees")
+    assert error < 0.005
+    assert angles.mean() < 0.1
+
+
+@pytest.mark.parametrize("name", ["field_fcc_16", "field_fcc_32"])
+def test_reference_fields(hpp, samples, name):
+    folder, error = run_reference(hpp, samples, name)
+    ours, theirs = (
+        deviators(hpp.table(path)) for path in ("out/grain_means.csv", folder / "final_grains.csv")
+    )
+    grain_error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+    print(f"{name}: mean stress {error:.3%}, grains' stress {grain_error:.3%}")
+    assert error < 0.01
+    assert grain_error < 0.03
