@@ -1,4 +1,5 @@
-# Made-up constants, with a different coefficient for each kind of pair.
+# Made-up constants, with random latent coefficients. Those of bcc's kinds 21 and 22 are equal, since DAMASK
+# swaps them for two pairs of systems.
 homogenization:
   mixture:
     N_constituents: 6
@@ -36,7 +37,7 @@ phase:
         h_0_sl-sl: [900.e+6, 600.e+6]
         a_sl: [1, 2]
         h_sl-sl: [1, 1.3, 0.3, 0.3, 3.0, 2.0, 0.9, 1.4, 2.9, 2.7, 2.6, 1.3, 1.6, 2.1, 0.4, 1.8, 1.0, 2.7,
-                  0.4, 2.1, 2.6, 0.8, 2.7, 2.6]
+                  0.4, 2.1, 2.6, 2.6, 2.7, 2.6]
   epsilon:
     lattice: hP
     c/a: 1.59
