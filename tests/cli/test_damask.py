@@ -138,6 +138,14 @@ def test_an_aggregate_takes_the_orientations_of_its_material_file(mixture):
     assert np.array_equal(curve_of(mixture, FROM_YAML + TAYLOR + LOAD_FILE), curve_of(mixture))
 
 
+def test_line_endings_do_not_matter(mixture):
+    expected = curve_of(mixture)
+    for ending in ("\r", "\r\n"):
+        for name in ("material.yaml", "load.yaml"):
+            mixture.write(name, (FIXTURE / name).read_text().replace("\n", ending))
+        assert np.array_equal(curve_of(mixture), expected)
+
+
 def test_keys_of_the_case_override_the_file_and_rigid_crystals_take_it(grains):
     edit(grains, "material.yaml", "phase: 7", "phase: soft")
     rest = '[texture]\nrandom = 20\n[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = 2\n'

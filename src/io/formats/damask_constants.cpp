@@ -74,14 +74,14 @@ void readSlip(const YamlNode& plastic, Material& material) {
   const std::vector<std::string_view> families = numberedFamilies(material.lattice);
   if (counts.size() > families.size()) {
     list.fail(fmt::format("N_sl has {} entries, but this lattice has the {} families {}", counts.size(),
-                           families.size(), fmt::join(families, ", ")));
+                          families.size(), fmt::join(families, ", ")));
   }
   for (std::size_t at = 0; at < counts.size(); ++at) {
     if (counts[at] == 0) continue;
     const std::size_t whole = slipSystems(material.lattice, material.cOverA, families[at]).size();
     if (counts[at] != static_cast<double>(whole)) {
       list.fail(fmt::format("N_sl has {:g} for {}, which must be 0 or {}: part of a family is not supported",
-                             counts[at], families[at], whole));
+                            counts[at], families[at], whole));
     }
     const auto value = [&](std::string_view key, double lowest, double highest) {
       const YamlNode node = plastic.at(key);

@@ -21,7 +21,11 @@ YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> fi
 
 YamlNode YamlNode::load(const std::filesystem::path& path) {
   constexpr double maxBytes = 100e6;  // The parsed document takes some fifty times the text.
-  const std::string text = readText(path, maxBytes);
+  std::string text = readText(path, maxBytes);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] != '\n')
+      text[at] = '\n';  // yaml-cpp takes no lone CR for a line's end.
+  }
   try {
     return {YAML::Load(text), std::make_shared<const std::string>(path.string()), "the file", 1};
   } catch (const YAML::Exception& error) {
