@@ -79,6 +79,7 @@ subdir('src/voxel')
 subdir('src/io/grid')
 subdir('src/io')
 subdir('src/io/analysis')
+subdir('src/points')
 
 hpp_command = executable('hpp',
   'tools/analyse.cpp',

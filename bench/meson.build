@@ -9,3 +9,5 @@ executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, cpp.find_li
 executable('bench_texture', 'texture.cpp', dependencies: [benchmark_dep, io_dep], override_options: ['optimization=1'])
 executable('bench_calibration', 'calibration.cpp',
   dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), io_dep])
+executable('bench_points', 'points.cpp', dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), points_dep],
+  override_options: ['optimization=1'])

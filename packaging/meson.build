@@ -1,7 +1,7 @@
 # The shared libraries, made of the objects of the parts' static ones, and all else that is installed.
 shared_parts = {
   'points': core_libs + spectral_libs + crystal_libs + texture_libs + taylor_libs + calibration_libs + grid_libs +
-            io_libs + analysis_libs,
+            io_libs + analysis_libs + points_libs,
   'rest': field_libs + poisson_libs + lb_libs + voxel_libs + case_libs,
 }
 

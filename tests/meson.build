@@ -18,6 +18,8 @@ subdir('lb')
 subdir('grid')
 subdir('poisson')
 subdir('voxel')
+subdir('cli')
+subdir('points')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs
@@ -33,6 +35,5 @@ foreach entry : test_programs
   endforeach
 endforeach
 
-subdir('cli')
 subdir('install')
 subdir('python')

@@ -7,6 +7,7 @@
 #include "io/formats/file_kinds.hpp"
 #include "io/load_section.hpp"
 #include "io/phase_sections.hpp"
+#include "io/solver_section.hpp"
 #include "io/text_file.hpp"
 #include "io/voxel_sections.hpp"
 
@@ -14,32 +15,6 @@ namespace hpp {
 namespace {
 
 using detail::TomlSection;
-
-void readSolver(const TomlSection& section, Case& problem) {
-  problem.elastic = section.flag("elastic").value_or(false);
-  TaylorOptions& options = problem.solver;
-  options.evaluator =
-      static_cast<Evaluator>(section.choice("evaluator", {"auto", "series", "table", "exact"}).value_or(0));
-  if (problem.elastic) {
-    section.refuse({"database", "database_grid", "terms"},
-                   "applies only to rigid crystals; elastic ones are solved exactly");
-    if (options.evaluator == Evaluator::Series || options.evaluator == Evaluator::Table)
-      section.fail("evaluator",
-                   "a database has no elasticity, so elastic = true takes only evaluator = \"exact\"");
-  }
-  options.precision = static_cast<Precision>(section.choice("precision", {"single", "double"}).value_or(0));
-  options.audit = section.integer("audit", 0).value_or(options.audit);
-  section.check("audit", [&] { options.validate(); });
-  problem.terms = section.integer("terms", 1);
-  problem.databaseGrid =
-      static_cast<int>(section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)
-                           .value_or(problem.databaseGrid));
-  section.check("database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
-  if (const auto file = section.text("database")) {
-    problem.databaseFile = problem.path.parent_path() / *file;
-    problem.databaseOrigin = section.where("database");
-  }
-}
 
 void readDiffraction(const TomlSection& output, Case& problem) {
   if (!problem.elastic) output.refuse({"lattice_strains"}, "needs elastic = true in [solver]");
@@ -113,14 +88,8 @@ Case readCase(const std::filesystem::path& path) {
   problem.path = path;
   problem.text = detail::readText(path, detail::maxTomlBytes);
   const toml::table table = detail::parseToml(problem.text, path.string());
-  const TomlSection root(
-      table, "the case",
-      {"material", "texture", "phase", "load", "solver", "output", "grid", "heat", "fluid"});
-
-  const auto solver =
-      root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid", "terms", "audit",
-                              "precision", "tolerance", "max_iterations", "derivative"});
-  if (solver) readSolver(*solver, problem);
+  const TomlSection root = detail::caseRoot(table);
+  const auto solver = detail::readSolverSection(root, problem);
   const bool onGrid = solver && solver->choice("model", {"taylor", "fft"}) == 1;
   if (!onGrid) {
     root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");

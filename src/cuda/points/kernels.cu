@@ -1,0 +1,86 @@
+// Material points on the GPU: a warp for each point, whose lanes share out its grains.
+#include "cuda/core/for_each.cuh"
+#include "points/grain_passes.hpp"
+#include "points/point_update.hpp"
+
+namespace hpp::detail {
+namespace {
+
+constexpr int teamLanes = 32;
+
+template <class T>
+struct WarpTeam {
+  using Real = T;
+  using Lanes = OneLane<T>;
+  double* rows;
+  int count;
+  int grain;
+
+  __device__ bool hasGrains() const { return grain < count; }
+  __device__ void next() { grain += teamLanes; }
+
+  // The state passes through once, so it streams past the caches that hold the table.
+  __device__ T read(int row) const { return T(__ldcs(at(row))); }
+  __device__ T weight() const { return read(GrainRow::weight); }
+  __device__ void write(int row, T value) const { __stcs(at(row), double{value}); }
+  __device__ void add(int row, T value) const { __stcs(at(row), __ldcs(at(row)) + value); }
+  __device__ double* at(int row) const { return rows + row * count + grain; }
+
+  /// Every lane gets the same bits, so the warp takes the point's branches together.
+  __device__ static double total(T value) {
+    for (int bit = teamLanes / 2; bit > 0; bit /= 2) value += __shfl_xor_sync(~0U, value, bit);
+    return value;
+  }
+};
+
+template <class Grains>
+struct WarpPass {
+  static constexpr bool elastic = Grains::elastic;
+  const Grains& grains;
+  const PointConstants& constants;
+  double* state;
+  int lane;
+
+  __device__ bool leads() const { return lane == 0; }
+
+  __device__ GrainMeans operator()(std::int64_t point, const GrainStep& step, bool commits) const {
+    double* rows = state + point * constants.stateSize + headerSize;
+    return grains.pass(WarpTeam<typename Grains::Scalar>{rows, constants.grains, lane}, step, commits);
+  }
+};
+
+/// Two kernels, so that the commit, which has most of the work, does not carry the update's registers.
+template <PointTask Task, class Grains>
+struct RunPoint {
+  Grains grains;
+  PointConstants constants;
+  PointBatch batch;
+
+  __device__ void operator()(std::int64_t thread) const {
+    const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
+    if constexpr (Task == PointTask::Update) {
+      updatePoint(pass, constants, batch, thread / teamLanes);
+    } else {
+      commitPoint(pass, constants, batch, thread / teamLanes);
+    }
+  }
+};
+
+}  // namespace
+
+template <class Grains>
+void runOnDevice(Stream stream, PointTask task, const Grains& grains, const PointConstants& constants,
+                 const PointBatch& batch) {
+  const std::int64_t threads = batch.count * teamLanes;
+  if (task == PointTask::Update) {
+    forEachOnDevice(stream, threads, RunPoint<PointTask::Update, Grains>{grains, constants, batch});
+  } else {
+    forEachOnDevice(stream, threads, RunPoint<PointTask::Commit, Grains>{grains, constants, batch});
+  }
+}
+
+#define HPP_INSTANTIATE(...) \
+  template void runOnDevice(Stream, PointTask, const __VA_ARGS__&, const PointConstants&, const PointBatch&)
+HPP_FOR_EACH_GRAINS(HPP_INSTANTIATE);
+
+}  // namespace hpp::detail

@@ -1,0 +1,190 @@
+#include "points/model.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+
+#include "core/dispatch.hpp"
+#include "hpp/core/config.hpp"
+#include "hpp/taylor/evaluator.hpp"
+#include "taylor/theta_tables.hpp"
+
+namespace hpp::detail {
+
+struct PointTable {
+  PointTable(const ExecutionContext& context, const CrystalDatabase& source)
+      : database(source),
+        zone(context, source.material().lattice),
+        law{zone.view(), fillThetaTables(context, source.material().lattice,
+                                         cast<float>(unite<double>(source.contents().series)), nodes)} {}
+
+  CrystalDatabase database;  ///< Keeps the address by which the table is found.
+  ZoneStorage<float> zone;
+  Buffer<TableNode<float>> nodes;
+  DatabaseLaw<TableReader<float>> law;
+};
+
+namespace {
+
+/// On the CPU a table takes seconds to fill, so the living models of one database share it.
+std::shared_ptr<const PointTable> tableOf(const ExecutionContext& context, const CrystalDatabase& database) {
+  if (context.onGpu()) return std::make_shared<PointTable>(context, database);
+  static std::mutex mutex;
+  static std::map<const void*, std::weak_ptr<const PointTable>> tables;
+  const std::scoped_lock lock(mutex);
+  std::erase_if(tables, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<const PointTable> table = tables[&database.contents()].lock();
+  if (!table) tables[&database.contents()] = table = std::make_shared<PointTable>(context, database);
+  return table;
+}
+
+/// Calls one variant of one law's kernel.
+template <bool Elastic>
+struct HostPass {
+  static constexpr bool elastic = Elastic;
+  GrainMeans (*kernel)(const void* grains, double* rows, int count, const GrainStep& step, bool commits);
+  const void* grains;
+  const PointConstants& constants;
+  double* state;
+
+  static bool leads() { return true; }
+
+  GrainMeans operator()(std::int64_t point, const GrainStep& step, bool commits) const {
+    return kernel(grains, state + point * constants.stateSize + headerSize, constants.grains, step, commits);
+  }
+};
+
+template <InstructionSet Set, class Grains>
+GrainMeans passOf(const void* grains, double* rows, int count, const GrainStep& step, bool commits) {
+  return passOnHost<Set>(*static_cast<const Grains*>(grains), rows, count, step, commits);
+}
+
+template <bool Elastic>
+void runOnHost(const ExecutionContext& context, PointTask task, const HostPass<Elastic>& pass,
+               const PointBatch& batch) {
+  const auto run =
+      task == PointTask::Update ? updatePoint<HostPass<Elastic>> : commitPoint<HostPass<Elastic>>;
+  // A UMAT is called on its host's own threads, and must start none.
+  if (batch.count == 1) return run(pass, pass.constants, batch, 0);
+#pragma omp parallel for schedule(guided) num_threads(context.threadCount())
+  for (std::int64_t point = 0; point < batch.count; ++point) run(pass, pass.constants, batch, point);
+}
+
+/// In sample components.
+Stiffness<double> crystalStiffness(const ElasticFlow<double>& flow, const Quaternion<double>& orientation) {
+  constexpr double tiny = 0x1p-80;  // The stress is linear in so small a strain.
+  const Matrix3<double> rotation = rotationMatrix(orientation);
+  Stiffness<double> stiffness{};
+  for (int i = 0; i < 6; ++i) {
+    Symmetric<double> strain{};
+    strain[i] = tiny;
+    const Symmetric<double> stress = flow.kirchhoffStress(orientation, inAxes(rotation, toMatrix(strain)));
+    for (int j = 0; j <= i; ++j) stiffness[i * (i + 1) / 2 + j] = stress[j] / tiny;
+  }
+  return stiffness;
+}
+
+/// The longest column of q q^T, which is linear in the matrix.
+Quaternion<double> toQuaternion(const Matrix3<double>& rotation) {
+  const Vector3<double> sine = 2 * axialVector(rotation);
+  Quaternion<double> longest{1 + trace(rotation), sine[0], sine[1], sine[2]};
+  for (int i = 0; i < 3; ++i) {
+    const Vector3<double> sum = rotation[i] + transposed(rotation)[i];
+    Quaternion<double> column{sine[i], sum[0], sum[1], sum[2]};
+    column[i + 1] += 1 - trace(rotation);
+    if (norm(column) > norm(longest)) longest = column;
+  }
+  return normalized(longest);
+}
+
+}  // namespace
+
+void requireFewGrains(std::int64_t grains) {
+  if (grains > MaterialPoints::maxGrains) {
+    throw InputError(
+        fmt::format("a material point may have {} grains at most, not {}; a few hundred usually do",
+                    MaterialPoints::maxGrains, grains));
+  }
+}
+
+PointModel::PointModel(const ExecutionContext& context, const PointMaterial& point)
+    : context_(context), flow_(point.material) {
+  const Material& material = point.material;
+  requireFewGrains(point.texture.size());
+  int rows = GrainRow::common;
+  if (point.law == PointLaw::PerGrain) {
+    grains_ = ElasticGrains{flow_};
+    rows = GrainRow::systems + flow_.systemCount() * (flow_.hasBackStress() ? 3 : 2);
+  } else if (material.validate(); point.law == PointLaw::Database) {
+    const CrystalDatabase database =
+        point.database ? *point.database : cachedDatabase(context, material, {.terms = pointTerms});
+    database.requireMaterial(material);
+    table_ = tableOf(context, database);
+    grains_ = TableGrains{table_->law, VoceLaw<float>(material.hardening)};
+  } else {
+    if (precisionFor(material, Precision::Single) == Precision::Single) {
+      grains_ =
+          RigidGrains<ExactLaw<float>>{{RigidFlow<float>(material)}, VoceLaw<float>(material.hardening)};
+    } else {
+      grains_ =
+          RigidGrains<ExactLaw<double>>{{RigidFlow<double>(material)}, VoceLaw<double>(material.hardening)};
+    }
+    rows = GrainRow::guess + 5;
+  }
+  constants_ = {{VoceLaw<double>(material.hardening), material.rateSensitivity, material.referenceRate},
+                flow_.yieldStrain(),
+                static_cast<int>(point.texture.size()),
+                headerSize + rows * point.texture.size()};
+}
+
+std::vector<double> PointModel::initialState(const Texture& texture) const {
+  if (texture.size() != grains())
+    throw InputError(
+        fmt::format("these points have {} grains each, and the texture has {}", grains(), texture.size()));
+  // A rough Taylor factor will do: it only guesses the first step's direction of flow.
+  constexpr double slipFactor = 2.5;
+  PointHeader header{0,  1,  identityMatrix<double>(),
+                     {}, {}, {{}, {}, slipFactor * constants_.series.hardening.resistance(0.0), slipFactor},
+                     {}, 0.5};
+  std::vector<double> state(stateSize());
+  for (std::int64_t grain = 0; grain < grains(); ++grain) {
+    const auto at = [&](std::int64_t row) -> double& { return state[headerSize + row * grains() + grain]; };
+    const ElasticState<double> crystal = flow_.initialState(texture.orientation(grain));
+    at(GrainRow::weight) = texture.weight(grain);
+    for (int i = 0; i < 4; ++i) at(GrainRow::orientation + i) = crystal.orientation[i];
+    for (int s = 0; s < flow_.systemCount() && std::holds_alternative<ElasticGrains>(grains_); ++s)
+      at(GrainRow::systems + s) = crystal.resistance[s];
+    header.stiffness =
+        header.stiffness + texture.weight(grain) * crystalStiffness(flow_, crystal.orientation);
+  }
+  std::memcpy(state.data(), &header, sizeof header);
+  return state;
+}
+
+Texture PointModel::texture(const double* state) const {
+  PointHeader header{};
+  std::memcpy(&header, state, sizeof header);
+  const Quaternion<double> frame = toQuaternion(header.frame);
+  const auto row = [&](std::int64_t place) { return state + headerSize + place * grains(); };
+  std::vector<Quaternion<double>> orientations(grains());
+  for (int grain = 0; grain < grains(); ++grain) {
+    for (int i = 0; i < 4; ++i) orientations[grain][i] = row(GrainRow::orientation + i)[grain];
+    orientations[grain] = compose(frame, orientations[grain]);
+  }
+  return Texture(std::move(orientations), {row(GrainRow::weight), row(GrainRow::weight + 1)});
+}
+
+void PointModel::run(PointTask task, const PointBatch& batch) const {
+  const auto onBackEnd = [&]<class Grains>(const Grains& grains) {
+    if constexpr (cudaBuilt) {
+      if (context_.onGpu()) return runOnDevice(context_.stream, task, grains, constants_, batch);
+    }
+    const auto kernel =
+        dispatch(context_.instructionSet, [](auto set) { return &passOf<decltype(set)::value, Grains>; });
+    runOnHost(context_, task, HostPass<Grains::elastic>{kernel, &grains, constants_, batch.state}, batch);
+  };
+  std::visit(onBackEnd, grains_);
+}
+
+}  // namespace hpp::detail
