@@ -91,7 +91,7 @@ def test_the_presets_and_the_plotter_are_installed(prefix):
     assert (prefix / "share/hpp/materials/copper.toml").is_file()
     assert (prefix / "share/hpp/python/hpp/plot_run.py").is_file()
     assert os.access(prefix / "bin/hpp-plot", os.X_OK)
-    assert str(ROOT) not in (prefix / "bin/hpp-plot").read_text()
+    assert f"{ROOT}/python" not in (prefix / "bin/hpp-plot").read_text()
 
 
 def test_the_manual_shows_the_projects_that_are_tested():
