@@ -12,7 +12,7 @@ dependencies:
   - meson
   - ninja
   - pkg-config
-  - cli11<2.6
+  - cli11<2.5
   - eigen=3.4
   - fftw
   - fmt=10

@@ -37,11 +37,12 @@ void bindCases(nb::module_& module) {
   nb::class_<Material>(module, "Material", "The constants of a crystal.")
       .def(
           "__init__",
-          [](Material* self, const std::optional<std::string>& preset, const nb::kwargs& keys) {
+          [](Material* self, const std::optional<std::string>& preset, const std::string& phase,
+             const nb::kwargs& keys) {
             if (preset) keys["preset"] = *preset;
-            new (self) Material(materialFrom(keys));
+            new (self) Material(materialFrom(keys, phase));
           },
-          "preset"_a = nb::none(), "keys"_a,
+          "preset"_a = nb::none(), nb::kw_only(), "phase"_a = "", "keys"_a,
           "Takes the keys of a case's [material], which override the preset.")
       .def_ro("name", &Material::name)
       .def_prop_ro("lattice", [](const Material& self) { return std::string(name(self.lattice)); })

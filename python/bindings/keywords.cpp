@@ -68,16 +68,19 @@ auto readAs(const char* name, nb::handle value, const Read& read) {
 
 }  // namespace
 
-Material materialFrom(const nb::dict& keys) {
-  return readAs("material", keys, [](const TomlSection& root) {
-    std::vector<Path> includes;
+Material materialFrom(const nb::dict& keys, const std::string& phase) {
+  const detail::MaterialTable table = readAs("material", keys, [&](const TomlSection& root) {
     try {
-      return detail::readMaterial(root, {}, false, includes);
+      return detail::readMaterialTable(root, {}, false, phase);
     } catch (const InputError&) {
       // Some constants suit only elastic crystals. Whatever uses the material checks it for its own model.
-      return detail::readMaterial(root, {}, true, includes);
+      return detail::readMaterialTable(root, {}, true, phase);
     }
   });
+  if (table.materials.size() > 1)
+    throw InputError(table.file.string() + " holds several phases; choose one with phase=");
+  if (!table.note.empty()) log(table.note);
+  return table.materials.at(0);
 }
 
 std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic) {

@@ -6,7 +6,9 @@
 
 namespace hpp::python {
 
-Material materialFrom(const nb::dict& keys);
+/// `phase` picks one from a file that holds several.
+Material materialFrom(const nb::dict& keys, const std::string& phase);
+
 std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic);
 TextureOptions textureOptionsFrom(const nb::dict& keys);
 

@@ -43,7 +43,7 @@ def presets() -> list[str]:
 class Material:
     """The constants of a crystal."""
 
-    def __init__(self, preset: str | None = None, **keys: Any) -> None:
+    def __init__(self, preset: str | None = None, *, phase: str = "", **keys: Any) -> None:
         """Takes the keys of a case's [material], which override the preset."""
 
     @property

@@ -25,6 +25,13 @@ def run(*command, status=0, cwd=None, **variables):
     return result.stdout
 
 
+@pytest.fixture(autouse=True)
+def hide_the_build(monkeypatch):
+    """`meson test` puts the build's own libraries on the loader's path."""
+    folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    monkeypatch.setenv("LD_LIBRARY_PATH", ":".join(f for f in folders if not Path(f).is_relative_to(BUILD)))
+
+
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stage")

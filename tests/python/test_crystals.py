@@ -146,3 +146,16 @@ def test_a_crystal_database_is_audited():
     assert database.series([0, 0, 0, 0]).shape == (9,)
     with pytest.raises(hpp.InputError, match="0.012"):
         hpp.Polycrystal([hpp.Phase(COPPER, hpp.Texture.random(10), database=database)], evaluator="table")
+
+
+def test_a_file_of_several_materials_needs_a_choice():
+    law = "mechanical: {elastic: {type: Hooke, C_11: 3.e+11, C_12: 1.e+11, C_44: 1.e+11}}"
+    grain = "- {homogenization: one, constituents: [{phase: NAME, v: 1, O: [1, 0, 0, 0]}]}\n"
+    Path("material.yaml").write_text(
+        "homogenization: {one: {N_constituents: 1, mechanical: {type: pass}}}\n"
+        f"phase:\n  a: {{lattice: cF, {law}}}\n  b: {{lattice: cI, {law}}}\n"
+        f"material:\n{grain.replace('NAME', 'a')}{grain.replace('NAME', 'b')}"
+    )
+    assert hpp.Material(file="material.yaml", phase="b").lattice == "bcc"
+    with pytest.raises(hpp.InputError, match="phase="):
+        hpp.Material(file="material.yaml")
