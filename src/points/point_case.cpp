@@ -46,8 +46,13 @@ PointMaterial readPointMaterial(const ExecutionContext& context, const std::file
     solver->fail("model", "material points are Taylor aggregates, so model must be \"taylor\"");
   if (problem.solver.evaluator == Evaluator::Series)
     solver->fail("evaluator", R"(material points take evaluator = "table" or "exact")");
-  detail::readPhaseSections(root, problem);
-  if (problem.phases.size() > 1) root.fail("phase", "a material point has one phase");
+  const std::filesystem::path orientations = detail::readPhaseSections(root, problem);
+  if (!problem.texture.isGiven()) problem.texture = {.file = orientations, .origin = root.where("material")};
+  for (const std::string& note : problem.notes) {
+    if (messages) messages(note);
+  }
+  if (problem.phases.size() > 1)
+    root.fail(root.has("phase") ? "phase" : "material", "a material point has one phase");
   const Material& material = problem.phases[0].material;
   detail::blamingOn(problem.phases[0].origin, [&] { material.validateElastic(); });
 
