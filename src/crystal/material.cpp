@@ -107,6 +107,12 @@ void Material::validateElastic() const {
                         fmt::format("elastic crystals need the constants elastic = {{ c11, c12, c44{} }}",
                                     lattice == Lattice::Hcp ? ", c13, c33" : ""));
   }
+  for (const SlipFamily& family : slip) {
+    const double strength = family.ratio * family.hardening.value_or(hardening).initial;
+    if (strength < 2e-8 * elastic->c44) {
+      throw MaterialError("elastic", fmt::format("c44 is {:.3g} times the slip resistance, which no solid has; give both in MPa", elastic->c44 / strength));
+    }
+  }
   requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);
   requireRange("back_stress.recovery", backStress.recovery, 0, 1e6);
   requireRange("latent", latent, 0, 1000);

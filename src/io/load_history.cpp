@@ -54,9 +54,12 @@ std::vector<Load> readLoadHistory(const std::filesystem::path& path, std::int64_
       throw InputError(fmt::format("{}:{}: {}{}", path.string(), table.lines[row], message, advice));
     };
     if (sampled && load.time < 0) fail("the time goes backwards", "");
-    if (isochoric)
-      load.velocityGradient =
-          load.velocityGradient - scaled(trace(load.velocityGradient) / 3, identityMatrix<double>());
+    if (Matrix3<double>& gradient = load.velocityGradient; isochoric) {
+      const double mean = trace(gradient) / 3;
+      gradient[0][0] -= mean;
+      gradient[1][1] -= mean;
+      gradient[2][2] = -gradient[0][0] - gradient[1][1];  // Leaves no rounding in the trace.
+    }
     // Whatever an elastic run accepts and a rigid one does not is the trace.
     for (const bool asElastic : {true, elastic}) {
       try {

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "hpp/core/config.hpp"
+#include "hpp/io/result_folder.hpp"
 #include "hpp/io/vti.hpp"
 #include "io/result_tables.hpp"
 
@@ -140,6 +141,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   AtomicFile summaryFile(folder / ResultFiles::summary);
   summaryFile.write([&](std::ostream& stream) { stream << json; });
 
+  keepOtherSummary(folder, "run");
   archiveFile.commit();
   curve.commit();
   const auto commitOrClear = [&](auto& file, const char* name) {

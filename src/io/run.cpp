@@ -203,6 +203,12 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
                              problem.voxel ? "voxels" : "grains", detail::describeMaterials(aggregate.phases),
                              summary.steps, context.describe(), describeMethod(problem, summary)));
 
+  for (const Phase& phase : aggregate.phases) {
+    const Material& material = phase.material;
+    if (problem.elastic && !material.slip.empty() && material.hardening.initial > 0.05 * material.elastic->c44)
+      news.push_back(fmt::format("warning: {} yields only at an elastic strain of several percent; elastic constants are in MPa", material.name));
+  }
+
   resetPeakMemory(context.device);
   const std::unique_ptr<Integrator> integrator =
       makeIntegrator(context, problem, aggregate, summary.precision);

@@ -113,11 +113,10 @@ StepResult MixedPath::step(const LoadRecord& record, const StepResult& start, St
     double parts = std::max(std::ceil(rate * (span - done) / nextDeformation_), 1.0);
     if (conditions.drivenByStress() && load.stressPath != StressPath::Held) {
       // The rate now says little of the rate at a higher stress: let the stress change by m / 4 at most.
-      const double stress = norm(conditions.problem(opening + done, {}).stress);
-      const double change =
-          norm(conditions.problem(opening + span, {}).stress - conditions.problem(opening + done, {}).stress);
-      if (change > 0)
-        parts = std::max(parts, std::ceil(4 * change / (sensitivity * std::max(stress, change))));
+      const auto stressAt = [&](double elapsed) { return conditions.problem(elapsed, {}).stress; };
+      const double change = norm(stressAt(opening + span) - stressAt(opening + done));
+      const double size = std::max(norm(stressAt(opening + done)), std::max(norm(stressAt(0)), norm(stressAt(load.time))) / 2);
+      if (change > 0) parts = std::max(parts, std::ceil(4 * change / (sensitivity * size)));
     }
     const double time = (span - done) / parts;
     if (const auto reason = attempt(done, time, next)) {

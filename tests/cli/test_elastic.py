@@ -94,6 +94,7 @@ steps = 4
     ("case", "message"),
     [
         ('[material]\npreset = "ice"\n' + TAYLOR, "need the constants elastic"),
+        (COPPER + "elastic = { c11 = 168e9, c12 = 121e9, c44 = 75e9 }\n" + TAYLOR, "both in MPa"),
         (COPPER + "latent = 1.4\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + "back_stress = { modulus = 5 }\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + TAYLOR.replace("true", 'true\nevaluator = "table"'), "no elasticity"),

@@ -184,3 +184,18 @@ steps = 1
     hpp("run", hpp.write("case.toml", case), "-o", "out")
     # Eight systems share the strain.
     assert hpp.table("out/curve.csv")["s11"] == pytest.approx(40 * 6**0.5 * (6**0.5 / 8) ** 0.02, rel=1e-3)
+
+
+def test_a_history_of_pure_dilatation_is_no_strain_once_isochoric(hpp):
+    hpp.write("L.csv", history(rows=[[time, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1] for time in (0, 1)]))
+    assert run(hpp, 'file = "L.csv"\nisochoric = true')["strain"] < 1e-15
+
+
+def test_commands_that_share_a_folder_keep_each_summary(hpp):
+    run(hpp, FREE_SIDES.format(side=0))
+    of_run = hpp.snapshot("out")["summary.json"]
+    hpp("yield", "case.toml", "-o", "out")
+    assert hpp.snapshot("out")["summary_run.json"] == of_run
+    of_yield = hpp.snapshot("out")["summary.json"]
+    run(hpp, FREE_SIDES.format(side=0))
+    assert hpp.snapshot("out")["summary_yield.json"] == of_yield

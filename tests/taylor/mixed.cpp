@@ -144,6 +144,19 @@ TEST_SUITE("device") {
     CHECK_THROWS_AS(ramp.run(load), NotConverged);
   }
 
+  TEST_CASE("a ramp may end at zero stress, or pass through it") {
+    for (const double end : {0.0, -30.0}) {
+      TaylorIntegrator crystal(context(), {{materialPreset("magnesium"), Texture::random(3, 1)}});
+      const double before = crystal.run(namedLoad({.time = 1, .stress = 30})).back().strain;
+      Load ramp = namedLoad({.time = 1, .steps = 2, .stress = end});
+      ramp.stressPath = StressPath::Ramped;
+      const StepResult last = crystal.run(ramp).back();
+      CHECK(std::abs(last.cauchyStress()[0][0] - end) < 1e-6);
+      // The rate goes as the tenth power of the stress.
+      CHECK(std::abs((last.strain - before) / before * 11 - 1) < 0.05);
+    }
+  }
+
   TEST_CASE("a mixed load resumes bitwise") {
     const Phase phase{materialPreset("copper"), Texture::random(700, 1)};
     const Load load = namedLoad({LoadType::Tension, 1e-3, 200, 6});

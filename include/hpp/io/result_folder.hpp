@@ -23,4 +23,8 @@ class ResultFolder {
   std::vector<std::string> names_;
 };
 
+/// If the folder's summary.json is another command's, copies it to summary_COMMAND.json, so that writing this
+/// command's loses nothing.
+void keepOtherSummary(const std::filesystem::path& folder, const std::string& command);
+
 }  // namespace hpp

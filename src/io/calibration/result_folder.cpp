@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <deque>
-#include <ostream>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
@@ -35,6 +36,19 @@ void ResultFolder::write(const std::vector<std::string>& texts) const {
   for (std::size_t at = 0; at < names_.size(); ++at)
     files.emplace_back(path_ / names_[at]).write([&](std::ostream& stream) { stream << texts.at(at); });
   for (AtomicFile& file : files) file.commit();
+}
+
+void keepOtherSummary(const std::filesystem::path& folder, const std::string& command) {
+  const std::filesystem::path path = folder / "summary.json";
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return;
+  const auto summary = nlohmann::json::parse(openInput(path), nullptr, false);
+  for (const char* other : {"run", "yield", "fit", "analyse", "permeability"}) {
+    // Neither a run's summary nor a permeability's names its command.
+    const bool isOther = summary.contains("command") ? summary["command"] == other
+                                                     : summary.contains(other == std::string("run") ? "solve_seconds" : other);
+    if (isOther && other != command)
+      copy_file(path, folder / fmt::format("summary_{}.json", other), std::filesystem::copy_options::overwrite_existing);
+  }
 }
 
 }  // namespace hpp
