@@ -15,6 +15,14 @@ Texture drawn(const TextureSource& source, std::uint64_t seed) {
   return blamingOn(source.origin, [&] { return sampleComponents(source.components, source.grains, seed); });
 }
 
+/// With replacement only where it must be.
+Texture drawByWeight(const Texture& texture, std::int64_t count, std::uint64_t seed) {
+  if (!texture.hasEqualWeights() || count <= texture.size()) return texture.sample(count, seed);
+  std::vector<Quaternion<double>> orientations(count);
+  for (std::int64_t id = 0; id < count; ++id) orientations[id] = texture.orientation(id % texture.size());
+  return Texture(std::move(orientations));
+}
+
 template <class File>
 void note(const std::filesystem::path& path, const File& file, Aggregate& aggregate) {
   aggregate.news.push_back(fmt::format("{}: {}", path.string(), file.describe()));
@@ -40,6 +48,22 @@ void requireFraction(const Case& problem, const CasePhase& phase) {
   if (problem.phases.size() > 1 && !phase.fraction)
     throw InputError(phase.origin +
                      ": [[phase]] needs the key \"fraction\", unless all phases come from one file");
+}
+
+void requireDistinct(const Case& problem, const std::vector<Phase>& phases) {
+  for (std::size_t later = 1; later < phases.size(); ++later) {
+    const Texture& texture = phases[later].texture;
+    const auto isSame = [&](const Phase& other) {
+      bool same = other.texture.size() == texture.size();
+      for (std::int64_t id = 0; same && id < texture.size(); ++id)
+        same = other.texture.orientation(id) == texture.orientation(id);
+      return same;
+    };
+    if (std::any_of(phases.begin(), phases.begin() + static_cast<std::ptrdiff_t>(later), isSame))
+      throw InputError(
+          problem.phases[later].origin +
+          ": two phases pick the same points of the file; give each its own name, or a fraction");
+  }
 }
 
 /// For each grain of the map, its phase of the case.
@@ -146,9 +170,7 @@ Aggregate readAggregate(const Case& problem) {
     }
     total += aggregate.phases.back().fraction;
   }
-  if (!problem.phases[0].fraction && total > 1 + 1e-9)
-    throw InputError(problem.texture.origin +
-                     ": two phases pick the same points of this file; give each its own name, or a fraction");
+  if (!problem.phases[0].fraction) requireDistinct(problem, aggregate.phases);
   aggregate.dropped += std::max<std::int64_t>(rows - kept, 0);
   for (Phase& phase : aggregate.phases) phase.fraction /= total;
   return aggregate;
@@ -187,11 +209,20 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
         throw InputError(source.origin + ": this file has cells of its own; give it as the file of [grid]");
     } else {
       const TextureFile file = readPhaseOfFile(source, problem.phases[0], aggregate);
-      if (file.dropped > 0)
+      if (file.dropped > 0 && !voxel.drawsGrains)
         throw InputError(
             source.origin +
             ": rows of this texture were dropped, so the grid's values would take the wrong ones");
       texture = file.texture;
+    }
+    if (const int rows = voxel.grains + (voxel.porosity > 0 ? 1 : 0); voxel.drawsGrains) {
+      if (!phases.empty()) throw InputError(voxel.gridOrigin + ": sample needs a fraction for each phase");
+      texture = drawByWeight(*texture, rows, voxel.seed);
+    } else if (voxel.gridFile.empty() && !source.file.empty() && texture->size() > rows) {
+      aggregate.news.push_back(
+          fmt::format("warning: the grains take only the first {} of its {} rows; give sample = true in "
+                      "[grid] to draw them from all, by weight",
+                      rows, texture->size()));
     }
     if (!voxel.gridFile.empty()) grid = readVti(voxel.gridFile);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "io/formats/file_kinds.hpp"
 #include "io/load_section.hpp"
@@ -32,6 +33,11 @@ void readDiffraction(const TomlSection& output, Case& problem) {
   };
   for (std::size_t at = 0; section.has("reflections") && at < list("reflections").size(); ++at) {
     std::string indices = list("reflections")[at].value_exact<std::string>().value_or("");
+    if (indices.find_first_of(", ") != std::string::npos &&
+        std::adjacent_find(indices.begin(), indices.end(), [](unsigned char a, unsigned char b) {
+          return std::isdigit(a) != 0 && std::isdigit(b) != 0;
+        }) != indices.end())
+      section.fail("reflections", "a reflection's indices must each be one digit");
     std::erase_if(indices,
                   [](char c) { return std::string_view("{}(), ").find(c) != std::string_view::npos; });
     if (indices.empty()) section.fail("reflections", "reflections must be text, as in [\"111\", \"200\"]");

@@ -26,7 +26,7 @@ void overrideNumber(const TomlSection& section, std::string_view key, double& va
 void readHardening(const TomlSection& parent, bool inherits, Hardening& law) {
   const auto section = parent.section("hardening", {"initial", "modulus", "saturation", "exponent"});
   if (!section) return;
-  if (!inherits) section->require({"initial"});
+  if (!inherits && !parent.has("family")) section->require({"initial"});
   if (!inherits && (section->has("saturation") || section->has("exponent"))) section->require({"modulus"});
   overrideNumber(*section, "initial", law.initial);
   overrideNumber(*section, "modulus", law.modulus);
@@ -38,6 +38,7 @@ void readLatent(const TomlSection& section, Material& material) {
   if (!section.has("latent")) return;
   const toml::array* list = section.node("latent")->as_array();
   material.latent = list == nullptr ? *section.number("latent") : 1;
+  if (list != nullptr && list->empty()) section.fail("latent", "latent must not be an empty list");
   material.interactions.clear();
   for (std::size_t at = 0; list != nullptr && at < list->size(); ++at) {
     material.interactions.push_back((*list)[at].is_number() ? (*list)[at].value_or<double>(NAN) : NAN);
@@ -70,7 +71,8 @@ void readLattice(const TomlSection& section, Material& material) {
                              entry.number("rate_sensitivity"),
                              entry.number("reference_rate")});
     if (entry.has("hardening"))
-      readHardening(entry, true, material.slip.back().hardening.emplace(material.hardening));
+      readHardening(entry, material.hardening.modulus > 0,
+                    material.slip.back().hardening.emplace(material.hardening));
   }
 }
 
@@ -95,6 +97,7 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
     overrideNumber(*law, "recovery", material.backStress.recovery);
   }
   if (const auto stiffness = section.section("elastic", {"c11", "c12", "c44", "c13", "c33"})) {
+    if (material.lattice != Lattice::Hcp) stiffness->refuse({"c13", "c33"}, "applies only to hcp");
     if (!material.elastic) stiffness->require({"c11", "c12", "c44"});
     ElasticConstants& c = material.elastic.emplace(material.elastic.value_or(ElasticConstants()));
     overrideNumber(*stiffness, "c11", c.c11);

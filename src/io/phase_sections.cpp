@@ -95,6 +95,9 @@ std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) 
     if (table.materials.size() > 1)
       section.fail("material", "this file has several phases, so [[phase]] needs the name of one");
     phase.material = table.materials[0];
+    if (section.has("name") && section.node("name")->is_string() &&
+        !(*section.node("material")->as_table()).contains("name"))
+      phase.material.name = phase.name;
     if (phase.fraction && !(*phase.fraction > 0 && *phase.fraction <= 1))
       section.fail("fraction", "fraction must be above 0, and 1 at most");
     if (phase.fraction.has_value() != sections[0].has("fraction"))
@@ -111,6 +114,10 @@ std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) 
     root.fail("phase", fmt::format("the phases' fractions sum to {:g}, not 1", total));
   problem.texture = readSource(
       root, problem, problem.phases.size() == 1 ? &problem.phases[0].material : nullptr, 1, root.has("grid"));
+  const auto isNamed = [](const CasePhase& phase) { return !phase.name.empty() && !phase.texture.isGiven(); };
+  if (!problem.texture.options.phase.empty() && problem.phases.size() > 1 &&
+      std::any_of(problem.phases.begin(), problem.phases.end(), isNamed))
+    root.fail("texture.phase", "phase cannot be given where the phases pick their points by name");
   const auto hasOwn = [](const CasePhase& phase) { return phase.texture.isGiven(); };
   if (std::all_of(problem.phases.begin(), problem.phases.end(), hasOwn))
     root.refuse({"texture"}, "is not used, since every phase has its own");

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "io/results.hpp"
+#include "io/text_file.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -86,12 +87,13 @@ void writeTable(const Table& table, const std::string& group, AtomicFile& csv, H
   }
 }
 
-/// Rows of texture.csv that all have one phase, counted from 0, or no column for it.
+/// Rows of texture.csv that all have one phase, counted from 0.
 void writeRows(std::ostream& stream, std::span<const EulerAngles<double>> degrees,
-               std::span<const double> weights, std::optional<int> phase) {
-  if (!phase) return writeTextureRows(stream, degrees, weights, ',');
+               std::span<const double> weights, std::span<const Phase> phases, int phase) {
+  if (phases.size() == 1) return writeTextureRows(stream, degrees, weights, ',');
+  const std::string name = textField(phases[phase].material.name);
   for (std::size_t at = 0; at < degrees.size(); ++at)
-    stream << fmt::format("{},{},{}\n", fmt::join(degrees[at].values, ","), weights[at], *phase + 1);
+    stream << fmt::format("{},{},{},{}\n", fmt::join(degrees[at].values, ","), weights[at], phase + 1, name);
 }
 
 }  // namespace
@@ -105,7 +107,7 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
   const bool several = phases.size() > 1;
   csv.write([&](std::ostream& stream) {
-    stream << (several ? "phi1,Phi,phi2,weight,phase\n" : textureCsvHeader);
+    stream << (several ? "phi1,Phi,phi2,weight,phase,phase_name\n" : textureCsvHeader);
     for (int phase = 0; phase < std::ssize(phases); ++phase) {
       const std::int64_t count =
           voxel != nullptr ? voxel->microstructure().cellCount() : phases[phase].texture.size();
@@ -130,7 +132,7 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
         archive.writeRows<double>(weightsName, first, weights);
         if (voxel == nullptr || !several) {
           for (double& weight : weights) weight *= phases[phase].fraction;
-          writeRows(stream, degrees, weights, several ? std::optional(phase) : std::nullopt);
+          writeRows(stream, degrees, weights, phases, phase);
         } else if (phase == 0) {
           // A grid has one row for each cell, whatever its phase.
           const Microstructure& grid = voxel->microstructure();
@@ -139,7 +141,7 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
           for (std::int64_t at = 0; at < std::ssize(degrees); ++at) {
             const int own = grid.phaseOfCell(first + at);
             const double weight = own < 0 ? 0 : 1 / solid;
-            writeRows(stream, {&degrees[at], 1}, {&weight, 1}, std::max(own, 0));
+            writeRows(stream, {&degrees[at], 1}, {&weight, 1}, phases, std::max(own, 0));
           }
         }
       }

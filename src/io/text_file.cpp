@@ -121,6 +121,13 @@ std::optional<char> numericSeparator(std::string_view line, std::size_t leastFie
   return {};
 }
 
+std::string textField(std::string text) {
+  const auto breaksField = [](unsigned char character) { return character == '"' || character < ' '; };
+  std::replace_if(text.begin(), text.end(), breaksField, ' ');
+  const bool likeFormula = text.find_first_of("=+-@") == text.find_first_not_of(' ') && !text.empty();
+  return fmt::format("\"{}{}\"", likeFormula ? "'" : "", text);
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");

@@ -71,4 +71,7 @@ class TextFile {
 /// A piece of a user's file, cut short and in quotes, that keeps a message to one printable line.
 std::string excerpt(std::string_view text);
 
+/// A CSV field that no spreadsheet takes for a formula.
+std::string textField(std::string text);
+
 }  // namespace hpp::detail

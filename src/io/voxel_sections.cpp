@@ -13,7 +13,7 @@ void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel)
     voxel.pore = static_cast<std::int32_t>(*pore);
   voxel.size = section.triple("size");
   if (const auto file = section.text("file")) {
-    section.refuse({"grains", "seed", "porosity"}, "applies only to a grid made from cells");
+    section.refuse({"grains", "seed", "porosity", "sample"}, "applies only to a grid made from cells");
     voxel.gridFile = problem.path.parent_path() / *file;
     return;
   }
@@ -26,6 +26,7 @@ void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel)
   voxel.cells = cast<std::int64_t>(cells);
   voxel.grains = static_cast<int>(*section.integer("grains", 1, 100000));
   voxel.seed = section.integer("seed", 0).value_or(voxel.seed);
+  voxel.drawsGrains = section.flag("sample").value_or(false);
   voxel.porosity = section.number("porosity").value_or(0);
   if (voxel.porosity > 0) {
     section.refuse({"pore"}, "is 0 where porosity is given");
@@ -68,7 +69,7 @@ VoxelCase readVoxelSections(const TomlSection& root, const TomlSection& solver, 
   if (!root.has("grid")) solver.fail("model", "model = \"fft\" needs a [grid]");
   VoxelCase voxel;
   const TomlSection grid =
-      *root.section("grid", {"file", "cells", "grains", "seed", "porosity", "pore", "size"});
+      *root.section("grid", {"file", "cells", "grains", "seed", "porosity", "pore", "size", "sample"});
   readGrid(grid, problem, voxel);
   VoxelOptions& options = voxel.options;
   if (const auto section = root.section("heat", {"initial", "density", "specific_heat", "conductivity",

@@ -132,3 +132,12 @@ def test_an_ebsd_map_of_two_phases_is_a_grid(hpp):
     )
     assert "hcp" in hpp("analyse", "out", "--phase", "magnesium", "-o", "figures")
     hpp.refuses("run", hpp.write("case.toml", COPPER + rest), saying="give a [[phase]] with the name of each")
+
+
+def test_a_voronoi_grid_says_that_it_takes_the_first_rows_or_draws_from_all(hpp):
+    hpp.write("list.csv", "phi1,Phi,phi2,weight\n" + "0,10,0,1\n" * 40 + "0,40,0,9\n" * 40)
+    case = COPPER + PULL.replace("0.004", "1e-5") + '[texture]\nfile = "list.csv"\n' + GRID
+    assert "only the first 30 of its 80 rows" in hpp("run", hpp.write("case.toml", case), "-o", "out")
+    assert hpp.table("out/grain_means.csv")["Phi"] == pytest.approx(10, abs=0.01)
+    assert "warning" not in hpp("run", hpp.write("case.toml", case + "sample = true"), "-o", "out")
+    assert np.mean(hpp.table("out/grain_means.csv")["Phi"] > 39) == pytest.approx(0.9, abs=0.15)

@@ -149,6 +149,8 @@ def test_phases_take_their_points_and_fractions_from_one_file(hpp):
     assert list(texture["phase"]) == [1, 2, 2, 2]
     np.testing.assert_allclose(texture["weight"], 0.25)
     hpp("both", program="hpp-plot")
+    hpp("run", hpp.write("on.toml", PHASES + ROLL + '[texture]\nfile = "both/texture.csv"'), "-o", "on")
+    np.testing.assert_allclose(hpp.table("on/texture.csv")["phase"], texture["phase"])
 
 
 @pytest.mark.parametrize(
@@ -156,6 +158,8 @@ def test_phases_take_their_points_and_fractions_from_one_file(hpp):
     [
         (PHASES + "[texture]\nrandom = 5", 'needs the key "fraction"'),
         (PHASES.replace("Austenite", "ferrite") + '[texture]\nfile = "map.csv"', "the same points"),
+        (PHASES.replace("ferrite", "austenite") + '[texture]\nfile = "map.csv"', "the same points"),
+        (PHASES + '[texture]\nfile = "map.csv"\nphase = "austenite"', "pick their points by name"),
         (PHASES.replace("Austenite", "carbide") + '[texture]\nfile = "map.csv"', "carbide"),
         (PHASES.replace("material", "fraction = 0.6\nmaterial") + "[texture]\nrandom = 5", "sum to 1.2"),
         (PHASES + '[material]\npreset = "ice"', "each phase has its own"),

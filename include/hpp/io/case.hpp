@@ -37,6 +37,7 @@ struct VoxelCase {
   int grains = 0;
   std::uint64_t seed = 1;
   double porosity = 0;
+  bool drawsGrains = false;  ///< From the whole texture by weight, not from its rows in order.
   std::optional<Vector3<double>> size;
   std::optional<std::int32_t> pore;
   VoxelOptions options;  ///< Without the database.

@@ -8,6 +8,7 @@
 
 #include "hpp/core/error.hpp"
 #include "io/formats/raster.hpp"
+#include "io/text_file.hpp"
 
 namespace hpp {
 namespace {
@@ -122,14 +123,6 @@ void requireRowForEachId(const Scan& scan) {
   }
 }
 
-/// A CSV field that no spreadsheet takes for a formula.
-std::string textField(std::string text) {
-  const auto breaksField = [](unsigned char character) { return character == '"' || character < ' '; };
-  std::replace_if(text.begin(), text.end(), breaksField, ' ');
-  const bool likeFormula = text.find_first_of("=+-@") == text.find_first_not_of(' ') && !text.empty();
-  return fmt::format("\"{}{}\"", likeFormula ? "'" : "", text);
-}
-
 }  // namespace
 
 Vector3<double> GrainMap::size() const {
@@ -192,8 +185,8 @@ void writeGrainMap(const std::filesystem::path& gridPath, const std::filesystem:
   grid.add<std::int32_t>("material", map.grid->material);
   std::vector<std::string> phaseFields;
   for (const FilePhase& phase : map.phases)
-    phaseFields.push_back(
-        fmt::format("{},{},{}", phase.number, textField(phase.name), textField(phase.symmetry)));
+    phaseFields.push_back(fmt::format("{},{},{}", phase.number, detail::textField(phase.name),
+                                      detail::textField(phase.symmetry)));
   AtomicFile table(tablePath);
   table.write([&](std::ostream& stream) {
     stream << "phi1,Phi,phi2,weight,phase,phase_name,symmetry\n";
