@@ -63,7 +63,7 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
     std::copy_n(trial.drive, maxSlipSystems, drives);
     const ElasticStep<double> step = flow.update(trial, values, time, drives);
     const double strain = norm(deviatorOf(ElasticFlow<double>::strain(trial.stretch)));
-    if (step.converged && detail::stepError(step.slip, step.predictedSlip, strain) <= 1) {
+    if (step.converged && detail::stepError(step.slip, step.shiftedSlip, strain) <= 1) {
       if constexpr (std::is_same_v<Real, double>) {
         state = trial;
       } else {

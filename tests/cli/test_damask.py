@@ -116,6 +116,11 @@ def test_three_lattices_under_every_kind_of_load_follow_damask(mixture):
     peak = np.linalg.norm(deviators(theirs), axis=1).max()
     assert np.linalg.norm(deviators(ours) - deviators(theirs), axis=1).max() < 0.005 * peak
 
+    edit(mixture, "load.yaml", "1.005}\n    f_out: 1", "1.005}\n    f_out: 200")
+    mixture("damask", *FILES)
+    own_steps = mixture.table("results/grid_load_material/curve.csv")
+    assert np.linalg.norm(deviators(own_steps) - deviators(theirs), axis=1).max() < 0.01 * peak
+
 
 def test_the_files_mean_what_a_case_in_mpa_says(grains):
     phases = (

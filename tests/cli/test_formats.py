@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 
 def test_version_1_files_still_open(hpp):
@@ -28,3 +29,16 @@ def test_version_1_voxel_files_still_open(hpp):
     assert np.allclose(resumed["stress"], fresh["stress"], rtol=1e-2)
     assert np.allclose(resumed["temperature"] - 700, fresh["temperature"] - 700, rtol=1e-2)
     assert np.allclose(resumed["k11"], fresh["k11"], rtol=1e-2, atol=0)
+
+
+@pytest.mark.parametrize("name", ["mixed", "elastic", "elastic_grid"])
+def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
+    stored = Path(__file__).parent / "format_2"
+    (hpp.folder / "saved").mkdir()
+    shutil.copy(stored / f"{name}.bin", hpp.folder / "saved/checkpoint.bin")
+    hpp("run", stored / f"{name}.toml", "-o", "fresh")
+    assert "resuming after step 1" in hpp("run", stored / f"{name}.toml", "-o", "saved", "--resume")
+    for column in ("s11", "F22"):
+        assert np.allclose(
+            hpp.table("saved/curve.csv")[column], hpp.table("fresh/curve.csv")[column], rtol=1e-3
+        )

@@ -59,9 +59,9 @@ struct ElasticState {
 
 template <class Real>
 struct ElasticStep {
-  Real slip;           ///< The sum of the slips' magnitudes in this step.
-  Real predictedSlip;  ///< The same at the rates before it; the difference measures the step's error.
-  Real work;           ///< Plastic, in MPa.
+  Real slip;         ///< The sum of the slips' magnitudes in this step.
+  Real shiftedSlip;  ///< The same of their departures from the rates before it, which measures its error.
+  Real work;         ///< Plastic, in MPa.
   Vector<Deviator<Real>, 5>
       factor;  ///< Of the last iteration's matrix, as solvePositiveDefinite() leaves it.
   MaskOf<Real> converged;
@@ -119,19 +119,20 @@ class ElasticFlow {
 
     ElasticStep<Real> step;
     Real scales[maxSlipSystems];  // The drive at which a system alone would slip by the trial strain.
-    Real slips[maxSlipSystems];
+    Real predicted[maxSlipSystems];
     Real strengths[maxSlipSystems];
-    step.predictedSlip = zero;
+    Real predictedSlip = zero;
     for (int s = 0; s < count_; ++s) {
       const System& system = systems_[s];
       scales[s] = math::quickPow(reach * math::quickReciprocal(unitSlip(s, time)), Real(system.sensitivity));
-      slips[s] = secant(s, time, state.drive[s], scales[s]) * state.drive[s];
-      step.predictedSlip += math::abs(slips[s]);
+      predicted[s] = secant(s, time, state.drive[s], scales[s]) * state.drive[s];
+      predictedSlip += math::abs(predicted[s]);
       drives[s] = clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
       strengths[s] = state.resistance[s];
     }
-    harden(state.resistance, slips, step.predictedSlip, strengths);
+    harden(state.resistance, predicted, predictedSlip, strengths);
 
+    Real slips[maxSlipSystems];
     Real slopes[maxSlipSystems];    // Of slip against resolved stress.
     Real shears[maxSlipSystems];    // The resolved stress that the drive stands for.
     Real softness[maxSlipSystems];  // Of drive against resolved stress.
@@ -201,11 +202,12 @@ class ElasticFlow {
     }
 
     // The last step is applied to first order.
-    step.slip = step.work = zero;
+    step.slip = step.shiftedSlip = step.work = zero;
     for (int s = 0; s < count_; ++s) {
       slips[s] += slopes[s] * shears[s];
       state.drive[s] = drives[s] + softness[s] * shears[s];
       step.slip += math::abs(slips[s]);
+      step.shiftedSlip += math::abs(slips[s] - predicted[s]);
       step.work += slips[s] * dot(cast<Real>(systems_[s].schmid), next);
       if (hasBackStress()) state.backStress[s] = backStressAfter(state.backStress[s], slips[s]);
       strengths[s] = math::constant<Real>(0.5) * (strengths[s] + state.resistance[s]);

@@ -68,7 +68,7 @@ struct Material {
 
   // The rest needs elastic crystals, whose systems each have their own resistance.
   double latent = 1;  ///< How much a system's slip hardens those on other planes; its own plane takes 1.
-  std::vector<double> interactions = {};  ///< Replaces `latent`: a list by kind of pair (docs/elastic.md).
+  std::vector<double> interactions = {};  ///< Replaces `latent`: a list by kind of pair (docs/damask.md).
   BackStress backStress = {};
 
   /// Throws MaterialError unless rigid crystals can take these constants.

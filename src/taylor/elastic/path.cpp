@@ -111,7 +111,7 @@ StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, 
     double stressSize = 0;
     substep.judge = [&](const Matrix3<double>& piola, const PointSums& sums) -> std::optional<std::string> {
       const Matrix3<double> motion = spatial(substep.motion());
-      error = std::max(stepError(sums.slip, sums.predictedSlip, sums.strain),
+      error = std::max(stepError(sums.slip, sums.shiftedSlip, sums.strain),
                        0.5 * frobeniusNorm(motion) / limits.largestStep);
       if (*error > largestError)
         return "the rate of slip changes too fast; a stress that is given may be more than the crystals bear";

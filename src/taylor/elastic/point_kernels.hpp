@@ -28,7 +28,7 @@ struct StateRow {
 /// What an update leaves for sums and for the solver.
 struct ResponseRow {
   static constexpr int stress = 0;    ///< Kirchhoff's; NaN if the update failed.
-  static constexpr int measures = 6;  ///< Slip, predicted slip, elastic strain and the size of the stress.
+  static constexpr int measures = 6;  ///< Slip, shifted slip, elastic strain and the size of the stress.
   static constexpr int stiffness = 10;
   static constexpr int end = 31;
 };
@@ -140,7 +140,7 @@ HPP_HD void updatePoint(const Access& access, const PointArrays<T>& arrays, cons
   // Errors count against the deviator, but the rounding of a pressure must not keep a solve from ending.
   const Real size = norm(deviatorOf(stress)) + math::constant<Real>(0.05) * math::abs(stress[5]);
   writeRows<Access>(response, ResponseRow::measures,
-                    Vector<Real, 4>{taken.slip, taken.predictedSlip, norm(toDeviator(state.stretch)), size});
+                    Vector<Real, 4>{taken.slip, taken.shiftedSlip, norm(toDeviator(state.stretch)), size});
   if (step.wantsStiffness)
     writeRows<Access>(response, ResponseRow::stiffness, flow.stiffness(state.orientation, taken));
   if (step.field != nullptr)

@@ -10,7 +10,7 @@ struct PointSums {
   Symmetric<double> stress{};  ///< Kirchhoff's; not finite if a point failed.
   Stiffness<double> stiffness{};
   double slip = 0;
-  double predictedSlip = 0;
+  double shiftedSlip = 0;
   double strain = 0;      ///< The norm of the elastic deviator.
   double stressSize = 0;  ///< What errors are measured against.
 
@@ -18,7 +18,7 @@ struct PointSums {
     stress = stress + share * part.stress;
     stiffness = stiffness + share * part.stiffness;
     slip += share * part.slip;
-    predictedSlip += share * part.predictedSlip;
+    shiftedSlip += share * part.shiftedSlip;
     strain += share * part.strain;
     stressSize += share * part.stressSize;
   }
