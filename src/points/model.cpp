@@ -13,15 +13,11 @@
 namespace hpp::detail {
 
 struct PointTable {
-  /// 4.8 degrees apart. Points read all over the table, so it must fit in a cache; a finer one gains little.
-  static constexpr int nodesPerUnit = 24;
-
   PointTable(const ExecutionContext& context, const CrystalDatabase& source)
       : database(source),
         zone(context, source.material().lattice),
-        law{zone.view(),
-            fillThetaTables(context, source.material().lattice,
-                            cast<float>(unite<double>(source.contents().series)), nodes, nodesPerUnit)} {}
+        law{zone.view(), fillThetaTables(context, source.material().lattice,
+                                         cast<float>(unite<double>(source.contents().series)), nodes)} {}
 
   CrystalDatabase database;  ///< Keeps the address by which the table is found.
   ZoneStorage<float> zone;

@@ -5,10 +5,13 @@
 namespace hpp::detail {
 namespace {
 
+/// Nodes 2.9 degrees apart. A hexagonal table must keep its offsets below 2^24.
+constexpr int nodesPerUnit = 40;
+
 /// Linear interpolation on a spacing h weakens a wave k by (k h)^2 / 12 on average, which would bias the
 /// stress upwards where crystals settle into its cusps. This strengthens each wave by as much.
 template <class T>
-FourierSeries<T> sharpened(FourierSeries<T> series, int nodesPerUnit, double thetaSpacing) {
+FourierSeries<T> sharpened(FourierSeries<T> series, double thetaSpacing) {
   for (std::int64_t term = 0; term < series.terms(); ++term) {
     double gain = 1;
     for (int axis = 0; axis < 4; ++axis) {
@@ -25,10 +28,9 @@ FourierSeries<T> sharpened(FourierSeries<T> series, int nodesPerUnit, double the
 
 template <class T>
 TableReader<T> fillThetaTables(const ExecutionContext& context, Lattice lattice,
-                               const FourierSeries<T>& series, Buffer<TableNode<T>>& nodes,
-                               int nodesPerUnit) {
+                               const FourierSeries<T>& series, Buffer<TableNode<T>>& nodes) {
   constexpr int slices = TableReader<T>::slices;
-  SeriesSlicer<T> slicer(sharpened(series, nodesPerUnit, pi / 3 / (slices - 1)));
+  SeriesSlicer<T> slicer(sharpened(series, pi / 3 / (slices - 1)));
   ResponseTable<T> table(context, lattice, slicer.at(0), {nodesPerUnit, slices, true});
   TableResponder<T> tables{};
   for (int slice = 0; slice < slices; ++slice)
@@ -39,8 +41,8 @@ TableReader<T> fillThetaTables(const ExecutionContext& context, Lattice lattice,
 }
 
 template TableReader<float> fillThetaTables(const ExecutionContext&, Lattice, const FourierSeries<float>&,
-                                            Buffer<TableNode<float>>&, int);
+                                            Buffer<TableNode<float>>&);
 template TableReader<double> fillThetaTables(const ExecutionContext&, Lattice, const FourierSeries<double>&,
-                                             Buffer<TableNode<double>>&, int);
+                                             Buffer<TableNode<double>>&);
 
 }  // namespace hpp::detail

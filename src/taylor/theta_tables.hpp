@@ -6,11 +6,9 @@
 
 namespace hpp::detail {
 
-/// The reader points into `nodes`. By default they are 2.9 degrees apart; a hexagonal table must keep its
-/// offsets below 2^24.
+/// The reader points into `nodes`.
 template <class T>
 TableReader<T> fillThetaTables(const ExecutionContext& context, Lattice lattice,
-                               const FourierSeries<T>& series, Buffer<TableNode<T>>& nodes,
-                               int nodesPerUnit = 40);
+                               const FourierSeries<T>& series, Buffer<TableNode<T>>& nodes);
 
 }  // namespace hpp::detail
