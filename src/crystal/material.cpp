@@ -110,7 +110,10 @@ void Material::validateElastic() const {
   for (const SlipFamily& family : slip) {
     const double strength = family.ratio * family.hardening.value_or(hardening).initial;
     if (strength < 2e-8 * elastic->c44) {
-      throw MaterialError("elastic", fmt::format("c44 is {:.3g} times the slip resistance, which no solid has; give both in MPa", elastic->c44 / strength));
+      throw MaterialError(
+          "elastic",
+          fmt::format("c44 is {:.3g} times the slip resistance, which no solid has; give both in MPa",
+                      elastic->c44 / strength));
     }
   }
   requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);

@@ -205,8 +205,11 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
 
   for (const Phase& phase : aggregate.phases) {
     const Material& material = phase.material;
-    if (problem.elastic && !material.slip.empty() && material.hardening.initial > 0.05 * material.elastic->c44)
-      news.push_back(fmt::format("warning: {} yields only at an elastic strain of several percent; elastic constants are in MPa", material.name));
+    if (problem.elastic && !material.slip.empty() &&
+        material.hardening.initial > 0.05 * material.elastic->c44)
+      news.push_back(fmt::format(
+          "warning: {} yields only at an elastic strain of several percent; elastic constants are in MPa",
+          material.name));
   }
 
   resetPeakMemory(context.device);

@@ -115,7 +115,8 @@ StepResult MixedPath::step(const LoadRecord& record, const StepResult& start, St
       // The rate now says little of the rate at a higher stress: let the stress change by m / 4 at most.
       const auto stressAt = [&](double elapsed) { return conditions.problem(elapsed, {}).stress; };
       const double change = norm(stressAt(opening + span) - stressAt(opening + done));
-      const double size = std::max(norm(stressAt(opening + done)), std::max(norm(stressAt(0)), norm(stressAt(load.time))) / 2);
+      const double size = std::max(norm(stressAt(opening + done)),
+                                   std::max(norm(stressAt(0)), norm(stressAt(load.time))) / 2);
       if (change > 0) parts = std::max(parts, std::ceil(4 * change / (sensitivity * size)));
     }
     const double time = (span - done) / parts;

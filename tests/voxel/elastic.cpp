@@ -53,8 +53,10 @@ TEST_SUITE("device") {
     const double lambda[] = {100e3, 5e3};
     const double mu[] = {80e3, 2e3};
     for (const Derivative derivative : {Derivative::Continuous, Derivative::FiniteDifference}) {
-      for (const auto& [cells, axis, thickness] :
-           {std::tuple{Cell{7, 2, 3}, 0, 3}, {Cell{3, 8, 1}, 1, 2}, {Cell{4, 1, 9}, 2, 4}, {Cell{1, 8, 8}, 2, 2}}) {
+      for (const auto& [cells, axis, thickness] : {std::tuple{Cell{7, 2, 3}, 0, 3},
+                                                   {Cell{3, 8, 1}, 1, 2},
+                                                   {Cell{4, 1, 9}, 2, 4},
+                                                   {Cell{1, 8, 8}, 2, 2}}) {
         const double share = thickness / static_cast<double>(cells[axis]);
         const auto mean = [&](const auto& value) { return share * value(0) + (1 - share) * value(1); };
         const double across = 1 / mean([&](int k) { return 1 / (lambda[k] + 2 * mu[k]); });

@@ -44,10 +44,12 @@ void keepOtherSummary(const std::filesystem::path& folder, const std::string& co
   const auto summary = nlohmann::json::parse(openInput(path), nullptr, false);
   for (const char* other : {"run", "yield", "fit", "analyse", "permeability"}) {
     // Neither a run's summary nor a permeability's names its command.
-    const bool isOther = summary.contains("command") ? summary["command"] == other
-                                                     : summary.contains(other == std::string("run") ? "solve_seconds" : other);
+    const bool isOther = summary.contains("command")
+                             ? summary["command"] == other
+                             : summary.contains(other == std::string("run") ? "solve_seconds" : other);
     if (isOther && other != command)
-      copy_file(path, folder / fmt::format("summary_{}.json", other), std::filesystem::copy_options::overwrite_existing);
+      copy_file(path, folder / fmt::format("summary_{}.json", other),
+                std::filesystem::copy_options::overwrite_existing);
   }
 }
 
