@@ -69,6 +69,7 @@ auto readAs(const char* name, nb::handle value, const Read& read) {
 }  // namespace
 
 Material materialFrom(const nb::dict& keys, const std::string& phase) {
+  if (!phase.empty() && !keys.contains("file")) throw InputError("phase applies only to a file");
   const detail::MaterialTable table = readAs("material", keys, [&](const TomlSection& root) {
     try {
       return detail::readMaterialTable(root, {}, false, phase);

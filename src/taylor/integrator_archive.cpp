@@ -50,6 +50,7 @@ void forEachChunk(std::vector<detail::AnyPhaseSolver>& solvers, const Action& ac
 }  // namespace
 
 void TaylorIntegrator::save(std::ostream& stream) const {
+  requireIntact();
   State& state = *state_;
   detail::writeArchive(stream, formatVersion, identify(state.phases, state.options),
                        [&](detail::OutputArchive& archive) {
@@ -76,6 +77,7 @@ void TaylorIntegrator::restore(std::istream& stream) {
           set.restoreChunk(first, chunk);
         });
       });
+  failed_ = false;
 }
 
 }  // namespace hpp

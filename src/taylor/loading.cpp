@@ -19,7 +19,15 @@ Matrix3<double> StepResult::cauchyStress() const {
   return toMatrix(stress) - detail::scaled(pressure, identityMatrix<double>());
 }
 
+void Integrator::requireIntact() const {
+  if (failed_)
+    throw Error(
+        "a step failed and left the grains part of the way through it; start afresh, or restore a saved "
+        "state");
+}
+
 void Integrator::beginLoad(const Load& load) {
+  requireIntact();
   load.validate(isElastic());
   if (!loads_.empty() && loads_.back().stepsTaken == 0) loads_.pop_back();
   loads_.push_back({load, 0});
@@ -28,7 +36,10 @@ void Integrator::beginLoad(const Load& load) {
 std::span<const StepResult> Integrator::advance(std::int64_t steps) {
   if (loads_.empty()) throw InputError("advance() needs a load: call beginLoad() first");
   if (steps < 0) throw InputError("the number of steps cannot be negative");
+  requireIntact();
+  failed_ = true;
   takeSteps(steps);
+  failed_ = false;
   return std::span(history_).last(steps);
 }
 

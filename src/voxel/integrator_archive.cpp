@@ -57,6 +57,7 @@ detail::Identity identify(const Microstructure& grid, const std::vector<Material
 }  // namespace
 
 void VoxelIntegrator::save(std::ostream& stream) const {
+  requireIntact();
   const State& s = *state_;
   detail::writeArchive(stream, formatVersion, identify(s.microstructure, s.materials, s.options),
                        [&](detail::OutputArchive& archive) {
@@ -85,6 +86,7 @@ void VoxelIntegrator::restore(std::istream& stream) {
     if (stage.flow) stage.flow->restore(stream);
   };
   std::visit(restoreStages, s.stages);
+  failed_ = false;
 }
 
 }  // namespace hpp

@@ -139,6 +139,22 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("the per-grain law follows a drop in rate, and a hold, in one step") {
+    const PointMaterial material = copper(PointLaw::PerGrain);
+    const std::pair<double, double> steps[] = {{0.1, 10}, {0.01, 100}, {0.001, 1000}, {0, 1}, {0, 100}};
+    for (const auto& [rate, time] : steps) {
+      CAPTURE(time);
+      MaterialPoints points(context(), material, 1);
+      ElasticTaylorIntegrator expected(context(), {{material.material, material.texture}});
+      follow(points, tension, 80, 40);
+      expected.run({tension, 80});
+      const Deviator<double> found = toDeviator(follow(points, scaled(rate, tension), time, 1));
+      // One backward-Euler step lags a relaxation by a few times m.
+      CHECK(relativeError(found, expected.run({scaled(rate, tension), time}).back().stress) <
+            (rate > 0 ? 0.01 : 0.03));
+    }
+  }
+
   TEST_CASE("the laws in series follow the rigid integrator") {
     const Texture texture = Texture::random(250, 3);
     for (const Tensor& gradient : {planeStrain, simpleShear, tension, generalFlow}) {

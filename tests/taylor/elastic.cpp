@@ -166,7 +166,12 @@ TEST_SUITE("device") {
 
   TEST_CASE("a stress that the crystals cannot bear ends the run") {
     ElasticTaylorIntegrator aggregate(context(), {{materialPreset("copper"), Texture::random(16, 1)}});
+    std::stringstream fresh;
+    aggregate.save(fresh);
     CHECK_THROWS_AS(aggregate.run(pullTo(2000, 10, 1, StressPath::Held)), NotConverged);
+    CHECK_THROWS_WITH(aggregate.run(pull(1e-3, 0.01, 1)), doctest::Contains("a step failed"));
+    aggregate.restore(fresh);
+    CHECK(axial(aggregate.run(pull(1e-3, 0.01, 1)).back()) < 70);
   }
 }
 

@@ -130,9 +130,15 @@ class ElasticFlow {
       drives[s] = clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
       strengths[s] = state.resistance[s];
     }
-    harden(state.resistance, predicted, predictedSlip, strengths);
-
+    // After a drop in rate the old rates would predict far more slip than the step has strain for.
+    const Deviator<Real> straining = toDeviator(increment);
+    const Real mostSlip =
+        math::constant<Real>(4) * math::sqrt(dot(straining, straining) + math::constant<Real>(1e-24));
+    const Real believed = mostSlip * math::quickReciprocal(math::larger(predictedSlip, mostSlip));
     Real slips[maxSlipSystems];
+    for (int s = 0; s < count_; ++s) slips[s] = believed * predicted[s];
+    harden(state.resistance, slips, believed * predictedSlip, strengths);
+
     Real slopes[maxSlipSystems];    // Of slip against resolved stress.
     Real shears[maxSlipSystems];    // The resolved stress that the drive stands for.
     Real softness[maxSlipSystems];  // Of drive against resolved stress.

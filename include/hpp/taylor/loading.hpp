@@ -117,8 +117,9 @@ struct LoadRecord {
   std::int64_t stepsTaken = 0;
 };
 
-/// Results do not depend on how the steps of a load are shared among calls to advance(). After an exception
-/// from advance() or restore(), an integrator can be read but not advanced or saved.
+/// Results do not depend on how the steps of a load are shared among calls to advance(). If a step fails, the
+/// grains are left part of the way through it, and advance() and save() throw until restore() succeeds. An
+/// exception from restore() leaves the state undefined.
 class Integrator {
  public:
   virtual ~Integrator() = default;
@@ -178,6 +179,10 @@ class Integrator {
   /// Fills in the time, and also what else stateAfter() gives wherever that applies.
   void finishStep(StepResult result);
 
+  /// Throws Error if a step has failed.
+  void requireIntact() const;
+
+  bool failed_ = false;
   std::vector<LoadRecord> loads_;
   std::vector<StepResult> history_;
 };

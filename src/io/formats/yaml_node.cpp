@@ -27,7 +27,13 @@ YamlNode YamlNode::load(const std::filesystem::path& path) {
       text[at] = '\n';  // yaml-cpp takes no lone CR for a line's end.
   }
   try {
-    return {YAML::Load(text), std::make_shared<const std::string>(path.string()), "the file", 1};
+    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    const auto isFilled = [](const YAML::Node& document) { return !document.IsNull(); };
+    if (std::count_if(documents.begin(), documents.end(), isFilled) > 1)
+      throw InputError(path.string() + ": it holds several YAML documents; remove the --- between them");
+    const auto filled = std::find_if(documents.begin(), documents.end(), isFilled);
+    return {filled == documents.end() ? YAML::Node() : *filled,
+            std::make_shared<const std::string>(path.string()), "the file", 1};
   } catch (const YAML::Exception& error) {
     throw InputError(
         fmt::format("{}:{}: this is not valid YAML: {}{}", path.string(), error.mark.line + 1, error.msg,

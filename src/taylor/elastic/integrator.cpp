@@ -12,7 +12,9 @@
 namespace hpp {
 namespace {
 
-constexpr std::int32_t formatVersion = 1;
+/// Version 1 is the same. It keeps step with the other integrators', so that their states are refused as
+/// another model's and not as newer.
+constexpr std::int32_t formatVersion = 2;
 
 template <class T>
 using PhasePoints = std::vector<detail::ElasticPoints<T>>;
@@ -146,6 +148,7 @@ std::vector<PoleFigure> ElasticTaylorIntegrator::poleFigures(std::size_t phase) 
 }
 
 void ElasticTaylorIntegrator::save(std::ostream& stream) const {
+  requireIntact();
   detail::writeArchive(stream, formatVersion, state_->identity(), [&](detail::OutputArchive& archive) {
     archive << loads_ << history_ << state_->path;
   });
@@ -165,6 +168,7 @@ void ElasticTaylorIntegrator::restore(std::istream& stream) {
     for (auto& phase : points) phase.restore(stream);
   };
   std::visit(restorePoints, state_->points);
+  failed_ = false;
 }
 
 }  // namespace hpp
