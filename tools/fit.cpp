@@ -66,6 +66,8 @@ std::pair<std::vector<Load>, std::string> testOf(const CurveArguments& arguments
                                                  const Material& material, bool negative) {
   std::vector<Load> loads = problem.loads;
   std::string name = loads.size() > 1 ? "the case's loads" : "the case's load";
+  // A case that was written for rolling is easily paired with a tensile curve.
+  if (!loads.empty() && !loads[0].isMixed()) name += " (all strains imposed)";
   if (const auto test = arguments.pick(arguments.all.tests, "--test"); test || loads.empty()) {
     const std::size_t place = test ? placeOf(*test, testNames, "--test") : negative ? 1 : 0;
     const double rate =
