@@ -142,7 +142,9 @@ TEST_SUITE("device") {
   TEST_CASE("the per-grain law follows a drop in rate, and a hold, in one step") {
     const PointMaterial material = copper(PointLaw::PerGrain);
     const std::pair<double, double> steps[] = {{0.1, 10}, {0.01, 100}, {0.001, 1000}, {0, 1}, {0, 100}};
-    for (const auto& [rate, time] : steps) {
+    for (const auto& step : steps) {
+      const double rate = step.first;
+      const double time = step.second;
       CAPTURE(time);
       MaterialPoints points(context(), material, 1);
       ElasticTaylorIntegrator expected(context(), {{material.material, material.texture}});
