@@ -51,6 +51,8 @@ toml_dep = dependency('tomlplusplus')
 pugixml_dep = dependency('pugixml')
 zlib_dep = dependency('zlib')
 cli11_dep = dependency('CLI11')
+mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+summary('MPI', mpi_dep.found(), bool_yn: true)
 
 # CPU kernels are compiled once for each entry and chosen at run time. The narrowest comes first, so that
 # the linker keeps its copy of any inline function that several of them emit.
@@ -99,6 +101,7 @@ hpp_command = executable('hpp',
     core_dep,
     grid_dep,
     case_dep,
+    job_dep,
     json_dep,
     lb_dep,
     poisson_dep,

@@ -39,7 +39,10 @@ points_library = shared_library('hpp_points', objects: shared_objects['points'],
 whole_library = shared_library('hpp', objects: shared_objects['rest'], link_with: points_library,
                                kwargs: shared_settings)
 
-installed_targets = [hpp_command, points_library, whole_library]
+mpi_library = shared_library('hpp_mpi', objects: job_libs[0].extract_all_objects(recursive: true),
+  link_with: points_library, kwargs: shared_settings + {'dependencies': [fmt_dep, mpi_dep, openmp_dep]})
+
+installed_targets = [hpp_command, points_library, whole_library, mpi_library]
 
 meson.override_dependency('hpp-points',
   declare_dependency(link_with: points_library, include_directories: public_inc))

@@ -252,7 +252,7 @@ void addAnalyseCommand(CLI::App& app) {
     if (flag->get_name() != "--phase") arguments->fileFlags.push_back(flag);
   }
   arguments->device.addTo(command);
-  command.callback([arguments] { analyse(*arguments); });
+  command.callback(onFirstRankOnly([arguments] { analyse(*arguments); }));
 }
 
 void addSampleCommand(CLI::App& app) {
@@ -277,7 +277,7 @@ void addSampleCommand(CLI::App& app) {
       .add_flag("--grid", arguments->grid,
                 "Evenly spaced orientations; with a lattice, in one fundamental zone")
       ->excludes(components, harmonics, seed);
-  command.callback([arguments] { sample(*arguments); });
+  command.callback(onFirstRankOnly([arguments] { sample(*arguments); }));
 }
 
 }  // namespace

@@ -14,8 +14,30 @@ namespace hpp::cli {
 namespace {
 
 bool barIsOpen = false;
+const MpiJob* currentJob = nullptr;
+bool speaks = true;
+
+void printLine(const std::string& message) {
+  fmt::print(stderr, "{}{}\n", std::exchange(barIsOpen, false) ? "\n" : "", message);
+}
 
 }  // namespace
+
+void joinJob(const MpiJob* job) {
+  currentJob = job;
+  speaks = job == nullptr || job->rank() == 0;
+}
+
+std::function<void()> onFirstRankOnly(std::function<void()> work) {
+  return [work = std::move(work)] {
+    currentJob = nullptr;
+    if (speaks) work();
+  };
+}
+
+ExecutionContext DeviceOptions::context() const {
+  return currentJob != nullptr ? currentJob->context(device, threads) : makeContext(device, threads);
+}
 
 void DeviceOptions::addTo(CLI::App& command) {
   command.add_option("--device", device, "auto (the default), cpu or cuda");
@@ -29,8 +51,10 @@ void refuseToOverwrite(const std::string& input, const std::string& output) {
 }
 
 void say(const std::string& message) {
-  fmt::print(stderr, "{}{}\n", std::exchange(barIsOpen, false) ? "\n" : "", message);
+  if (speaks) printLine(message);
 }
+
+void sayError(const std::string& message) { printLine("hpp: error: " + message); }
 
 Progress progressBar(std::string label) {
   const bool terminal = isatty(STDERR_FILENO) != 0;
@@ -38,7 +62,7 @@ Progress progressBar(std::string label) {
     constexpr int width = 30;
     const int percent = std::clamp(static_cast<int>(100 * fraction), 0, 100);
     const int stage = terminal ? percent : percent / 25;
-    if (std::exchange(shown, stage) == stage) return;
+    if (std::exchange(shown, stage) == stage || !speaks) return;
     barIsOpen = terminal && percent < 100;
     fmt::print(stderr, "{}{} [{:<{}}] {:3}%{}", terminal ? "\r" : "", label,
                std::string(percent * width / 100, '#'), width, percent, barIsOpen ? "" : "\n");

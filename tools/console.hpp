@@ -1,10 +1,12 @@
 // What the subcommands share: device options, messages and the progress bar.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "commands.hpp"
 #include "hpp/core/context.hpp"
+#include "hpp/core/mpi.hpp"
 #include "hpp/core/progress.hpp"
 
 namespace hpp::cli {
@@ -15,14 +17,25 @@ struct DeviceOptions {
 
   /// Adds --device and --threads.
   void addTo(CLI::App& command);
-  [[nodiscard]] ExecutionContext context() const { return makeContext(device, threads); }
+
+  /// Spans the ranks of the job, if the command has one.
+  [[nodiscard]] ExecutionContext context() const;
 };
+
+/// Makes this process one rank of a job, of which only the first speaks. Null for a process by itself.
+void joinJob(const MpiJob* job);
+
+/// The work of a command that is not split: the first rank does it, with a context of its own.
+std::function<void()> onFirstRankOnly(std::function<void()> work);
 
 /// Throws InputError if the two names are one file.
 void refuseToOverwrite(const std::string& input, const std::string& output);
 
-/// One line on standard error.
+/// One line on standard error, from the first rank.
 void say(const std::string& message);
+
+/// The same from any rank.
+void sayError(const std::string& message);
 
 /// A bar on standard error: redrawn on a terminal, and a line for each quarter elsewhere.
 Progress progressBar(std::string label);

@@ -229,7 +229,7 @@ void addFitCommand(CLI::App& app) {
   command.add_option("--phase", arguments.phase, "Which of several phases to fit, from 1");
   command.add_option("--sample", arguments.sample, "Simulate at most so many grains of each phase")
       ->capture_default_str();
-  command.callback([shared] { fit(*shared); });
+  command.callback(onFirstRankOnly([shared] { fit(*shared); }));
 }
 
 }  // namespace hpp::cli

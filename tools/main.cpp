@@ -1,8 +1,9 @@
 // The hpp command: parses the command line, and turns exceptions into messages and exit statuses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <new>
+#include <optional>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -13,10 +14,10 @@ namespace {
 
 constexpr int badInput = 2;
 
-int fail(const char* message, int status) {
-  hpp::cli::say(fmt::format("hpp: error: {}", message));
-  return status;
-}
+struct Outcome {
+  int status = 0;
+  std::string message = {};
+};
 
 /// CLI11 would read 010 as eight.
 void readIntegersAsDecimal(CLI::App& command) {
@@ -31,10 +32,11 @@ void readIntegersAsDecimal(CLI::App& command) {
   for (CLI::App* subcommand : command.get_subcommands({})) readIntegersAsDecimal(*subcommand);
 }
 
-int run(int argc, char** argv) {
+void run(int argc, char** argv) {
   CLI::App app("Crystal plasticity on spectral databases.", "hpp");
   app.set_version_flag("--version",
-                       fmt::format("hpp {}{}", hpp::version, hpp::cudaBuilt ? " with CUDA" : ""));
+                       fmt::format("hpp {}{}{}", hpp::version, hpp::cudaBuilt ? " with CUDA" : "",
+                                   hpp::mpiBuilt ? (hpp::cudaBuilt ? " and MPI" : " with MPI") : ""));
   app.require_subcommand(1);
   hpp::cli::addRunCommand(app);
   hpp::cli::addDamaskCommand(app);
@@ -49,7 +51,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    hpp::cli::onFirstRankOnly([&] { app.exit(request); })();
   } catch (const CLI::ParseError& error) {
     if (const auto unknown = app.remaining(true); !unknown.empty() && error.get_name() == "RequiredError") {
       throw hpp::InputError(
@@ -57,19 +59,36 @@ int run(int argc, char** argv) {
     }
     throw hpp::InputError(fmt::format("{} (see hpp --help)", error.what()));
   }
-  return 0;
+}
+
+Outcome attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (const hpp::InputError& error) {
+    return {badInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {badInput, "not enough host memory for this problem"};
+  } catch (const std::exception& error) {
+    return {1, error.what()};
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const hpp::InputError& error) {
-    return fail(error.what(), badInput);
-  } catch (const std::bad_alloc&) {
-    return fail("not enough host memory for this problem", badInput);
-  } catch (const std::exception& error) {
-    return fail(error.what(), 1);
-  }
+  std::optional<hpp::MpiJob> job;
+  const Outcome outcome = attempt([&] {
+    if (hpp::MpiJob::launched()) {
+      hpp::cli::joinJob(&job.emplace());
+      if (!job->sameEverywhere(fmt::format("{}", fmt::join(argv + 1, argv + argc, "\n")))) {
+        throw hpp::InputError("the ranks were given different arguments; set HPP_MPI=0 to run them apart");
+      }
+    }
+    run(argc, argv);
+  });
+  const auto report = [&] { hpp::cli::sayError(outcome.message); };
+  if (job) return job->conclude(outcome.status, report);
+  if (outcome.status != 0) report();
+  return outcome.status;
 }

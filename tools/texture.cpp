@@ -56,7 +56,7 @@ void addTextureCommand(CLI::App& app) {
   command.add_option("-o,--output", arguments->output,
                      "Write it as .csv, .tex (VPSC), or a .vti grid with a .csv of its grains");
   addTextureFlags(command, arguments->options);
-  command.callback([arguments] { inspect(*arguments); });
+  command.callback(onFirstRankOnly([arguments] { inspect(*arguments); }));
 }
 
 }  // namespace hpp::cli

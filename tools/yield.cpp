@@ -66,7 +66,7 @@ void addYieldCommand(CLI::App& app) {
   command.add_flag("--orthotropic", options.orthotropic, "Give the texture the symmetry of rolled sheet");
   command.add_option("--sample", options.sample, "Solve at most so many grains of each phase")
       ->capture_default_str();
-  command.callback([arguments] { findYield(*arguments); });
+  command.callback(onFirstRankOnly([arguments] { findYield(*arguments); }));
 }
 
 }  // namespace hpp::cli

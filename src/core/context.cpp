@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/cuda_runtime.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/core/error.hpp"
 
@@ -47,6 +48,10 @@ InstructionSet defaultInstructionSet() {
 }
 
 int ExecutionContext::threadCount() const { return threads > 0 ? threads : omp_get_max_threads(); }
+
+int ExecutionContext::rank() const { return ranks != nullptr ? ranks->index : 0; }
+
+int ExecutionContext::rankCount() const { return ranks != nullptr ? ranks->count : 1; }
 
 void ExecutionContext::synchronize() const {
   if constexpr (cudaBuilt) {

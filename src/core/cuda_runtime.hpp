@@ -11,12 +11,18 @@ namespace hpp::detail::gpu {
 /// Empty if the current GPU runs this build's kernels.
 std::string whyUnavailable();
 std::string deviceName();
+
+/// Makes GPU `turn` current, counting round those that are visible. Does nothing if there is none.
+void takeTurn(int turn);
+
 void synchronize(Stream stream);
 std::size_t freeBytes();
 
 /// Null if there is no room.
 void* allocate(std::size_t bytes);
 void release(void* memory) noexcept;
+void* allocatePinned(std::size_t bytes);
+void releasePinned(void* memory) noexcept;
 void copy(void* target, const void* source, std::size_t bytes, Stream stream);
 void fill(void* target, int value, std::size_t bytes, Stream stream);
 

@@ -1,5 +1,5 @@
 core_libs = [static_library('hpp_core',
-  'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'rotation.cpp',
+  'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
   include_directories: private_inc,
   dependencies: [fmt_dep, openmp_dep, hdf5_dep, fftw_dep])]
 if with_cuda
@@ -8,3 +8,13 @@ if with_cuda
 endif
 core_dep = declare_dependency(link_with: core_libs, include_directories: public_inc,
   dependencies: [fmt_dep, openmp_dep, cuda_dep])
+
+# Apart from the rest, so that a program with an MPI of its own, or with none, does not load this one.
+job_args = ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX']
+if mpi_dep.found() and meson.get_compiler('c').has_header_symbol('mpi-ext.h', 'MPIX_Query_cuda_support',
+                                                                 prefix: '#include <mpi.h>', dependencies: mpi_dep)
+  job_args += '-DHPP_MPI_ANSWERS_ON_CUDA'
+endif
+job_libs = [static_library('hpp_job', mpi_dep.found() ? ['mpi_job.cpp', 'mpi_ranks.cpp'] : 'mpi_absent.cpp',
+  cpp_args: job_args, include_directories: private_inc, dependencies: [core_dep, mpi_dep])]
+job_dep = declare_dependency(link_with: job_libs, dependencies: core_dep)

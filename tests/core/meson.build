@@ -1,2 +1,2 @@
-test_programs += [[executable('test_core', 'algebra.cpp', 'files.cpp', 'memory_and_fft.cpp',
-  dependencies: test_support_dep), ['host', 'device']]]
+test_programs += [[executable('test_core', 'algebra.cpp', 'files.cpp', 'memory_and_fft.cpp', 'ranks.cpp',
+  dependencies: test_support_dep), ['host', 'device', 'ranks']]]

@@ -3,7 +3,9 @@
 #include <fstream>
 #include <iostream>
 
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
+#include "hpp/core/mpi.hpp"
 #include "support/support.hpp"
 
 namespace hpp::test {
@@ -11,6 +13,8 @@ namespace {
 
 std::string deviceName;
 std::filesystem::path referenceFolder;
+const MpiJob* job = nullptr;
+ExecutionContext everyRank;
 
 /// A misspelt or emptied suite must not pass.
 struct RequireTests : doctest::ConsoleReporter {
@@ -29,7 +33,7 @@ int skip(const char* reason) {
 
 }  // namespace
 
-ExecutionContext context() { return makeContext(deviceName); }
+ExecutionContext context() { return job != nullptr ? everyRank : makeContext(deviceName); }
 
 std::filesystem::path referenceFile(const std::string& relativePath) {
   return referenceFolder / relativePath;
@@ -37,17 +41,21 @@ std::filesystem::path referenceFile(const std::string& relativePath) {
 
 ScratchFolder::ScratchFolder() {
   std::string pattern = std::filesystem::temp_directory_path() / "hpp-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw Error("cannot make " + pattern);
+  detail::onFirstRank(everyRank, [&] {
+    if (mkdtemp(pattern.data()) == nullptr) throw Error("cannot make " + pattern);
+  });
+  detail::broadcast(everyRank, pattern);
   path_ = pattern;
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  if (std::uncaught_exceptions() == 0) detail::meet(everyRank);
+  if (everyRank.rank() == 0) std::filesystem::remove_all(path_, ignored);
 }
 
 std::filesystem::path ScratchFolder::write(const std::string& name, const std::string& content) const {
-  std::ofstream(path_ / name, std::ios::binary) << content;
+  detail::onFirstRank(everyRank, [&] { std::ofstream(path_ / name, std::ios::binary) << content; });
   return path_ / name;
 }
 
@@ -78,5 +86,13 @@ int main(int argc, char** argv) {
   doctest::Context runner(argc, argv);
   runner.addFilter("test-suite", suite.c_str());
   runner.addFilter("reporters", "checked");
-  return runner.run();
+  if (suite != "ranks") return runner.run();
+
+  hpp::MpiJob ranks;
+  job = &ranks;
+  everyRank = ranks.context(deviceName);
+  // A rank that left one test early would otherwise meet the others in a different one.
+  if (ranks.rankCount() > 1) runner.setOption("abort-after", 1);
+  runner.setOption("minimal", ranks.rank() > 0);
+  return ranks.conclude(runner.run(), [&] { std::cerr << "rank " << ranks.rank() << " failed\n"; });
 }

@@ -4,7 +4,8 @@
 //   device     runs on the CPU and on a GPU, through test::context()
 //   gpu        runs only on a GPU
 //   reference  like device, and reads reference data that is kept outside the repository
-//   slow       like device, and runs only under `tools/test --all`
+//   ranks      like device, under mpirun on 1 to 4 ranks; context() spans them, and context().alone() does
+//   not slow       like device, and runs only under `tools/test --all`
 // A suite whose GPU or data is missing exits with status 77, which reports it as skipped.
 #pragma once
 
@@ -23,7 +24,7 @@ ExecutionContext context();
 
 std::filesystem::path referenceFile(const std::string& relativePath);
 
-/// A fresh folder that is removed with this object.
+/// A fresh folder that is removed with this object. The ranks share one, and make and remove it together.
 class ScratchFolder {
  public:
   ScratchFolder();

@@ -8,6 +8,10 @@ struct CUstream_st;
 
 namespace hpp {
 
+namespace detail {
+class Ranks;
+}
+
 enum class Device { Cpu, Cuda };
 
 /// The same type as cudaStream_t; null is the default stream.
@@ -27,12 +31,21 @@ struct ExecutionContext {
   Stream stream = nullptr;
   int threads = 0;  ///< CPU threads; 0 takes OpenMP's default.
   InstructionSet instructionSet = defaultInstructionSet();
+  const detail::Ranks* ranks = nullptr;  ///< Set by MpiJob::context (core/mpi.hpp); null for one process.
 
   [[nodiscard]] bool onGpu() const { return device == Device::Cuda; }
   [[nodiscard]] int threadCount() const;
 
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int rankCount() const;
+
   /// The same settings for work in host memory.
-  [[nodiscard]] ExecutionContext host() const { return {Device::Cpu, nullptr, threads, instructionSet}; }
+  [[nodiscard]] ExecutionContext host() const {
+    return {Device::Cpu, nullptr, threads, instructionSet, ranks};
+  }
+
+  /// The same settings for work that this rank does by itself.
+  [[nodiscard]] ExecutionContext alone() const { return {device, stream, threads, instructionSet, nullptr}; }
 
   /// Waits for the work queued on the stream.
   void synchronize() const;

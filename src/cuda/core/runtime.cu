@@ -31,6 +31,12 @@ std::string deviceName() {
   return properties.name;
 }
 
+void takeTurn(int turn) {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) return forgetLastError();
+  HPP_CHECK_CUDA(cudaSetDevice(turn % count));
+}
+
 void synchronize(Stream stream) { HPP_CHECK_CUDA(cudaStreamSynchronize(stream)); }
 
 std::size_t freeBytes() {
@@ -53,6 +59,14 @@ void* allocate(std::size_t bytes) {
 
 // A destructor cannot report. An earlier kernel's fault is sticky, so the next checked call raises it.
 void release(void* memory) noexcept { static_cast<void>(cudaFree(memory)); }
+
+void* allocatePinned(std::size_t bytes) {
+  void* memory = nullptr;
+  HPP_CHECK_CUDA(cudaMallocHost(&memory, bytes));
+  return memory;
+}
+
+void releasePinned(void* memory) noexcept { static_cast<void>(cudaFreeHost(memory)); }
 
 void copy(void* target, const void* source, std::size_t bytes, Stream stream) {
   HPP_CHECK_CUDA(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream));
