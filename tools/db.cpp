@@ -34,11 +34,13 @@ void build(const Arguments& arguments) {
                                   arguments.perDataset};
   settings.validate();
   refuseToOverwrite(arguments.input, arguments.output);
-  static_cast<void>(AtomicFile(arguments.output));  // Fails now rather than after the build.
   const auto start = std::chrono::steady_clock::now();
   const ExecutionContext context = arguments.device.context();
+  if (context.rank() == 0)
+    static_cast<void>(AtomicFile(arguments.output));  // Fails now, not after the build.
   const CrystalDatabase database =
       CrystalDatabase::build(context, problem.phases[0].material, settings, progressBar("database"));
+  if (context.rank() > 0) return;
   database.save(arguments.output);
   say(fmt::format("wrote {}: {} terms for {}, in {:.3g} s on {}", arguments.output, database.terms(),
                   problem.phases[0].material.name,
@@ -107,7 +109,9 @@ void addDatabaseCommands(CLI::App& app) {
       *app.add_subcommand("db", "Build, inspect and import spectral databases")->require_subcommand(1);
   const auto add = [&](const char* name, const char* help, const char* input,
                        void (*action)(const Arguments&)) {
-    CLI::App* command = group.add_subcommand(name, help)->callback([=] { action(*arguments); });
+    const std::function<void()> work = [=] { action(*arguments); };
+    CLI::App* command =
+        group.add_subcommand(name, help)->callback(action == build ? work : onFirstRankOnly(work));
     command->add_option("file", arguments->input, input)->required();
     return command;
   };

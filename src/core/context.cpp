@@ -60,10 +60,11 @@ void ExecutionContext::synchronize() const {
 }
 
 std::string ExecutionContext::describe() const {
+  const std::string each = rankCount() > 1 ? fmt::format("{} ranks, each on ", rankCount()) : "";
   if constexpr (cudaBuilt) {
-    if (onGpu()) return detail::gpu::deviceName();
+    if (onGpu()) return each + detail::gpu::deviceName();
   }
-  return fmt::format("CPU ({}, {} thread{})", name(instructionSet), threadCount(),
+  return fmt::format("{}CPU ({}, {} thread{})", each, name(instructionSet), threadCount(),
                      threadCount() == 1 ? "" : "s");
 }
 

@@ -10,6 +10,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/ranks.hpp"
+#include "taylor/database_broadcast.hpp"
+
 namespace hpp {
 namespace {
 
@@ -73,18 +76,20 @@ CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& 
   settings.validate();
   const Messages say = messages ? messages : [](const std::string&) {};
   const std::filesystem::path folder = databaseCacheFolder();
-  if (folder.empty()) {
+  if (detail::onAnyRank(context, folder.empty())) {
     say("neither XDG_CACHE_HOME nor HOME is set, so the database will not be kept");
     return CrystalDatabase::build(context, material, settings, progress);
   }
   const std::filesystem::path entry = folder / entryName(material, settings);
-  if (auto database = readEntry(entry, material, {})) return *database;
-
-  std::error_code ignored;  // Saving reports it.
-  std::filesystem::create_directories(folder, ignored);
-  const BuildLock lock(entry);
-  lock.acquire(say);
-  if (auto database = readEntry(entry, material, say)) return *database;
+  std::optional<BuildLock> lock;
+  const auto cached = detail::databaseFromFirstRank(context, [&] {
+    if (auto database = readEntry(entry, material, {})) return database;
+    std::error_code ignored;  // Saving reports it.
+    std::filesystem::create_directories(folder, ignored);
+    lock.emplace(entry).acquire(say);
+    return readEntry(entry, material, say);
+  });
+  if (cached) return *cached;
   // Announced with the first progress, so that a build which is refused leaves one line.
   bool announced = false;
   CrystalDatabase database = CrystalDatabase::build(context, material, settings, [&](double fraction) {
@@ -93,7 +98,7 @@ CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& 
     if (progress) progress(fraction);
   });
   try {
-    database.save(entry);
+    if (context.rank() == 0) database.save(entry);
   } catch (const Error& error) {
     say(fmt::format("warning: the database was not kept: {}", error.what()));
   }

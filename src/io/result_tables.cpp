@@ -96,6 +96,21 @@ void writeRows(std::ostream& stream, std::span<const EulerAngles<double>> degree
     stream << fmt::format("{},{},{},{}\n", fmt::join(degrees[at].values, ","), weights[at], phase + 1, name);
 }
 
+std::int64_t rowCount(const Integrator& integrator, const Phase& phase) {
+  const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
+  return voxel != nullptr ? voxel->microstructure().cellCount() : phase.texture.size();
+}
+
+struct GrainRows {
+  std::vector<Quaternion<double>> orientations;
+  std::vector<double> weights;
+};
+
+GrainRows rowsFrom(const Integrator& integrator, int phase, std::int64_t first, std::int64_t total) {
+  const std::int64_t count = std::min(mostGrainsWritten, total - first);
+  return {integrator.orientations(phase, first, count), integrator.weights(phase, first, count)};
+}
+
 }  // namespace
 
 void writeCurve(const Case& problem, const Integrator& integrator, AtomicFile& csv, Hdf5File& archive) {
@@ -109,8 +124,7 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
   csv.write([&](std::ostream& stream) {
     stream << (several ? "phi1,Phi,phi2,weight,phase,phase_name\n" : textureCsvHeader);
     for (int phase = 0; phase < std::ssize(phases); ++phase) {
-      const std::int64_t count =
-          voxel != nullptr ? voxel->microstructure().cellCount() : phases[phase].texture.size();
+      const std::int64_t count = rowCount(integrator, phases[phase]);
       const std::string anglesName = fmt::format("phases/{}/texture/euler", phase);
       const std::string weightsName = fmt::format("phases/{}/texture/weight", phase);
       archive.createDataset<double>(anglesName, {count, 3});
@@ -118,11 +132,12 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
       archive.setText(anglesName, "convention", "Bunge phi1, Phi, phi2");
       archive.createDataset<double>(weightsName, {count});
       archive.setText(weightsName, "units", "1");
-      for (std::int64_t first = 0; first < count && stream; first += mostGrainsWritten) {
-        const auto orientations =
-            integrator.orientations(phase, first, std::min(mostGrainsWritten, count - first));
+      for (std::int64_t first = 0; first < count; first += mostGrainsWritten) {
+        if (!stream) return;
+        GrainRows rows = rowsFrom(integrator, phase, first, count);
+        const std::vector<Quaternion<double>>& orientations = rows.orientations;
         std::vector<EulerAngles<double>> degrees(orientations.size());
-        std::vector<double> weights = integrator.weights(phase, first, std::ssize(orientations));
+        std::vector<double>& weights = rows.weights;
 #pragma omp parallel for num_threads(context.threadCount())
         for (std::int64_t at = 0; at < std::ssize(orientations); ++at) {
           degrees[at] = (1 / degree) * toEuler(orientations[at]);
@@ -147,6 +162,14 @@ void writeGrains(const ExecutionContext& context, const Integrator& integrator, 
       }
     }
   });
+}
+
+void sendGrains(const Integrator& integrator, std::span<const Phase> phases) {
+  for (int phase = 0; phase < std::ssize(phases); ++phase) {
+    const std::int64_t count = rowCount(integrator, phases[phase]);
+    for (std::int64_t first = 0; first < count; first += mostGrainsWritten)
+      rowsFrom(integrator, phase, first, count);
+  }
 }
 
 void writeGrainMeans(const VoxelIntegrator& integrator, AtomicFile& csv, Hdf5File& archive) {

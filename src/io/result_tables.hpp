@@ -13,6 +13,9 @@ void writeCurve(const Case& problem, const Integrator& integrator, AtomicFile& c
 void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::span<const Phase> phases,
                  AtomicFile& csv, Hdf5File& archive);
 
+/// The other ranks' part while the first is in writeGrains().
+void sendGrains(const Integrator& integrator, std::span<const Phase> phases);
+
 void writeGrainMeans(const VoxelIntegrator& integrator, AtomicFile& csv, Hdf5File& archive);
 
 void writeLatticeStrains(const Integrator& integrator, std::span<const Phase> phases,

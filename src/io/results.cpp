@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/io/result_folder.hpp"
 #include "hpp/io/vti.hpp"
@@ -43,8 +44,8 @@ void writeFields(const VoxelIntegrator& integrator, const std::filesystem::path&
   });
 }
 
-void writePoleFigures(const Integrator& integrator, std::size_t phase, Hdf5File& archive) {
-  for (const PoleFigure& figure : integrator.poleFigures(phase)) {
+void writePoleFigures(std::span<const PoleFigure> figures, std::size_t phase, Hdf5File& archive) {
+  for (const PoleFigure& figure : figures) {
     const std::string group = fmt::format("phases/{}/pole_figures/{}", phase, figure.plane);
     archive.write<double>(group + "/weight", {PoleFigure::cells, PoleFigure::cells}, figure.weight);
     archive.write<double>(group + "/area", {PoleFigure::cells, PoleFigure::cells}, figure.area);
@@ -57,15 +58,15 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
                         const VoxelIntegrator* voxel, const RunSummary& run) {
   rusage usage{};
   if (getrusage(RUSAGE_SELF, &usage) != 0) throw Error("cannot read this process's use of memory");
-  const std::int64_t peak = memoryUse(context.device).peak;
+  const std::int64_t peak = reducedOverRanks(context, memoryUse(context.device).peak, Reduction::Max);
   nlohmann::ordered_json json{
       {"format_version", formatVersion},
       {"hpp_version", version},
       {"device", name(context.device)},
-      {"device_name", context.describe()},
+      {"device_name", context.alone().describe()},
       {"instruction_set", name(context.instructionSet)},
       {"threads", context.threadCount()},
-      {"ranks", 1},
+      {"ranks", context.rankCount()},
       {"material", describeMaterials(phases)},
       {"model", voxel != nullptr ? "fft" : "taylor"},
       {"elastic", problem.elastic},
@@ -80,8 +81,9 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
       {"solve_seconds", run.solveSeconds},
       {"grain_steps_per_second", run.grainStepsPerSecond()},
       {"peak_memory_bytes", peak},
-      {"bytes_per_grain", static_cast<double>(peak) / static_cast<double>(run.grains)},
-      {"peak_resident_bytes", std::int64_t{usage.ru_maxrss} * 1024}};
+      {"bytes_per_grain", static_cast<double>(peak) * context.rankCount() / static_cast<double>(run.grains)},
+      {"peak_resident_bytes",
+       reducedOverRanks<std::int64_t>(context, usage.ru_maxrss, Reduction::Max) * 1024}};
   for (const Phase& phase : phases)
     json["phases"].push_back({{"material", phase.material.name}, {"fraction", phase.fraction}});
   if (voxel != nullptr) {
@@ -107,6 +109,17 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
                   const Integrator& integrator, const RunSummary& summary,
                   const std::filesystem::path& folder) {
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
+  const bool withGrains = problem.writeTexture.value_or(summary.grains <= mostGrainsWritten);
+  std::vector<std::vector<PoleFigure>> figures;
+  for (std::size_t phase = 0; phase < phases.size(); ++phase)
+    figures.push_back(integrator.poleFigures(phase));
+  if (context.rank() > 0) {
+    // The others only answer the first rank's questions, in its order.
+    if (withGrains) sendGrains(integrator, phases);
+    summaryText(context, problem, phases, voxel, summary);
+    return meet(context);
+  }
+
   AtomicFile archiveFile(folder / ResultFiles::archive);
   Hdf5File archive(archiveFile.temporaryPath(), Hdf5File::Mode::Create);
   archive.setFormat("hpp result", formatVersion);
@@ -116,13 +129,13 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     archive.setText(group, "material", phases[phase].material.name);
     archive.setText(group, "flow_rule", phases[phase].material.flowRule());
     archive.setNumber(group, "fraction", phases[phase].fraction);
-    writePoleFigures(integrator, phase, archive);
+    writePoleFigures(figures[phase], phase, archive);
   }
 
   AtomicFile curve(folder / ResultFiles::curve);
   writeCurve(problem, integrator, curve, archive);
   std::optional<AtomicFile> texture;
-  if (problem.writeTexture.value_or(summary.grains <= mostGrainsWritten)) {
+  if (withGrains) {
     writeGrains(context, integrator, phases, texture.emplace(folder / ResultFiles::texture), archive);
   }
   std::optional<AtomicFile> latticeStrains;
@@ -156,6 +169,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   commitOrClear(grainMeans, ResultFiles::grainMeans);
   commitOrClear(fields, ResultFiles::fields);
   summaryFile.commit();
+  meet(context);
 }
 
 }  // namespace hpp::detail

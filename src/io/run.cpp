@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/ranks.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/checkpoint.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
@@ -90,7 +91,8 @@ void requireSamePath(const Case& problem, const Integrator& integrator,
   }
 }
 
-void takeSteps(const Case& problem, const RunOptions& options, Integrator& integrator, RunSummary& summary) {
+void takeSteps(const ExecutionContext& context, const Case& problem, const RunOptions& options,
+               Integrator& integrator, RunSummary& summary) {
   const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;
   const std::int64_t every = problem.checkpointEvery;
   for (std::int64_t done = summary.resumedSteps; done < summary.steps;) {
@@ -106,9 +108,10 @@ void takeSteps(const Case& problem, const RunOptions& options, Integrator& integ
     done += count;
     summary.solveSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-    const bool stopping = done < summary.steps && options.shouldStop && options.shouldStop();
+    const bool stopping =
+        done < summary.steps && detail::onAnyRank(context, options.shouldStop && options.shouldStop());
     if (stopping || (every > 0 && (done % every == 0 || done == summary.steps)))
-      writeCheckpoint(checkpoint, integrator);
+      writeCheckpoint(context, checkpoint, integrator);
     if (stopping)
       throw Error(fmt::format("stopped after step {} of {}; continue with --resume", done, summary.steps));
     if (options.solveProgress)
@@ -186,7 +189,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   summary.droppedPoints = aggregate.dropped;
   chooseMethod(context, problem, aggregate, summary);
   const std::optional<CrystalDatabase> database = namedDatabase(problem);
-  prepareFolder(options.output);
+  detail::onFirstRank(context, [&] { prepareFolder(options.output); });
 
   for (const Load& load : problem.loads) summary.steps += load.steps;
   for (Phase& phase : aggregate.phases) {
@@ -216,7 +219,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   const std::unique_ptr<Integrator> integrator =
       makeIntegrator(context, problem, aggregate, summary.precision);
   if (options.resume) {
-    readCheckpoint(checkpoint, *integrator);
+    readCheckpoint(context, checkpoint, *integrator);
     requireSamePath(problem, *integrator, checkpoint);
     summary.resumedSteps = std::ssize(integrator->history());
     news.push_back(fmt::format("resuming after step {}", summary.resumedSteps));
@@ -228,7 +231,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
     detail::writeResults(context, problem, aggregate.phases, *integrator, summary, options.output);
   };
   try {
-    takeSteps(problem, options, *integrator, summary);
+    takeSteps(context, problem, options, *integrator, summary);
   } catch (const NotConverged& failure) {
     // Under a plain load, rigid Taylor grains fail in the middle of a pass, so they match no step of the
     // curve.

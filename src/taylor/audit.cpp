@@ -27,12 +27,13 @@ Audit<T>::Audit(const ExecutionContext& context, const Material& material, const
       zone_(context, material.lattice),
       originals_(context, material, sample, false),
       twins_(context, material, sample, true),
-      originalRecords_(context.device, sample.size() * stepsPerPass_),
-      twinRecords_(context.device, sample.size() * stepsPerPass_),
-      partials_(context.device, (sample.size() / CompareTwins<T>::grainsPerSum + 1) * stepsPerPass_),
+      originalRecords_(context.device, twins_.share().count * stepsPerPass_),
+      twinRecords_(context.device, twins_.share().count * stepsPerPass_),
+      partials_(context.device, CompareTwins<T>::runsOf(twins_.share().count) * stepsPerPass_),
       sum_(context, stepsPerPass_ * sumsPerStep) {
-  std::vector<double> weights(sample.size());
-  for (std::int64_t id = 0; id < sample.size(); ++id) weights[id] = sample.weight(id);
+  std::vector<double> weights;
+  for (std::int64_t id = twins_.share().first; id < twins_.share().end(); ++id)
+    weights.push_back(sample.weight(id));
   weights_ = {context, weights};
   if (sample.size() < texture.size()) {
     const auto drawn = static_cast<double>(sample.size());
@@ -46,17 +47,17 @@ template <class T>
 void Audit<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& load, bool startsLoad,
                        std::span<PhaseStep> steps) {
   exact_.setTheta(load.theta);
-  const std::int64_t runs =
-      (twins_.size() + CompareTwins<T>::grainsPerSum - 1) / CompareTwins<T>::grainsPerSum;
+  const std::int64_t runs = CompareTwins<T>::runsOf(twins_.share().count);
   for (; !steps.empty(); startsLoad = false) {
     const int count = std::min(static_cast<int>(steps.size()), stepsPerPass_);
     originals_.advance(model, load, count, startsLoad, originalRecords_.data());
     twins_.advance(exact_, load, count, startsLoad, twinRecords_.data());
     forEach(context_, runs * count,
             CompareTwins<T>{zone_.view(), originalRecords_.data(), twinRecords_.data(), weights_.data(),
-                            twins_.size(), count, partials_.data()});
-    const std::vector<double> sums =
+                            twins_.share().count, count, partials_.data()});
+    std::vector<double> sums =
         sum_(reinterpret_cast<const double*>(partials_.data()), runs, count * sumsPerStep);
+    reduceOverRanks(context_, sums);
     auto next = sums.begin();
     for (PhaseStep& step : steps.first(count)) {
       for (double& value : step.correction.values) value = *next++;

@@ -25,6 +25,11 @@ template <class T>
 struct CompareTwins {
   static constexpr std::int64_t grainsPerSum = 16;
 
+  /// A rank with no grains still has a run, of zeros.
+  static std::int64_t runsOf(std::int64_t grains) {
+    return std::max<std::int64_t>(grains - 1, 0) / grainsPerSum + 1;
+  }
+
   Zone<T> zone;
   const GrainRecord<T>* originals;
   const GrainRecord<T>* twins;

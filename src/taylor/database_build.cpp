@@ -4,7 +4,9 @@
 #include <array>
 
 #include "core/for_each.hpp"
+#include "core/ranks.hpp"
 #include "hpp/texture/texture.hpp"
+#include "taylor/database_broadcast.hpp"
 #include "taylor/provenance.hpp"
 #include "taylor/response_model.hpp"
 #include "taylor/sampling.hpp"
@@ -14,7 +16,7 @@ namespace {
 
 constexpr int datasets = CrystalDatabase::datasets;
 
-/// [function][orientation][theta].
+/// [function][orientation][theta], on the first rank. The ranks share out the orientations.
 std::vector<float> solveGrid(const ExecutionContext& context, const Material& material,
                              const detail::SolvedGrid& grid, double phi2Period, const Progress& progress) {
   const double spacing = 2 * pi / grid.turn;
@@ -29,11 +31,19 @@ std::vector<float> solveGrid(const ExecutionContext& context, const Material& ma
   }
   const int thetas = grid.turn / 2;
   const std::size_t perFunction = orientations.size() * thetas;
-  std::vector<float> values(datasets * perFunction);
+  std::vector<float> values(context.rank() == 0 ? datasets * perFunction : 0);
+  // Whole SIMD batches, so that no bit depends on the number of ranks.
+  constexpr std::int64_t batch = detail::grainPadding;
+  const detail::Share batches = detail::shareOf(context, (std::ssize(orientations) + batch - 1) / batch);
+  orientations.resize(std::min(batches.end() * batch, std::ssize(orientations)));
+  orientations.erase(orientations.begin(),
+                     orientations.begin() + std::min(batches.first * batch, std::ssize(orientations)));
   detail::ResponseModel<double> model(context, material, Evaluator::Exact, {});
   for (int theta = 0; theta < thetas; ++theta) {
     model.setTheta(theta * spacing);
-    const std::vector<CrystalResponse<double>> responses = model.respond(orientations);
+    std::vector<CrystalResponse<double>> responses;
+    detail::failTogether(context, [&] { responses = model.respond(orientations); });
+    responses = detail::gatherToFirst(context, responses);
 #pragma omp parallel for num_threads(context.threadCount())
     for (int function = 0; function < datasets; ++function) {
       for (std::size_t at = 0; at < responses.size(); ++at) {
@@ -66,8 +76,10 @@ CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Ma
   const std::vector<SpectralAxis> axes{{grid.turn}, {grid.turn}, {grid.period, 2 * pi / fold}, {grid.turn}};
   const std::int64_t rows = std::int64_t{grid.turn} * grid.turn * grid.period;
   const int width = settings.perDataset ? 1 : datasets;
-  requireMemory(context.device, sizeof(float) * (width + 1.5) * static_cast<double>(rows * grid.turn),
-                fmt::format("a database on a grid of {}", grid.turn));
+  detail::onFirstRank(context, [&] {
+    requireMemory(context.device, sizeof(float) * (width + 1.5) * static_cast<double>(rows * grid.turn),
+                  fmt::format("a database on a grid of {}", grid.turn));
+  });
 
   const auto stage = [&](double start, double share) -> Progress {
     return [&progress, start, share](double fraction) {
@@ -78,20 +90,22 @@ CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Ma
   const Buffer<float> solved(context,
                              solveGrid(context, material, grid, axes[2].period, stage(0, solveShare)));
 
-  SpectralContents<double> contents{{}, detail::datasetNames(), detail::describeBuild(material, settings)};
-  for (int first = 0; first < datasets; first += width) {
-    const Sampler<float> unfold = [&](int offset, float* samples) {
-      const int function = first + offset;
-      detail::forEach(context, rows,
-                      detail::UnfoldSamples{grid, function,
-                                            solved.data() + solved.size() / datasets * function, samples});
-    };
-    const double share = (1 - solveShare) / datasets;
-    contents.series.push_back(
-        cast<double>(analyse(context, axes, width, unfold, {.maxTerms = settings.terms, .mirrorSets = true},
-                             stage(solveShare + share * first, share * width))));
-  }
-  return CrystalDatabase(std::move(contents));
+  return *detail::databaseFromFirstRank(context, [&] {
+    SpectralContents<double> contents{{}, detail::datasetNames(), detail::describeBuild(material, settings)};
+    for (int first = 0; first < datasets; first += width) {
+      const Sampler<float> unfold = [&](int offset, float* samples) {
+        const int function = first + offset;
+        detail::forEach(context, rows,
+                        detail::UnfoldSamples{grid, function,
+                                              solved.data() + solved.size() / datasets * function, samples});
+      };
+      const double share = (1 - solveShare) / datasets;
+      contents.series.push_back(
+          cast<double>(analyse(context, axes, width, unfold, {.maxTerms = settings.terms, .mirrorSets = true},
+                               stage(solveShare + share * first, share * width))));
+    }
+    return CrystalDatabase(std::move(contents));
+  });
 }
 
 std::vector<DatabaseError> checkDatabase(const ExecutionContext& context, const CrystalDatabase& database,

@@ -7,7 +7,8 @@
 namespace hpp::detail {
 
 /// Grains are sorted, exported and stored within chunks of this many consecutive ids, which bounds scratch
-/// memory and lets a tag name a grain in 32 bits. Checkpoints depend on it.
+/// memory and lets a tag name a grain in 32 bits. Checkpoints depend on it. The part of a chunk that one rank
+/// holds is a piece.
 inline constexpr std::int64_t chunkGrains = 1 << 22;
 
 /// Moves a grain to the zone and writes it, given its orientation in the frame that the arrays will have.
@@ -31,14 +32,16 @@ template <class T>
 struct SeedGrains {
   GrainArrays<T> grains;
   Zone<T> zone;
+  std::int64_t idOfGrainZero;
   std::int64_t first;
   const Quaternion<double>* given;  ///< Null for random orientations.
   std::uint64_t seed;
 
   HPP_HD void operator()(std::int64_t index) const {
-    const std::int64_t id = first + index;
-    placeGrain(grains, zone, id, cast<T>(given != nullptr ? given[index] : randomOrientation(seed, id)),
-               static_cast<std::uint32_t>(id % chunkGrains));
+    const std::int64_t grain = first + index;
+    const std::int64_t id = idOfGrainZero + grain;
+    placeGrain(grains, zone, grain, cast<T>(given != nullptr ? given[index] : randomOrientation(seed, id)),
+               static_cast<std::uint32_t>(math::smaller(id % chunkGrains, grain)));
   }
 };
 
@@ -97,23 +100,23 @@ struct Gather {
   HPP_HD void operator()(std::int64_t index) const { target[index] = source[order[index]]; }
 };
 
-/// Visits a chunk, and writes those of its grains whose ids are in a range: in sample components, in the
-/// order of their ids, and with the symmetries that were applied to them undone.
+/// Visits a piece, and writes those of its grains whose ids, counted from this rank's first, are in a range:
+/// in sample components, in the order of their ids, and with the symmetries that were applied to them undone.
 template <class T>
 struct ExportGrains {
   GrainArrays<T> grains;
   Zone<double> zone;
   Quaternion<double> frame;
-  std::int64_t chunkStart;
+  std::int64_t pieceStart;
   std::int64_t firstId;
   std::int64_t count;
   Quaternion<double>* orientations;
   double* weights;  ///< Null if they are equal.
 
   HPP_HD void operator()(std::int64_t index) const {
-    const std::int64_t grain = chunkStart + index;
+    const std::int64_t grain = pieceStart + index;
     const std::uint32_t tag = grains.tags[grain];
-    const std::int64_t at = chunkStart + (tag & tagPlaceMask) - firstId;
+    const std::int64_t at = pieceStart + (tag & tagPlaceMask) - firstId;
     if (at < 0 || at >= count) return;
     const Quaternion<double> stored = fromRodrigues(cast<double>(orientationOf(grains, grain)));
     orientations[at] =

@@ -28,38 +28,51 @@ template <class T>
 GrainSet<T>::GrainSet(const ExecutionContext& context, const Material& material, const Texture& texture,
                       bool exact)
     : context_(context),
+      total_(texture.size()),
+      share_(shareOf(context, total_)),
       exact_(exact),
       columns_((exact ? Column::end : Column::guess) + (texture.hasEqualWeights() ? 0 : 1)),
       hardening_(material.hardening),
       zone_(context, material.lattice),
       exportZone_(context, material.lattice),
-      blocks_(texture.size()),
+      blocks_(std::max<std::int64_t>(share_.count, 1)),
       partials_(context.device, blocks_.count * maxStepsPerPass * 5),
       sum_(context, maxStepsPerPass * 5) {
-  const std::int64_t stride = (texture.size() + grainPadding - 1) / grainPadding * grainPadding;
+  const std::int64_t stride = (share_.count + grainPadding - 1) / grainPadding * grainPadding;
   state_ = {context.device, stride * columns_};
   tags_ = {context.device, stride};
   state_.zero(context);
   tags_.zero(context);
-  grains_ = {state_.data(), tags_.data(), nullptr, texture.size(), stride};
+  partials_.zero(context);
+  grains_ = {state_.data(), tags_.data(), nullptr, share_.count, stride};
   if (const auto seed = texture.seed()) {
-    forEach(context, size(), SeedGrains<T>{grains_, zone_.view(), 0, nullptr, *seed});
+    forEach(context, share_.count, SeedGrains<T>{grains_, zone_.view(), share_.first, 0, nullptr, *seed});
     return;
   }
   if (!texture.hasEqualWeights()) grains_.weights = grains_.at(columns_ - 1, 0);
-  for (std::int64_t first = 0; first < size(); first += stagedGrains) {
+  for (std::int64_t first = 0; first < share_.count; first += stagedGrains) {
     std::vector<Quaternion<double>> orientations;
     std::vector<T> weights;
-    for (std::int64_t id = first; id < std::min(first + stagedGrains, size()); ++id) {
-      orientations.push_back(texture.orientation(id));
-      weights.push_back(static_cast<T>(texture.weight(id) * static_cast<double>(size())));
+    for (std::int64_t at = first; at < std::min(first + stagedGrains, share_.count); ++at) {
+      orientations.push_back(texture.orientation(share_.first + at));
+      weights.push_back(static_cast<T>(texture.weight(share_.first + at) * static_cast<double>(total_)));
     }
     const Buffer<Quaternion<double>> given(context, orientations);
-    forEach(context, given.size(), SeedGrains<T>{grains_, zone_.view(), first, given.data(), 0});
+    forEach(context, given.size(),
+            SeedGrains<T>{grains_, zone_.view(), share_.first, first, given.data(), 0});
     if (grains_.weights != nullptr)
       copyBytes(context, grains_.weights + first, weights.data(), weights.size() * sizeof(T));
     context.synchronize();
   }
+}
+
+template <class T>
+std::vector<Share> GrainSet<T>::pieces(const Share& ids) const {
+  const Share own = overlap(share_, ids);
+  std::vector<Share> found;
+  for (std::int64_t id = own.first; id < own.end(); id = found.back().end())
+    found.push_back(pieceOfChunk(id / chunkGrains * chunkGrains));
+  return found;
 }
 
 template <class T>
@@ -69,22 +82,23 @@ void GrainSet<T>::change(const LoadChange& change) {
               (Column::end - Column::guess) * grains_.stride * sizeof(T));
   }
   if (norm(Vector3<double>{change.turn[1], change.turn[2], change.turn[3]}) > 0) {
-    forEach(context_, size(),
+    forEach(context_, share_.count,
             ChangeFrame<T>{grains_, zone_.view(), cast<T>(change.turn), exact_ && change.keepGuesses});
   }
-  if (change.sort && size() > grainPadding) sort();
+  if (change.sort && share_.count > grainPadding) sort();
 }
 
 template <class T>
 void GrainSet<T>::sort() {
-  const std::int64_t largest = chunkSize(0);
+  const std::int64_t largest = std::min(chunkGrains, share_.count);
   // About as many cells as grains; the CPU gains nothing from cells finer than the table's.
   const int bitsPerAxis =
       std::min(static_cast<int>(std::bit_width<std::uint64_t>(largest)) / 3, context_.onGpu() ? 7 : 6);
   Buffer<std::uint32_t> arrays(context_.device, 4 * largest);
   Buffer<char> scratch;
-  for (std::int64_t first = 0; first < size(); first += chunkGrains) {
-    const std::int64_t count = chunkSize(first);
+  for (const Share& piece : pieces(share_)) {
+    const std::int64_t first = piece.first - share_.first;
+    const std::int64_t count = piece.count;
     std::uint32_t* keys = arrays.data();
     std::uint32_t* places = keys + 2 * largest;
     forEach(context_, count, MakeSortKeys<T>{grains_, zone_.view().limits, bitsPerAxis, first, keys, places});
@@ -111,11 +125,13 @@ void GrainSet<T>::sort() {
 template <class T>
 std::vector<Deviator<double>> GrainSet<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& load,
                                                    int steps, bool startsLoad, GrainRecord<T>* records) {
-  model.advance(grains_, blocks_,
-                {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
-                 hardening_, zone_.view(), records},
-                partials_.data());
-  const std::vector<double> sums = sum_(partials_.data(), blocks_.count, steps * 5);
+  if (share_.count > 0)
+    model.advance(grains_, blocks_,
+                  {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
+                   hardening_, zone_.view(), records},
+                  partials_.data());
+  std::vector<double> sums = sum_(partials_.data(), blocks_.count, steps * 5);
+  reduceOverRanks(context_, sums);
   std::vector<Deviator<double>> means(steps);
   for (int at = 0; at < steps * 5; ++at) {
     if (!std::isfinite(sums[at]))
@@ -127,88 +143,120 @@ std::vector<Deviator<double>> GrainSet<T>::advance(const ResponseModel<T>& model
 }
 
 template <class T>
-void GrainSet<T>::exportRange(const Quaternion<double>& frame, std::int64_t first, std::int64_t count,
+void GrainSet<T>::exportRange(const Quaternion<double>& frame, const Share& ids,
                               Quaternion<double>* orientations, double* weights) const {
-  for (std::int64_t start = first / chunkGrains * chunkGrains; start < first + count; start += chunkGrains) {
-    forEach(context_, chunkSize(start),
-            ExportGrains<T>{grains_, exportZone_.view(), frame, start, first, count, orientations, weights});
+  for (const Share& piece : pieces(ids)) {
+    forEach(context_, piece.count,
+            ExportGrains<T>{grains_, exportZone_.view(), frame, piece.first - share_.first,
+                            ids.first - share_.first, ids.count, orientations, weights});
   }
 }
 
 template <class T>
 std::vector<Quaternion<double>> GrainSet<T>::orientations(const Quaternion<double>& frame, std::int64_t first,
                                                           std::int64_t count) const {
-  requireRange(first, count, size());
-  std::vector<Quaternion<double>> result(count);
-  Buffer<Quaternion<double>> staged(context_.device, std::min(count, stagedGrains));
-  for (std::int64_t done = 0; done < count; done += stagedGrains) {
-    const std::int64_t part = std::min(stagedGrains, count - done);
-    exportRange(frame, first + done, part, staged.data(), nullptr);
+  requireRange(first, count, total_);
+  const Share own = overlap(share_, {first, count});
+  std::vector<Quaternion<double>> result(own.count);
+  Buffer<Quaternion<double>> staged(context_.device, std::min(own.count, stagedGrains));
+  for (std::int64_t done = 0; done < own.count; done += stagedGrains) {
+    const std::int64_t part = std::min(stagedGrains, own.count - done);
+    exportRange(frame, {own.first + done, part}, staged.data(), nullptr);
     copyBytes(context_, result.data() + done, staged.data(), part * sizeof(result[0]));
   }
-  return result;
+  if (context_.rankCount() == 1) return result;
+  return gatherToAll(context_, result);
+}
+
+template <class T>
+std::vector<std::uint32_t> GrainSet<T>::tagsOf(const Share& piece) const {
+  std::vector<std::uint32_t> tags(piece.count);
+  if (piece.count > 0)
+    copyBytes(context_, tags.data(), grains_.tags + (piece.first - share_.first),
+              tags.size() * sizeof(tags[0]));
+  return tags;
+}
+
+template <class T>
+std::vector<T> GrainSet<T>::columnById(int column, const Share& piece,
+                                       std::span<const std::uint32_t> tags) const {
+  if (piece.count == 0) return {};
+  std::vector<T> stored(piece.count);
+  copyBytes(context_, stored.data(), grains_.at(column, piece.first - share_.first),
+            stored.size() * sizeof(T));
+  std::vector<T> values(piece.count);
+  for (std::int64_t at = 0; at < piece.count; ++at) values[tags[at] & tagPlaceMask] = stored[at];
+  return values;
 }
 
 template <class T>
 std::vector<double> GrainSet<T>::slips() const {
-  std::vector<double> all;
-  for (std::int64_t first = 0; first < size(); first += chunkGrains) {
-    const GrainChunk<T> chunk = saveChunk(first);
-    const auto column = chunk.state.begin() + Column::slip * chunkSize(first);
-    all.insert(all.end(), column, column + chunkSize(first));
+  std::vector<double> own;
+  for (const Share& piece : pieces(share_)) {
+    const std::vector<T> column = columnById(Column::slip, piece, tagsOf(piece));
+    own.insert(own.end(), column.begin(), column.end());
   }
-  return all;
+  return gatherToAll(context_, own);
 }
 
 template <class T>
 void GrainSet<T>::countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const {
-  Buffer<Quaternion<double>> staged(context_.device, std::min(size(), stagedGrains));
+  Buffer<Quaternion<double>> staged(context_.device, std::min(share_.count, stagedGrains));
   Buffer<double> weights(context_.device, grains_.weights != nullptr ? staged.size() : 0);
-  for (std::int64_t first = 0; first < size(); first += stagedGrains) {
-    const std::int64_t part = std::min(stagedGrains, size() - first);
-    exportRange(frame, first, part, staged.data(), weights.data());
-    counter.add(staged.data(), weights.data(), 1 / static_cast<double>(size()), part);
+  for (std::int64_t first = share_.first; first < share_.end(); first += stagedGrains) {
+    const std::int64_t part = std::min(stagedGrains, share_.end() - first);
+    exportRange(frame, {first, part}, staged.data(), weights.data());
+    counter.add(staged.data(), weights.data(), 1 / static_cast<double>(total_), part);
   }
   context_.synchronize();
 }
 
 template <class T>
 GrainChunk<T> GrainSet<T>::saveChunk(std::int64_t firstId) const {
-  const std::int64_t count = chunkSize(firstId);
-  GrainChunk<T> chunk{firstId, std::vector<T>(columns_ * count), std::vector<std::uint8_t>(count),
-                      std::vector<std::uint32_t>(count)};
-  copyBytes(context_, chunk.order.data(), grains_.tags + firstId, count * sizeof(std::uint32_t));
-  for (std::uint32_t& tag : chunk.order) {
-    chunk.symmetry[tag & tagPlaceMask] = static_cast<std::uint8_t>(tag >> tagPlaceBits);
-    tag &= tagPlaceMask;
+  const Share piece = pieceOfChunk(firstId);
+  const std::vector<std::uint32_t> tags = tagsOf(piece);
+  std::vector<std::uint8_t> symmetry(piece.count);
+  std::vector<std::uint32_t> order(piece.count);
+  for (std::int64_t at = 0; at < piece.count; ++at) {
+    symmetry[tags[at] & tagPlaceMask] = static_cast<std::uint8_t>(tags[at] >> tagPlaceBits);
+    order[at] = (tags[at] & tagPlaceMask) + static_cast<std::uint32_t>(piece.first - firstId);
   }
-  std::vector<T> values(count);
+  GrainChunk<T> chunk{firstId, {}, gatherToFirst(context_, symmetry), gatherToFirst(context_, order)};
+  chunk.state.reserve(columns_ * chunk.order.size());
   for (int column = 0; column < columns_; ++column) {
-    copyBytes(context_, values.data(), grains_.at(column, firstId), count * sizeof(T));
-    for (std::int64_t at = 0; at < count; ++at) chunk.state[column * count + chunk.order[at]] = values[at];
+    const std::vector<T> values = gatherToFirst(context_, columnById(column, piece, tags));
+    chunk.state.insert(chunk.state.end(), values.begin(), values.end());
   }
   return chunk;
 }
 
 template <class T>
 void GrainSet<T>::restoreChunk(std::int64_t firstId, const GrainChunk<T>& chunk) {
-  const std::int64_t count = chunkSize(firstId);
+  const std::int64_t count = std::min(chunkGrains, total_ - firstId);
+  const auto require = [](bool sound) {
+    if (!sound) throw InputError("the saved grains are damaged");
+  };
+  require(chunk.firstId == firstId && std::ssize(chunk.state) == columns_ * count &&
+          std::ssize(chunk.symmetry) == count && std::ssize(chunk.order) == count);
+  const Share piece = pieceOfChunk(firstId);
+  const std::int64_t skipped = piece.first - firstId;
+  std::vector<bool> seen(count);
   std::vector<std::uint32_t> tags;
-  if (chunk.firstId == firstId && std::ssize(chunk.state) == columns_ * count &&
-      std::ssize(chunk.symmetry) == count) {
-    std::vector<bool> seen(count);
-    for (const std::uint32_t place : chunk.order) {
-      if (place >= count || seen[place] || chunk.symmetry[place] >= zone_.view().order) break;
-      seen[place] = true;
-      tags.push_back(place | std::uint32_t{chunk.symmetry[place]} << tagPlaceBits);
-    }
+  for (const std::uint32_t place : chunk.order) {
+    require(place < count && !seen[place] && chunk.symmetry[place] < zone_.view().order);
+    seen[place] = true;
+    if (place >= skipped && place < skipped + piece.count)
+      tags.push_back(static_cast<std::uint32_t>(place - skipped) | std::uint32_t{chunk.symmetry[place]}
+                                                                       << tagPlaceBits);
   }
-  if (std::ssize(tags) != count) throw InputError("the saved grains are damaged");
-  copyBytes(context_, grains_.tags + firstId, tags.data(), count * sizeof(std::uint32_t));
-  std::vector<T> values(count);
+  if (piece.count == 0) return;
+  const std::int64_t first = piece.first - share_.first;
+  copyBytes(context_, grains_.tags + first, tags.data(), tags.size() * sizeof(tags[0]));
+  std::vector<T> values(piece.count);
   for (int column = 0; column < columns_; ++column) {
-    for (std::int64_t at = 0; at < count; ++at) values[at] = chunk.state[column * count + chunk.order[at]];
-    copyBytes(context_, grains_.at(column, firstId), values.data(), count * sizeof(T));
+    for (std::int64_t at = 0; at < piece.count; ++at)
+      values[at] = chunk.state[column * count + skipped + (tags[at] & tagPlaceMask)];
+    copyBytes(context_, grains_.at(column, first), values.data(), values.size() * sizeof(T));
   }
 }
 

@@ -1,6 +1,7 @@
-// The grains of one phase under one evaluator, on one device.
+// The grains of one phase under one evaluator. Each rank holds a run of their ids on its device.
 #pragma once
 
+#include "core/ranks.hpp"
 #include "hpp/texture/pole_figure.hpp"
 #include "taylor/column_sums.hpp"
 #include "taylor/response_model.hpp"
@@ -40,7 +41,9 @@ class GrainSet {
     return sizeof(std::uint32_t) + sizeof(T) * ((exact ? Column::end : Column::guess) + (weighted ? 1 : 0));
   }
 
-  [[nodiscard]] std::int64_t size() const { return grains_.count; }
+  /// Over all ranks.
+  [[nodiscard]] std::int64_t size() const { return total_; }
+  [[nodiscard]] const Share& share() const { return share_; }
 
   void change(const LoadChange& change);
 
@@ -57,6 +60,7 @@ class GrainSet {
 
   void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const;
 
+  /// Only the first rank gets the values.
   [[nodiscard]] GrainChunk<T> saveChunk(std::int64_t firstId) const;
 
   /// Throws InputError if the chunk does not fit this set.
@@ -64,13 +68,23 @@ class GrainSet {
 
  private:
   void sort();
-  void exportRange(const Quaternion<double>& frame, std::int64_t first, std::int64_t count,
-                   Quaternion<double>* orientations, double* weights) const;
-  [[nodiscard]] std::int64_t chunkSize(std::int64_t first) const {
-    return std::min(chunkGrains, size() - first);
+
+  /// The ids that this rank holds of each chunk that overlaps `ids`.
+  [[nodiscard]] std::vector<Share> pieces(const Share& ids) const;
+  [[nodiscard]] Share pieceOfChunk(std::int64_t firstId) const {
+    return overlap(share_, {firstId, chunkGrains});
   }
 
+  /// The ids are all this rank's.
+  void exportRange(const Quaternion<double>& frame, const Share& ids, Quaternion<double>* orientations,
+                   double* weights) const;
+  [[nodiscard]] std::vector<std::uint32_t> tagsOf(const Share& piece) const;
+  [[nodiscard]] std::vector<T> columnById(int column, const Share& piece,
+                                          std::span<const std::uint32_t> tags) const;
+
   ExecutionContext context_;
+  std::int64_t total_;
+  Share share_;
   bool exact_;
   int columns_;  ///< With the weights.
   VoceLaw<T> hardening_;

@@ -56,10 +56,12 @@ void TaylorOptions::validate() const {
 void TaylorOptions::requireMemory(const ExecutionContext& context, const Texture& texture) const {
   const auto perGrain = precision == Precision::Single ? detail::GrainSet<float>::bytesPerGrain
                                                        : detail::GrainSet<double>::bytesPerGrain;
-  hpp::requireMemory(context.device,
-                     perGrain(evaluatorFor(texture.size()) == Evaluator::Exact, !texture.hasEqualWeights()) *
-                         static_cast<double>(texture.size()),
-                     fmt::format("{} grains", texture.size()));
+  const std::int64_t largestShare = detail::shareOf(texture.size(), 0, context.rankCount()).count;
+  hpp::requireMemory(
+      context.device,
+      perGrain(evaluatorFor(texture.size()) == Evaluator::Exact, !texture.hasEqualWeights()) *
+          static_cast<double>(largestShare),
+      fmt::format("{} grains{}", largestShare, context.rankCount() > 1 ? " on each rank" : ""));
 }
 
 TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<Phase> phases,
@@ -80,7 +82,8 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
       phase.database = CrystalDatabase::build(context, phase.material);
     }
     const ExecutionContext suited =
-        phase.database ? context : detail::suitedTo(context, phase.texture.size());
+        phase.database ? context
+                       : detail::suitedTo(context, detail::shareOf(context, phase.texture.size()).count);
     if (state_->options.precision == Precision::Single) {
       state_->solvers.emplace_back(std::in_place_index<0>, suited, phase, options);
     } else {
@@ -256,7 +259,9 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
   if (!loads_.empty() && !loads_.back().load.isPlain()) return 1;
   if (!loads_.empty()) cost *= substepsOf(loads_.back().load);
   const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
-  return static_cast<std::int64_t>(std::clamp<double>(budget / cost, 1, detail::maxStepsPerPass));
+  const double steps =
+      std::clamp<double>(budget * state_->context.rankCount() / cost, 1, detail::maxStepsPerPass);
+  return static_cast<std::int64_t>(detail::reducedOverRanks(state_->context, steps, detail::Reduction::Min));
 }
 
 const std::vector<Phase>& TaylorIntegrator::phases() const { return state_->phases; }

@@ -2,6 +2,8 @@
 // version, and keep reading the old ones.
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "taylor/archive.hpp"
 #include "taylor/integrator_state.hpp"
 
@@ -52,8 +54,9 @@ void forEachChunk(std::vector<detail::AnyPhaseSolver>& solvers, const Action& ac
 void TaylorIntegrator::save(std::ostream& stream) const {
   requireIntact();
   State& state = *state_;
-  detail::writeArchive(stream, formatVersion, identify(state.phases, state.options),
-                       [&](detail::OutputArchive& archive) {
+  std::ostringstream discarded;
+  detail::writeArchive(state.context.rank() == 0 ? stream : discarded, formatVersion,
+                       identify(state.phases, state.options), [&](detail::OutputArchive& archive) {
                          archive << loads_ << history_ << state.frame << state.lastDirection
                                  << state.substepsUntilSort << state.mixedPath;
                          forEachChunk(state.solvers, [&](const auto& set, std::int64_t first) {

@@ -1,5 +1,6 @@
 taylor_libs = [static_library('hpp_taylor',
-  'audit.cpp', 'crystal_database.cpp', 'database_build.cpp', 'evaluator.cpp', 'grain_set.cpp', 'integrator.cpp',
+  'audit.cpp', 'crystal_database.cpp', 'database_broadcast.cpp', 'database_build.cpp', 'evaluator.cpp',
+  'grain_set.cpp', 'integrator.cpp',
   'integrator_archive.cpp', 'kinematics.cpp', 'loading.cpp', 'archive.cpp', 'conditions.cpp',
   'flow_balance.cpp', 'grain_balance.cpp', 'load.cpp', 'mixed_path.cpp',
   'response_model.cpp', 'table.cpp', 'theta_tables.cpp',

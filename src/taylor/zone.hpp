@@ -9,7 +9,7 @@
 
 namespace hpp::detail {
 
-/// A tag holds a grain's place in its chunk, and above that the symmetry that has been applied to it.
+/// A tag holds a grain's place in its piece, and above that the symmetry that has been applied to it.
 inline constexpr int tagPlaceBits = 24;
 inline constexpr std::uint32_t tagPlaceMask = (1U << tagPlaceBits) - 1;
 

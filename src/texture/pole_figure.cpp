@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/for_each.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
 #include "texture/count_poles.hpp"
 
@@ -68,7 +69,15 @@ void PoleFigureCounter::add(const Quaternion<double>* orientations, const double
 }
 
 std::vector<PoleFigure> PoleFigureCounter::figures() const {
-  return detail::figuresOf(counts_.toHost(context_), planes_);
+  std::vector<unsigned long long> counts = counts_.toHost(context_);
+  if (context_.rankCount() > 1) {
+    std::vector<std::int64_t> sums(counts.size() / copies_);
+    for (std::size_t at = 0; at < counts.size(); ++at)
+      sums[at % sums.size()] += static_cast<std::int64_t>(counts[at]);
+    detail::reduceOverRanks(context_, sums);
+    counts.assign(sums.begin(), sums.end());
+  }
+  return detail::figuresOf(std::move(counts), planes_);
 }
 
 std::vector<PoleFigure> detail::figuresOf(std::vector<unsigned long long> counts,

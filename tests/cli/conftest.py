@@ -48,9 +48,10 @@ class Workspace:
     def case(self, name="case.toml", **sections):
         return self.write(name, CASE.format(**{**DEFAULTS, **sections}))
 
-    def start(self, *arguments, program="hpp", **options):
+    def start(self, *arguments, program="hpp", ranks=None, **options):
+        launcher = [os.environ["HPP_MPIRUN"], "-n", str(ranks)] if ranks else []
         return subprocess.Popen(
-            [BUILD / program, *map(str, arguments)],
+            [*launcher, BUILD / program, *map(str, arguments)],
             cwd=self.folder,
             env=self.environment,
             stdout=subprocess.PIPE,
@@ -66,8 +67,8 @@ class Workspace:
         assert process.returncode == status, output
         return output
 
-    def refuses(self, *arguments, saying):
-        lines = self(*arguments, status=2).splitlines()
+    def refuses(self, *arguments, saying, **options):
+        lines = self(*arguments, status=2, **options).splitlines()
         assert len(lines) == 1, lines
         assert saying in lines[0]
 
@@ -86,6 +87,13 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def hpp(tmp_path, cache):
     return Workspace(tmp_path, cache)
+
+
+@pytest.fixture
+def mpi():
+    """For tests that pass `ranks`. The build names the launcher, if it has MPI."""
+    if not os.environ.get("HPP_MPIRUN"):
+        pytest.skip("no MPI")
 
 
 @pytest.fixture

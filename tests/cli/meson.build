@@ -10,10 +10,10 @@ assert(test_python.found() or not get_option('tests').enabled(),
 
 if test_python.found()
   foreach name : ['analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats', 'loading', 'maps',
-                  'run', 'textures', 'voxels']
+                  'ranks', 'run', 'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
-      env: {'HPP_BUILD': meson.project_build_root(), 'OMP_WAIT_POLICY': 'passive'},
+      env: ranks_env + {'HPP_BUILD': meson.project_build_root(), 'HPP_MPIRUN': with_ranks ? mpirun.full_path() : ''},
       depends: hpp_command, suite: 'cpu', timeout: 1800)
   endforeach
 endif

@@ -1,0 +1,117 @@
+"""The command under mpirun: one set of results, one message, and no hang."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import BUILD
+
+pytestmark = pytest.mark.usefixtures("mpi")
+
+DOUBLE = 'evaluator = "table"\nprecision = "double"\naudit = 100'
+LONG = {
+    "texture": "random = 30001",
+    "load": "L = [[1e-3, 0, 0], [0, 0, 0], [0, 0, -1e-3]]\ntime = 400\nsteps = 400",
+    "solver": DOUBLE,
+    "output": "checkpoint_every = 10",
+}
+
+
+def assert_same_results(hpp, found, expected):
+    for name, columns in {"curve.csv": ["stress", "s12", "F11"], "texture.csv": ["phi1", "Phi", "phi2"]}.items():
+        for column in columns:
+            assert hpp.table(f"{found}/{name}")[column] == pytest.approx(
+                hpp.table(f"{expected}/{name}")[column], rel=1e-7, abs=1e-6
+            )
+
+
+def rank_processes(launcher):
+    children = " ".join(path.read_text() for path in Path(f"/proc/{launcher.pid}/task").glob("*/children"))
+    return sorted(map(int, children.split()))
+
+
+def start_until_checkpoint(hpp, output, ranks):
+    launcher = hpp.start("run", "case.toml", "-o", output, ranks=ranks)
+    while not (hpp.folder / output / "checkpoint.bin").exists():
+        assert launcher.poll() is None, launcher.communicate()
+        time.sleep(0.005)
+    return launcher
+
+
+def test_every_number_of_ranks_writes_the_same_files_once(hpp):
+    case = hpp.case(solver=DOUBLE)
+    said = hpp("run", case, "-o", "3", ranks=3)
+    assert said.count("building the database") == 1
+    assert said.count("on 3 ranks") == 1
+    hpp("run", case, "-o", "alone")
+    for ranks in (1, 2, 4):
+        hpp("run", case, "-o", ranks, ranks=ranks)
+    for ranks in (1, 2, 3, 4):
+        assert_same_results(hpp, ranks, "alone")
+        assert hpp.snapshot(str(ranks)).keys() == hpp.snapshot("alone").keys()
+        assert json.loads((hpp.folder / f"{ranks}/summary.json").read_text())["ranks"] == ranks
+
+
+def test_a_database_is_built_together_and_read_by_one(hpp):
+    case = hpp.case()
+    hpp("db", "build", case, "-o", "one.h5", "--terms", 500)
+    hpp("db", "build", case, "-o", "three.h5", "--terms", 500, ranks=3)
+    with h5py.File(hpp.folder / "one.h5") as one, h5py.File(hpp.folder / "three.h5") as three:
+        names = []
+        one.visititems(lambda name, item: names.append(name) if isinstance(item, h5py.Dataset) else None)
+        assert names
+        for name in names:
+            assert np.array_equal(one[name][()], three[name][()])
+    assert hpp("db", "info", "three.h5", ranks=2) == hpp("db", "info", "three.h5")
+
+
+def test_bad_input_gets_one_message(hpp):
+    hpp.refuses("run", hpp.case(material="latice = 1"), saying="latice", ranks=3)
+    hpp.refuses("run", hpp.case(), "-o", "case.toml/out", saying="cannot make this folder", ranks=3)
+    hpp.refuses("texture", "absent.ang", saying="absent.ang", ranks=2)
+
+
+def test_a_failure_on_some_ranks_ends_the_others(hpp):
+    """Two ranks work in a folder without the case, while the first waits for them."""
+    (hpp.folder / "elsewhere").mkdir()
+    command = [BUILD / "hpp", "run", hpp.case()]
+    job = [os.environ["HPP_MPIRUN"], "-n", "1", *command, ":", "-n", "2", "-wdir", "elsewhere", *command]
+    done = subprocess.run(job, cwd=hpp.folder, env=hpp.environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 2
+    assert done.stderr.count("hpp: error") == 1, done.stderr
+    assert "case.toml" in done.stderr
+
+
+def test_ranks_with_different_arguments_are_refused_or_run_apart(hpp):
+    case = hpp.case(solver='evaluator = "exact"')
+    second = [":", "-n", 1, BUILD / "hpp", "run", case, "-o", "b"]
+    hpp.refuses("run", case, "-o", "a", *second, saying="HPP_MPI=0", ranks=1)
+    hpp.environment["HPP_MPI"] = "0"
+    hpp("run", case, "-o", "a", *second, ranks=1)
+    assert hpp.snapshot("a")["curve.csv"] == hpp.snapshot("b")["curve.csv"]
+
+
+def test_a_killed_or_stopped_job_resumes_to_the_unbroken_result(hpp):
+    hpp.case(**LONG)
+    hpp("run", "case.toml", "-o", "unbroken", ranks=3)
+
+    launcher = start_until_checkpoint(hpp, "killed", 3)
+    os.kill(rank_processes(launcher)[1], signal.SIGKILL)
+    launcher.communicate(timeout=120)
+    assert launcher.returncode != 0
+    assert not (hpp.folder / "killed/summary.json").exists()
+    assert "resuming after step" in hpp("run", "case.toml", "-o", "killed", "--resume", ranks=3)
+    for name in ("curve.csv", "texture.csv"):
+        assert hpp.snapshot("killed")[name] == hpp.snapshot("unbroken")[name]
+
+    launcher = start_until_checkpoint(hpp, "stopped", 2)
+    os.kill(rank_processes(launcher)[1], signal.SIGTERM)
+    assert launcher.communicate(timeout=120)[1].count("continue with --resume") == 1
+    hpp("run", "case.toml", "-o", "stopped", "--resume", ranks=4)
+    assert_same_results(hpp, "stopped", "unbroken")
