@@ -7,9 +7,11 @@
 #include <memory>
 
 #include "console.hpp"
+#include "core/split.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/poisson/solver.hpp"
+#include "poisson/slabs.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -57,22 +59,62 @@ std::int64_t firstNonFinite(const std::vector<T>& values) {
 }
 
 template <class T>
-void solveFile(const PoissonArguments& arguments) {
-  const ExecutionContext context = arguments.device.context();
-  const Hdf5File input(arguments.input, Hdf5File::Mode::Read);
-  const PoissonGrid grid = gridOf(input, arguments);
-  if (std::error_code missing; std::filesystem::equivalent(arguments.input, arguments.output, missing)) {
-    throw InputError(fmt::format("{} is the input; name another file for the output", arguments.output));
-  }
-  AtomicFile target(arguments.output);
-
-  std::vector<T> values = input.read<T>("f");
+std::vector<T> readSlab(const Hdf5File& input, const CellInterval& slab, const PoissonArguments& arguments) {
+  std::vector<T> values = input.readRows<T>("f", slab.min[2], slab.size(2));
   if (const std::int64_t index = firstNonFinite(values); index < std::ssize(values)) {
-    const Cell cell = CellInterval{{0, 0, 0}, grid.cells - Cell{1, 1, 1}}.cellAt(index);
+    const Cell cell = slab.cellAt(index);
     input.fail(fmt::format("\"f\" is not finite in {} precision at (z, y, x) = ({}, {}, {})",
                            arguments.precision, cell[2], cell[1], cell[0]));
   }
-  const auto solver = makePoissonSolver<T>(context, grid, arguments.options);
+  return values;
+}
+
+/// Only the first rank has a target. The others send it their planes, a few at a time.
+template <class T>
+void writeSolution(const ExecutionContext& context, const PoissonArguments& arguments, const Cell& cells,
+                   const std::vector<T>& slab, double removedMean, std::optional<AtomicFile>& target) {
+  std::optional<Hdf5File> output;
+  detail::onFirstRank(context, [&] {
+    output.emplace(target->temporaryPath(), Hdf5File::Mode::Create);
+    output->setFormat("hpp Poisson solution", 1);
+    output->createDataset<T>("u", {cells[2], cells[1], cells[0]});
+  });
+  const std::int64_t plane = cells[0] * cells[1];
+  detail::streamToFirst(
+      context, {detail::shareOf(context, cells[2]), cells[2]}, detail::itemsPerPiece(plane * sizeof(T)),
+      [&](const detail::Share& planes) { return detail::itemsOf(slab, planes, plane); },
+      [&](const detail::Share& planes, const std::vector<T>& u) {
+        output->writeRows<T>("u", planes.first, u);
+      });
+  detail::onFirstRank(context, [&] {
+    output->setText("u", "boundaries", arguments.boundaries);
+    output->setText("u", "scheme", arguments.scheme);
+    for (int axis = 0; axis < 3; ++axis)
+      output->setNumber("u", fmt::format("spacing_{}", "xyz"[axis]), arguments.spacing[axis]);
+    output->setNumber("u", "screening", arguments.screening);
+    output->setNumber("u", "removed_mean", removedMean);
+    output->close();
+    target->commit();
+  });
+}
+
+template <class T>
+void solveFile(const PoissonArguments& arguments) {
+  const ExecutionContext context = arguments.device.context();
+  PoissonGrid grid;
+  std::optional<AtomicFile> target;
+  std::vector<T> values;
+  detail::failTogether(context, [&] {
+    const Hdf5File input(arguments.input, Hdf5File::Mode::Read);
+    grid = gridOf(input, arguments);
+    if (std::error_code missing; std::filesystem::equivalent(arguments.input, arguments.output, missing)) {
+      throw InputError(fmt::format("{} is the input; name another file for the output", arguments.output));
+    }
+    if (context.rank() == 0) target.emplace(arguments.output);
+    values = readSlab<T>(input, detail::slabOf(context, grid.cells), arguments);
+  });
+
+  auto solver = makePoissonSolver<T>(context, grid, arguments.options);
   double removedMean = 0;
   if (context.onGpu()) {
     Buffer<T> onGpu(context, values);
@@ -81,21 +123,12 @@ void solveFile(const PoissonArguments& arguments) {
   } else {
     removedMean = solver->solve(values, arguments.screening);
   }
-  if (firstNonFinite(values) < std::ssize(values)) {
+  solver.reset();
+  if (detail::onAnyRank(context, firstNonFinite(values) < std::ssize(values))) {
     throw InputError(fmt::format("u overflows {} precision; scale f or the spacings", arguments.precision));
   }
 
-  Hdf5File output(target.temporaryPath(), Hdf5File::Mode::Create);
-  output.setFormat("hpp Poisson solution", 1);
-  output.write<T>("u", input.shape("f"), values);
-  output.setText("u", "boundaries", arguments.boundaries);
-  output.setText("u", "scheme", arguments.scheme);
-  for (int axis = 0; axis < 3; ++axis)
-    output.setNumber("u", fmt::format("spacing_{}", "xyz"[axis]), arguments.spacing[axis]);
-  output.setNumber("u", "screening", arguments.screening);
-  output.setNumber("u", "removed_mean", removedMean);
-  output.close();
-  target.commit();
+  writeSolution(context, arguments, grid.cells, values, removedMean, target);
   if (removedMean != 0)
     say(fmt::format("The mean of f, {:.6g}, was removed, and u has zero mean.", removedMean));
   say(fmt::format("Solved {} cells on {}; wrote {}", fmt::join(grid.cells.values, " x "), context.describe(),

@@ -162,6 +162,27 @@ std::vector<T> Hdf5File::read(const std::string& dataset) const {
   return readAs<T>(dataset, nativeType<T>());
 }
 
+template <class T>
+std::vector<T> Hdf5File::readRows(const std::string& dataset, std::int64_t firstRow,
+                                  std::int64_t rows) const {
+  const std::string action = "read dataset " + dataset;
+  const Shape whole = shape(dataset);
+  std::vector<hsize_t> count(whole.begin(), whole.end());
+  count.at(0) = rows;
+  std::vector<hsize_t> start(count.size());
+  start[0] = firstRow;
+  const double size = std::accumulate(count.begin(), count.end(), 1.0, std::multiplies<double>{});
+  requireMemory(Device::Cpu, size * sizeof(T), fmt::format("dataset {} of {}", dataset, path_.string()));
+  std::vector<T> values(static_cast<std::size_t>(size));
+  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
+  const Hdf5Handle source(check(H5Dget_space(data), action));
+  check(H5Sselect_hyperslab(source, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
+  const Hdf5Handle target(
+      check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action));
+  check(H5Dread(data, nativeType<T>(), target, source, H5P_DEFAULT, values.data()), action);
+  return values;
+}
+
 std::vector<double> Hdf5File::readMember(const std::string& dataset, const std::string& member) const {
   const std::string action = fmt::format("read member {} of dataset {}", member, dataset);
   const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
@@ -315,11 +336,12 @@ int Hdf5File::requireFormat(const std::string& kind, int newestVersion) const {
   return found;
 }
 
-#define HPP_INSTANTIATE(T)                                                                    \
-  template void Hdf5File::createDataset<T>(const std::string&, const Shape&);                 \
-  template void Hdf5File::writeRows<T>(const std::string&, std::int64_t, std::span<const T>); \
-  template std::vector<T> Hdf5File::read<T>(const std::string&) const;                        \
-  template void Hdf5File::setNumber<T>(const std::string&, const std::string&, T);            \
+#define HPP_INSTANTIATE(T)                                                                             \
+  template void Hdf5File::createDataset<T>(const std::string&, const Shape&);                          \
+  template void Hdf5File::writeRows<T>(const std::string&, std::int64_t, std::span<const T>);          \
+  template std::vector<T> Hdf5File::read<T>(const std::string&) const;                                 \
+  template std::vector<T> Hdf5File::readRows<T>(const std::string&, std::int64_t, std::int64_t) const; \
+  template void Hdf5File::setNumber<T>(const std::string&, const std::string&, T);                     \
   template T Hdf5File::number<T>(const std::string&, const std::string&) const
 HPP_INSTANTIATE(float);
 HPP_INSTANTIATE(double);

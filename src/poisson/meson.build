@@ -1,5 +1,5 @@
 poisson_libs = [static_library('hpp_poisson',
-  'grid.cpp', 'line_tables.cpp', 'modes.cpp', 'operators.cpp', 'slabs.cpp', 'solver.cpp', 'spectral_stage.cpp',
+  'grid.cpp', 'grid_fft.cpp', 'line_tables.cpp', 'modes.cpp', 'operators.cpp', 'slabs.cpp', 'solver.cpp', 'spectral_stage.cpp',
   'stokes.cpp', 'transforms.cpp', 'transport.cpp', 'values.cpp',
   cpp_args: '-fno-trapping-math',  # Lets loops that divide and select be vectorised.
   include_directories: private_inc,

@@ -104,4 +104,34 @@ struct PackShare {
   }
 };
 
+/// Moves [component][z][y][x] into `parts` consecutive messages, or back. Each is [z][component][y][x] for
+/// the rows of y that shareOf() gives it.
+template <class T, Way way>
+struct PackComponents {
+  static constexpr int loadsInFlight = 32 / sizeof(T);
+
+  T* planes;
+  std::int64_t planeStride;
+  RowExtents extents;  ///< Its planes are those of all components.
+  int components;
+  T* messages;
+  int parts;
+
+  using Row = typename PackShare<T, way>::Row;
+
+  [[nodiscard]] HPP_HD Row row(int y, int plane) const {
+    const int each = extents.rows / parts;
+    const int inLongerParts = extents.rows % parts * (each + 1);
+    const int count = y < inLongerParts ? each + 1 : each;
+    const int place = (y < inLongerParts ? y : y - inLongerParts) % count;
+    const int depth = extents.planes / components;
+    const std::int64_t layer = plane % depth * components + plane / depth;
+    T* inPlanes = planes + plane * planeStride + std::int64_t{y} * extents.width;
+    T* inMessage =
+        messages + (std::int64_t{y - place} * extents.planes + layer * count + place) * extents.width;
+    if (way == Way::Forward) return {inPlanes, inMessage, false};
+    return {inMessage, inPlanes, false};
+  }
+};
+
 }  // namespace hpp::detail

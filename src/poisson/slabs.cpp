@@ -4,33 +4,21 @@
 
 #include <algorithm>
 
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
 #include "poisson/for_each_row.hpp"
 #include "poisson/reorder.hpp"
 #include "poisson/transforms.hpp"
 
 namespace hpp::detail {
-namespace {
-
-struct Range {
-  int first;
-  int count;
-};
-
-Range partOf(std::int64_t items, int rank, int rankCount) {
-  const auto start = [&](int of) { return static_cast<int>((items * of + rankCount - 1) / rankCount); };
-  return {start(rank), start(rank + 1) - start(rank)};
-}
-
-}  // namespace
 
 CellInterval slabOf(const Cell& cells, int rank, int rankCount) {
   if (rankCount > cells[2]) {
     throw InputError(
         fmt::format("{} ranks need at least as many cells along z, not {}", rankCount, cells[2]));
   }
-  const Range planes = partOf(cells[2], rank, rankCount);
-  return {{0, 0, planes.first}, {cells[0] - 1, cells[1] - 1, planes.first + planes.count - 1}};
+  const Share planes = shareOf(cells[2], rank, rankCount);
+  return {{0, 0, planes.first}, {cells[0] - 1, cells[1] - 1, planes.end() - 1}};
 }
 
 template <class T>
@@ -40,9 +28,9 @@ SlabExchange<T>::SlabExchange(const ExecutionContext& context, Transport& transp
   const int ranks = transport.rankCount();
   for (int rank = 0; rank < ranks; ++rank) {
     SpectrumShare other = planes;
-    const Range part = partOf(wholeLines ? planes.columns : planes.pairs, rank, ranks);
-    (wholeLines ? other.firstColumn : other.firstPair) = part.first;
-    (wholeLines ? other.columns : other.pairs) = part.count;
+    const Share part = shareOf(wholeLines ? planes.columns : planes.pairs, rank, ranks);
+    (wholeLines ? other.firstColumn : other.firstPair) = static_cast<int>(part.first);
+    (wholeLines ? other.columns : other.pairs) = static_cast<int>(part.count);
     if (!wholeLines) other.rowOrder = RowOrder::Pairs;
     other.slotsZ = orderZ.slots();
     other.planeStride = planeStrideOn<T>(context.device, other.realsPerPlane());
@@ -52,7 +40,7 @@ SlabExchange<T>::SlabExchange(const ExecutionContext& context, Transport& transp
   for (int rank = 0; rank < ranks; ++rank) {
     slabOffsets_.push_back(slabOffsets_.back() + planes.slotsZ * shares_[rank].realsPerPlane() * bytes);
     shareOffsets_.push_back(shareOffsets_.back() +
-                            partOf(orderZ.cells, rank, ranks).count * share().realsPerPlane() * bytes);
+                            shareOf(orderZ.cells, rank, ranks).count * share().realsPerPlane() * bytes);
   }
   spare_ =
       Buffer<T>(context.device, std::max({planes.slotsZ * planes.planeStride, slabOffsets_.back() / bytes,

@@ -11,6 +11,9 @@ namespace hpp::detail {
 
 /// Throws InputError if there are more ranks than planes.
 CellInterval slabOf(const Cell& cells, int rank, int rankCount);
+inline CellInterval slabOf(const ExecutionContext& context, const Cell& cells) {
+  return slabOf(cells, context.rank(), context.rankCount());
+}
 
 /// Turns a slab's transformed planes into a share of the spectrum that is whole along z, and back.
 ///

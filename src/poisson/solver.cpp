@@ -7,6 +7,7 @@
 
 #include "field/for_each_cell.hpp"
 #include "poisson/discretisation.hpp"
+#include "poisson/rank_transport.hpp"
 #include "poisson/slabs.hpp"
 #include "poisson/sources.hpp"
 #include "poisson/spectral_stage.hpp"
@@ -29,18 +30,6 @@ Vector3<AxisOrder> orderOf(const PoissonGrid& grid) {
   return order;
 }
 
-template <class T>
-SpectrumShare wholePlanes(Device device, const Vector3<AxisOrder>& order, bool alongY) {
-  SpectrumShare planes;
-  planes.columns = order[0].slots() / 2 + 1;
-  planes.slotsY = order[1].slots();
-  planes.slotsZ = order[2].slots();
-  planes.pairs = alongY ? planes.slotsY / 2 + 1 : planes.slotsY;
-  planes.rowOrder = alongY ? RowOrder::Slots : RowOrder::Cells;
-  planes.planeStride = planeStrideOn<T>(device, planes.realsPerPlane());
-  return planes;
-}
-
 /// The stages run their passes on the context's device, so this one class is both back ends.
 template <class T>
 class FftSolver final : public PoissonSolver<T> {
@@ -50,20 +39,19 @@ class FftSolver final : public PoissonSolver<T> {
   FftSolver(const ExecutionContext& context, const PoissonGrid& grid, const PoissonOptions& options)
       : context_(context),
         grid_(grid),
-        transport_(options.transport != nullptr && options.transport->rankCount() > 1 ? options.transport
-                                                                                      : nullptr),
-        slab_(transport_ != nullptr ? slabOf(grid.cells, transport_->rank(), transport_->rankCount())
-                                    : slabOf(grid.cells, 0, 1)),
+        ownTransport_(context),
+        transport_(options.transport != nullptr ? options.transport : &ownTransport_),
+        slab_(slabOf(grid.cells, transport_->rank(), transport_->rankCount())),
         order_(orderOf(grid)),
         origin_(context.device, 1) {
     static_cast<void>(coefficientsFor(0));
     // Across ranks, z is put in order after the exchange.
     Vector3<AxisOrder> slabOrder = order_;
-    if (transport_ != nullptr) slabOrder[2] = AxisOrder::natural(slab_.size(2));
+    if (transport_->rankCount() > 1) slabOrder[2] = AxisOrder::natural(slab_.size(2));
     const SpectrumShare planes = wholePlanes<T>(context.device, slabOrder, transformsY(grid));
     const std::int64_t reals = planes.slotsZ * planes.planeStride;
     requireMemory(context.device, static_cast<double>(reals) * sizeof(T), "the Poisson solver");
-    if (transport_ != nullptr) {
+    if (transport_->rankCount() > 1) {
       exchange_ =
           std::make_unique<SlabExchange<T>>(context, *transport_, planes, order_[2], isStretched(grid));
     }
@@ -140,9 +128,7 @@ class FftSolver final : public PoissonSolver<T> {
     return scaledCoefficients<T>(grid_, screening, transformSize());
   }
 
-  [[nodiscard]] double sumOverRanks(double value) const {
-    return transport_ != nullptr ? transport_->sum(value) : value;
-  }
+  [[nodiscard]] double sumOverRanks(double value) const { return exchange_ ? transport_->sum(value) : value; }
 
   /// Only reads the cells. Returns this rank's share of the spectrum of u.
   T* solveInSpectralSpace(const ExecutionContext& context, const FieldAccessor<T>& cells, double screening) {
@@ -220,7 +206,8 @@ class FftSolver final : public PoissonSolver<T> {
 
   ExecutionContext context_;
   PoissonGrid grid_;
-  Transport* transport_;  ///< Null on one rank.
+  RankTransport ownTransport_;
+  Transport* transport_;
   CellInterval slab_;
   Vector3<AxisOrder> order_;
   SpectrumShare share_;

@@ -2,17 +2,14 @@
 
 #include "core/for_each.hpp"
 #include "hpp/core/error.hpp"
+#include "poisson/grid_fft.hpp"
 #include "poisson/stokes_modes.hpp"
 
 namespace hpp {
 
 template <class T>
 StokesProjector<T>::StokesProjector(const ExecutionContext& context, const Cell& cells)
-    : context_(context),
-      cells_(cells),
-      forward_(context, {cells[2], cells[1], cells[0]}, FftDirection::Forward, 5),
-      inverse_(context, {cells[2], cells[1], cells[0]}, FftDirection::Inverse, 5),
-      spectra_(context.device, 5 * (cells[0] / 2 + 1) * cells[1] * cells[2]) {
+    : context_(context), cells_(cells), fft_(std::make_unique<detail::GridFft<T>>(context, cells, 5)) {
   std::vector<Vector<T, 2>> table;
   for (const std::int64_t size : cells.values) {
     for (std::int64_t k = 0; k < size; ++k) {
@@ -24,6 +21,13 @@ StokesProjector<T>::StokesProjector(const ExecutionContext& context, const Cell&
 }
 
 template <class T>
+StokesProjector<T>::~StokesProjector() = default;
+template <class T>
+StokesProjector<T>::StokesProjector(StokesProjector&&) noexcept = default;
+template <class T>
+StokesProjector<T>& StokesProjector<T>::operator=(StokesProjector&&) noexcept = default;
+
+template <class T>
 void StokesProjector<T>::setCellEdges(const Matrix3<double>& edges) {
   const double volume = dot(edges[0], cross(edges[1], edges[2]));
   if (!std::isnormal(volume)) throw InputError("a cell's edges must be finite and enclose a volume");
@@ -33,16 +37,18 @@ void StokesProjector<T>::setCellEdges(const Matrix3<double>& edges) {
 
 template <class T>
 void StokesProjector<T>::apply(const T* input, T* output, bool wantSpin) {
-  forward_.forward(input, spectra_.data(), context_.stream);
-  detail::forEach(context_, spectra_.size() / 5,
+  fft_->forward(input);
+  detail::forEach(context_, fft_->modes(),
                   detail::ProjectModes<T>{
                       cells_,
+                      fft_->rows().first,
+                      fft_->rows().count,
                       halfAngles_.data(),
                       {{cast<T>(toWaveVector_[0]), cast<T>(toWaveVector_[1]), cast<T>(toWaveVector_[2])}},
                       1 / static_cast<T>(cells_[0] * cells_[1] * cells_[2]),
                       wantSpin,
-                      reinterpret_cast<Vector<T, 2>*>(spectra_.data())});
-  inverse_.inverse(spectra_.data(), output, context_.stream);
+                      reinterpret_cast<Vector<T, 2>*>(fft_->spectra())});
+  fft_->inverse(output);
 }
 
 template <class T>

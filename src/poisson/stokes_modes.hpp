@@ -8,6 +8,8 @@ namespace hpp::detail {
 template <class T>
 struct ProjectModes {
   Cell cells;
+  std::int64_t firstRow;  ///< Of this rank's slots along y.
+  std::int64_t rows;
   const Vector<T, 2>* halfAngles;
   Matrix3<T> toWaveVector;
   T scale;
@@ -16,11 +18,11 @@ struct ProjectModes {
 
   HPP_HD void operator()(std::int64_t slot) const {
     const std::int64_t width = cells[0] / 2 + 1;
-    const std::int64_t count = width * cells[1] * cells[2];
+    const std::int64_t count = width * rows * cells[2];
     const std::int64_t row = slot / width;
     const Vector<T, 2> x = halfAngles[slot - row * width];
-    const Vector<T, 2> y = halfAngles[cells[0] + row % cells[1]];
-    const Vector<T, 2> z = halfAngles[cells[0] + cells[1] + row / cells[1]];
+    const Vector<T, 2> y = halfAngles[cells[0] + firstRow + row % rows];
+    const Vector<T, 2> z = halfAngles[cells[0] + cells[1] + row / rows];
     const Vector3<T> wave =
         product(toWaveVector, Vector3<T>{x[0] * y[1] * z[1], x[1] * y[0] * z[1], x[1] * y[1] * z[0]});
     // The tables hold exact zeros, so this finds the mean and the modes that corners cannot see, and no

@@ -15,6 +15,19 @@ namespace hpp::detail {
 template <class T>
 std::int64_t planeStrideOn(Device device, std::int64_t realsPerPlane);
 
+/// The half spectra of planes that are transformed along x, and along y too if `alongY`.
+template <class T>
+SpectrumShare wholePlanes(Device device, const Vector3<AxisOrder>& order, bool alongY) {
+  SpectrumShare planes;
+  planes.columns = order[0].slots() / 2 + 1;
+  planes.slotsY = order[1].slots();
+  planes.slotsZ = order[2].slots();
+  planes.pairs = alongY ? planes.slotsY / 2 + 1 : planes.slotsY;
+  planes.rowOrder = alongY ? RowOrder::Slots : RowOrder::Cells;
+  planes.planeStride = planeStrideOn<T>(device, planes.realsPerPlane());
+  return planes;
+}
+
 /// Equal batches of independent transforms, and a shorter last one. CPU threads take a batch each if there
 /// are enough, and otherwise share every transform.
 struct Batches {

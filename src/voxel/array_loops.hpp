@@ -34,13 +34,13 @@ struct Combine {
   HPP_HD void operator()(std::int64_t i) const { target[i] = a * x[i] + b * y[i] + offset; }
 };
 
-enum class Reduction { Product, Sum, Largest };
+enum class Fold { Product, Sum, Largest };
 
 /// The first stage of a reduction, in a fixed order. A CPU thread takes a run of values, and a CUDA thread
 /// every parts-th one.
 template <class T>
 struct ReducePart {
-  Reduction kind;
+  Fold kind;
   const T* x;
   const T* y;
   std::int64_t count;
@@ -52,10 +52,10 @@ struct ReducePart {
     const std::int64_t end = interleaved ? count : count * (part + 1) / parts;
     const std::int64_t stride = interleaved ? parts : 1;
     std::int64_t i = interleaved ? part : count * part / parts;
-    double result = kind == Reduction::Largest ? x[0] : 0;
-    if (kind == Reduction::Product) {
+    double result = kind == Fold::Largest ? x[0] : 0;
+    if (kind == Fold::Product) {
       for (; i < end; i += stride) result += double{x[i]} * y[i];
-    } else if (kind == Reduction::Sum) {
+    } else if (kind == Fold::Sum) {
       for (; i < end; i += stride) result += x[i];
     } else {
       for (; i < end; i += stride) result = math::larger(result, double{x[i]});

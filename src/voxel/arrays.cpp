@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
 #include "core/for_each.hpp"
+#include "core/split.hpp"
 #include "taylor/archive.hpp"
 
 namespace hpp::detail {
@@ -48,45 +50,91 @@ void Arrays<T>::setMean(Buffer<T>& x, double wanted) {
 }
 
 template <class T>
-double Arrays<T>::reduce(Reduction kind, const T* x, const T* y, std::int64_t count) {
+double Arrays<T>::reduce(Fold kind, const T* x, const T* y, std::int64_t count) {
   const bool gpu = context_.onGpu();
   forEach(context_, parts_.size(), ReducePart<T>{kind, x, y, count, parts_.size(), gpu, parts_.data()});
   if (gpu) {
     forEach(context_, fewerParts_.size(),
-            ReducePart<double>{kind == Reduction::Largest ? kind : Reduction::Sum, parts_.data(), nullptr,
+            ReducePart<double>{kind == Fold::Largest ? kind : Fold::Sum, parts_.data(), nullptr,
                                parts_.size(), fewerParts_.size(), true, fewerParts_.data()});
   }
   const std::vector<double> results = (gpu ? fewerParts_ : parts_).toHost(context_);
-  return kind == Reduction::Largest ? *std::max_element(results.begin(), results.end())
-                                    : std::accumulate(results.begin(), results.end(), 0.0);
+  return kind == Fold::Largest ? *std::max_element(results.begin(), results.end())
+                               : std::accumulate(results.begin(), results.end(), 0.0);
 }
 
 template <class T>
+double Arrays<T>::dot(const Buffer<T>& x, const Buffer<T>& y) {
+  return reducedOverRanks(context_, reduce(Fold::Product, x.data(), y.data(), x.size()));
+}
+
+template <class T>
+double Arrays<T>::mean(const T* x, std::int64_t count) {
+  double sums[] = {reduce(Fold::Sum, x, x, count), static_cast<double>(count)};
+  reduceOverRanks(context_, sums);
+  return sums[0] / sums[1];
+}
+
+template <class T>
+double Arrays<T>::largest(const Buffer<T>& x) {
+  return reducedOverRanks(context_, reduce(Fold::Largest, x.data(), x.data(), x.size()), Reduction::Max);
+}
+
+// An array is stored as Boost stores a std::vector of numbers, as its size and then its bytes, but in pieces.
+template <class T>
 void Arrays<T>::save(std::ostream& stream, const std::string& stage,
-                     const std::vector<const Buffer<T>*>& arrays, const std::vector<double>& numbers) const {
-  writeArchive(stream, formatVersion, identify(stage, sizeof(T)), [&](OutputArchive& archive) {
+                     const std::vector<Saved<const Buffer<T>>>& arrays,
+                     const std::vector<double>& numbers) const {
+  const auto write = [&](OutputArchive& archive) {
     archive << numbers;
-    for (const Buffer<T>* array : arrays) {
-      const std::vector<T> values = array->toHost(context_);
-      archive << values;
+    for (const Saved<const Buffer<T>>& saved : arrays) {
+      const Split split = splitOf(context_, saved.array->size() / saved.blocks);
+      const boost::serialization::collection_size_type size(saved.blocks * split.total);
+      archive << size;
+      for (std::int64_t block = 0; block < saved.blocks; ++block) {
+        const auto read = [&](const Share& part) {
+          std::vector<T> values(part.count);
+          copyBytes(context_, values.data(), saved.array->data() + block * split.own.count + part.first,
+                    values.size() * sizeof(T));
+          return values;
+        };
+        streamToFirst(context_, split, itemsPerPiece(sizeof(T)), read,
+                      [&](const Share& /*piece*/, const std::vector<T>& values) {
+                        archive.save_binary(values.data(), values.size() * sizeof(T));
+                      });
+      }
     }
-  });
+  };
+  std::ostringstream unused;
+  writeArchive(context_.rank() == 0 ? stream : unused, formatVersion, identify(stage, sizeof(T)), write);
 }
 
 template <class T>
 std::vector<double> Arrays<T>::restore(std::istream& stream, const std::string& stage,
-                                       const std::vector<Buffer<T>*>& arrays) const {
+                                       const std::vector<Saved<Buffer<T>>>& arrays) const {
   std::vector<double> numbers;
-  readArchive(stream, formatVersion, identify(stage, sizeof(T)),
-              [&](InputArchive& archive, std::int32_t /*version*/) {
-                archive >> numbers;
-                for (Buffer<T>* array : arrays) {
-                  std::vector<T> values;
-                  archive >> values;
-                  if (std::ssize(values) != array->size()) throw InputError("it was saved for another grid");
-                  copyBytes(context_, array->data(), values.data(), array->bytes());
-                }
-              });
+  const auto read = [&](InputArchive& archive, std::int32_t /*version*/) {
+    archive >> numbers;
+    std::vector<T> values;
+    for (const Saved<Buffer<T>>& saved : arrays) {
+      const Split split = splitOf(context_, saved.array->size() / saved.blocks);
+      boost::serialization::collection_size_type size;
+      archive >> size;
+      if (static_cast<std::int64_t>(size) != saved.blocks * split.total)
+        throw InputError("it was saved for another grid");
+      for (std::int64_t block = 0; block < saved.blocks; ++block) {
+        forEachPiece({0, split.total}, itemsPerPiece(sizeof(T)), [&](const Share& piece) {
+          values.resize(piece.count);
+          archive.load_binary(values.data(), values.size() * sizeof(T));
+          const Share part = split.localPart(piece);
+          if (part.count == 0) return;
+          copyBytes(context_, saved.array->data() + block * split.own.count + part.first,
+                    &values[split.own.first + part.first - piece.first], part.count * sizeof(T));
+        });
+      }
+    }
+  };
+  readArchive(stream, formatVersion, identify(stage, sizeof(T)), read);
   return numbers;
 }
 

@@ -9,6 +9,17 @@
 
 namespace hpp::detail {
 
+/// An array in a checkpoint. It has equal blocks, such as components, and the ranks hold consecutive runs of
+/// each. B is a Buffer.
+template <class B>
+struct Saved {
+  Saved(B* values, std::int64_t blockCount = 1) : array(values), blocks(blockCount) {}
+
+  B* array;
+  std::int64_t blocks;
+};
+
+/// Reductions and checkpoints are collective, and span the arrays of all the context's ranks.
 template <class T>
 class Arrays {
  public:
@@ -23,24 +34,23 @@ class Arrays {
   /// Adds a constant.
   void setMean(Buffer<T>& x, double wanted);
 
-  double dot(const Buffer<T>& x, const Buffer<T>& y) {
-    return reduce(Reduction::Product, x.data(), y.data(), x.size());
-  }
-  double mean(const T* x, std::int64_t count) {
-    return reduce(Reduction::Sum, x, x, count) / static_cast<double>(count);
-  }
-  double largest(const Buffer<T>& x) { return reduce(Reduction::Largest, x.data(), x.data(), x.size()); }
+  double dot(const Buffer<T>& x, const Buffer<T>& y);
+  double mean(const T* x, std::int64_t count);
 
-  /// One archive, of arrays in the order of their cells and of a few numbers.
-  void save(std::ostream& stream, const std::string& stage, const std::vector<const Buffer<T>*>& arrays,
+  /// No rank's array may be empty.
+  double largest(const Buffer<T>& x);
+
+  /// One archive, of whole arrays and of a few numbers. Only the first rank's stream is written.
+  void save(std::ostream& stream, const std::string& stage, const std::vector<Saved<const Buffer<T>>>& arrays,
             const std::vector<double>& numbers = {}) const;
 
-  /// The arrays must have the sizes that they were saved with. Returns the numbers.
+  /// Over all ranks, the arrays must have the sizes that they were saved with. Returns the numbers.
   std::vector<double> restore(std::istream& stream, const std::string& stage,
-                              const std::vector<Buffer<T>*>& arrays) const;
+                              const std::vector<Saved<Buffer<T>>>& arrays) const;
 
  private:
-  double reduce(Reduction kind, const T* x, const T* y, std::int64_t count);
+  /// Of this rank alone.
+  double reduce(Fold kind, const T* x, const T* y, std::int64_t count);
 
   ExecutionContext context_;
   Buffer<double> parts_;

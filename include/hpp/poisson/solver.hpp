@@ -18,11 +18,11 @@ struct PoissonOptions {
   /// of the mean of |f|.
   bool strict = false;
 
-  /// Cuts the box into a slab of z planes for each rank. It must outlive the solver.
+  /// Takes the place of the context's ranks. It must outlive the solver.
   Transport* transport = nullptr;
 };
 
-/// T is float or double. With a transport, values cover slab() and every rank makes the same calls.
+/// T is float or double. On several ranks, values cover slab() and every rank makes the same calls.
 /// Where no stream is given, the context's is used. A solver runs one solve at a time.
 template <class T>
 class PoissonSolver {
@@ -37,7 +37,7 @@ class PoissonSolver {
   /// transform; the rest is left queued on the stream.
   virtual double solve(GridValues<T> values, double screening = 0, OptionalStream stream = {}) = 0;
 
-  /// The same result as solve(), but it does not wait, and so cannot check the values of f.
+  /// The same result as solve(), but it does not check the values of f, and so waits only for other ranks.
   virtual void enqueue(GridValues<T> values, double screening = 0, OptionalStream stream = {}) = 0;
 
   /// Moves a wall's data into f, ahead of a solve: the value of u on a Dirichlet wall, or its outward

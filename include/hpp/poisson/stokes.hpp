@@ -8,13 +8,22 @@
 
 namespace hpp {
 
+namespace detail {
+template <class T>
+class GridFft;
+}
+
 /// Projects deviators at cell centres onto the strain rates of periodic, incompressible velocities, which
 /// have zero mean. Velocities sit on cell corners (the rotated-grid scheme), so every component is at the
 /// centre. Arrays are [component][cell], with x fastest, on the context's device and aligned to fftAlignment.
+/// On several ranks they cover a PoissonSolver's slab, and every rank makes the same calls.
 template <class T>
 class StokesProjector {
  public:
   StokesProjector(const ExecutionContext& context, const Cell& cells);
+  ~StokesProjector();
+  StokesProjector(StokesProjector&&) noexcept;
+  StokesProjector& operator=(StokesProjector&&) noexcept;
 
   /// The columns are a cell's three edges, in any unit; they need not be orthogonal. The default is a cube.
   void setCellEdges(const Matrix3<double>& edges);
@@ -31,10 +40,8 @@ class StokesProjector {
   ExecutionContext context_;
   Cell cells_;
   Matrix3<double> toWaveVector_ = identityMatrix<double>();
-  RealFft<T> forward_;
-  RealFft<T> inverse_;
+  std::unique_ptr<detail::GridFft<T>> fft_;
   Buffer<Vector<T, 2>> halfAngles_;  ///< Sine and cosine, for the slots of x, then y, then z.
-  Buffer<std::complex<T>> spectra_;
 };
 
 }  // namespace hpp

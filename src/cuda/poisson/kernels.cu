@@ -19,6 +19,8 @@ namespace hpp::detail {
   HPP_DEVICE_ROW_LOOP(Reorder<T, Way::Back>);                                \
   HPP_DEVICE_ROW_LOOP(PackShare<T, Way::Forward>);                           \
   HPP_DEVICE_ROW_LOOP(PackShare<T, Way::Back>);                              \
+  HPP_DEVICE_ROW_LOOP(PackComponents<T, Way::Forward>);                      \
+  HPP_DEVICE_ROW_LOOP(PackComponents<T, Way::Back>);                         \
   HPP_DEVICE_ROW_LOOP(VisitMirrorSets<T, SetPass::SplitDivideMerge, 0>);     \
   HPP_INSTANTIATE_WALLS(T, 1);                                               \
   HPP_INSTANTIATE_WALLS(T, 2);                                               \

@@ -59,6 +59,11 @@ class Hdf5File {
   template <class T>
   [[nodiscard]] std::vector<T> read(const std::string& dataset) const;
 
+  /// Whole entries of the first axis.
+  template <class T>
+  [[nodiscard]] std::vector<T> readRows(const std::string& dataset, std::int64_t firstRow,
+                                        std::int64_t rows) const;
+
   /// One member of a dataset of compounds.
   [[nodiscard]] std::vector<double> readMember(const std::string& dataset, const std::string& member) const;
   [[nodiscard]] std::vector<std::string> readTexts(const std::string& dataset) const;
