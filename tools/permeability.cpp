@@ -10,7 +10,9 @@
 #include <nlohmann/json.hpp>
 
 #include "console.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
+#include "hpp/io/result_folder.hpp"
 #include "hpp/io/vti.hpp"
 
 namespace hpp::cli {
@@ -123,54 +125,81 @@ void report(const Permeability& result, const Options& options) {
   say(fmt::format("converged to {:g}; the results are in {}", options.steady.tolerance, options.output));
 }
 
+/// The sample and the result files, which the first rank alone holds.
+struct Study {
+  double spacing = 0;
+  PoreSpace pores;
+  std::optional<AtomicFile> summaryFile;
+  std::optional<VtiWriter> flowFile;
+
+  void open(const Options& options, const ExecutionContext& context) {
+    VoxelGrid grid = readVti(options.grid, options.array);
+    if (options.mirror) grid = mirrored(grid);
+    spacing = cubicSpacing(grid.geometry, options.grid);
+    const double bytesPerCell =
+        d3q19::size * (options.precision == "single" ? sizeof(float) : sizeof(double)) + sizeof(std::int32_t);
+    requireMemory(context.device,
+                  bytesPerCell * static_cast<double>(grid.material.size()) / context.rankCount(),
+                  "the fluid");
+    pores = poresOf(grid, options);
+
+    const std::filesystem::path folder = options.output;
+    if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
+      throw InputError(fmt::format("{}: cannot make the folder: {}", options.output, error.message()));
+    }
+    if (!options.noFlow) refuseToOverwrite(options.grid, folder / "flow.vti");
+    summaryFile.emplace(folder / "summary.json");
+    if (!options.noFlow) {
+      VtiWriter& writer = flowFile.emplace(folder / "flow.vti", grid.geometry);
+      writer.add<std::int32_t>("material", grid.material);
+      writer.add<std::int32_t>("closed", pores.flags);
+    }
+    describe(grid, pores, context);
+  }
+
+  void close(const Options& options, const ExecutionContext& context, const Permeability& result,
+             double seconds) {
+    nlohmann::ordered_json summary = summaryOf(result, pores);
+    summary["tolerance"] = options.steady.tolerance;
+    summary["spacing"] = spacing;
+    summary["mirrored"] = options.mirror;
+    summary["pore"] = options.poreIds;
+    summary["precision"] = options.precision;
+    summary["device"] = name(context.device);
+    summary["processor"] = context.describe();
+    summary["ranks"] = context.rankCount();
+    summary["solve_seconds"] = seconds;
+    summary["command"] = "permeability";
+    summary["version"] = version;
+    summaryFile.value().write([&](std::ostream& out) { out << summary.dump(2) << '\n'; });
+    if (flowFile) flowFile->commit();
+    keepOtherSummary(options.output, "permeability");
+    summaryFile.value().commit();
+  }
+};
+
 void run(const Options& options) {
   const ExecutionContext context = options.device.context();
   options.steady.check();
-  VoxelGrid grid = readVti(options.grid, options.array);
-  if (options.mirror) grid = mirrored(grid);
-  const double spacing = cubicSpacing(grid.geometry, options.grid);
-  const bool single = options.precision == "single";
-  const double bytesPerCell = d3q19::size * (single ? sizeof(float) : sizeof(double)) + sizeof(std::int32_t);
-  requireMemory(context.device, bytesPerCell * static_cast<double>(grid.material.size()), "the fluid");
-  const PoreSpace pores = poresOf(grid, options);
+  Study study;
+  detail::onFirstRank(context, [&] { study.open(options, context); });
+  const double spacing = detail::reducedOverRanks(context, study.spacing, detail::Reduction::Max);
 
-  const std::filesystem::path folder = options.output;
-  if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
-    throw InputError(fmt::format("{}: cannot make the folder: {}", options.output, error.message()));
-  }
-  if (!options.noFlow) refuseToOverwrite(options.grid, folder / "flow.vti");
-  AtomicFile summaryFile(folder / "summary.json");
-  std::optional<VtiWriter> flowFile;
   PermeabilityObserver observer;
   observer.progress = [](int axis) { return progressBar(fmt::format("flow along {}", axisNames[axis])); };
-  if (!options.noFlow) {
-    VtiWriter& writer = flowFile.emplace(folder / "flow.vti", grid.geometry);
-    writer.add<std::int32_t>("material", grid.material);
-    writer.add<std::int32_t>("closed", pores.flags);
-    observer.flow = [&writer](int axis, std::span<const float> velocity, std::span<const float> pressure) {
+  if (study.flowFile) {
+    observer.flow = [&writer = *study.flowFile](int axis, std::span<const float> velocity,
+                                                std::span<const float> pressure) {
       writer.add(fmt::format("velocity_{}", axisNames[axis]), velocity, 3);
       writer.add(fmt::format("pressure_{}", axisNames[axis]), pressure);
     };
   }
-
-  describe(grid, pores, context);
   const auto start = std::chrono::steady_clock::now();
-  const auto compute = single ? computePermeability<float> : computePermeability<double>;
-  const Permeability result = compute(context, pores, spacing, options.steady, observer);
-
-  nlohmann::ordered_json summary = summaryOf(result, pores);
-  summary["tolerance"] = options.steady.tolerance;
-  summary["spacing"] = spacing;
-  summary["mirrored"] = options.mirror;
-  summary["pore"] = options.poreIds;
-  summary["precision"] = options.precision;
-  summary["device"] = name(context.device);
-  summary["processor"] = context.describe();
-  summary["solve_seconds"] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  summary["version"] = version;
-  summaryFile.write([&](std::ostream& out) { out << summary.dump(2) << '\n'; });
-  if (flowFile) flowFile->commit();
-  summaryFile.commit();
+  const auto compute =
+      options.precision == "single" ? computePermeability<float> : computePermeability<double>;
+  const Permeability result = compute(context, study.pores, spacing, options.steady, observer);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  detail::onFirstRank(context, [&] { study.close(options, context, result, taken.count()); });
   report(result, options);
 }
 

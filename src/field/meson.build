@@ -1,6 +1,6 @@
 # Copies move elements of any type as integer words.
 field_libs = [static_library('hpp_field',
-  'blocks.cpp', 'cells.cpp', 'copy.cpp', 'geometry.cpp', 'sweep.cpp',
+  'blocks.cpp', 'borders.cpp', 'cells.cpp', 'copy.cpp', 'geometry.cpp', 'partition.cpp', 'sweep.cpp',
   cpp_args: '-fno-strict-aliasing',
   include_directories: private_inc,
   dependencies: core_dep)]

@@ -8,11 +8,13 @@
 
 namespace hpp::detail {
 
-HPP_HD void addAtomically(std::int64_t& target, std::int64_t value) {
+/// Returns the value before.
+HPP_HD std::int64_t addAtomically(std::int64_t& target, std::int64_t value) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value));
+  return static_cast<std::int64_t>(
+      atomicAdd(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value)));
 #else
-  __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+  return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -73,11 +73,6 @@ struct BlockLattice {
     return global[0] + globalSize[0] * (global[1] + globalSize[1] * global[2]);
   }
 
-  /// The local indices of any node of the fluid.
-  [[nodiscard]] HPP_HD Cell localNode(std::int64_t id) const {
-    return CellInterval{{0, 0, 0}, globalSize - Cell{1, 1, 1}}.cellAt(id) - origin;
-  }
-
   /// Whether velocity i leads from any local node, ghosts included, into the interior.
   [[nodiscard]] HPP_HD bool leadsInside(const Cell& node, int i) const {
     const Cell target = node + cast<std::int64_t>(d3q19::velocity(i));
@@ -114,6 +109,19 @@ struct BlockView : BlockLattice {
   const Vector3<T>* wallVelocities;  ///< By flag.
   std::int64_t step;                 ///< How many have been taken.
   std::int64_t* unstableStep;        ///< The first at which a node was not physical.
+
+  /// A view of some of the local nodes, which must span each axis that wraps.
+  [[nodiscard]] BlockView part(const CellInterval& nodes) const {
+    const auto moved = [&](auto* field) { return field != nullptr ? field + offset(nodes.min) : nullptr; };
+    BlockView view = *this;
+    view.size = nodes.sizes();
+    view.origin = origin + nodes.min;
+    view.words = moved(words);
+    view.populations = moved(populations);
+    view.nodeForce = moved(nodeForce);
+    view.pendingForce = moved(pendingForce);
+    return view;
+  }
 
   /// Where a fluid node's incoming population i is, and its outgoing population reverse(i) goes.
   [[nodiscard]] HPP_HD T& slot(const Site& site, int i, int atParity) const {

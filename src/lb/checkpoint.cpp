@@ -1,6 +1,9 @@
 // A checkpoint is a signature, a format version and a series of records, in the machine's byte order. The
 // first record is a Boost archive of Header. Each later one holds one field for a run of global node ids, so
 // nothing depends on the blocks. A record's checksum is tested before anything reads its content.
+//
+// In version 1 the header holds the particles. Version 2 is for more than a rank should hold at once: a
+// record of their number follows the header, and records for runs of their ids follow the fields.
 #include "lb/checkpoint.hpp"
 
 #include <fmt/core.h>
@@ -11,6 +14,7 @@
 #include <boost/serialization/vector.hpp>
 #include <sstream>
 
+#include "lb/checks.hpp"
 #include "lb/fluid_state.hpp"
 
 namespace boost::serialization {
@@ -42,7 +46,9 @@ namespace hpp::detail {
 namespace {
 
 constexpr std::string_view signature = "hpp fluid\n";
-constexpr std::uint32_t formatVersion = 1;
+constexpr std::uint32_t particlesInHeader = 1;
+constexpr std::uint32_t particlesInRecords = 2;
+constexpr std::int64_t particlesPerChunk = 1 << 16;
 
 struct Header {
   std::int32_t valueBytes = 0;
@@ -69,12 +75,20 @@ struct Header {
   }
 };
 
-enum class Content : std::uint32_t { Header, Populations, Words, NodeForce, PendingForce };
+enum class Content : std::uint32_t {
+  Header,
+  Populations,
+  Words,
+  NodeForce,
+  PendingForce,
+  ParticleCount,
+  Particles
+};
 
 struct RecordLabel {
   Content content;
   std::uint32_t checksum;
-  std::int64_t firstNode;
+  std::int64_t firstId;
   std::uint64_t bytes;
 };
 
@@ -83,14 +97,27 @@ std::uint32_t checksumOf(std::string_view data) {
 }
 
 template <class V>
-void put(std::ostream& stream, const V& value) {
-  stream.write(reinterpret_cast<const char*>(&value), sizeof(V));
+std::string_view bytesOf(const V* values, std::size_t count = 1) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(V)};
 }
 
-void writeRecord(std::ostream& stream, Content content, std::int64_t firstNode, std::string_view data) {
-  put(stream, RecordLabel{content, checksumOf(data), firstNode, data.size()});
-  stream << data;
-}
+/// All ranks make the calls, and the first one's data is written.
+struct RecordWriter {
+  const ExecutionContext& context;
+  const std::function<void(std::string_view)>& append;
+
+  void start(std::uint32_t version) const {
+    onFirstRank(context, [&] { append(std::string(signature).append(bytesOf(&version))); });
+  }
+
+  void write(Content content, std::int64_t firstId, std::string_view data) const {
+    onFirstRank(context, [&] {
+      const RecordLabel label{content, checksumOf(data), firstId, data.size()};
+      append(bytesOf(&label));
+      append(data);
+    });
+  }
+};
 
 [[noreturn]] void refuseDamaged() { throw InputError("the fluid checkpoint is cut short or damaged"); }
 
@@ -101,23 +128,52 @@ class RecordReader {
     end_ = stream.seekg(0, std::ios::end).tellg();
     if (!stream.seekg(start)) throw InputError("a fluid checkpoint needs a stream that can seek");
     if (take(signature.size()) != signature) throw InputError("this is not a fluid checkpoint");
-    if (const auto version = get<std::uint32_t>(); version != formatVersion) {
-      throw InputError(fmt::format("the fluid checkpoint's format version is {}, but this hpp reads {}",
-                                   version, formatVersion));
+    version_ = get<std::uint32_t>();
+    if (version_ != particlesInHeader && version_ != particlesInRecords) {
+      throw InputError(
+          fmt::format("the fluid checkpoint's format version is {}, but this hpp reads {} and {}", version_,
+                      particlesInHeader, particlesInRecords));
     }
   }
 
-  std::string read(Content content, std::int64_t firstNode) {
-    const auto label = get<RecordLabel>();
+  [[nodiscard]] std::uint32_t version() const { return version_; }
+
+  std::string read(Content content, std::int64_t firstId) {
+    const RecordLabel label = nextLabel(content, firstId);
     std::string data = take(label.bytes);
-    if (label.content != content || label.firstNode != firstNode || label.checksum != checksumOf(data))
-      refuseDamaged();
+    if (label.checksum != checksumOf(data)) refuseDamaged();
     return data;
   }
 
+  /// A record of `count` values; or, unless it is `wanted`, none.
+  template <class V>
+  std::vector<V> read(Content content, std::int64_t firstId, std::int64_t count, bool wanted = true) {
+    const RecordLabel label = nextLabel(content, firstId);
+    if (label.bytes != count * sizeof(V)) refuseDamaged();
+    const auto bytes = static_cast<std::streamsize>(label.bytes);
+    std::vector<V> values(wanted ? count : 0);
+    if (!(wanted ? stream_.read(reinterpret_cast<char*>(values.data()), bytes)
+                 : stream_.seekg(bytes, std::ios::cur)) ||
+        (wanted && label.checksum != checksumOf(bytesOf(values.data(), count)))) {
+      refuseDamaged();
+    }
+    return values;
+  }
+
  private:
-  std::string take(std::uint64_t bytes) {
+  RecordLabel nextLabel(Content content, std::int64_t firstId) {
+    const auto label = get<RecordLabel>();
+    if (label.content != content || label.firstId != firstId) refuseDamaged();
+    requireLeft(label.bytes);
+    return label;
+  }
+
+  void requireLeft(std::uint64_t bytes) {
     if (bytes > static_cast<std::uint64_t>(end_ - stream_.tellg())) refuseDamaged();
+  }
+
+  std::string take(std::uint64_t bytes) {
+    requireLeft(bytes);
     std::string data(bytes, '\0');
     if (!stream_.read(data.data(), static_cast<std::streamsize>(bytes))) refuseDamaged();
     return data;
@@ -132,6 +188,7 @@ class RecordReader {
 
   std::istream& stream_;
   std::streampos end_;
+  std::uint32_t version_ = 0;
 };
 
 /// Calls visit(content, field) for each optional field that the checkpoint holds, in its order.
@@ -142,31 +199,74 @@ void forEachOptionalField(const Header& header, FluidState<T>& state, const Visi
   if (header.hasPendingForce) visit(Content::PendingForce, state.pendingForce);
 }
 
-template <class V, class T, class Stage>
-void saveField(std::ostream& stream, FluidState<T>& state, Content content, int components,
-               const Stage& stage) {
-  state.template forEachChunk<V>({0, state.nodeCount()}, components,
-                                 [&](const NodeSelection& chunk, V* staged) {
-                                   stage(chunk, staged);
-                                   state.requireStable();
-                                   std::string data(chunk.count * components * sizeof(V), '\0');
-                                   copyBytes(state.context, data.data(), staged, data.size());
-                                   writeRecord(stream, content, chunk.first, data);
-                                 });
+/// read(nodes, values) fills values for the nodes that a rank names.
+template <class V, class T, class Read>
+void saveField(const RecordWriter& writer, FluidState<T>& state, Content content, int components,
+               const Read& read) {
+  for (std::int64_t first = 0; first < state.nodeCount(); first += nodesPerChunk) {
+    const NodeSelection chunk = state.allNodes().part(first, state.context.rank() == 0 ? nodesPerChunk : 0);
+    std::vector<V> values(chunk.count * components);
+    read(chunk, values.data());
+    writer.write(content, first, bytesOf(values.data(), values.size()));
+  }
 }
 
-/// With no handle, only checks the records.
+/// With no handle, only checks the records. A rank passes over those that hold none of its nodes.
 template <class V, class T>
 void loadField(RecordReader& reader, FluidState<T>& state, Content content, int components,
                std::optional<FieldHandle<V>> handle) {
-  state.template forEachChunk<V>({0, state.nodeCount()}, components,
-                                 [&](const NodeSelection& chunk, V* staged) {
-                                   const std::string data = reader.read(content, chunk.first);
-                                   if (data.size() != chunk.count * components * sizeof(V)) refuseDamaged();
-                                   if (!handle) return;
-                                   copyBytes(state.context, staged, data.data(), data.size());
-                                   state.copyNodes(*handle, chunk, staged, true);
-                                 });
+  for (std::int64_t first = 0; first < state.nodeCount(); first += nodesPerChunk) {
+    const NodeSelection chunk = state.allNodes().part(first, nodesPerChunk);
+    const std::vector<V> values =
+        reader.read<V>(content, first, chunk.count * components, chunk.mayMeet(state.ownNodes));
+    if (!handle || values.empty()) continue;
+    Buffer<V> staged(state.context, values);
+    state.copyNodes(*handle, chunk, staged.data(), true);
+    state.context.synchronize();
+  }
+}
+
+/// The chunk of all ranks' particles that starts at an id, on the first rank. Both are in order of id.
+std::vector<ParticleRecord> gatherChunk(const ExecutionContext& context,
+                                        const std::vector<ParticleRecord>& own, std::int64_t first) {
+  const auto from = [&](std::int64_t id) {
+    return std::ranges::lower_bound(own, id, {}, &ParticleRecord::id);
+  };
+  std::vector<ParticleRecord> chunk =
+      gatherToFirst(context, std::vector<ParticleRecord>(from(first), from(first + particlesPerChunk)));
+  std::ranges::sort(chunk, {}, &ParticleRecord::id);
+  return chunk;
+}
+
+/// This rank's even share of them. The next coupling moves them to the ranks of their nodes.
+std::vector<ParticleRecord> readParticles(RecordReader& reader, const Header& header, std::int64_t count,
+                                          const ExecutionContext& context) {
+  const Share share = shareOf(context, count);
+  std::vector<ParticleRecord> own;
+  if (reader.version() == particlesInHeader) {
+    for (std::int64_t id = share.first; id < share.end(); ++id)
+      own.push_back({id, header.particles[id], header.particleForces.at(id)});
+    return own;
+  }
+  for (std::int64_t first = 0; first < count; first += particlesPerChunk) {
+    const Share chunk{first, std::min(particlesPerChunk, count - first)};
+    const Share wanted = overlap(chunk, share);
+    const auto records =
+        reader.read<ParticleRecord>(Content::Particles, first, chunk.count, wanted.count > 0);
+    for (std::int64_t id = wanted.first; id < wanted.end(); ++id) own.push_back(records[id - first]);
+  }
+  return own;
+}
+
+Header readHeader(RecordReader& reader) {
+  Header header;
+  try {
+    std::istringstream archived(reader.read(Content::Header, 0));
+    boost::archive::binary_iarchive(archived) >> header;
+  } catch (const boost::archive::archive_exception& error) {
+    throw InputError(fmt::format("the fluid checkpoint is from an incompatible build: {}", error.what()));
+  }
+  return header;
 }
 
 template <class T>
@@ -174,13 +274,12 @@ void loadFields(RecordReader& reader, const Header& header, FluidState<T>& state
   loadField<T>(reader, state, Content::Populations, d3q19::size,
                apply ? std::optional(state.populations) : std::nullopt);
   forEachOptionalField(header, state, [&]<class V>(Content content, OptionalField<V>& field) {
-    if (apply) state.use(field);
     loadField<V>(reader, state, content, field.components, apply ? field.handle : std::nullopt);
   });
 }
 
 template <class T>
-void requireMatch(const Header& header, const FluidState<T>& state, const Particles* particles) {
+void requireMatch(const Header& header, const FluidState<T>& state) {
   if (header.valueBytes != sizeof(T)) {
     throw InputError(fmt::format("the checkpoint is of a fluid in {} precision",
                                  header.valueBytes == 4 ? "single" : "double"));
@@ -193,63 +292,90 @@ void requireMatch(const Header& header, const FluidState<T>& state, const Partic
     throw InputError(fmt::format("the checkpoint is of a fluid with spacing {}, time step {} and density {}",
                                  header.units.spacing, header.units.timeStep, header.units.density));
   }
-  if (particles == nullptr && !header.particles.empty()) {
-    throw InputError(fmt::format("the checkpoint holds {} particles, but no set was given to take them",
-                                 header.particles.size()));
-  }
 }
 
 }  // namespace
 
 template <class T>
-void saveCheckpoint(std::ostream& stream, FluidState<T>& state, const Particles* particles) {
+void saveCheckpoint(FluidState<T>& state, const Particles* particles,
+                    const std::function<void(std::string_view)>& append) {
+  const ExecutionContext& context = state.context;
   state.requireStable();
   state.settleWallForces();
-  const Header header{sizeof(T),
-                      state.domain.cells,
-                      state.domain.units,
-                      state.parameters,
-                      state.steps,
-                      state.couplings,
-                      state.parity(),
-                      state.words.inUse,
-                      state.nodeForce.inUse,
-                      state.pendingForce.inUse,
-                      state.wallVelocities,
-                      state.wallForces,
-                      state.pendingWallShares.toHost(state.context, std::ssize(state.wallVelocities)),
-                      particles != nullptr ? particles->download() : std::vector<Particle>(),
-                      particles != nullptr ? particles->forces() : std::vector<Vector3<double>>()};
+  Header header{sizeof(T),
+                state.domain.cells,
+                state.domain.units,
+                state.parameters,
+                state.steps,
+                state.couplings,
+                state.parity,
+                state.words.inUse,
+                state.nodeForce.inUse,
+                state.pendingForce.inUse,
+                state.wallVelocities,
+                state.wallForces,
+                state.pendingWallShares.toHost(context, std::ssize(state.wallVelocities))};
+  sumOverRanks(context, header.pendingWallShares);
+  std::vector<ParticleRecord> own;
+  if (particles != nullptr) {
+    requireSameRanks(*particles, context);
+    requireSound(*particles);
+    own = recordsOf(particles->context(), arraysOf(*particles));
+  }
+  const std::int64_t particleCount = particles != nullptr ? particles->size() : 0;
+  const bool inRecords = particleCount > particlesPerChunk;
+  if (!inRecords) {
+    for (const ParticleRecord& record : gatherChunk(context, own, 0)) {
+      header.particles.push_back(record.particle);
+      header.particleForces.push_back(record.force);
+    }
+  }
   std::ostringstream archived;
   boost::archive::binary_oarchive(archived) << header;
-  stream << signature;
-  put(stream, formatVersion);
-  writeRecord(stream, Content::Header, 0, archived.str());
+  const RecordWriter writer{context, append};
+  writer.start(inRecords ? particlesInRecords : particlesInHeader);
+  writer.write(Content::Header, 0, archived.str());
+  if (inRecords) writer.write(Content::ParticleCount, 0, bytesOf(&particleCount));
 
-  saveField<T>(stream, state, Content::Populations, d3q19::size, [&](const NodeSelection& chunk, T* staged) {
-    state.readNodes(FluidQuantity::Populations, chunk, staged);
+  saveField<T>(writer, state, Content::Populations, d3q19::size, [&](const NodeSelection& chunk, T* values) {
+    state.read(FluidQuantity::Populations, chunk, values);
   });
   forEachOptionalField(header, state, [&]<class V>(Content content, OptionalField<V>& field) {
-    saveField<V>(stream, state, content, field.components, [&](const NodeSelection& chunk, V* staged) {
-      state.copyNodes(field.handle.value(), chunk, staged, false);
+    saveField<V>(writer, state, content, field.components, [&](const NodeSelection& chunk, V* values) {
+      state.readStored(field.handle.value(), field.components, chunk, values);
     });
   });
-  if (!stream) throw Error("the fluid checkpoint could not be written");
+  for (std::int64_t first = 0; inRecords && first < particleCount; first += particlesPerChunk) {
+    const std::vector<ParticleRecord> chunk = gatherChunk(context, own, first);
+    writer.write(Content::Particles, first, bytesOf(chunk.data(), chunk.size()));
+  }
 }
 
 template <class T>
 void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* particles) {
-  RecordReader reader(stream);
+  const ExecutionContext& context = state.context;
+  if (particles != nullptr) requireSameRanks(*particles, context);
+  std::optional<RecordReader> opened;
   Header header;
-  try {
-    std::istringstream archived(reader.read(Content::Header, 0));
-    boost::archive::binary_iarchive(archived) >> header;
-  } catch (const boost::archive::archive_exception& error) {
-    throw InputError(fmt::format("the fluid checkpoint is from an incompatible build: {}", error.what()));
-  }
-  requireMatch(header, state, particles);
-  const std::streampos firstField = stream.tellg();
-  loadFields(reader, header, state, false);
+  std::streampos firstField;
+  std::int64_t particleCount = 0;
+  std::vector<ParticleRecord> own;
+  failTogether(context, [&] {
+    RecordReader& reader = opened.emplace(stream);
+    header = readHeader(reader);
+    requireMatch(header, state);
+    particleCount = reader.version() == particlesInHeader
+                        ? std::ssize(header.particles)
+                        : reader.read<std::int64_t>(Content::ParticleCount, 0, 1)[0];
+    if (particles == nullptr && particleCount > 0) {
+      throw InputError(
+          fmt::format("the checkpoint holds {} particles, but no set was given to take them", particleCount));
+    }
+    firstField = stream.tellg();
+    loadFields(reader, header, state, false);
+    own = readParticles(reader, header, particleCount, context);
+  });
+  const std::streampos end = stream.tellg();
 
   state.setParameters(header.parameters);
   state.wallVelocities = header.wallVelocities;
@@ -257,24 +383,28 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
   state.restart();
   state.drop(state.words);
   state.drop(state.nodeForce);
-  stream.seekg(firstField);
-  loadFields(reader, header, state, true);
+  forEachOptionalField(header, state, [&](Content /*content*/, auto& field) { state.use(field); });
+  failTogether(context, [&] {
+    stream.seekg(firstField);
+    loadFields(opened.value(), header, state, true);
+    stream.seekg(end);
+  });
   state.findWallLinks();
   if (header.parity == 1) state.flipParity();
   state.steps = header.steps;
   state.couplings = header.couplings;
   state.wallForces = header.wallForces;
-  copyBytes(state.context, state.pendingWallShares.data(), header.pendingWallShares.data(),
-            std::span(header.pendingWallShares).size_bytes());
-  if (particles != nullptr) {
-    particles->upload(header.particles);
-    copyBytes(particles->context(), particles->forceData(), header.particleForces.data(),
-              std::span(header.particleForces).size_bytes());
+  if (context.rank() == 0) {
+    copyBytes(context, state.pendingWallShares.data(), header.pendingWallShares.data(),
+              std::span(header.pendingWallShares).size_bytes());
   }
+  if (particles != nullptr) assignParticles(*particles, particleCount, own);
 }
 
-template void saveCheckpoint(std::ostream&, FluidState<float>&, const Particles*);
-template void saveCheckpoint(std::ostream&, FluidState<double>&, const Particles*);
+template void saveCheckpoint(FluidState<float>&, const Particles*,
+                             const std::function<void(std::string_view)>&);
+template void saveCheckpoint(FluidState<double>&, const Particles*,
+                             const std::function<void(std::string_view)>&);
 template void loadCheckpoint(std::istream&, FluidState<float>&, Particles*);
 template void loadCheckpoint(std::istream&, FluidState<double>&, Particles*);
 

@@ -1,4 +1,4 @@
-// Range checks on the fluid's input. Each throws InputError that names `what`.
+// Range checks on the fluid's input. They throw InputError that names `what`, unless they say otherwise.
 #pragma once
 
 #include <string_view>
@@ -12,5 +12,9 @@ void requirePositive(double value, std::string_view what);
 void requireNotNegative(double value, std::string_view what);
 void requireSubsonic(const Vector3<double>& velocity, const LatticeUnits& units, std::string_view what);
 void requireSameQueue(const Particles& particles, const ExecutionContext& context);
+void requireSameRanks(const Particles& particles, const ExecutionContext& context);
+
+/// Throws Error on every rank, unless the particles and forces of all ranks are finite and in range.
+void requireSound(const Particles& particles);
 
 }  // namespace hpp::detail

@@ -1,6 +1,6 @@
 #include "hpp/lb/fluid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
@@ -31,21 +31,34 @@ void requireBoundary(int boundary, int count) {
   }
 }
 
-template <class T>
-void readSelection(FluidState<T>& state, FluidQuantity quantity, const NodeSelection& nodes, T* values) {
-  const int components = componentCount(quantity);
-  state.template forEachChunk<T>(nodes, components, [&](const NodeSelection& chunk, T* staged) {
-    state.readNodes(quantity, chunk, staged);
-    state.requireStable();
-    copyBytes(state.context, values + (chunk.first - nodes.first) * components, staged,
-              chunk.count * components * sizeof(T));
+/// Each rank has its own box and array.
+void requireBox(const BlockStore& blocks, const CellInterval& box, std::size_t given, int components) {
+  failTogether(blocks.context(), [&] {
+    const Cell& cells = blocks.cells();
+    if (!allCells(cells).contains(box)) {
+      throw InputError(fmt::format("nodes ({}) to ({}) reach outside the fluid's {} nodes",
+                                   fmt::join(box.min.values, ", "), fmt::join(box.max.values, ", "),
+                                   fmt::join(cells.values, " x ")));
+    }
+    requireLength(given, box.count(), components);
   });
+}
+
+/// A rank writes only the nodes that it holds, so it must not be the only one to name any others.
+void requireBoxToWrite(const BlockStore& blocks, const CellInterval& box, std::size_t given, int components) {
+  requireBox(blocks, box, given, components);
+  const ExecutionContext& context = blocks.context();
+  if (onAnyRank(context, !blocks.ownCells().contains(box)) &&
+      std::ranges::count(boxesOfRanks(context, box), box) != context.rankCount()) {
+    throw InputError(
+        "to write nodes, the ranks must all give the same box, or each a box within its own nodes");
+  }
 }
 
 template <int N, class T>
 Vector<double, N> readNode(FluidState<T>& state, FluidQuantity quantity, const Cell& node) {
   Vector<T, N> values;
-  readSelection(state, quantity, {state.idOf(node), 1}, values.values);
+  state.read(quantity, state.oneNode(node), values.values);
   return cast<double>(values);
 }
 
@@ -81,20 +94,20 @@ void writeSelection(FluidState<T>& state, FluidQuantity quantity, const NodeSele
         return WriteNodes<T>{block, chunk, quantity, components, unit, staged, firstBad};
       });
   if (bad != never) throw InputError(fmt::format("{} needs {}", state.describeNode(bad), demand));
-  if (!force && state.parity() == 1) state.returnGhostSlots();
+  if (!force && state.parity == 1) state.returnGhostSlots();
 }
 
 template <class T, int N>
 void writeNode(FluidState<T>& state, FluidQuantity quantity, const Cell& node,
                const Vector<double, N>& values) {
-  writeSelection(state, quantity, {state.idOf(node), 1}, cast<T>(values).values);
+  writeSelection(state, quantity, state.oneNode(node), cast<T>(values).values);
 }
 
 /// At even parity a node's slots do not depend on its links.
 template <class T>
 void prepareForNewWalls(FluidState<T>& state) {
   state.settleWallForces();
-  if (state.parity() == 1) state.flipParity();
+  if (state.parity == 1) state.flipParity();
   state.use(state.words);
 }
 
@@ -119,12 +132,7 @@ template <class T>
 std::vector<std::int32_t> readFlags(FluidState<T>& state, const NodeSelection& nodes) {
   std::vector<std::int32_t> flags(nodes.count);
   if (!state.words.inUse || !state.words.handle) return flags;
-  state.template forEachChunk<std::uint32_t>(
-      nodes, 1, [&, words = *state.words.handle](const NodeSelection& chunk, std::uint32_t* staged) {
-        state.copyNodes(words, chunk, staged, false);
-        copyBytes(state.context, &flags[chunk.first - nodes.first], staged,
-                  chunk.count * sizeof(std::uint32_t));
-      });
+  state.readStored(*state.words.handle, 1, nodes, reinterpret_cast<std::uint32_t*>(flags.data()));
   std::ranges::transform(flags, flags.begin(), flagOfWord);
   return flags;
 }
@@ -176,6 +184,11 @@ std::int64_t Fluid<T>::nodeCount() const {
 }
 
 template <class T>
+CellInterval Fluid<T>::ownNodes() const {
+  return state_->ownNodes;
+}
+
+template <class T>
 const FluidParameters& Fluid<T>::parameters() const {
   return state_->parameters;
 }
@@ -196,10 +209,11 @@ void Fluid<T>::initialise(const Vector3<double>& velocity) {
 template <class T>
 void Fluid<T>::step(std::int64_t count) {
   if (count < 0) throw InputError(fmt::format("a fluid cannot take {} steps", count));
-  constexpr std::int64_t stepsBetweenGpuChecks = 256;
-  for (std::int64_t i = 0; i < count; ++i) {
+  // A check makes the host wait for the GPU, and each rank for all the others.
+  const std::int64_t stepsBetweenChecks = context().onGpu() || context().rankCount() > 1 ? 256 : 1;
+  for (std::int64_t left = count; left > 0; --left) {
     state_->advance();
-    if (!context().onGpu() || state_->steps % stepsBetweenGpuChecks == 0) state_->requireStable();
+    if (state_->steps % stepsBetweenChecks == 0 || (left == 1 && !context().onGpu())) state_->requireStable();
   }
 }
 
@@ -242,22 +256,27 @@ Vector3<double> Fluid<T>::boundaryForce(int boundary) const {
 
 template <class T>
 void Fluid<T>::setFlags(std::span<const std::int32_t> flags) {
-  requireLength(flags.size(), nodeCount(), 1);
-  writeFlags(*state_, {0, nodeCount()}, flags.data());
+  setFlagsIn(state_->allNodes().box, flags);
+}
+
+template <class T>
+void Fluid<T>::setFlagsIn(const CellInterval& box, std::span<const std::int32_t> flags) {
+  requireBoxToWrite(state_->blocks, box, flags.size(), 1);
+  writeFlags(*state_, {box}, flags.data());
 }
 
 template <class T>
 void Fluid<T>::setFlags(std::span<const Cell> nodes, std::span<const std::int32_t> flags) {
   const auto list = state_->listOf(nodes, flags);
-  writeFlags(*state_, list.selection(), list.values.data());
+  writeFlags(*state_, list.selection, list.values.data());
 }
 
 template <class T>
 void Fluid<T>::clearFlags() {
   if (!state_->words.inUse) return;
   prepareForNewWalls(*state_);
-  state_->forEachInBlocks(nodeCount(), [&](const BlockView<T>& block) {
-    return WriteFlags<T>{block, {0, nodeCount()}, nullptr, 0, nullptr};
+  state_->forEachInBlocks(ownNodes().count(), [&](const BlockView<T>& block) {
+    return WriteFlags<T>{block, {ownNodes()}, nullptr, 0, nullptr};
   });
   state_->drop(state_->words);
   state_->pendingWallShares.zero(context());
@@ -265,12 +284,18 @@ void Fluid<T>::clearFlags() {
 
 template <class T>
 std::int32_t Fluid<T>::flag(const Cell& node) const {
-  return readFlags(*state_, {state_->idOf(node), 1})[0];
+  return readFlags(*state_, state_->oneNode(node))[0];
 }
 
 template <class T>
 std::vector<std::int32_t> Fluid<T>::flags() const {
-  return readFlags(*state_, {0, nodeCount()});
+  return readFlags(*state_, state_->allNodes());
+}
+
+template <class T>
+std::vector<std::int32_t> Fluid<T>::flagsIn(const CellInterval& box) const {
+  requireBox(state_->blocks, box, 0, 0);
+  return readFlags(*state_, {box});
 }
 
 template <class T>
@@ -279,7 +304,7 @@ void Fluid<T>::setNodeForces(std::span<const Cell> nodes, std::span<const Vector
   std::vector<T> values;
   for (const Vector3<double>& force : list.values)
     values.insert(values.end(), force.values, force.values + 3);
-  writeSelection(*state_, FluidQuantity::NodeForce, list.selection(), values.data());
+  writeSelection(*state_, FluidQuantity::NodeForce, list.selection, values.data());
 }
 
 template <class T>
@@ -289,21 +314,37 @@ void Fluid<T>::clearNodeForces() {
 
 template <class T>
 std::vector<T> Fluid<T>::read(FluidQuantity quantity) const {
-  std::vector<T> values(nodeCount() * componentCount(quantity));
-  read(quantity, values);
-  return values;
+  return readIn(state_->allNodes().box, quantity);
 }
 
 template <class T>
 void Fluid<T>::read(FluidQuantity quantity, std::span<T> values) const {
-  requireLength(values.size(), nodeCount(), componentCount(quantity));
-  readSelection(*state_, quantity, {0, nodeCount()}, values.data());
+  readIn(state_->allNodes().box, quantity, values);
 }
 
 template <class T>
 void Fluid<T>::write(FluidQuantity quantity, std::span<const T> values) {
-  requireLength(values.size(), nodeCount(), componentCount(quantity));
-  writeSelection(*state_, quantity, {0, nodeCount()}, values.data());
+  writeIn(state_->allNodes().box, quantity, values);
+}
+
+template <class T>
+std::vector<T> Fluid<T>::readIn(const CellInterval& box, FluidQuantity quantity) const {
+  requireBox(state_->blocks, box, 0, 0);
+  std::vector<T> values(box.count() * componentCount(quantity));
+  state_->read(quantity, {box}, values.data());
+  return values;
+}
+
+template <class T>
+void Fluid<T>::readIn(const CellInterval& box, FluidQuantity quantity, std::span<T> values) const {
+  requireBox(state_->blocks, box, values.size(), componentCount(quantity));
+  state_->read(quantity, {box}, values.data());
+}
+
+template <class T>
+void Fluid<T>::writeIn(const CellInterval& box, FluidQuantity quantity, std::span<const T> values) {
+  requireBoxToWrite(state_->blocks, box, values.size(), componentCount(quantity));
+  writeSelection(*state_, quantity, {box}, values.data());
 }
 
 template <class T>
@@ -356,7 +397,8 @@ FluidTotals Fluid<T>::totals() const {
     forEach(context(), shares.count, Sum{state_->view(block), shares, onDevice.data()});
   }
   state_->requireStable();
-  const std::vector<ExactSum> sums = onDevice.toHost(context());
+  std::vector<ExactSum> sums = onDevice.toHost(context());
+  sumOverRanks(context(), sums);
   const auto vectorAt = [&](int i) {
     return Vector3<double>{sums[i].value(), sums[i + 1].value(), sums[i + 2].value()};
   };
@@ -374,20 +416,23 @@ void Fluid<T>::couple(Particles& particles, double timeStep) {
   requirePositive(timeStep, "the particles' time step");
   requireSameQueue(particles, context());
   FluidState<T>& state = *state_;
-  const std::int64_t count = particles.size();
-  if (count == 0) return;
-  if (state.particleExchange.size() != count) state.particleExchange = {context().device, count};
+  if (particles.size() == 0) return;
+  ParticleArrays& held = arraysOf(particles);
+  const LatticeUnits& units = domain().units;
+  const std::int64_t count = state.sharedParticles.distribute(state.blocks, units.spacing, held);
+  if (state.particleExchange.size() != held.capacity())
+    state.particleExchange = {context().device, held.capacity()};
   state.particleExchange.zero(context());
   state.use(state.pendingForce);
   Vector3<double>* const exchange = state.particleExchange.data();
-  const LatticeUnits& units = domain().units;
 
   state.forEachInBlocks(count, [&](const BlockView<T>& block) {
     return InterpolateVelocity<T>{block, units.spacing, particles.data(), exchange};
   });
+  state.sharedParticles.addUp(context(), exchange);
   forEach(context(), count,
-          DragParticles{particles.data(), particles.forceData(), exchange, units.velocity(), units.momentum(),
-                        timeStep, parameters().thermalEnergy, parameters().seed,
+          DragParticles{particles.data(), particles.forceData(), held.ids.data(), exchange, units.velocity(),
+                        units.momentum(), timeStep, parameters().thermalEnergy, parameters().seed,
                         static_cast<std::uint64_t>(state.couplings++), state.steps,
                         state.firstFaults.data() + FluidState<T>::RunawayParticle});
   state.forEachInBlocks(count, [&](const BlockView<T>& block) {
@@ -398,7 +443,9 @@ void Fluid<T>::couple(Particles& particles, double timeStep) {
 
 template <class T>
 void Fluid<T>::save(std::ostream& stream, const Particles* particles) const {
-  saveCheckpoint(stream, *state_, particles);
+  saveCheckpoint(*state_, particles, [&](std::string_view bytes) {
+    if (!(stream << bytes)) throw Error("the fluid checkpoint could not be written");
+  });
 }
 
 template <class T>
@@ -408,14 +455,18 @@ void Fluid<T>::load(std::istream& stream, Particles* particles) {
 
 template <class T>
 void Fluid<T>::save(const std::filesystem::path& path, const Particles* particles) const {
-  AtomicFile file(path);
-  file.write([&](std::ostream& stream) { save(stream, particles); });
-  file.commit();
+  std::optional<AtomicFile> file;
+  onFirstRank(context(), [&] { file.emplace(path); });
+  saveCheckpoint(*state_, particles, [&](std::string_view bytes) {
+    file.value().write([&](std::ostream& stream) { stream << bytes; });
+  });
+  onFirstRank(context(), [&] { file.value().commit(); });
 }
 
 template <class T>
 void Fluid<T>::load(const std::filesystem::path& path, Particles* particles) {
-  std::ifstream stream = openInput(path);
+  std::ifstream stream;
+  failTogether(context(), [&] { stream = openInput(path); });
   try {
     load(stream, particles);
   } catch (const InputError& error) {

@@ -13,16 +13,28 @@ namespace hpp::detail {
 namespace {
 
 /// Keeps a plane's node count, and the count of a launch's thread blocks, within 31 bits.
-const FluidDomain& checkedDomain(const FluidDomain& domain, Device device, std::size_t valueBytes) {
+const FluidDomain& checkedDomain(const FluidDomain& domain, const ExecutionContext& context,
+                                 std::size_t valueBytes) {
   const Vector3<double> cells = cast<double>(domain.cells);
   if (std::min({cells[0], cells[1], cells[2]}) < 1 || cells[0] * cells[1] > 0x1p30 || cells[2] > 0x1p24) {
     throw InputError(
         fmt::format("a fluid cannot have {} x {} x {} nodes; nx ny may be 1 to 2^30, and nz 1 to 2^24",
                     domain.cells[0], domain.cells[1], domain.cells[2]));
   }
-  requireMemory(device, cells[0] * cells[1] * cells[2] * d3q19::size * static_cast<double>(valueBytes),
-                "the fluid");
+  const double nodes = cells[0] * cells[1] * cells[2] / context.rankCount();
+  failTogether(context, [&] {
+    requireMemory(context.device, nodes * d3q19::size * static_cast<double>(valueBytes), "the fluid");
+  });
   return domain;
+}
+
+/// Of the slots that cross a border of a block; none unless every axis of the direction has ghosts.
+template <class T>
+std::int64_t bytesAcross(const Block& block, const Direction& direction, const Cell& ghosts) {
+  std::int64_t slots = 0;
+  for (int i = 1; i < d3q19::size; ++i) slots += crosses(i, direction) ? 1 : 0;
+  for (int axis = 0; axis < 3; ++axis) slots *= direction[axis] == 0 ? block.box().size(axis) : ghosts[axis];
+  return slots * static_cast<std::int64_t>(sizeof(T));
 }
 
 template <class V>
@@ -46,14 +58,29 @@ void updateOnHost(const ExecutionContext& context, const BlockUpdate<T>& update)
 
 }  // namespace
 
+void sumOverRanks(const ExecutionContext& context, std::span<ExactSum> sums) {
+  reduceOverRanks(
+      context, std::span(reinterpret_cast<std::int64_t*>(sums.data()), sums.size() * ExactSum::digitCount));
+}
+
+void sumOverRanks(const ExecutionContext& context, std::span<Vector3<ExactSum>> sums) {
+  sumOverRanks(context, std::span(reinterpret_cast<ExactSum*>(sums.data()), 3 * sums.size()));
+}
+
 template <class T>
 FluidState<T>::FluidState(const ExecutionContext& itsContext, const FluidDomain& itsDomain,
                           const FluidParameters& itsParameters)
     : context(itsContext),
-      domain(checkedDomain(itsDomain, context.device, sizeof(T))),
+      domain(checkedDomain(itsDomain, context, sizeof(T))),
       blocks(context, domain.cells, domain.blocks),
-      ghosts{domain.blocks[0] > 1, domain.blocks[1] > 1, domain.blocks[2] > 1},
-      firstFaults(context.device, FaultCount) {
+      ghosts{blocks.blockCounts()[0] > 1, blocks.blockCounts()[1] > 1, blocks.blockCounts()[2] > 1},
+      firstFaults(context.device, FaultCount),
+      borders_(blocks, Neighbourhood::FacesAndEdges,
+               [&](std::size_t block, const Direction& direction) {
+                 return bytesAcross<T>(blocks[block], direction, ghosts);
+               }),
+      sentSlots_(context.device, borders_.bytes() / sizeof(T)),
+      receivedSlots_(context.device, sentSlots_.size()) {
   setParameters(itsParameters);
   populations = addField<T>(d3q19::size);
   uploadWalls();
@@ -68,7 +95,7 @@ void FluidState<T>::setParameters(const FluidParameters& wanted) {
 template <class T>
 std::int64_t FluidState<T>::idOf(const Cell& node) const {
   const Cell& cells = domain.cells;
-  if (!CellInterval{{0, 0, 0}, cells - Cell{1, 1, 1}}.contains(node)) {
+  if (!allCells(cells).contains(node)) {
     throw InputError(fmt::format("node ({}, {}, {}) is outside the fluid's {} x {} x {} nodes", node[0],
                                  node[1], node[2], cells[0], cells[1], cells[2]));
   }
@@ -77,7 +104,7 @@ std::int64_t FluidState<T>::idOf(const Cell& node) const {
 
 template <class T>
 std::string FluidState<T>::describeNode(std::int64_t id) const {
-  const Cell node = CellInterval{{0, 0, 0}, domain.cells - Cell{1, 1, 1}}.cellAt(id);
+  const Cell node = allCells(domain.cells).cellAt(id);
   return fmt::format("node ({}, {}, {})", node[0], node[1], node[2]);
 }
 
@@ -101,7 +128,7 @@ BlockView<T> FluidState<T>::view(Block& block) {
   return {{block.box().sizes(), block.box().min, domain.cells, field.stride(1), field.stride(2),
            field.stride(3), originOf(block, words)},
           field.address({0, 0, 0}),
-          field.parity(),
+          parity,
           collision,
           cast<T>((1 / domain.units.forceDensity()) * parameters.forceDensity),
           originOf(block, nodeForce),
@@ -112,18 +139,28 @@ BlockView<T> FluidState<T>::view(Block& block) {
 }
 
 template <class T>
-void FluidState<T>::advance() {
+void FluidState<T>::update(Block& block, const CellInterval& nodes) {
+  if (nodes.empty()) return;
   const bool forced = parameters.forceDensity != Vector3<double>{} || nodeForce.inUse || pendingForce.inUse;
-  for (Block& block : blocks) {
-    const BlockUpdate<T> update{view(block), forced, parameters.thermalEnergy > 0, wallsMove,
-                                parameters.seed};
-    if constexpr (cudaBuilt) {
-      if (context.onGpu()) updateOnDevice(context.stream, update);
-    }
-    if (!context.onGpu()) updateOnHost(context, update);
-    block.field(populations).advanceParity();
+  const BlockUpdate<T> work{view(block).part(block.toLocal(nodes)), forced, parameters.thermalEnergy > 0,
+                            wallsMove, parameters.seed};
+  if constexpr (cudaBuilt) {
+    if (context.onGpu()) return updateOnDevice(context.stream, work);
   }
-  copyGhostSlots(parity() == 0);
+  updateOnHost(context, work);
+}
+
+template <class T>
+void FluidState<T>::advance() {
+  const Cell& ranks = blocks.partition().ranks;
+  const CellInterval inner = ownNodes.grown({-(ranks[0] > 1), -(ranks[1] > 1), -(ranks[2] > 1)});
+  for (Block& block : blocks) {
+    for (const CellInterval& outer : difference(block.box(), inner)) update(block, outer);
+  }
+  copyGhostSlots(parity == 1, [&] {
+    for (Block& block : blocks) update(block, intersection(block.box(), inner));
+  });
+  parity ^= 1;
   ++steps;
   wallForces.clear();
   lastStepHadParticles = std::exchange(pendingForce.inUse, false);  // The kernel has left the field zero.
@@ -142,22 +179,47 @@ void FluidState<T>::restart() {
   drop(pendingForce);
   pendingWallShares.zero(context);
   wallForces.assign(wallVelocities.size(), {});
-  for (Block& block : blocks) {
-    if (Field<T>& field = block.field(populations); !field.isEvenStep()) field.advanceParity();
+  parity = 0;
+}
+
+template <class T>
+void FluidState<T>::copyGhostSlots(bool toOwners, const std::function<void()>& meanwhile) {
+  packSlots(!toOwners, false);
+  const auto pending = borders_.begin(context, reinterpret_cast<const std::byte*>(sentSlots_.data()),
+                                      reinterpret_cast<std::byte*>(receivedSlots_.data()), toOwners);
+  meanwhile();
+  copySlotsBetweenOwnBlocks(toOwners);
+  pending->finish();
+  packSlots(toOwners, true);
+}
+
+template <class T>
+void FluidState<T>::packSlots(bool owned, bool unpack) {
+  T* const packed = (unpack ? receivedSlots_ : sentSlots_).data();
+  for (const Border& border : owned ? borders_.innerLayers() : borders_.ghostLayers()) {
+    Block& block = blocks[border.block];
+    const Field<T>& field = block.field(populations);
+    const CellInterval layer = owned ? field.slice(border.direction) : field.ghostRegion(border.direction);
+    const BlockView<T> nodes = view(block);
+    forEach(
+        context, layer.count(),
+        PackSlots<T>{nodes, nodes.populations, layer, owned ? border.direction : opposite(border.direction),
+                     packed + border.offset / sizeof(T), unpack, owned});
   }
 }
 
 template <class T>
-void FluidState<T>::copyGhostSlots(bool toOwners) {
-  if (blocks.size() == 1) return;
+void FluidState<T>::copySlotsBetweenOwnBlocks(bool toOwners) {
+  if (blocks.size() <= 1) return;
   for (const Direction& direction : directions(Neighbourhood::FacesAndEdges)) {
     const auto hasGhosts = [&](int axis) { return direction[axis] == 0 || ghosts[axis] > 0; };
     if (!hasGhosts(0) || !hasGhosts(1) || !hasGhosts(2)) continue;
     for (Block& block : blocks) {
-      Block& neighbour = *blocks.neighbour(block, direction);
+      Block* const neighbour = blocks.neighbour(block, direction);
+      if (neighbour == nullptr) continue;
       const CellInterval region = block.field(populations).ghostRegion(direction);
-      const Cell shift = neighbour.field(populations).slice(opposite(direction)).min - region.min;
-      const BlockView<T> owner = view(neighbour);
+      const Cell shift = neighbour->field(populations).slice(opposite(direction)).min - region.min;
+      const BlockView<T> owner = view(*neighbour);
       forEach(context, region.count(),
               CopyGhostSlots<T>{view(block), region, owner, owner.populations, shift, toOwners});
     }
@@ -168,7 +230,7 @@ template <class T>
 void FluidState<T>::flipParity() {
   fetchGhostSlots();
   forEachNode([](const BlockView<T>& block) { return SwapLinkEnds<T>{block}; });
-  for (Block& block : blocks) block.field(populations).advanceParity();
+  parity ^= 1;
   fetchGhostSlots();
 }
 
@@ -209,7 +271,9 @@ void FluidState<T>::settleWallForces() {
       const NodeShares shares(block.box().count(), context.onGpu());
       forEach(context, shares.count, SumWallForces<T>{view(block), shares, sums.data()});
     }
-    std::ranges::transform(sums.toHost(context), forces.begin(), [](const Vector3<ExactSum>& sum) {
+    std::vector<Vector3<ExactSum>> totals = sums.toHost(context);
+    sumOverRanks(context, totals);
+    std::ranges::transform(totals, forces.begin(), [](const Vector3<ExactSum>& sum) {
       return Vector3<double>{sum[0].value(), sum[1].value(), sum[2].value()};
     });
   }
@@ -217,16 +281,21 @@ void FluidState<T>::settleWallForces() {
 }
 
 template <class T>
-void FluidState<T>::readNodes(FluidQuantity quantity, const NodeSelection& nodes, T* staged) {
-  forEachInBlocks(nodes.count, [&](const BlockView<T>& block) {
-    return ReadNodes<T>{block, nodes, quantity, componentCount(quantity), unitOf(quantity, domain.units),
-                        staged};
-  });
+void FluidState<T>::read(FluidQuantity quantity, const NodeSelection& nodes, T* values) {
+  const int components = componentCount(quantity);
+  const auto stage = [&](const NodeSelection& part, void* staged) {
+    forEachInBlocks(part.count, [&](const BlockView<T>& block) {
+      return ReadNodes<T>{
+          block, part, quantity, components, unitOf(quantity, domain.units), static_cast<T*>(staged)};
+    });
+  };
+  gatherNodes(blocks, nodes, components * sizeof(T), values, stage, [&] { requireStable(); });
 }
 
 template <class T>
 void FluidState<T>::requireStable() const {
-  const std::vector<std::int64_t> faults = firstFaults.toHost(context);
+  std::vector<std::int64_t> faults = firstFaults.toHost(context);
+  reduceOverRanks(context, faults, Reduction::Min);
   const std::int64_t step = std::min(faults[UnstableNode], faults[RunawayParticle]);
   if (step == never) return;
   const char* const symptom = faults[UnstableNode] == step

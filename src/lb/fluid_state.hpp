@@ -6,19 +6,21 @@
 #include <vector>
 
 #include "core/for_each.hpp"
-#include "hpp/field/blocks.hpp"
+#include "field/borders.hpp"
 #include "hpp/lb/fluid.hpp"
-#include "lb/node_loops.hpp"
+#include "lb/gather.hpp"
+#include "lb/shared_particles.hpp"
 
 namespace hpp::detail {
 
 /// The value of a first step or a first bad node while there is none.
 inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 
-/// Whole fields pass through the device in pieces of this many nodes. Checkpoints hold pieces of this size.
-inline constexpr std::int64_t nodesPerChunk = 1 << 18;
-
 double unitOf(FluidQuantity quantity, const LatticeUnits& units);
+
+/// In place. The result is the same as if one rank had added every term.
+void sumOverRanks(const ExecutionContext& context, std::span<ExactSum> sums);
+void sumOverRanks(const ExecutionContext& context, std::span<Vector3<ExactSum>> sums);
 
 /// A field that is allocated when first used, and that kernels see only while it is in use.
 template <class V>
@@ -38,7 +40,9 @@ struct FluidState {
   FluidParameters parameters;
   d3q19::Collision<T> collision;
   BlockStore blocks;
+  const CellInterval ownNodes = blocks.ownCells();
   Cell ghosts;
+  int parity = 0;
   FieldHandle<T> populations;
   OptionalField<std::uint32_t> words{1};
   OptionalField<T> nodeForce{3};
@@ -47,7 +51,7 @@ struct FluidState {
   // These are indexed by flag, so entry 0 is a dummy.
   std::vector<Vector3<double>> wallVelocities{{}};
   Buffer<Vector3<T>> wallVelocitiesOnDevice;
-  Buffer<Vector3<ExactSum>> pendingWallShares;  ///< Of particles' impulses, since the last step.
+  Buffer<Vector3<ExactSum>> pendingWallShares;  ///< Of particles' impulses on this rank, since the last step.
   Buffer<Vector3<ExactSum>> lastWallShares;     ///< Those that the last step took.
   std::vector<Vector3<double>> wallForces{{}};  ///< Of the last step; empty until asked for.
   bool lastStepHadParticles = false;
@@ -56,6 +60,7 @@ struct FluidState {
   std::int64_t steps = 0;
   std::int64_t couplings = 0;
   Buffer<Vector3<double>> particleExchange;
+  SharedParticles sharedParticles;
 
   enum Fault { UnstableNode, RunawayParticle, FaultCount };
   Buffer<std::int64_t> firstFaults;  ///< The step of each.
@@ -63,13 +68,14 @@ struct FluidState {
   [[nodiscard]] std::int64_t nodeCount() const { return domain.cells[0] * domain.cells[1] * domain.cells[2]; }
   [[nodiscard]] std::int64_t idOf(const Cell& node) const;
   [[nodiscard]] std::string describeNode(std::int64_t id) const;
-  [[nodiscard]] int parity() const { return blocks[0].field(populations).parity(); }
+  [[nodiscard]] NodeSelection allNodes() const { return {allCells(domain.cells)}; }
+  [[nodiscard]] NodeSelection oneNode(const Cell& node) const { return allNodes().part(idOf(node), 1); }
   [[nodiscard]] BlockView<T> view(Block& block);
 
   void setParameters(const FluidParameters& wanted);
   void advance();
 
-  /// Waits for the device, and throws UnstableFlow if a kernel has reported a fault.
+  /// Waits for the device, and throws UnstableFlow if a kernel on any rank has reported a fault.
   void requireStable() const;
 
   /// Forgets the steps, faults and particles' impulses, and takes the parity to be even.
@@ -115,34 +121,27 @@ struct FluidState {
     for (Block& block : blocks) forEach(context, count, make(view(block)));
   }
 
-  /// Calls visit(nodes, staged) for consecutive pieces of a selection, with room on the device for each.
-  template <class V, class Visit>
-  void forEachChunk(const NodeSelection& nodes, int components, const Visit& visit) {
-    Buffer<V> staged(context.device, std::min(nodes.count, nodesPerChunk) * components);
-    for (std::int64_t done = 0; done < nodes.count; done += nodesPerChunk) {
-      visit(NodeSelection{nodes.first + done, std::min(nodesPerChunk, nodes.count - done),
-                          nodes.list != nullptr ? nodes.list + done : nullptr},
-            staged.data());
-    }
-    context.synchronize();
-  }
-
   /// Stages `values` twice for the loop body that make(view, nodes, staged, firstBad) gives: first to check
   /// them all, and then, after prepare(), to write them. Returns the first bad node, or `never`.
   template <class V, class Prepare, class Make>
   std::int64_t checkThenWrite(const NodeSelection& nodes, int components, const V* values,
                               const Prepare& prepare, const Make& make) {
+    Buffer<V> staged(context.device, std::min(nodes.count, nodesPerChunk) * components);
     const auto pass = [&](std::int64_t* firstBad) {
-      forEachChunk<V>(nodes, components, [&](const NodeSelection& chunk, V* staged) {
-        copyBytes(context, staged, values + (chunk.first - nodes.first) * components,
-                  chunk.count * components * sizeof(V));
-        forEachInBlocks(chunk.count,
-                        [&](const BlockView<T>& block) { return make(block, chunk, staged, firstBad); });
-      });
+      for (std::int64_t done = 0; done < nodes.count; done += nodesPerChunk) {
+        const NodeSelection chunk = nodes.part(done, nodesPerChunk);
+        if (!chunk.mayMeet(ownNodes)) continue;
+        copyBytes(context, staged.data(), values + done * components, chunk.count * components * sizeof(V));
+        forEachInBlocks(chunk.count, [&](const BlockView<T>& block) {
+          return make(block, chunk, staged.data(), firstBad);
+        });
+      }
+      context.synchronize();
     };
     Buffer<std::int64_t> firstBad(context, std::span(&never, 1));
     pass(firstBad.data());
-    if (const std::int64_t bad = firstBad.toHost(context)[0]; bad != never) return bad;
+    const std::int64_t bad = reducedOverRanks(context, firstBad.toHost(context)[0], Reduction::Min);
+    if (bad != never) return bad;
     prepare();
     pass(nullptr);
     return never;
@@ -159,15 +158,24 @@ struct FluidState {
     }
   }
 
-  void readNodes(FluidQuantity quantity, const NodeSelection& nodes, T* staged);
+  /// Fills `values` for a run of nodes, which each rank chooses for itself.
+  void read(FluidQuantity quantity, const NodeSelection& nodes, T* values);
+
+  /// The same for a field's stored values.
+  template <class V>
+  void readStored(FieldHandle<V> handle, int components, const NodeSelection& nodes, V* values) {
+    const auto stage = [&](const NodeSelection& part, void* staged) {
+      copyNodes(handle, part, static_cast<V*>(staged), false);
+    };
+    gatherNodes(blocks, nodes, components * sizeof(V), values, stage, [] {});
+  }
 
   /// A list of nodes with a value each, without the entries that a later one overrides.
   template <class V>
   struct NodeList {
     Buffer<std::int64_t> ids;
     std::vector<V> values;
-
-    [[nodiscard]] NodeSelection selection() const { return {0, ids.size(), ids.data()}; }
+    NodeSelection selection;
   };
 
   template <class V>
@@ -180,19 +188,32 @@ struct FluidState {
       list.values.push_back(values[entry]);
     }
     list.ids = Buffer<std::int64_t>(context, ids);
+    list.selection = {allNodes().box, 0, list.ids.size(), list.ids.data()};
     return list;
   }
 
  private:
   template <class V>
   FieldHandle<V> addField(int components) {
-    return blocks.addField<V>(components, ghosts, FieldLayout::Fzyx, false);
+    FieldHandle<V> handle;
+    failTogether(context, [&] { handle = blocks.addField<V>(components, ghosts, FieldLayout::Fzyx, false); });
+    return handle;
   }
 
   [[nodiscard]] std::vector<std::size_t> lastEntries(std::span<const Cell> nodes,
                                                      std::size_t valueCount) const;
-  void copyGhostSlots(bool toOwners);
+  void update(Block& block, const CellInterval& nodes);
+
+  /// `meanwhile` runs while the slots travel between ranks, and may work on all but the ranks' outer nodes.
+  void copyGhostSlots(
+      bool toOwners, const std::function<void()>& meanwhile = [] {});
+  void copySlotsBetweenOwnBlocks(bool toOwners);
+  void packSlots(bool owned, bool unpack);
   [[nodiscard]] std::string likelyCause(std::int64_t step) const;
+
+  const Borders borders_;
+  Buffer<T> sentSlots_;
+  Buffer<T> receivedSlots_;
 };
 
 }  // namespace hpp::detail

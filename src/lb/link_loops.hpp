@@ -105,6 +105,52 @@ struct CopyGhostSlots {
   }
 };
 
+/// Whether velocity i leads out of a block through a face or an edge.
+HPP_HD bool crosses(int i, const Direction& border) {
+  const Vector3<int> c = d3q19::velocity(i);
+  bool along = true;
+  HPP_UNROLL
+  for (int axis = 0; axis < 3; ++axis) along = along && (border[axis] == 0 || c[axis] == border[axis]);
+  return along;
+}
+
+/// Over one layer of a border with another rank: the ghosts, or the nodes just inside. Moves the slots of the
+/// links that cross it to or from a packed array, which runs through the layer for each velocity in turn.
+template <class T>
+struct PackSlots {
+  BlockLattice block;
+  T* populations;
+  CellInterval layer;
+  Direction across;  ///< From the layer to the nodes that use its slots at odd parity.
+  T* packed;
+  bool unpack;
+  bool owned;  ///< Whether the layer is inside the block, where other nodes may have written a slot.
+
+  HPP_HD void operator()(std::int64_t index) const {
+    const Cell node = layer.cellAt(index);
+    const Site site = block.site(node, unpack && owned);
+    if (isWall(site.word)) return;
+    T* item = packed + index;
+    HPP_UNROLL
+    for (int i = 1; i < d3q19::size; ++i) {
+      const int back = d3q19::reverse(i);
+      if (!crosses(back, across)) continue;
+      T& slot = populations[i * block.componentStride + site.offset];
+      if (!unpack) {
+        *item = slot;
+      } else if (!owned || (!leadsToWall(site.word, back) && endsAtSender(node, back))) {
+        slot = *item;
+      }
+      item += layer.count();
+    }
+  }
+
+  /// A link from the rim of a face may end in the block beyond an edge instead.
+  [[nodiscard]] HPP_HD bool endsAtSender(const Cell& node, int i) const {
+    return block.leadsInside(node - cast<std::int64_t>(across), i);
+  }
+};
+
 /// Over a block's nodes, whose ghost slots must be fresh. Moves the populations to where the other parity has
 /// them, by swapping the two ends of every open link.
 template <class T>

@@ -4,21 +4,39 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "hpp/field/partition.hpp"
 #include "hpp/lb/fluid.hpp"
 #include "lb/block_view.hpp"
 
 namespace hpp::detail {
 
-/// Global node ids: a run, or a list on the device. Entry k goes with item k of a staged array.
+/// Whole fields pass through the device in pieces of this many nodes. Checkpoints hold pieces of this size.
+inline constexpr std::int64_t nodesPerChunk = 1 << 18;
+
+/// A run of the nodes of a box, x fastest, or a list on the device of places in that order. Entry k goes with
+/// item k of a staged array.
 struct NodeSelection {
+  CellInterval box;  ///< In global indices.
   std::int64_t first = 0;
-  std::int64_t count = 0;
+  std::int64_t count = box.count();
   const std::int64_t* list = nullptr;
 
   /// Whether the block holds entry k.
   HPP_HD bool find(const BlockLattice& block, std::int64_t k, Cell& node) const {
-    node = block.localNode(list != nullptr ? list[k] : first + k);
+    node = box.cellAt(list != nullptr ? list[k] : first + k) - block.origin;
     return block.interior().contains(node);
+  }
+
+  [[nodiscard]] NodeSelection part(std::int64_t skipped, std::int64_t most) const {
+    return {box, first + skipped, std::min(most, count - skipped),
+            list != nullptr ? list + skipped : nullptr};
+  }
+
+  /// False only if no entry is among the nodes.
+  [[nodiscard]] bool mayMeet(const CellInterval& nodes) const {
+    const CellInterval common = intersection(box, nodes);
+    if (common.empty()) return false;
+    return list != nullptr || (first <= indexIn(box, common.max) && first + count > indexIn(box, common.min));
   }
 };
 

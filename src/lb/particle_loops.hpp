@@ -8,30 +8,46 @@
 
 namespace hpp::detail {
 
+/// The eight nodes around a position, in global indices.
+struct Corners {
+  Cell lower{};
+  Cell upper{};
+  Vector3<double> fraction{};  ///< Of the way from the lower to the upper.
+
+  /// False if the position is not finite.
+  HPP_HD bool find(const Vector3<double>& position, double spacing, const Cell& cells) {
+    HPP_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const double coordinate = position[axis] / spacing - 0.5;
+      if (!std::isfinite(coordinate)) return false;
+      // The index is wrapped, not the position, which could round to exactly the box's length.
+      const double below = std::floor(coordinate);
+      lower[axis] = static_cast<std::int64_t>(std::fmod(below, static_cast<double>(cells[axis])));
+      if (lower[axis] < 0) lower[axis] += cells[axis];
+      upper[axis] = lower[axis] + 1 < cells[axis] ? lower[axis] + 1 : 0;
+      fraction[axis] = coordinate - below;
+    }
+    return true;
+  }
+
+  [[nodiscard]] HPP_HD Cell node(int corner) const {
+    return {(corner & 1) != 0 ? upper[0] : lower[0], (corner & 2) != 0 ? upper[1] : lower[1],
+            (corner & 4) != 0 ? upper[2] : lower[2]};
+  }
+};
+
 /// Calls visit(site, weight) for those of the eight nodes around a position that the block holds.
 template <class Visit>
 HPP_HD void forEachCorner(const BlockLattice& block, const Vector3<double>& position, double spacing,
                           const Visit& visit) {
-  Cell lowest;
-  Vector3<double> fraction;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double coordinate = position[axis] / spacing - 0.5;
-    if (!std::isfinite(coordinate)) return;
-    // The index is wrapped, not the position, which could round to exactly the box's length.
-    const double below = std::floor(coordinate);
-    const std::int64_t period = block.globalSize[axis];
-    lowest[axis] = static_cast<std::int64_t>(std::fmod(below, static_cast<double>(period))) + period;
-    fraction[axis] = coordinate - below;
-  }
+  Corners corners;
+  if (!corners.find(position, spacing, block.globalSize)) return;
   for (int corner = 0; corner < 8; ++corner) {
-    Cell node;
     double weight = 1;
     HPP_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const int upper = corner >> axis & 1;
-      node[axis] = (lowest[axis] + upper) % block.globalSize[axis] - block.origin[axis];
-      weight *= upper == 1 ? fraction[axis] : 1 - fraction[axis];
-    }
+    for (int axis = 0; axis < 3; ++axis)
+      weight *= (corner >> axis & 1) == 1 ? corners.fraction[axis] : 1 - corners.fraction[axis];
+    const Cell node = corners.node(corner) - block.origin;
     if (block.interior().contains(node)) visit(block.site(node), weight);
   }
 }
@@ -44,8 +60,8 @@ struct InterpolateVelocity {
   const Particle* particles;
   Vector3<double>* velocities;
 
-  HPP_HD void operator()(std::int64_t id) const {
-    forEachCorner(block, particles[id].position, spacing, [&](const Site& site, double weight) {
+  HPP_HD void operator()(std::int64_t at) const {
+    forEachCorner(block, particles[at].position, spacing, [&](const Site& site, double weight) {
       Vector3<T> velocity;
       if (isWall(site.word)) {
         velocity = block.wallVelocities[flagOfWord(site.word)];
@@ -53,7 +69,7 @@ struct InterpolateVelocity {
         const d3q19::Modes<T> m = d3q19::toModes(block.incoming(site, block.parity));
         velocity = (1 / d3q19::densityOf(m)) * Vector3<T>{m[1], m[2], m[3]};
       }
-      velocities[id] = velocities[id] + weight * cast<double>(velocity);
+      velocities[at] = velocities[at] + weight * cast<double>(velocity);
     });
   }
 };
@@ -63,6 +79,7 @@ struct InterpolateVelocity {
 struct DragParticles {
   const Particle* particles;
   Vector3<double>* forces;
+  const std::int64_t* ids;
   Vector3<double>* exchange;
   double velocityUnit;
   double momentumUnit;
@@ -73,22 +90,22 @@ struct DragParticles {
   std::int64_t step;
   std::int64_t* runawayStep;
 
-  HPP_HD void operator()(std::int64_t id) const {
-    const Particle& particle = particles[id];
+  HPP_HD void operator()(std::int64_t at) const {
+    const Particle& particle = particles[at];
     Vector3<double> force =
-        particle.friction * (velocityUnit * exchange[id] + particle.drift - particle.velocity);
+        particle.friction * (velocityUnit * exchange[at] + particle.drift - particle.velocity);
     if (thermalEnergy > 0) {
-      const RandomBits bits = randomBits(seed, RandomPurpose::ParticleNoise, (draw >> 32 << 48) + id,
+      const RandomBits bits = randomBits(seed, RandomPurpose::ParticleNoise, (draw >> 32 << 48) + ids[at],
                                          static_cast<std::uint32_t>(draw));
       const double width = std::sqrt(12 * 2 * particle.friction * thermalEnergy / timeStep);
       for (int a = 0; a < 3; ++a) force[a] += width * (toUniform(bits[a]) - 0.5);
     }
-    exchange[id] = (-timeStep / momentumUnit) * force;
+    exchange[at] = (-timeStep / momentumUnit) * force;
     // No stable node can take such an impulse, and a much larger one would overflow its fixed point.
-    if (norm(exchange[id]) < 16 && std::isfinite(norm(particle.position))) {
-      forces[id] = forces[id] + force;
+    if (norm(exchange[at]) < 16 && std::isfinite(norm(particle.position))) {
+      forces[at] = forces[at] + force;
     } else {
-      exchange[id] = {};
+      exchange[at] = {};
       lowerAtomically(*runawayStep, step);
     }
   }
@@ -102,10 +119,10 @@ struct SpreadImpulses {
   std::int64_t* pendingForce;
   Vector3<ExactSum>* wallShares;  ///< By flag.
 
-  HPP_HD void operator()(std::int64_t id) const {
-    forEachCorner(block, particles[id].position, spacing, [&](const Site& site, double weight) {
+  HPP_HD void operator()(std::int64_t at) const {
+    forEachCorner(block, particles[at].position, spacing, [&](const Site& site, double weight) {
       for (int a = 0; a < 3; ++a) {
-        const double share = weight * impulses[id][a];
+        const double share = weight * impulses[at][a];
         if (isWall(site.word)) {
           wallShares[flagOfWord(site.word)][a].add(share);
         } else {
@@ -122,11 +139,55 @@ struct MoveParticles {
   Vector3<double>* forces;
   double timeStep;
 
-  HPP_HD void operator()(std::int64_t id) const {
-    Particle& particle = particles[id];
-    particle.velocity = particle.velocity + (timeStep / particle.mass) * forces[id];
+  HPP_HD void operator()(std::int64_t at) const {
+    Particle& particle = particles[at];
+    particle.velocity = particle.velocity + (timeStep / particle.mass) * forces[at];
     particle.position = particle.position + timeStep * particle.velocity;
-    forces[id] = {};
+    forces[at] = {};
+  }
+};
+
+/// A particle on its way to another rank or to a file.
+struct ParticleRecord {
+  std::int64_t id = 0;
+  Particle particle{};
+  Vector3<double> force{};
+};
+
+/// Lists, in any order, the particles that have a node outside this rank's.
+struct FindParticlesOnBorders {
+  const Particle* particles;
+  double spacing;
+  Cell cells;
+  CellInterval ownNodes;
+  std::int64_t* found;  ///< Their number, and then their places.
+
+  HPP_HD void operator()(std::int64_t at) const {
+    Corners corners;
+    if (!corners.find(particles[at].position, spacing, cells)) return;
+    if (!ownNodes.contains(corners.lower) || !ownNodes.contains(corners.upper))
+      found[1 + addAtomically(found[0], 1)] = at;
+  }
+};
+
+/// Moves records from or to places in a rank's arrays.
+struct CopyParticles {
+  Particle* particles;
+  Vector3<double>* forces;
+  std::int64_t* ids;
+  const std::int64_t* places;
+  ParticleRecord* records;
+  bool toArrays;
+
+  HPP_HD void operator()(std::int64_t k) const {
+    const std::int64_t at = places[k];
+    if (toArrays) {
+      ids[at] = records[k].id;
+      particles[at] = records[k].particle;
+      forces[at] = records[k].force;
+    } else {
+      records[k] = {ids[at], particles[at], forces[at]};
+    }
   }
 };
 

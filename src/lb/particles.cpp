@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/for_each.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
 #include "lb/checks.hpp"
-#include "lb/particle_loops.hpp"
+#include "lb/shared_particles.hpp"
 
 namespace hpp {
 namespace {
@@ -26,19 +28,36 @@ const char* faultOf(const Particle& particle) {
   return nullptr;
 }
 
-template <class Exception>
-void requireValid(std::span<const Particle> particles) {
-  for (std::size_t i = 0; i < particles.size(); ++i) {
-    if (const char* fault = faultOf(particles[i])) throw Exception(fmt::format("particle {}: {}", i, fault));
+/// idOf(i) is the id of the particle at index i.
+template <class Exception, class IdOf = std::identity>
+void requireValid(std::span<const Particle> particles, const IdOf& idOf = {}) {
+  for (std::int64_t i = 0; i < std::ssize(particles); ++i) {
+    if (const char* fault = faultOf(particles[i]))
+      throw Exception(fmt::format("particle {}: {}", idOf(i), fault));
   }
 }
 
+void requireFinite(std::span<const Vector3<double>> forces) {
+  if (!std::ranges::all_of(forces, isFinite)) throw Error("a particle's force is not finite");
+}
+
+void requireRoom(const ExecutionContext& context, std::int64_t count) {
+  detail::failTogether(context, [&] {
+    requireMemory(context.device, static_cast<double>(count) * sizeof(detail::ParticleRecord),
+                  "the particles");
+  });
+}
+
+/// One array's values from all ranks, by id.
 template <class V>
-Buffer<V> resized(const ExecutionContext& context, const Buffer<V>& old, std::int64_t count) {
-  Buffer<V> result(context, std::vector<V>(count));
-  copyBytes(context, result.data(), old.data(), std::min(old.bytes(), result.bytes()));
-  context.synchronize();
-  return result;
+std::vector<V> gathered(const Particles& particles, const Buffer<V>& own) {
+  const ExecutionContext& context = particles.context();
+  if (context.rankCount() == 1) return own.toHost(context, particles.ownCount());
+  const std::vector<std::int64_t> ids = detail::gatherToAll(context, particles.ownIds());
+  const std::vector<V> values = detail::gatherToAll(context, own.toHost(context, particles.ownCount()));
+  std::vector<V> byId(ids.size());
+  for (std::size_t at = 0; at < ids.size(); ++at) byId[ids[at]] = values[at];
+  return byId;
 }
 
 }  // namespace
@@ -47,46 +66,98 @@ void detail::requireSameQueue(const Particles& particles, const ExecutionContext
   if (particles.context().device != context.device || particles.context().stream != context.stream) {
     throw InputError("the particles must be on the fluid's device and stream");
   }
+  requireSameRanks(particles, context);
 }
+
+void detail::requireSameRanks(const Particles& particles, const ExecutionContext& context) {
+  const ExecutionContext& theirs = particles.context();
+  if (theirs.ranks != context.ranks && std::max(theirs.rankCount(), context.rankCount()) > 1)
+    throw InputError("the particles must be on the fluid's ranks");
+}
+
+void detail::requireSound(const Particles& particles) {
+  static_cast<void>(particles.downloadOwn());
+  failTogether(particles.context(), [&] {
+    requireFinite(arraysOf(particles).forces.toHost(particles.context(), particles.ownCount()));
+  });
+}
+
+detail::ParticleArrays& detail::arraysOf(Particles& particles) { return particles.own_; }
+const detail::ParticleArrays& detail::arraysOf(const Particles& particles) { return particles.own_; }
 
 Particles::Particles(const ExecutionContext& context, std::span<const Particle> particles)
     : context_(context) {
   upload(particles);
 }
 
+Particles::Particles(Particles&& other) noexcept { *this = std::move(other); }
+
+Particles& Particles::operator=(Particles&& other) noexcept {
+  context_ = other.context_;
+  own_ = std::exchange(other.own_, {});
+  return *this;
+}
+
 void Particles::resize(std::int64_t count) {
   if (count == size()) return;
   if (count < 0) throw InputError(fmt::format("there cannot be {} particles", count));
-  requireMemory(context_.device, static_cast<double>(count) * (sizeof(Particle) + sizeof(Vector3<double>)),
-                "the particles");
-  Buffer<Particle> particles = resized(context_, particles_, count);
-  forces_ = resized(context_, forces_, count);
-  particles_ = std::move(particles);
+  const detail::Share added = detail::shareOf(context_, std::max<std::int64_t>(count - size(), 0));
+  requireRoom(context_, std::min(own_.count, count) + added.count);
+  std::vector<detail::ParticleRecord> records = detail::recordsOf(context_, own_);
+  std::erase_if(records, [&](const detail::ParticleRecord& record) { return record.id >= count; });
+  records.reserve(records.size() + added.count);
+  for (std::int64_t k = added.first; k < added.end(); ++k) records.push_back({size() + k});
+  detail::assignParticles(*this, count, records);
 }
 
 void Particles::upload(std::span<const Particle> particles) {
   requireValid<InputError>(particles);
   resize(std::ssize(particles));
+  std::vector<Particle> own;
+  if (context_.rankCount() > 1) {
+    for (const std::int64_t id : ownIds()) own.push_back(particles[id]);
+    particles = own;
+  }
   copyBytes(context_, data(), particles.data(), particles.size_bytes());
 }
 
+void Particles::uploadOwn(std::span<const Particle> part) {
+  const std::vector<std::int64_t> counts = detail::gatherToAll<std::int64_t>(context_, {std::ssize(part)});
+  const std::int64_t first = std::reduce(counts.begin(), counts.begin() + context_.rank());
+  detail::failTogether(context_,
+                       [&] { requireValid<InputError>(part, [&](std::int64_t i) { return first + i; }); });
+  requireRoom(context_, std::ssize(part));
+  std::vector<detail::ParticleRecord> records(part.size());
+  for (std::int64_t i = 0; i < std::ssize(part); ++i) records[i] = {first + i, part[i]};
+  detail::assignParticles(*this, std::reduce(counts.begin(), counts.end()), records);
+}
+
 std::vector<Particle> Particles::download() const {
-  std::vector<Particle> particles = particles_.toHost(context_);
+  std::vector<Particle> particles = gathered(*this, own_.particles);
   requireValid<Error>(particles);
   return particles;
 }
 
 std::vector<Vector3<double>> Particles::forces() const {
-  std::vector<Vector3<double>> forces = forces_.toHost(context_);
-  if (!std::ranges::all_of(forces, isFinite)) throw Error("a particle's force is not finite");
+  std::vector<Vector3<double>> forces = gathered(*this, own_.forces);
+  requireFinite(forces);
   return forces;
 }
 
-void Particles::clearForces() { forces_.zero(context_); }
+std::vector<Particle> Particles::downloadOwn() const {
+  std::vector<Particle> particles = own_.particles.toHost(context_, own_.count);
+  detail::failTogether(context_,
+                       [&] { requireValid<Error>(particles, [&](std::int64_t i) { return ownIds()[i]; }); });
+  return particles;
+}
+
+std::vector<std::int64_t> Particles::ownIds() const { return own_.ids.toHost(context_, own_.count); }
+
+void Particles::clearForces() { own_.forces.zero(context_); }
 
 void Particles::move(double timeStep) {
   detail::requirePositive(timeStep, "the particles' time step");
-  detail::forEach(context_, size(), detail::MoveParticles{data(), forceData(), timeStep});
+  detail::forEach(context_, own_.count, detail::MoveParticles{data(), forceData(), timeStep});
 }
 
 }  // namespace hpp

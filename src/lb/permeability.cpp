@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/ranks.hpp"
 #include "lb/checks.hpp"
+#include "lb/gather.hpp"
 
 namespace hpp {
 namespace {
@@ -29,8 +31,9 @@ double negligibleDarcyVelocity(const Fluid<T>& fluid) {
 }
 
 /// The permeability does not depend on the viscosity, but the time to reach it does: momentum crosses a pore
-/// sooner in a viscous fluid, and pressure crosses the sample sooner in a thin one. This balances the two.
-double quickestViscosity(const PoreSpace& pores, int drivenAxis) {
+/// sooner in a viscous fluid, and pressure crosses the sample sooner in a thin one. These balance the two,
+/// for a flow along each axis.
+Vector3<double> quickestViscosities(const PoreSpace& pores) {
   const Cell& cells = pores.cells;
   const std::int64_t count = std::ssize(pores.flags);
   std::int64_t faces = 0;
@@ -47,16 +50,78 @@ double quickestViscosity(const PoreSpace& pores, int drivenAxis) {
   const double hydraulicRadius = open / static_cast<double>(faces);
   const double porosity = open / static_cast<double>(count);
   // The factor 5 was fitted to packings of overlapping spheres with porosities from 0.15 to 0.7.
-  return std::clamp(5 * porosity * hydraulicRadius * hydraulicRadius / static_cast<double>(cells[drivenAxis]),
-                    0.005, 2.0);
+  const double area = 5 * porosity * hydraulicRadius * hydraulicRadius;
+  Vector3<double> viscosities;
+  for (int axis = 0; axis < 3; ++axis)
+    viscosities[axis] = std::clamp(area / static_cast<double>(cells[axis]), 0.005, 2.0);
+  return viscosities;
 }
 
+/// Whole on the first rank, and empty on the others.
 template <class T>
 std::vector<float> scaledField(const Fluid<T>& fluid, FluidQuantity quantity, double scale) {
-  const std::vector<T> values = fluid.read(quantity);
-  std::vector<float> scaled(values.size());
-  std::ranges::transform(values, scaled.begin(), [&](T value) { return static_cast<float>(scale * value); });
+  const Cell& cells = fluid.domain().cells;
+  const bool first = fluid.context().rank() == 0;
+  std::vector<float> scaled;
+  if (first) scaled.reserve(fluid.nodeCount() * componentCount(quantity));
+  const std::int64_t planes = std::max<std::int64_t>(detail::nodesPerChunk / (cells[0] * cells[1]), 1);
+  for (std::int64_t z = 0; z < cells[2]; z += planes) {
+    const CellInterval slab{{0, 0, z}, {cells[0] - 1, cells[1] - 1, std::min(z + planes, cells[2]) - 1}};
+    for (const T value : fluid.readIn(first ? slab : CellInterval(), quantity))
+      scaled.push_back(static_cast<float>(scale * value));
+  }
   return scaled;
+}
+
+/// Sends each rank in turn its part of the first rank's flags.
+template <class T>
+void setFlagsFromFirstRank(Fluid<T>& fluid, const std::vector<std::int32_t>& flags) {
+  const ExecutionContext context = fluid.context().host();
+  if (context.rankCount() == 1) return fluid.setFlags(flags);
+  const std::vector<CellInterval> boxes = detail::boxesOfRanks(context, fluid.ownNodes());
+  const CellInterval all = detail::allCells(fluid.domain().cells);
+  const auto partIn = [&](const CellInterval& box) {
+    std::vector<std::int32_t> part(box.count());
+    for (std::int64_t at = 0; at < box.count(); at += box.size(0))
+      std::copy_n(&flags[detail::indexIn(all, box.cellAt(at))], box.size(0), &part[at]);
+    return part;
+  };
+  std::vector<std::int32_t> part;
+  if (context.rank() == 0) {
+    for (int rank = 1; rank < context.rankCount(); ++rank) {
+      part = partIn(boxes[rank]);
+      const detail::Outgoing sends[] = {{rank, part.data(), std::ssize(std::as_bytes(std::span(part)))}};
+      detail::exchange(context, sends, {});
+    }
+    part = partIn(boxes[0]);
+  } else {
+    part.resize(fluid.ownNodes().count());
+    const detail::Incoming receives[] = {{0, part.data(), std::ssize(std::as_bytes(std::span(part)))}};
+    detail::exchange(context, {}, receives);
+  }
+  fluid.setFlagsIn(fluid.ownNodes(), part);
+}
+
+/// What every rank needs to know of the first rank's pores and observer.
+struct Plan {
+  Cell cells{};
+  std::array<bool, 3> percolates{};
+  Vector3<double> viscosities{};
+  bool flowIsWatched = false;
+};
+
+Plan planFor(const ExecutionContext& context, const PoreSpace& pores, const PermeabilityObserver& observer) {
+  Plan plan{pores.cells, pores.percolates, {}, static_cast<bool>(observer.flow)};
+  detail::onFirstRank(context, [&] {
+    if (pores.percolates == std::array<bool, 3>{}) return;
+    if (std::ranges::find(pores.flags, 1) == pores.flags.end())
+      throw InputError("every cell is a pore, so the permeability is infinite");
+    if (std::ssize(pores.flags) != detail::allCells(pores.cells).count())
+      throw InputError(fmt::format("{} values do not fill the pores' cells", pores.flags.size()));
+    plan.viscosities = quickestViscosities(pores);
+  });
+  detail::broadcastBytes(context, std::as_writable_bytes(std::span(&plan, 1)));
+  return plan;
 }
 
 }  // namespace
@@ -100,17 +165,15 @@ Permeability computePermeability(const ExecutionContext& context, const PoreSpac
   options.check();
   detail::requirePositive(spacing, "the spacing");
   Permeability result;
-  if (pores.percolates == std::array<bool, 3>{}) return result;
-  if (std::ranges::find(pores.flags, 1) == pores.flags.end()) {
-    throw InputError("every cell is a pore, so the permeability is infinite");
-  }
-  Fluid<T> fluid(context, {pores.cells}, {});
+  const Plan plan = planFor(context, pores, observer);
+  if (plan.percolates == std::array<bool, 3>{}) return result;
+  Fluid<T> fluid(context, {plan.cells}, {});
   fluid.addBoundary();
-  fluid.setFlags(pores.flags);
-  const auto length = static_cast<double>(std::max({pores.cells[0], pores.cells[1], pores.cells[2]}));
+  setFlagsFromFirstRank(fluid, pores.flags);
+  const auto length = static_cast<double>(std::max({plan.cells[0], plan.cells[1], plan.cells[2]}));
   for (int axis = 0; axis < 3; ++axis) {
-    if (!pores.percolates[axis]) continue;
-    FluidParameters parameters{.viscosity = quickestViscosity(pores, axis), .stokes = true};
+    if (!plan.percolates[axis]) continue;
+    FluidParameters parameters{.viscosity = plan.viscosities[axis], .stokes = true};
     // The flow is linear, so the force only has to keep it far below the speed of sound.
     const double force = parameters.forceDensity[axis] = 1e-4 * parameters.viscosity / (length * length);
     fluid.setParameters(parameters);
@@ -119,12 +182,12 @@ Permeability computePermeability(const ExecutionContext& context, const PoreSpac
         runToSteadyFlow(fluid, options, observer.progress ? observer.progress(axis) : Progress());
     const double scale = spacing * spacing * parameters.viscosity / force;
     for (int row = 0; row < 3; ++row) {
-      if (pores.percolates[row]) result.tensor[row][axis] = scale * result.runs[axis].darcyVelocity[row];
+      if (plan.percolates[row]) result.tensor[row][axis] = scale * result.runs[axis].darcyVelocity[row];
     }
-    if (observer.flow) {
-      observer.flow(axis, scaledField(fluid, FluidQuantity::MassFlux, scale),
-                    scaledField(fluid, FluidQuantity::GaugePressure, spacing / force));
-    }
+    if (!plan.flowIsWatched) continue;
+    const std::vector<float> velocity = scaledField(fluid, FluidQuantity::MassFlux, scale);
+    const std::vector<float> pressure = scaledField(fluid, FluidQuantity::GaugePressure, spacing / force);
+    detail::onFirstRank(context, [&] { observer.flow(axis, velocity, pressure); });
   }
   return result;
 }

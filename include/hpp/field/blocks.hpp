@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hpp/field/field.hpp"
+#include "hpp/field/partition.hpp"
 
 namespace hpp {
 
@@ -19,6 +20,7 @@ struct FieldHandle {
 
 class Block {
  public:
+  /// The store's, without its ranks.
   [[nodiscard]] const ExecutionContext& context() const { return context_; }
 
   /// Its place among the blocks.
@@ -64,14 +66,28 @@ class Block {
 };
 
 /// Block sizes along an axis differ by at most one cell. Iteration runs x fastest.
+///
+/// Given a context with ranks, each rank holds a box of the blocks, and size(), indices and iteration cover
+/// just those. If there are too few blocks for that, more are cut. Every rank makes the same calls of
+/// addField and exchangeGhosts.
 class BlockStore {
  public:
   BlockStore(const ExecutionContext& context, const Cell& cells, const Cell& blockCounts = {1, 1, 1},
              const std::array<bool, 3>& periodic = {true, true, true});
 
-  [[nodiscard]] const ExecutionContext& context() const { return blocks_.front().context(); }
-  [[nodiscard]] const Cell& cells() const { return cells_; }
-  [[nodiscard]] const Cell& blockCounts() const { return blockCounts_; }
+  [[nodiscard]] const ExecutionContext& context() const { return context_; }
+  [[nodiscard]] const Cell& cells() const { return partition_.cells; }
+  [[nodiscard]] const Cell& blockCounts() const { return partition_.blocks; }
+
+  /// The cells of this rank's blocks. Empty if the box is too small to give every rank some.
+  [[nodiscard]] CellInterval ownCells() const { return partition_.cellsOfRank(context_.rank()); }
+
+  /// Throws InputError for a cell outside the box.
+  [[nodiscard]] int rankOfCell(const Cell& cell) const {
+    return partition_.rankOfBlock(partition_.blockOfCell(cell));
+  }
+
+  [[nodiscard]] const detail::Partition& partition() const { return partition_; }
 
   [[nodiscard]] std::size_t size() const { return blocks_.size(); }
   [[nodiscard]] Block& operator[](std::size_t index) { return blocks_[index]; }
@@ -81,10 +97,11 @@ class BlockStore {
   [[nodiscard]] auto end() { return blocks_.end(); }
   [[nodiscard]] auto end() const { return blocks_.end(); }
 
-  /// The index of the block that holds a global cell. Throws InputError for a cell outside the box.
+  /// The index of the block that holds a global cell. Throws InputError for a cell outside ownCells().
   [[nodiscard]] std::size_t indexOfCell(const Cell& cell) const;
 
-  /// Null beyond a side that is not periodic. Across a periodic side it may be the block itself.
+  /// Null beyond a side that is not periodic, and if another rank holds it. Across a periodic side it may be
+  /// the block itself.
   [[nodiscard]] Block* neighbour(const Block& block, const Direction& direction);
 
   /// Gives every block a zeroed field on the context's device.
@@ -103,6 +120,7 @@ class BlockStore {
 
   /// Fills every ghost layer that faces a neighbour, in stream order. Axes without ghosts are left out.
   /// Throws InputError, before copying anything, if a ghost layer is thicker than the neighbouring block.
+  /// Between ranks it waits for the stream.
   template <class T>
   void exchangeGhosts(FieldHandle<T> handle, Neighbourhood neighbourhood = Neighbourhood::All,
                       std::optional<Stream> stream = {}) {
@@ -114,12 +132,14 @@ class BlockStore {
  private:
   std::int64_t adopt(const std::vector<std::shared_ptr<void>>& fields, const std::type_info& elementType);
   void exchange(const std::vector<detail::RawField>& fields, Neighbourhood neighbourhood, Stream stream);
-  [[nodiscard]] std::size_t indexAt(const Cell& position) const;
+  void copyBetweenOwnBlocks(const ExecutionContext& onStream, const std::vector<detail::RawField>& fields,
+                            Neighbourhood neighbourhood);
 
-  Cell cells_;
-  Cell blockCounts_;
-  std::array<bool, 3> periodic_;
+  ExecutionContext context_;
+  detail::Partition partition_;
+  CellInterval ownPositions_;
   std::vector<Block> blocks_;
+  Buffer<std::byte> packedLayers_;  ///< Those sent to other ranks, then those received.
 };
 
 }  // namespace hpp

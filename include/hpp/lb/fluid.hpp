@@ -59,6 +59,9 @@ struct FluidState;
 /// nothing. Once the flow is unstable, stepping, reading and saving throw UnstableFlow until initialise()
 /// or load(). Whole-field arrays are in order of node id, with a node's components adjacent, and may be in
 /// host memory or on the context's device.
+///
+/// Given a context with ranks, each rank holds a box of the nodes. Every rank makes the same calls with the
+/// same arguments and gets the same results, except where a call says otherwise.
 template <class T>
 class Fluid {
  public:
@@ -71,6 +74,10 @@ class Fluid {
   [[nodiscard]] const ExecutionContext& context() const;
   [[nodiscard]] const FluidDomain& domain() const;
   [[nodiscard]] std::int64_t nodeCount() const;
+
+  /// Those that this rank holds. Empty if there are too few to give every rank some.
+  [[nodiscard]] CellInterval ownNodes() const;
+
   [[nodiscard]] const FluidParameters& parameters() const;
 
   /// Keeps the populations.
@@ -79,7 +86,7 @@ class Fluid {
   /// Returns to step 0, in equilibrium at the rest density. Keeps the walls and the external forces.
   void initialise(const Vector3<double>& velocity = {});
 
-  /// On a GPU this queues the work, and notices an instability within 256 steps.
+  /// On a GPU this queues the work. There and on several ranks, an instability is noticed within 256 steps.
   void step(std::int64_t count = 1);
   [[nodiscard]] std::int64_t stepCount() const;
 
@@ -110,6 +117,16 @@ class Fluid {
   /// the other. Wall nodes take only NodeForce.
   void write(FluidQuantity quantity, std::span<const T> values);
 
+  /// The same for a box of nodes, with x running fastest. Each rank reads the box that it names, which may be
+  /// empty.
+  [[nodiscard]] std::vector<T> readIn(const CellInterval& box, FluidQuantity quantity) const;
+  void readIn(const CellInterval& box, FluidQuantity quantity, std::span<T> values) const;
+  [[nodiscard]] std::vector<std::int32_t> flagsIn(const CellInterval& box) const;
+
+  /// The ranks all give the same box and values, or each gives a box within its ownNodes().
+  void writeIn(const CellInterval& box, FluidQuantity quantity, std::span<const T> values);
+  void setFlagsIn(const CellInterval& box, std::span<const std::int32_t> flags);
+
   [[nodiscard]] double density(const Cell& node) const;
   [[nodiscard]] Vector3<double> velocity(const Cell& node) const;
   [[nodiscard]] Matrix3<double> pressureTensor(const Cell& node) const;
@@ -122,10 +139,12 @@ class Fluid {
   [[nodiscard]] FluidTotals totals() const;
 
   /// Adds friction and noise to the particles' forces, for particles that will move by `timeStep`. The
-  /// fluid takes the opposite impulse in its next step.
+  /// fluid takes the opposite impulse in its next step. Particles first move to the ranks that hold their
+  /// nodes.
   void couple(Particles& particles, double timeStep);
 
-  /// A checkpoint continues bit for bit on the same kind of device, under any split into blocks.
+  /// A checkpoint continues bit for bit on the same kind of device, under any split into blocks. It
+  /// loads on any number of ranks. Only the first rank writes, to its stream; to load, every rank reads.
   void save(const std::filesystem::path& path, const Particles* particles = nullptr) const;
   void save(std::ostream& stream, const Particles* particles = nullptr) const;
 

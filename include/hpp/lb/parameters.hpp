@@ -33,7 +33,10 @@ struct LatticeUnits {
 struct FluidDomain {
   Cell cells{1, 1, 1};
   LatticeUnits units{};
-  Cell blocks{1, 1, 1};  ///< Results do not depend on the split. Only a split axis has ghost layers.
+
+  /// Over all ranks; more are cut if the ranks need them. Results do not depend on the split. Only a split
+  /// axis has ghost layers.
+  Cell blocks{1, 1, 1};
 };
 
 /// Throws InputError unless each side is a whole number of spacings.

@@ -62,12 +62,13 @@ struct PermeabilityObserver {
   std::function<Progress(int axis)> progress{};
 
   /// For a unit pressure gradient down the axis and a unit viscosity: each node's velocity, whose mean is
-  /// that column of the tensor, and the periodic part of its pressure.
+  /// that column of the tensor, and the periodic part of its pressure. Only the first rank's is called.
   std::function<void(int axis, std::span<const float> velocity, std::span<const float> pressure)> flow{};
 };
 
 /// Solves Stokes flow along each axis that percolates; the other rows and columns are zero. Throws InputError
-/// if there is no solid.
+/// if there is no solid. Given a context with ranks, only the first one's `pores` are read, and all get the
+/// result.
 template <class T>
 Permeability computePermeability(const ExecutionContext& context, const PoreSpace& pores, double spacing,
                                  const SteadyFlowOptions& options = {},

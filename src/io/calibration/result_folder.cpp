@@ -42,11 +42,11 @@ void keepOtherSummary(const std::filesystem::path& folder, const std::string& co
   const std::filesystem::path path = folder / "summary.json";
   if (std::error_code ignored; !is_regular_file(path, ignored)) return;
   const auto summary = nlohmann::json::parse(openInput(path), nullptr, false);
-  for (const char* other : {"run", "yield", "fit", "analyse", "permeability"}) {
-    // Neither a run's summary nor a permeability's names its command.
-    const bool isOther = summary.contains("command")
-                             ? summary["command"] == other
-                             : summary.contains(other == std::string("run") ? "solve_seconds" : other);
+  // A run's summary does not name its command, and nor does an older permeability's.
+  const char* const unnamed =
+      summary.contains("permeability") ? "permeability" : (summary.contains("solve_seconds") ? "run" : "");
+  for (const std::string other : {"run", "yield", "fit", "analyse", "permeability"}) {
+    const bool isOther = summary.contains("command") ? summary["command"] == other : other == unnamed;
     if (isOther && other != command)
       copy_file(path, folder / fmt::format("summary_{}.json", other),
                 std::filesystem::copy_options::overwrite_existing);
