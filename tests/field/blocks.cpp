@@ -1,3 +1,4 @@
+#include "core/ranks.hpp"
 #include "field/for_each_cell.hpp"
 #include "hpp/field/sweep.hpp"
 #include "stencil.hpp"
@@ -59,6 +60,30 @@ FieldHandle<double> addTagged(BlockStore& store, std::int64_t ghosts,
   return handle;
 }
 
+void checkExchanges(const std::vector<Cell>& splits) {
+  for (const Cell& blocks : splits) {
+    for (const Cell& ghosts : {Cell{0, 0, 0}, Cell{1, 1, 1}, Cell{2, 2, 2}, Cell{0, 1, 2}}) {
+      for (const auto reach : {Neighbourhood::Faces, Neighbourhood::FacesAndEdges, Neighbourhood::All}) {
+        BlockStore store(context(), boxSize, blocks, {true, false, true});
+        const auto handle =
+            store.addField<double>(2, ghosts, ghosts[0] == 1 ? FieldLayout::Zyxf : FieldLayout::Fzyx);
+        tagInteriors(store, handle);
+        store.exchangeGhosts(handle, reach);
+        for (const Block& block : store) {
+          const CellInterval& box = block.box();
+          CHECK(mismatches(context(), block.field(handle), [&](const Cell& local, std::int64_t i) {
+                  const Cell cell = local + box.min;
+                  int axesOutside = 0;
+                  for (int a = 0; a < 3; ++a) axesOutside += cell[a] < box.min[a] || cell[a] > box.max[a];
+                  const bool filled = axesOutside <= static_cast<int>(reach) && wrapped(cell)[1] == cell[1];
+                  return filled ? tag(wrapped(cell), i) : unset;
+                }) == 0);
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("device");
@@ -80,27 +105,7 @@ TEST_CASE("blocks tile the box and know their neighbours") {
 }
 
 TEST_CASE("an exchange fills exactly the ghosts that face a neighbour") {
-  for (const Cell& blocks : {Cell{1, 1, 1}, Cell{2, 3, 2}}) {
-    for (const Cell& ghosts : {Cell{0, 0, 0}, Cell{1, 1, 1}, Cell{2, 2, 2}, Cell{0, 1, 2}}) {
-      for (const auto reach : {Neighbourhood::Faces, Neighbourhood::FacesAndEdges, Neighbourhood::All}) {
-        BlockStore store(context(), boxSize, blocks, {true, false, true});
-        const auto handle =
-            store.addField<double>(2, ghosts, ghosts[0] == 1 ? FieldLayout::Zyxf : FieldLayout::Fzyx);
-        tagInteriors(store, handle);
-        store.exchangeGhosts(handle, reach);
-        for (const Block& block : store) {
-          const CellInterval& box = block.box();
-          CHECK(mismatches(context(), block.field(handle), [&](const Cell& local, std::int64_t i) {
-                  const Cell cell = local + box.min;
-                  int axesOutside = 0;
-                  for (int a = 0; a < 3; ++a) axesOutside += cell[a] < box.min[a] || cell[a] > box.max[a];
-                  const bool filled = axesOutside <= static_cast<int>(reach) && wrapped(cell)[1] == cell[1];
-                  return filled ? tag(wrapped(cell), i) : unset;
-                }) == 0);
-        }
-      }
-    }
-  }
+  checkExchanges({{1, 1, 1}, {2, 3, 2}});
 }
 
 TEST_CASE("a tag moves one link a step, on one block or several, whole or in tiles") {
@@ -165,3 +170,60 @@ TEST_CASE("a sweep can be wrapped as a function, and frees its one clone") {
 }
 
 TEST_SUITE_END();
+
+TEST_SUITE("ranks") {
+  TEST_CASE("each cell is on one rank, and more blocks are cut only if there are too few") {
+    const int ranks = context().rankCount();
+    for (const Cell& blocks : {Cell{1, 1, 1}, Cell{4, 3, 2}, Cell{1, ranks, 1}}) {
+      const BlockStore store(context(), boxSize, blocks);
+      const Cell& counts = store.blockCounts();
+      CHECK(counts[0] * counts[1] * counts[2] ==
+            std::max<std::int64_t>(blocks[0] * blocks[1] * blocks[2], ranks));
+      std::int64_t own = 0;
+      for (const Block& block : store) own += block.box().count();
+      CHECK(own == store.ownCells().count());
+      CHECK(own > 0);
+      CHECK(detail::reducedOverRanks(context(), own) == wholeBox.count());
+      for (const Cell& cell : cellsOf(wholeBox)) {
+        CHECK(store.ownCells().contains(cell) == (store.rankOfCell(cell) == context().rank()));
+        if (store.ownCells().contains(cell)) {
+          CHECK(store[store.indexOfCell(cell)].box().contains(cell));
+        } else {
+          checkRefused([&] { (void)store.indexOfCell(cell); }, "is on rank");
+        }
+      }
+    }
+  }
+
+  TEST_CASE("an exchange crosses ranks") {
+    checkExchanges({{context().rankCount(), 1, 1}, {2, 1, 2}, {4, 3, 2}});
+  }
+
+  TEST_CASE("a tag moves one link a step across ranks") {
+    BlockStore store(context(), boxSize);
+    const auto handle = addTagged(store, 1);
+    PullSweep sweep(handle);
+    for (int step = 1; step <= 3; ++step) {
+      for (Block& block : store) sweep(block);
+      store.exchangeGhosts(handle);
+      CHECK(mismatchesAfter(store, handle, step) == 0);
+    }
+  }
+}
+
+TEST_CASE("many ranks get even boxes that tile the cells, cut across x last" * doctest::test_suite("host")) {
+  const Cell cells{1024, 1000, 1030};
+  for (const int ranks : {2, 7, 8, 60, 512}) {
+    const detail::Partition partition(cells, {1, 1, 1}, {true, true, true}, ranks);
+    CHECK(partition.ranks[0] <= std::min(partition.ranks[1], partition.ranks[2]));
+    std::int64_t total = 0;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const CellInterval box = partition.cellsOfRank(rank);
+      total += box.count();
+      CHECK(box.count() * ranks < 1.03 * 1024 * 1000 * 1030);
+      for (const Cell& corner : {box.min, box.max})
+        CHECK(partition.rankOfBlock(partition.blockOfCell(corner)) == rank);
+    }
+    CHECK(total == cells[0] * cells[1] * cells[2]);
+  }
+}

@@ -4,4 +4,4 @@ if with_cuda
 endif
 test_programs += [[executable('test_field', 'structure.cpp', 'blocks.cpp',
   link_with: field_test_kernels,
-  dependencies: [field_dep, test_support_dep]), ['host', 'device', 'gpu']]]
+  dependencies: [field_dep, test_support_dep]), ['host', 'device', 'gpu', 'ranks']]]

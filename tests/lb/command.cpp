@@ -106,6 +106,23 @@ TEST_CASE("the command refuses bad input in one line, and keeps earlier results"
   Sample({1, 1, 2}).check("grid.vti --pore 3", 2, "cubic cells");
 }
 
+TEST_CASE("the command keeps another command's summary, however often it runs" *
+          doctest::test_suite("host")) {
+  const Sample sample;
+  const std::filesystem::path results = sample.folder / "results/grid";
+  create_directories(results);
+  const nlohmann::json ofRun{{"solve_seconds", 3}};
+  sample.folder.write("results/grid/summary.json", ofRun.dump());
+  for (int run = 0; run < 3; ++run) {
+    sample.check("grid.vti --pore 3", 0, "converged");
+    CHECK(nlohmann::json::parse(openInput(results / "summary_run.json")) == ofRun);
+    // The first release did not name the command.
+    nlohmann::json unnamed = sample.summary();
+    CHECK(unnamed.erase("command") == 1);
+    if (run == 1) sample.folder.write("results/grid/summary.json", unnamed.dump());
+  }
+}
+
 TEST_CASE("the example's particles follow the shear at the fluid's temperature" *
           doctest::test_suite("slow")) {
   const ScratchFolder folder;

@@ -17,7 +17,8 @@ struct FlowSettings {
   void validate() const;
 };
 
-/// T is float or double.
+/// T is float or double. Given a context with ranks, every rank makes the same calls, and arrays hold the z
+/// planes of its slab, as a PoissonSolver's do. Only the first rank's stream is written; all read theirs.
 template <class T>
 class PoreFlow {
  public:
