@@ -5,6 +5,8 @@ if with_cuda
 endif
 executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson_dep])
 executable('bench_fluid', 'fluid.cpp', dependencies: [benchmark_dep, lb_dep])
+executable('bench_fluid_scaling', 'fluid_scaling.cpp', include_directories: private_inc,
+  dependencies: [cli11_dep, job_dep, lb_dep], override_options: ['optimization=0'])
 executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, cpp.find_library('benchmark_main'), voxel_dep])
 executable('bench_texture', 'texture.cpp', dependencies: [benchmark_dep, io_dep], override_options: ['optimization=1'])
 executable('bench_calibration', 'calibration.cpp',
