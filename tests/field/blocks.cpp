@@ -196,7 +196,7 @@ TEST_SUITE("ranks") {
   }
 
   TEST_CASE("an exchange crosses ranks") {
-    checkExchanges({{context().rankCount(), 1, 1}, {2, 1, 2}, {4, 3, 2}});
+    checkExchanges({{context().rankCount(), 1, 1}, {4, 1, 2}, {4, 3, 2}});
   }
 
   TEST_CASE("a tag moves one link a step across ranks") {
