@@ -6,6 +6,7 @@
 #include "hpp/io/grain_map.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
+#include "poisson/slabs.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -234,6 +235,7 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
         Vector3<double>{cells[0] * spacing[0], cells[1] * spacing[1], cells[2] * spacing[2]});
     std::vector<Material> materials;
     for (const CasePhase& phase : problem.phases) materials.push_back(phase.material);
+    slabOf(context, cast<std::int64_t>(cells));  // Refuses more ranks than planes.
     VoxelIntegrator::requireMemory(context, cells[0] * cells[1] * cells[2], voxel.options, materials);
     if (voxel.gridFile.empty())
       grid.material = voronoiCells(context, voxel.cells, size, voxel.grains, voxel.seed, voxel.porosity);

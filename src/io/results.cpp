@@ -9,40 +9,13 @@
 #include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/io/result_folder.hpp"
-#include "hpp/io/vti.hpp"
+#include "io/result_fields.hpp"
 #include "io/result_tables.hpp"
 
 namespace hpp::detail {
 namespace {
 
 constexpr int formatVersion = 1;
-
-void writeFields(const VoxelIntegrator& integrator, const std::filesystem::path& path,
-                 std::optional<VtiWriter>& image, Hdf5File& archive) {
-  const Microstructure& grid = integrator.microstructure();
-  const Vector3<double> sides = integrator.sides();
-  const Vector3<double> cells = cast<double>(grid.cells);
-  image.emplace(path,
-                GridGeometry{grid.cells, {sides[0] / cells[0], sides[1] / cells[1], sides[2] / cells[2]}});
-  image->add<std::int32_t>("material", grid.values);
-  archive.write<std::int32_t>("fields/material", {grid.cells[2], grid.cells[1], grid.cells[0]}, grid.values);
-  if (grid.pore) archive.setNumber("fields/material", "pore", *grid.pore);
-  if (grid.phases.size() > 1 && *std::max_element(grid.phases.begin(), grid.phases.end()) > 0) {
-    std::vector<std::int32_t> phases(grid.values.size());
-    for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) phases[cell] = grid.phaseOfCell(cell) + 1;
-    image->add<std::int32_t>("phase", phases);
-    archive.write<std::int32_t>("fields/phase", {grid.cells[2], grid.cells[1], grid.cells[0]}, phases);
-  }
-  archive.write<double>("box/sides", {3}, sides.values);
-  archive.setText("box/sides", "units", "m");
-  integrator.visitFields([&](const VoxelField& field) {
-    image->add<float>(field.name, field.values, field.components);
-    Hdf5File::Shape shape{grid.cells[2], grid.cells[1], grid.cells[0]};
-    if (field.components > 1) shape.push_back(field.components);
-    archive.write<float>("fields/" + field.name, shape, field.values);
-    archive.setText("fields/" + field.name, "units", field.units);
-  });
-}
 
 void writePoleFigures(std::span<const PoleFigure> figures, std::size_t phase, Hdf5File& archive) {
   for (const PoleFigure& figure : figures) {
@@ -116,6 +89,10 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   if (context.rank() > 0) {
     // The others only answer the first rank's questions, in its order.
     if (withGrains) sendGrains(integrator, phases);
+    if (voxel != nullptr) {
+      sendFields(context, *voxel);
+      static_cast<void>(voxel->grainMeans());
+    }
     summaryText(context, problem, phases, voxel, summary);
     return meet(context);
   }
@@ -145,7 +122,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   std::optional<VtiWriter> fields;
   std::optional<AtomicFile> grainMeans;
   if (voxel != nullptr) {
-    writeFields(*voxel, folder / ResultFiles::fields, fields, archive);
+    writeFields(context, *voxel, folder / ResultFiles::fields, fields, archive);
     writeGrainMeans(*voxel, grainMeans.emplace(folder / ResultFiles::grainMeans), archive);
   }
   const std::string json = summaryText(context, problem, phases, voxel, summary);

@@ -20,6 +20,7 @@ struct ExpandModes {
   const T* waves;
   const T* amplitudes;
   Matrix3<T> mean;
+  bool holdsMean;  ///< Whether mode 0 is the constant one.
   T* spectra;
 
   HPP_HD void operator()(std::int64_t mode) const {
@@ -30,13 +31,13 @@ struct ExpandModes {
     HPP_UNROLL
     for (int at = 0; at < 9; ++at) {
       T* target = spectra + 2 * (at * modes + mode);
-      target[0] = mode == 0 ? mean[at / 3][at % 3] : real[at / 3] * wave[at % 3];
+      target[0] = mode == 0 && holdsMean ? mean[at / 3][at % 3] : real[at / 3] * wave[at % 3];
       target[1] = imaginary[at / 3] * wave[at % 3];
     }
   }
 };
 
-/// The forces that a stress puts on the modes, and its mean.
+/// The forces that a stress puts on the modes, and its mode 0.
 template <class T>
 struct ContractModes {
   std::int64_t modes;

@@ -2,6 +2,7 @@
 
 #include "core/for_each.hpp"
 #include "voxel/displacement_modes.hpp"
+#include "voxel/own_cells.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -33,17 +34,17 @@ template <class T>
 Displacements<T>::Displacements(const ExecutionContext& context, const Cell& cells,
                                 const Vector3<double>& size, bool finiteDifferences)
     : context_(context),
-      modes_((cells[0] / 2 + 1) * cells[1] * cells[2]),
-      forward_(context, {cells[2], cells[1], cells[0]}, FftDirection::Forward, 9),
-      inverse_(context, {cells[2], cells[1], cells[0]}, FftDirection::Inverse, 9),
-      field_(context.device, 9 * cells[0] * cells[1] * cells[2]),
-      spectra_(context.device, 9 * modes_),
+      cells_(cells),
+      fft_(context, cells, 9),
+      modes_(fft_.modes()),
+      field_(context.device, 9 * ownCells(context, cells).count),
       mean_(context.device, 9) {
   const std::int64_t width = cells[0] / 2 + 1;
+  const Share rows = fft_.rows();
   std::vector<T> waves(3 * modes_);
 #pragma omp parallel for num_threads(context.threadCount())
   for (std::int64_t mode = 0; mode < modes_; ++mode) {
-    const Cell slot{mode % width, mode / width % cells[1], mode / width / cells[1]};
+    const Cell slot{mode % width, rows.first + mode / width % rows.count, mode / width / rows.count};
     const Vector3<double> wave = waveVector(slot, cells, size, finiteDifferences);
     const double weight = slot[0] == 0 || 2 * slot[0] == cells[0] ? 1 : std::sqrt(2.0);
     if (norm(wave) > 0) writeCell(waves.data(), modes_, mode, cast<T>(weight * normalized(wave)));
@@ -54,18 +55,20 @@ Displacements<T>::Displacements(const ExecutionContext& context, const Cell& cel
 template <class T>
 void Displacements<T>::expand(const Buffer<T>& amplitudes, const Matrix3<double>& mean) {
   forEach(context_, modes_,
-          ExpandModes<T>{modes_, waves_.data(), amplitudes.data(), rounded<T>(mean),
-                         reinterpret_cast<T*>(spectra_.data())});
-  inverse_.inverse(spectra_.data(), field_.data(), context_.stream);
+          ExpandModes<T>{modes_, waves_.data(), amplitudes.data(), rounded<T>(mean), context_.rank() == 0,
+                         reinterpret_cast<T*>(fft_.spectra())});
+  fft_.inverse(field_.data());
 }
 
 template <class T>
 Matrix3<double> Displacements<T>::contract(Buffer<T>& forces) {
-  forward_.forward(field_.data(), spectra_.data(), context_.stream);
-  forEach(context_, modes_,
-          ContractModes<T>{modes_, waves_.data(), reinterpret_cast<const T*>(spectra_.data()),
-                           9 / static_cast<T>(field_.size()), forces.data(), mean_.data()});
-  const std::vector<T> values = mean_.toHost(context_);
+  fft_.forward(field_.data());
+  forEach(
+      context_, modes_,
+      ContractModes<T>{modes_, waves_.data(), reinterpret_cast<const T*>(fft_.spectra()),
+                       1 / static_cast<T>(cells_[0] * cells_[1] * cells_[2]), forces.data(), mean_.data()});
+  std::vector<T> values = mean_.toHost(context_);
+  broadcastBytes(context_, std::as_writable_bytes(std::span(values)));
   Matrix3<double> mean{};
   for (int at = 0; at < 9; ++at) mean[at / 3][at % 3] = values[at];
   return mean;

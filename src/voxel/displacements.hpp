@@ -1,14 +1,12 @@
 // Periodic displacements in Fourier space, and the fields of 3 x 3 tensors that go with them.
 #pragma once
 
-#include "hpp/core/fft.hpp"
-#include "hpp/core/memory.hpp"
-#include "hpp/field/cells.hpp"
+#include "poisson/grid_fft.hpp"
 
 namespace hpp::detail {
 
 /// Three amplitudes a mode take a third of the room of a gradient, and are compatible whatever their
-/// rounding.
+/// rounding. Each rank has its slab of the field, and a GridFft's share of the modes.
 template <class T>
 class Displacements {
  public:
@@ -18,6 +16,9 @@ class Displacements {
 
   /// Of an array of amplitudes or forces.
   [[nodiscard]] std::int64_t length() const { return 6 * modes_; }
+
+  /// Such an array has this many blocks, of which the ranks hold consecutive runs.
+  [[nodiscard]] std::int64_t blocks() const { return 3 * cells_[2]; }
 
   /// [9][cell].
   [[nodiscard]] T* field() { return field_.data(); }
@@ -33,12 +34,11 @@ class Displacements {
 
  private:
   ExecutionContext context_;
+  Cell cells_;
+  GridFft<T> fft_;
   std::int64_t modes_;
-  RealFft<T> forward_;
-  RealFft<T> inverse_;
   Buffer<T> waves_;
   Buffer<T> field_;
-  Buffer<std::complex<T>> spectra_;
   Buffer<T> mean_;
 };
 

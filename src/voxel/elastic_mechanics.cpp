@@ -6,6 +6,7 @@
 #include "crystal/step_error.hpp"
 #include "taylor/elastic/newton.hpp"
 #include "voxel/displacement_modes.hpp"
+#include "voxel/own_cells.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -54,7 +55,7 @@ struct ElasticMechanics<T>::System {
     for (int i = 0; i < 3; ++i) pointStep.increment[i] = cast<T>(substep.change()[i]);
     sums = {};
     for (ElasticPoints<T>& phase : grid.phases_)
-      sums.add(static_cast<double>(phase.size()) / static_cast<double>(grid.count_), phase.update(pointStep));
+      sums.add(static_cast<double>(phase.size()) / static_cast<double>(grid.total_), phase.update(pointStep));
     pointStep.warm = std::isfinite(norm(sums.stress));
     if (!pointStep.warm) return false;
     grid.clearVoids();
@@ -119,7 +120,8 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
                                       const ElasticGridOptions& options)
     : context_(context),
       options_(options),
-      count_(microstructure.cellCount()),
+      count_(ownCells(context, microstructure.cells).count),
+      total_(microstructure.cellCount()),
       arrays_(context),
       displacements_(context, microstructure.cells, microstructure.size,
                      usesFiniteDifferences(microstructure, options.derivative)),
@@ -128,23 +130,23 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
   for (Buffer<T>* array : {&lastChange_, &change_, &imbalance_.waves, &step_.waves, &residual_.waves,
                            &direction_.waves, &scratch_.waves})
     *array = arrays_.zeros(displacements_.length());
+  const std::int64_t first = ownCells(context, microstructure.cells).first;
   for (int phase = -1; phase < std::ssize(materials); ++phase) {
     std::vector<std::int64_t> cells;
-    std::vector<Quaternion<double>> orientations;
     for (std::int64_t cell = 0; cell < count_; ++cell) {
-      if (microstructure.phaseOfCell(cell) != phase) continue;
-      cells.push_back(cell);
-      if (phase >= 0) orientations.push_back(microstructure.texture.orientation(microstructure.values[cell]));
+      if (microstructure.phaseOfCell(first + cell) == phase) cells.push_back(cell);
     }
     if (phase < 0) {
       voids_ = {context, cells};
       continue;
     }
-    if (cells.empty())
+    if (!onAnyRank(context, !cells.empty()))
       throw InputError(fmt::format("no cell of the grid is of the phase {}", materials[phase].name));
-    if (std::ssize(cells) == count_) cells.clear();
-    phases_.emplace_back(context, materials[phase], Texture(std::move(orientations)), options.diffraction,
-                         count_, cells);
+    const auto initialPoint = [&](std::int64_t at) {
+      return InitialPoint{microstructure.texture.orientation(microstructure.values[first + cells[at]])};
+    };
+    phases_.emplace_back(context, materials[phase], std::ssize(cells), initialPoint, options.diffraction,
+                         count_, std::span(cells).first(std::ssize(cells) == count_ ? 0 : cells.size()));
   }
 }
 
@@ -202,19 +204,20 @@ std::vector<LatticeStrain> ElasticMechanics<T>::latticeStrains() {
 }
 
 template <class T>
-void ElasticMechanics<T>::visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const {
-  for (const ElasticPoints<T>& phase : phases_) phase.visit(visitor);
+void ElasticMechanics<T>::visit(const Share& cells, const Readings& wanted,
+                                const PointVisitor& visitor) const {
+  for (const ElasticPoints<T>& phase : phases_) phase.visit(cells, wanted, visitor);
 }
 
 template <class T>
 void ElasticMechanics<T>::save(std::ostream& stream) const {
-  arrays_.save(stream, "elastic mechanics", {&lastChange_, &power_});
+  arrays_.save(stream, "elastic mechanics", {{&lastChange_, displacements_.blocks()}, &power_});
   for (const ElasticPoints<T>& phase : phases_) phase.save(stream);
 }
 
 template <class T>
 void ElasticMechanics<T>::restore(std::istream& stream) {
-  arrays_.restore(stream, "elastic mechanics", {&lastChange_, &power_});
+  arrays_.restore(stream, "elastic mechanics", {{&lastChange_, displacements_.blocks()}, &power_});
   for (ElasticPoints<T>& phase : phases_) phase.restore(stream);
 }
 

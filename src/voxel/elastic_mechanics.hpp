@@ -10,7 +10,7 @@
 namespace hpp::detail {
 
 /// A Galerkin method on Fourier modes, solved by Newton's method and preconditioned conjugate gradients. A
-/// step is solve(), any number of times, and then accept().
+/// step is solve(), any number of times, and then accept(). Cells are those of this rank's slab.
 template <class T>
 class ElasticMechanics {
  public:
@@ -36,7 +36,7 @@ class ElasticMechanics {
   }
 
   /// Of the accepted state. Voids are passed over.
-  void visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const;
+  void visit(const Share& cells, const Readings& wanted, const PointVisitor& visitor) const;
 
   void save(std::ostream& stream) const;
   void restore(std::istream& stream);
@@ -55,6 +55,7 @@ class ElasticMechanics {
   ExecutionContext context_;
   ElasticGridOptions options_;
   std::int64_t count_;
+  std::int64_t total_;  ///< Of the cells on all ranks.
   Arrays<T> arrays_;
   Displacements<T> displacements_;
   std::vector<ElasticPoints<T>> phases_;

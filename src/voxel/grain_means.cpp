@@ -1,43 +1,72 @@
 // Means over the cells of each grain.
-#include <map>
+#include <set>
 
 #include "voxel/integrator_state.hpp"
 
 namespace hpp {
+namespace {
+
+/// Over volume.
+struct GrainSums {
+  double volume = 0;
+  Quaternion<double> orientation{};
+  Matrix3<double> stress{};
+  double slip = 0;
+};
+
+/// In order, and without the pores'.
+std::vector<std::int32_t> distinctValues(const Microstructure& grid) {
+  std::set<std::int32_t> values;
+  std::unique_copy(grid.values.begin(), grid.values.end(), std::inserter(values, values.end()));
+  if (grid.pore) values.erase(*grid.pore);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
 
 std::vector<GrainMean> VoxelIntegrator::grainMeans() const {
-  const Microstructure& grid = microstructure();
-  std::map<std::int32_t, GrainMean> grains;
-  const auto visitSolid = [&](const auto& action) {
-    state_->visitCells([&](std::int64_t cell, const detail::PointReading& reading) {
-      if (grid.values[cell] != grid.pore)
-        action(cell, reading, detail::determinant(reading.deformationGradient), grains[grid.values[cell]]);
+  using detail::PointReading;
+  const State& s = *state_;
+  const Microstructure& grid = s.microstructure;
+  const std::vector<std::int32_t> values = distinctValues(grid);
+  const auto visitSolid = [&](const detail::Readings& wanted, const auto& action) {
+    s.visitCells({0, s.own.count}, wanted, [&](std::int64_t cell, const PointReading& reading) {
+      const std::int32_t value = grid.values[s.own.first + cell];
+      if (value == grid.pore) return;
+      action(std::lower_bound(values.begin(), values.end(), value) - values.begin(), reading,
+             detail::determinant(reading.deformationGradient));
     });
   };
-  double total = 0;
-  visitSolid([&](std::int64_t cell, const detail::PointReading& reading, double volume, GrainMean& grain) {
-    grain.value = grid.values[cell];
-    grain.phase = grid.phaseOfCell(cell);
-    grain.fraction += volume;
-    // All of a grain's cells follow on from one quaternion, so neither sign nor symmetry comes between them.
-    grain.orientation = grain.orientation + volume * reading.orientation;
-    grain.stress = grain.stress + reading.kirchhoffStress;
-    grain.slip += volume * reading.slip;
-    total += volume;
-  });
-  visitSolid(
-      [&](std::int64_t /*cell*/, const detail::PointReading& reading, double volume, GrainMean& grain) {
-        grain.spread +=
-            volume * std::pow(rotationAngle(compose(conjugate(grain.orientation), reading.orientation)), 2);
-      });
 
+  std::vector<GrainSums> sums(values.size());
+  visitSolid({.orientation = true, .stress = true, .deformation = true, .slip = true},
+             [&](std::int64_t grain, const PointReading& reading, double volume) {
+               GrainSums& sum = sums[grain];
+               sum.volume += volume;
+               // All of a grain's cells follow on from one quaternion, so neither sign nor symmetry comes
+               // between them.
+               sum.orientation = sum.orientation + volume * reading.orientation;
+               sum.stress = sum.stress + reading.kirchhoffStress;
+               sum.slip += volume * reading.slip;
+             });
+  detail::sumDoublesOverRanks(s.context, std::span(sums));
+  std::vector<double> spreads(values.size());
+  visitSolid({.orientation = true, .deformation = true}, [&](std::int64_t grain, const PointReading& reading,
+                                                             double volume) {
+    spreads[grain] +=
+        volume * std::pow(rotationAngle(compose(conjugate(sums[grain].orientation), reading.orientation)), 2);
+  });
+  detail::reduceOverRanks(s.context, spreads);
+
+  double total = 0;
+  for (const GrainSums& sum : sums) total += sum.volume;
   std::vector<GrainMean> means;
-  means.reserve(grains.size());
-  for (const auto& [value, sum] : grains) {
-    const double volume = sum.fraction;
-    means.push_back({value, sum.phase, volume / total, normalized(sum.orientation),
-                     std::sqrt(sum.spread / volume), detail::scaled(1 / volume, sum.stress),
-                     sum.slip / volume});
+  means.reserve(values.size());
+  for (std::size_t grain = 0; grain < values.size(); ++grain) {
+    const GrainSums& sum = sums[grain];
+    means.push_back({values[grain], grid.phases.empty() ? 0 : grid.phases[values[grain]], sum.volume / total,
+                     normalized(sum.orientation), std::sqrt(spreads[grain] / sum.volume),
+                     detail::scaled(1 / sum.volume, sum.stress), sum.slip / sum.volume});
   }
   return means;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/for_each.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/heat_loops.hpp"
@@ -39,13 +40,31 @@ struct VoxelHeat<T>::State {
   const HeatSettings settings;
   const std::unique_ptr<PoissonSolver<T>> solver =
       makePoissonSolver<T>(context, {.cells = cells, .boundaries = settings.boundaries});
-  const std::int64_t count = cells[0] * cells[1] * cells[2];
+  const CellInterval slab = solver->slab();
+  const std::int64_t count = slab.count();
+  const std::int64_t plane = cells[0] * cells[1];
   const bool closed =
       std::count(settings.boundaries.begin(), settings.boundaries.end(), Boundary::Dirichlet) == 0;
   detail::Arrays<T> arrays{context};
   Buffer<T> rise = arrays.zeros(count);
   Buffer<T> trial = arrays.zeros(count);
   std::array<Buffer<T>, 5> krylov{};  ///< Made when a flow first needs them.
+  Buffer<T> fluxGhosts = arrays.zeros(context.rankCount() > 1 ? 2 * plane : 0);
+  Buffer<T> riseGhosts = arrays.zeros(fluxGhosts.size());
+
+  detail::AdjacentPlanes<T> planesAround(const T* field, Buffer<T>& ghosts) const {
+    const T* lastPlane = field + count - plane;
+    const int ranks = context.rankCount();
+    if (ranks == 1) return {lastPlane, field};
+    const int above = (context.rank() + 1) % ranks;
+    const int below = (context.rank() + ranks - 1) % ranks;
+    const auto bytes = static_cast<std::int64_t>(plane * sizeof(T));
+    const detail::Outgoing sends[] = {{above, lastPlane, bytes}, {below, field, bytes}};
+    const detail::Incoming receives[] = {{below, ghosts.data(), bytes},
+                                         {above, ghosts.data() + plane, bytes}};
+    detail::exchange(context, sends, receives);
+    return {ghosts.data(), ghosts.data() + plane};
+  }
 
   /// Van der Vorst's BiCGStab on x + M^-1 A x = trial, where M is the screened Laplacian and A the advection.
   bool advectImplicitly(detail::Advect<T> advect, double screening) {
@@ -56,6 +75,7 @@ struct VoxelHeat<T>::State {
     const auto apply = [&](const Buffer<T>& x, Buffer<T>& result) {
       result.zero(context);
       advect.rise = x.data();
+      advect.riseAround = planesAround(x.data(), riseGhosts);
       advect.target = result.data();
       detail::forEach(context, count, advect);
       solver->enqueue(result, screening);
@@ -127,9 +147,18 @@ bool VoxelHeat<T>::solve(double time, const Vector3<double>& sides, const T* pow
       s.context, s.count,
       detail::HeatSources<T>{s.rise.data(), static_cast<T>(screening), power,
                              static_cast<T>(diffusionTime * settings.fraction / capacity), s.trial.data()});
-  detail::Advect<T> advect{
-      s.cells,       flux, {}, {}, {}, static_cast<T>(wallRise), nullptr, static_cast<T>(diffusionTime),
-      s.trial.data()};
+  detail::Advect<T> advect{s.slab.sizes(),
+                           flux,
+                           {},
+                           {},
+                           {},
+                           static_cast<T>(wallRise),
+                           nullptr,
+                           static_cast<T>(diffusionTime),
+                           s.trial.data(),
+                           s.slab.min[2] == 0,
+                           s.slab.max[2] == s.cells[2] - 1};
+  if (flux != nullptr) advect.fluxBelow = s.planesAround(flux + 2 * s.count, s.fluxGhosts).below;
   for (int axis = 0; axis < 3; ++axis) {
     advect.exchangeRates[axis] =
         static_cast<T>(1 / (diffusionTime * std::pow(s.solver->grid().spacing(axis), 2)));

@@ -181,10 +181,13 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
   } else if (materials.size() > 1) {
     throw InputError("several phases on a grid need elastic = true");
   }
-  requireMemory(context, static_cast<double>(microstructure.values.size()), options, materials);
+  const std::int64_t ownCount = detail::ownCells(context, microstructure.cells).count;
+  detail::failTogether(context, [&] {
+    requireMemory(context, static_cast<double>(microstructure.values.size()), options, materials);
+  });
   // A database or a fluid lattice can be far larger than the grid.
   const ExecutionContext suited =
-      options.elastic && !options.flow ? detail::suitedTo(context, microstructure.cellCount()) : context;
+      options.elastic && !options.flow ? detail::suitedTo(context, ownCount) : context;
   // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
   state_.reset(new State{suited, std::move(microstructure), std::move(materials), options});
 }
@@ -197,6 +200,8 @@ void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cell
   for (std::size_t at = 0; options.elastic && at < materials.size(); ++at)
     values = std::max(values, detail::ElasticMechanics<float>::bytesPerCell(materials[at]) / 4);
   values += (options.heat ? 4 : 0) + (options.flow ? 55 : 0);
+  if (context.rankCount() > 1) values += options.elastic ? 9 : 5;  // The transform's messages.
+  cells = std::ceil(cells / context.rankCount());
   hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Single ? 4 : 8),
                      fmt::format("{:g} voxels", cells));
 }
@@ -285,6 +290,7 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
 bool VoxelIntegrator::isElastic() const { return state_->options.elastic.has_value(); }
 const Microstructure& VoxelIntegrator::microstructure() const { return state_->microstructure; }
 const std::vector<VoxelStep>& VoxelIntegrator::voxelHistory() const { return state_->history; }
+CellInterval VoxelIntegrator::slab() const { return detail::slabOf(state_->context, microstructure().cells); }
 StageSeconds VoxelIntegrator::seconds() const { return state_->seconds; }
 
 Vector3<double> VoxelIntegrator::sides() const {

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <sstream>
+
 #include "taylor/archive.hpp"
 #include "voxel/integrator_state.hpp"
 
@@ -59,7 +61,9 @@ detail::Identity identify(const Microstructure& grid, const std::vector<Material
 void VoxelIntegrator::save(std::ostream& stream) const {
   requireIntact();
   const State& s = *state_;
-  detail::writeArchive(stream, formatVersion, identify(s.microstructure, s.materials, s.options),
+  std::ostringstream unused;
+  detail::writeArchive(s.context.rank() == 0 ? stream : unused, formatVersion,
+                       identify(s.microstructure, s.materials, s.options),
                        [&](detail::OutputArchive& archive) {
                          archive << loads_ << history_ << s.history << s.mixedPath << s.elasticPath;
                        });

@@ -20,34 +20,52 @@ Matrix3<double> cauchyStress(const PointReading& cell) {
 
 }  // namespace
 
-void VoxelIntegrator::State::visitCells(
-    const std::function<void(std::int64_t, const PointReading&)>& visitor) const {
+std::vector<std::int64_t> VoxelIntegrator::State::countPhases() const {
+  std::vector<std::int64_t> counts(materials.size());
+  for (std::int64_t cell = own.first; cell < own.end(); ++cell) {
+    if (const int phase = microstructure.phaseOfCell(cell); phase >= 0) ++counts[phase];
+  }
+  detail::reduceOverRanks(context, counts);
+  return counts;
+}
+
+void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail::Readings& wanted,
+                                        const detail::PointVisitor& visitor) const {
   const auto visitStage = [&]<class Stage>(const Stage& stage) {
     if constexpr (Stage::elastic) {
-      stage.mechanics.visit(visitor);
+      stage.mechanics.visit(cells, wanted, visitor);
     } else {
-      const std::int64_t count = microstructure.cellCount();
-      const auto stress = stage.mechanics.read(VoxelQuantity::Stress);
-      const auto orientation = stage.mechanics.read(VoxelQuantity::Orientation);
-      const auto slip = stage.mechanics.read(VoxelQuantity::Slip);
-      for (std::int64_t cell = 0; cell < count; ++cell) {
-        visitor(cell, {cast<double>(readCell<4>(orientation.data(), count, cell)),
-                       toMatrix(cast<double>(readCell<5>(stress.data(), count, cell))),
-                       identityMatrix<double>(), slip[cell]});
-      }
+      detail::forEachPiece(cells, 1 << 18, [&](const detail::Share& piece) {
+        const auto read = [&](bool needed, VoxelQuantity quantity) {
+          return stage.mechanics.read(quantity, piece.first, needed ? piece.count : 0);
+        };
+        const auto stress = read(wanted.stress, VoxelQuantity::Stress);
+        const auto orientation = read(wanted.orientation, VoxelQuantity::Orientation);
+        const auto slip = read(wanted.slip, VoxelQuantity::Slip);
+        PointReading reading{{}, {}, identityMatrix<double>(), 0};
+        for (std::int64_t at = 0; at < piece.count; ++at) {
+          if (wanted.stress)
+            reading.kirchhoffStress = toMatrix(cast<double>(readCell<5>(stress.data(), piece.count, at)));
+          if (wanted.orientation)
+            reading.orientation = cast<double>(readCell<4>(orientation.data(), piece.count, at));
+          if (wanted.slip) reading.slip = slip[at];
+          visitor(piece.first + at, reading);
+        }
+      });
     }
   };
   std::visit(visitStage, stages);
 }
 
 void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& visitor) const {
-  const std::int64_t count = microstructure().cellCount();
+  const std::int64_t count = state_->own.count;
   // Hands over what `convert` makes of each cell's reading; a void has zeros.
-  const auto give = [&](const char* name, const char* units, const auto& convert) {
-    constexpr int components = sizeof(convert(PointReading())) / sizeof(double);
+  const auto give = [&](const char* name, const char* units, const detail::Readings& wanted,
+                        const auto& convert) {
+    constexpr int components = sizeof(convert(0, PointReading())) / sizeof(double);
     VoxelField field{name, units, components, std::vector<float>(components * count)};
-    state_->visitCells([&](std::int64_t cell, const PointReading& reading) {
-      detail::writeCell(&field.values[components * cell], 1, 0, cast<float>(convert(reading)));
+    state_->visitCells({0, count}, wanted, [&](std::int64_t cell, const PointReading& reading) {
+      detail::writeCell(&field.values[components * cell], 1, 0, cast<float>(convert(cell, reading)));
     });
     visitor(field);
   };
@@ -63,17 +81,27 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
     visitor(field);
   };
 
-  give("stress", "MPa", [](const PointReading& cell) {
-    const Matrix3<double> s = cauchyStress(cell);
-    return Vector<double, 6>{s[0][0], s[1][1], s[2][2], s[0][1], s[1][2], s[0][2]};  // ParaView's order.
+  {
+    VoxelField equivalent{"von_mises_stress", "MPa", 1, std::vector<float>(count)};
+    give("stress", "MPa", {.stress = true, .deformation = true},
+         [&](std::int64_t cell, const PointReading& reading) {
+           const Matrix3<double> s = cauchyStress(reading);
+           equivalent.values[cell] = static_cast<float>(vonMises(toDeviator(s)));
+           return Vector<double, 6>{s[0][0], s[1][1], s[2][2],
+                                    s[0][1], s[1][2], s[0][2]};  // ParaView's order.
+         });
+    visitor(equivalent);
+  }
+  give("euler", "degree", {.orientation = true}, [](std::int64_t /*cell*/, const PointReading& reading) {
+    return (1 / degree) * toEuler(reading.orientation);
   });
-  give("von_mises_stress", "MPa",
-       [](const PointReading& cell) { return Scalar{vonMises(toDeviator(cauchyStress(cell)))}; });
-  give("euler", "degree", [](const PointReading& cell) { return (1 / degree) * toEuler(cell.orientation); });
-  give("slip", "1", [](const PointReading& cell) { return Scalar{cell.slip}; });
+  give("slip", "1", {.slip = true},
+       [](std::int64_t /*cell*/, const PointReading& reading) { return Scalar{reading.slip}; });
   const auto visitStages = [&]<class Stage>(const Stage& stage) {
     if constexpr (Stage::elastic) {
-      give("F", "1", [](const PointReading& cell) { return detail::flattened(cell.deformationGradient); });
+      give("F", "1", {.deformation = true}, [](std::int64_t /*cell*/, const PointReading& reading) {
+        return detail::flattened(reading.deformationGradient);
+      });
     } else {
       const bool plain = !loads_.empty() && loads_.back().load.isPlain();
       const double meanRate =
@@ -93,11 +121,12 @@ std::vector<Quaternion<double>> VoxelIntegrator::orientations(std::size_t phase,
                                                               std::int64_t count) const {
   requirePhase(phase, state_->materials.size());
   detail::requireRange(first, count, microstructure().cellCount());
-  std::vector<Quaternion<double>> result(count, {1, 0, 0, 0});
-  state_->visitCells([&](std::int64_t cell, const PointReading& reading) {
-    if (cell >= first && cell < first + count) result[cell - first] = reading.orientation;
+  const detail::Share part = detail::Split{state_->own}.localPart({first, count});
+  std::vector<Quaternion<double>> result(part.count, {1, 0, 0, 0});
+  state_->visitCells(part, {.orientation = true}, [&](std::int64_t cell, const PointReading& reading) {
+    result[cell - part.first] = reading.orientation;
   });
-  return result;
+  return detail::gatherToAll(state_->context, result);
 }
 
 std::vector<double> VoxelIntegrator::weights(std::size_t phase, std::int64_t first,
@@ -106,8 +135,7 @@ std::vector<double> VoxelIntegrator::weights(std::size_t phase, std::int64_t fir
   const Microstructure& grid = microstructure();
   detail::requireRange(first, count, grid.cellCount());
   const auto counts = [&](std::int64_t cell) { return grid.phaseOfCell(cell) == static_cast<int>(phase); };
-  double cells = 0;
-  for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) cells += counts(cell) ? 1 : 0;
+  const auto cells = static_cast<double>(state_->cellsOfPhase[phase]);
   std::vector<double> result(count);
   for (std::int64_t at = 0; at < count; ++at) result[at] = counts(first + at) ? 1 / cells : 0;
   return result;

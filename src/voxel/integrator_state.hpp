@@ -6,6 +6,7 @@
 #include "hpp/voxel/integrator.hpp"
 #include "taylor/mixed_path.hpp"
 #include "voxel/elastic_mechanics.hpp"
+#include "voxel/own_cells.hpp"
 
 namespace hpp {
 namespace detail {
@@ -39,12 +40,16 @@ struct VoxelIntegrator::State {
   Microstructure microstructure;
   std::vector<Material> materials;
   VoxelOptions options;
+  detail::Share own = detail::ownCells(context, microstructure.cells);
+  std::vector<std::int64_t> cellsOfPhase = countPhases();  ///< On all ranks.
   detail::AnyStages stages =
       options.precision == Precision::Single ? makeStages<float>() : makeStages<double>();
   StageSeconds seconds = {};
   std::vector<VoxelStep> history = {};
   detail::MixedPath mixedPath = {};
   detail::ElasticPath elasticPath = {};
+
+  [[nodiscard]] std::vector<std::int64_t> countPhases() const;
 
   template <class T>
   detail::AnyStages makeStages() const {
@@ -55,9 +60,10 @@ struct VoxelIntegrator::State {
                              materials[0], options.mechanics);
   }
 
-  /// Calls visitor(cell, reading) for each cell that is not void. For rigid crystals F is the identity, and
-  /// the stress a deviator.
-  void visitCells(const std::function<void(std::int64_t, const detail::PointReading&)>& visitor) const;
+  /// Visits a run of the slab's cells, but for voids. For rigid crystals F is the identity, and the stress a
+  /// deviator.
+  void visitCells(const detail::Share& cells, const detail::Readings& wanted,
+                  const detail::PointVisitor& visitor) const;
 
   template <class Action>
   auto timed(double& total, const Action& action);

@@ -10,6 +10,7 @@
 #include "taylor/kinematics.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/mechanics_loops.hpp"
+#include "voxel/own_cells.hpp"
 #include "voxel/voxel_law.hpp"
 
 namespace hpp {
@@ -29,11 +30,32 @@ MechanicsOptions completed(const ExecutionContext& context, const Microstructure
                            const Material& material, MechanicsOptions options) {
   microstructure.validate();
   options.validate(material);
+  detail::ownCells(context, microstructure.cells);  // Refuses too many ranks before a database is built.
   if (options.evaluator == Evaluator::Auto) options.evaluator = Evaluator::Table;
   if (options.evaluator != Evaluator::Exact && !options.database) {
     options.database = CrystalDatabase::build(context, material, {.terms = MechanicsOptions::defaultTerms});
   }
   return options;
+}
+
+/// One cell from each of equal runs of the whole grid's solid ones. Returns those among `own`, counted from
+/// its first.
+std::vector<std::int64_t> auditedCells(const Microstructure& grid, const detail::Share& own,
+                                       std::int64_t solids, std::int64_t samples) {
+  const auto placeOf = [&](std::int64_t run) {
+    const double place =
+        static_cast<double>(run) + toUniform(randomBits(0, RandomPurpose::AuditSample, run)[0]);
+    return static_cast<std::int64_t>(place * static_cast<double>(solids) / static_cast<double>(samples));
+  };
+  std::vector<std::int64_t> audited;
+  std::int64_t cell = -1;
+  std::int64_t place = -1;
+  for (std::int64_t run = 0; run < samples; ++run) {
+    for (const std::int64_t wanted = std::min(placeOf(run), solids - 1); place < wanted;)
+      place += grid.values[++cell] != grid.pore ? 1 : 0;
+    if (cell >= own.first && cell < own.end()) audited.push_back(cell - own.first);
+  }
+  return audited;
 }
 
 }  // namespace
@@ -61,13 +83,15 @@ struct VoxelMechanics<T>::State {
   const MechanicsOptions options;
   const Cell cells;
   const Vector3<double> size;
-  const std::int64_t count = cells[0] * cells[1] * cells[2];
+  const std::int64_t count = detail::ownCells(context, cells).count;
+  const double total = static_cast<double>(cells[0] * cells[1] * cells[2]);  ///< On all ranks.
   const bool exact = options.evaluator == Evaluator::Exact;
   detail::Arrays<T> arrays{context};
-  detail::VoxelLaw<T> law{context, material, options.evaluator, options.database};
+  detail::VoxelLaw<T> law{context.alone(), material, options.evaluator, options.database};
   StokesProjector<T> projector{context, cells};
   Buffer<std::uint8_t> solid{};
   Buffer<std::int64_t> audited{};
+  std::int64_t totalAudited = 0;
 
   // The accepted state.
   Buffer<T> state{};
@@ -126,7 +150,7 @@ struct VoxelMechanics<T>::State {
     const double scale = arrays.dot(stress, stress);
     projector.project(stress.data(), gradient.data());
     double squared = arrays.dot(gradient, gradient);
-    double step = 1 / std::sqrt(scale / static_cast<double>(count));
+    double step = 1 / std::sqrt(scale / total);
     double memory = 0;
     double best = INFINITY;
     Equilibrium result;
@@ -164,26 +188,20 @@ VoxelMechanics<T>::VoxelMechanics(const ExecutionContext& context, const Microst
   State& s = *state_;
   std::vector<T> state(5 * s.count);
   std::vector<std::uint8_t> solid(s.count);
-  std::vector<std::int64_t> solidCells;
+  const detail::Share own = detail::ownCells(context, s.cells);
   for (std::int64_t cell = 0; cell < s.count; ++cell) {
-    const std::int32_t value = microstructure.values[cell];
+    const std::int32_t value = microstructure.values[own.first + cell];
     solid[cell] = value != microstructure.pore ? 1 : 0;
-    if (solid[cell] != 0) solidCells.push_back(cell);
     detail::writeCell(
         state.data(), s.count, cell,
         solid[cell] != 0 ? cast<T>(microstructure.texture.orientation(value)) : Quaternion<T>{1, 0, 0, 0});
   }
   s.state = {context, state};
   s.solid = {context, solid};
-  // One cell from each of equal runs of the solid ones.
-  std::vector<std::int64_t> audited(s.exact ? 0 : std::min(options.audit, std::ssize(solidCells)));
-  for (std::size_t run = 0; run < audited.size(); ++run) {
-    const double place =
-        static_cast<double>(run) + toUniform(randomBits(0, RandomPurpose::AuditSample, run)[0]);
-    audited[run] = solidCells[static_cast<std::size_t>(place * static_cast<double>(solidCells.size()) /
-                                                       static_cast<double>(audited.size()))];
-  }
-  s.audited = {context, audited};
+  const auto solids =
+      detail::reducedOverRanks<std::int64_t>(context, std::count(solid.begin(), solid.end(), 1));
+  s.totalAudited = s.exact ? 0 : std::min(options.audit, solids);
+  s.audited = {context, auditedCells(microstructure, own, solids, s.totalAudited)};
 }
 
 template <class T>
@@ -269,7 +287,7 @@ PointwiseError VoxelMechanics<T>::audit() {
   State& s = *state_;
   const std::int64_t samples = s.audited.size();
   if (s.exact) return {};
-  if (samples == 0) return {NAN, NAN};
+  if (s.totalAudited == 0) return {NAN, NAN};
   const auto sampled = [&](const Buffer<T>& array) {
     Buffer<T> sample(s.context.device, array.size() / s.count * samples);
     detail::forEach(s.context, sample.size(),
@@ -283,24 +301,34 @@ PointwiseError VoxelMechanics<T>::audit() {
   Buffer<T> guess = s.arrays.zeros(5 * samples);
   Buffer<T> stress = s.arrays.zeros(5 * samples);
   Buffer<T> plastic = s.arrays.zeros(4 * samples);
-  const detail::VoxelLaw<T> exact(s.context, s.material, Evaluator::Exact, {});
+  const detail::VoxelLaw<T> exact(s.context.alone(), s.material, Evaluator::Exact, {});
   exact.evaluate({samples, static_cast<T>(s.material.rateSensitivity), rate.data(), rate.data(), 0,
                   orientation.data(), strength.data(), guess.data(), stress.data(), plastic.data()});
   s.arrays.combine(error, 1, error, -1, stress);
   const double squared = s.arrays.dot(error, error);
-  return {std::sqrt(1.5 * squared / static_cast<double>(samples)),
+  return {std::sqrt(1.5 * squared / static_cast<double>(s.totalAudited)),
           squared > 0 ? std::sqrt(squared / s.arrays.dot(stress, stress)) : 0};
 }
 
 template <class T>
 std::vector<T> VoxelMechanics<T>::read(VoxelQuantity quantity) const {
+  return read(quantity, 0, state_->count);
+}
+
+template <class T>
+std::vector<T> VoxelMechanics<T>::read(VoxelQuantity quantity, std::int64_t first, std::int64_t count) const {
   const State& s = *state_;
-  if (quantity == VoxelQuantity::Stress) return s.acceptedStress.toHost(s.context);
-  if (quantity == VoxelQuantity::StrainRate) return s.acceptedRate.toHost(s.context);
-  if (quantity == VoxelQuantity::Orientation) return s.state.toHost(s.context, 4 * s.count);
-  std::vector<T> slip(s.count);
-  copyBytes(s.context, slip.data(), s.state.data() + 4 * s.count, s.count * sizeof(T));
-  return slip;
+  detail::requireRange(first, count, s.count);
+  const auto runsOf = [&](const T* array, int components) {
+    std::vector<T> values(components * count);
+    for (int i = 0; i < components; ++i)
+      copyBytes(s.context, values.data() + i * count, array + i * s.count + first, count * sizeof(T));
+    return values;
+  };
+  if (quantity == VoxelQuantity::Stress) return runsOf(s.acceptedStress.data(), 5);
+  if (quantity == VoxelQuantity::StrainRate) return runsOf(s.acceptedRate.data(), 5);
+  if (quantity == VoxelQuantity::Orientation) return runsOf(s.state.data(), 4);
+  return runsOf(s.state.data() + 4 * s.count, 1);
 }
 
 template <class T>
@@ -312,20 +340,23 @@ std::vector<PoleFigure> VoxelMechanics<T>::poleFigures() const {
       s.context, s.count,
       detail::ExportVoxels<T>{s.count, s.state.data(), s.solid.data(), orientations.data(), weights.data()});
   PoleFigureCounter counter(s.context, s.material.lattice, s.material.cOverA);
-  counter.add(orientations.data(), weights.data(), 1 / static_cast<double>(s.count), s.count);
+  counter.add(orientations.data(), weights.data(), 1 / s.total, s.count);
   return counter.figures();
 }
 
 template <class T>
 void VoxelMechanics<T>::save(std::ostream& stream) const {
   const State& s = *state_;
-  s.arrays.save(stream, "mechanics", {&s.state, &s.rates, &s.acceptedRate, &s.acceptedStress, &s.guess});
+  s.arrays.save(stream, "mechanics",
+                {{&s.state, 5}, {&s.rates, 5}, {&s.acceptedRate, 5}, {&s.acceptedStress, 5}, {&s.guess, 5}});
 }
 
 template <class T>
 void VoxelMechanics<T>::restore(std::istream& stream) {
   State& s = *state_;
-  s.arrays.restore(stream, "mechanics", {&s.state, &s.rates, &s.acceptedRate, &s.acceptedStress, &s.guess});
+  s.arrays.restore(
+      stream, "mechanics",
+      {{&s.state, 5}, {&s.rates, 5}, {&s.acceptedRate, 5}, {&s.acceptedStress, 5}, {&s.guess, 5}});
 }
 
 template class VoxelMechanics<float>;

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "core/for_each.hpp"
+#include "core/ranks.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/core/memory.hpp"
 #include "voxel/voronoi.hpp"
@@ -21,6 +23,24 @@ double checkedCellCount(const Cell& cells, const Vector3<double>& size) {
     count *= static_cast<double>(cells[axis]);
   }
   return count;
+}
+
+/// The value at that place if all the ranks' values were sorted. None is negative, so their bits sort as they
+/// do, and are found 16 at a time by counting.
+float valueAtPlace(const ExecutionContext& context, const std::vector<float>& values, std::int64_t place) {
+  std::uint64_t leading = 0;
+  for (const int shift : {16, 0}) {
+    std::vector<std::int64_t> counts(1 << 16);
+    for (const float value : values) {
+      const std::uint64_t bits = std::bit_cast<std::uint32_t>(value) >> shift;
+      if (bits >> 16 == leading) ++counts[bits & 0xffff];
+    }
+    detail::reduceOverRanks(context, counts);
+    std::uint64_t digit = 0;
+    while (place >= counts[digit]) place -= counts[digit++];
+    leading = leading << 16 | digit;
+  }
+  return std::bit_cast<float>(static_cast<std::uint32_t>(leading));
 }
 
 }  // namespace
@@ -49,7 +69,8 @@ std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Ce
                                        const Vector3<double>& size, int grains, std::uint64_t seed,
                                        double porosity) {
   const double wanted = checkedCellCount(cells, size);
-  requireMemory(context.device, 16 * wanted, "the grid");
+  requireMemory(context.device, 16 * wanted / context.rankCount(), "the grid");
+  requireMemory(Device::Cpu, 4 * wanted, "the grid");
   if (!(porosity >= 0 && porosity <= 0.5))
     throw InputError(fmt::format("porosity must be from 0 to 0.5, not {}", porosity));
   if (grains < (porosity > 0 ? 4 : 1) || grains > wanted) {
@@ -60,23 +81,22 @@ std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Ce
     const RandomBits bits = randomBits(seed, RandomPurpose::VoronoiSeed, grain);
     seeds.push_back({toUniform(bits[0]), toUniform(bits[1]), toUniform(bits[2])});
   }
-  const auto count = static_cast<std::int64_t>(wanted);
+  const detail::Share own = detail::shareOf(context, static_cast<std::int64_t>(wanted));
   const Buffer<Vector3<double>> seedsOnDevice(context, seeds);
-  Buffer<std::int32_t> nearest(context.device, count);
-  Buffer<float> edgeDistances(context.device, count);
-  detail::forEach(
-      context, count,
-      detail::FindGrains{cells, size, seedsOnDevice.data(), grains, nearest.data(), edgeDistances.data()});
+  Buffer<std::int32_t> nearest(context.device, own.count);
+  Buffer<float> edgeDistances(context.device, own.count);
+  detail::forEach(context, own.count,
+                  detail::FindGrains{cells, size, seedsOnDevice.data(), grains, own.first, nearest.data(),
+                                     edgeDistances.data()});
   std::vector<std::int32_t> values = nearest.toHost(context);
-  if (porosity == 0) return values;
-
-  const std::vector<float> distances = edgeDistances.toHost(context);
-  std::vector<float> sorted = distances;
-  const auto limit = sorted.begin() + static_cast<std::int64_t>(porosity * wanted);
-  std::nth_element(sorted.begin(), limit, sorted.end());
-  for (std::int64_t cell = 0; cell < count; ++cell)
-    values[cell] = distances[cell] < *limit ? 0 : values[cell] + 1;
-  return values;
+  nearest = {};
+  if (porosity > 0) {
+    const std::vector<float> distances = edgeDistances.toHost(context);
+    const float limit = valueAtPlace(context, distances, static_cast<std::int64_t>(porosity * wanted));
+    for (std::int64_t cell = 0; cell < own.count; ++cell)
+      values[cell] = distances[cell] < limit ? 0 : values[cell] + 1;
+  }
+  return detail::gatherToAll(context, values);
 }
 
 }  // namespace hpp

@@ -10,11 +10,12 @@ struct FindGrains {
   Vector3<double> sides;
   const Vector3<double>* seeds;  ///< As fractions of the sides.
   int grains;
+  std::int64_t firstCell;
   std::int32_t* nearest;
   float* edgeDistances;  ///< How much farther the third seed is than the first: 0 where three grains meet.
 
   HPP_HD void operator()(std::int64_t index) const {
-    const Cell cell = CellInterval{{0, 0, 0}, cells - Cell{1, 1, 1}}.cellAt(index);
+    const Cell cell = CellInterval{{0, 0, 0}, cells - Cell{1, 1, 1}}.cellAt(firstCell + index);
     Vector3<double> centre;
     for (int axis = 0; axis < 3; ++axis) centre[axis] = (double(cell[axis]) + 0.5) / double(cells[axis]);
     Vector3<double> least = filled<double, 3>(dot(sides, sides));

@@ -167,6 +167,36 @@ TEST_CASE("what is written is read back") {
   }
 }
 
+TEST_CASE("an array may come in parts of any size") {
+  const test::ScratchFolder folder;
+  const GridGeometry geometry{{70, 60, 50}};
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    std::mt19937 random(seed);
+    Ids ids(geometry.cellCount());
+    std::generate(ids.begin(), ids.end(), [&] { return static_cast<int>(random() % 100); });
+    const auto inParts = [&](const VtiWriter::Append<std::int32_t>& append) {
+      for (std::span<const std::int32_t> rest = ids; !rest.empty();) {
+        const std::size_t count = std::min<std::size_t>(random() % (seed == 0 ? 100 : 150'000), rest.size());
+        append(rest.first(count));
+        rest = rest.subspan(count);
+      }
+      append({});
+    };
+    VtiWriter writer(folder / "a.vti", geometry);
+    writer.addInParts<std::int32_t>("material", 1, inParts);
+    writer.commit();
+    CHECK(readVti(folder / "a.vti").material == ids);
+    test::checkRefused(
+        [&] { VtiWriter(folder / "b.vti", geometry).addInParts<std::int32_t>("a", 2, inParts); },
+        "has 210000 values");
+    test::checkRefused(
+        [&] {
+          VtiWriter(folder / "b.vti", {{2, 1, 1}}).addInParts<std::int32_t>("a", 1, inParts);
+        },
+        "for each of 2 cells");
+  }
+}
+
 TEST_CASE("a wrong or non-finite array leaves no file") {
   const test::ScratchFolder folder;
   {

@@ -46,6 +46,14 @@ class VtiWriter {
   template <class T>
   void add(const std::string& name, std::span<const T> values, int components = 1);
 
+  template <class T>
+  using Append = std::function<void(std::span<const T>)>;
+
+  /// The same for values that `produce` hands over in order, in parts of any size.
+  template <class T>
+  void addInParts(const std::string& name, int components,
+                  const std::function<void(const Append<T>&)>& produce);
+
   void commit();
 
  private:

@@ -11,7 +11,8 @@ struct ElasticTaylorOptions {
   Diffraction diffraction = {};
 };
 
-/// Every grain is solved exactly, so the phases need no database.
+/// Every grain is solved exactly, so the phases need no database. The context's ranks share each phase's
+/// grains.
 class ElasticTaylorIntegrator final : public Integrator {
  public:
   /// Throws InputError, for one if the grains cannot fit on the device.

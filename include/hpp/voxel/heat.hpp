@@ -23,6 +23,7 @@ struct HeatSettings {
 };
 
 /// The unknown is the rise over the initial temperature. Arrays are on the context's device, with x fastest.
+/// On several ranks they cover a PoissonSolver's slab, and every rank makes the same calls.
 /// A step is solve(), any number of times, and then accept(). T is float or double.
 template <class T>
 class VoxelHeat {

@@ -71,6 +71,8 @@ struct StageSeconds {
 };
 
 /// Every phase has the cells for its grains; pores and the other phases' cells have no weight.
+/// On several ranks, each takes the whole microstructure and solves a slab of it. Every rank makes the same
+/// calls.
 class VoxelIntegrator final : public Integrator {
  public:
   VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure, const Material& material,
@@ -81,7 +83,7 @@ class VoxelIntegrator final : public Integrator {
                   std::vector<Material> materials, const VoxelOptions& options);
   ~VoxelIntegrator() override;
 
-  /// Throws InputError if that many cells cannot fit on the device.
+  /// Throws InputError if that many cells cannot fit on the ranks' devices.
   static void requireMemory(const ExecutionContext& context, double cells, const VoxelOptions& options,
                             const std::vector<Material>& materials = {});
 
@@ -93,7 +95,10 @@ class VoxelIntegrator final : public Integrator {
   /// The sides, in metres, of the orthogonal box that stands for the deformed one.
   [[nodiscard]] Vector3<double> sides() const;
 
-  /// Hands over the present fields, one at a time.
+  /// This rank's cells.
+  [[nodiscard]] CellInterval slab() const;
+
+  /// Hands over the present fields on slab(), one at a time.
   void visitFields(const std::function<void(const VoxelField&)>& visitor) const;
 
   /// In the order of their values.

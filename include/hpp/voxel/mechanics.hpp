@@ -56,6 +56,7 @@ enum class VoxelQuantity {
 };
 
 /// A step is solve(), any number of times, and then accept(). A load starts with a step of no time.
+/// On several ranks, cells are those of a PoissonSolver's slab, and every rank makes the same calls.
 /// T is float or double.
 template <class T>
 class VoxelMechanics {
@@ -82,6 +83,9 @@ class VoxelMechanics {
 
   /// Of the accepted state, as [component][cell].
   [[nodiscard]] std::vector<T> read(VoxelQuantity quantity) const;
+
+  /// The same for a run of the cells.
+  [[nodiscard]] std::vector<T> read(VoxelQuantity quantity, std::int64_t first, std::int64_t count) const;
 
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
 

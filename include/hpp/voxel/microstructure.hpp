@@ -28,7 +28,7 @@ struct Microstructure {
 
 /// The cell values of a periodic Voronoi polycrystal, counting grains from 0. With a porosity, that fraction
 /// of the cells become channels along the edges where three grains meet; they take the value 0, and the
-/// grains count from 1.
+/// grains count from 1. The context's ranks share the work, and each gets all the values.
 std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Cell& cells,
                                        const Vector3<double>& size, int grains, std::uint64_t seed,
                                        double porosity = 0);

@@ -68,5 +68,6 @@ template struct DevicePointKernels<double>;
 HPP_DEVICE_LOOPS(SumResponses);
 HPP_DEVICE_LOOPS(SumLatticeStrains);
 HPP_DEVICE_LOOPS(ExportPoints);
+HPP_DEVICE_LOOPS(ExportRows);
 
 }  // namespace hpp::detail

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <ostream>
+#include <fstream>
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "core/split.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/io/vti.hpp"
 #include "io/grid/vtk_bytes.hpp"
@@ -28,6 +29,19 @@ std::string arrayTag(const char* type, const std::string& name, int components) 
   array.print(out, "", pugi::format_raw | pugi::format_no_empty_element_tags);
   const std::string element = out.str();
   return element.substr(0, element.rfind('<'));
+}
+
+void requireFilled(const std::string& name, std::int64_t values, int components, std::int64_t cells) {
+  if (components < 1 || values != cells * components) {
+    throw InputError(fmt::format("array \"{}\" has {} values, not {} for each of {} cells", name, values,
+                                 components, cells));
+  }
+}
+
+template <class T>
+void requireFinite(const std::string& name, std::span<const T> values) {
+  if (!std::all_of(values.begin(), values.end(), [](T value) { return std::isfinite(value); }))
+    throw Error(fmt::format("array \"{}\" holds a value that is not finite", name));
 }
 
 }  // namespace
@@ -56,18 +70,40 @@ VtiWriter::VtiWriter(const std::filesystem::path& path, const GridGeometry& geom
 
 template <class T>
 void VtiWriter::add(const std::string& name, std::span<const T> values, int components) {
-  if (components < 1 || std::ssize(values) != cellCount_ * components) {
-    throw InputError(fmt::format("array \"{}\" has {} values, not {} for each of {} cells", name,
-                                 values.size(), components, cellCount_));
-  }
-  if (!std::all_of(values.begin(), values.end(), [](T value) { return std::isfinite(value); })) {
-    throw Error(fmt::format("array \"{}\" holds a value that is not finite", name));
-  }
+  requireFilled(name, std::ssize(values), components, cellCount_);
+  requireFinite(name, values);
+  addInParts<T>(name, components, [&](const Append<T>& append) { append(values); });
+}
+
+template <class T>
+void VtiWriter::addInParts(const std::string& name, int components,
+                           const std::function<void(const Append<T>&)>& produce) {
+  if (components < 1) requireFilled(name, 0, components, cellCount_);
   file_.write([&](std::ostream& out) {
     out << "        " << arrayTag(typeName<T>, name, components) << "\n          ";
-    detail::encodeVtkBytes(out, std::as_bytes(values));
+  });
+  const auto headerPlace = static_cast<std::streamoff>(std::filesystem::file_size(file_.temporaryPath()));
+  detail::VtkEncoder encoder(cellCount_ * components * sizeof(T));
+  file_.write([&](std::ostream& out) {
+    encoder.writeHeader(out);
+    std::int64_t count = 0;
+    produce([&](std::span<const T> values) {
+      count += std::ssize(values);
+      if (count > cellCount_ * components) requireFilled(name, count, components, cellCount_);
+      requireFinite(name, values);
+      detail::forEachPiece({0, std::ssize(values)}, detail::itemsPerPiece(sizeof(T)),
+                           [&](const detail::Share& piece) {
+                             encoder.append(out, std::as_bytes(values.subspan(piece.first, piece.count)));
+                           });
+    });
+    requireFilled(name, count, components, cellCount_);
     out << "\n        </DataArray>\n";
   });
+  std::fstream written(file_.temporaryPath(), std::ios::in | std::ios::out | std::ios::binary);
+  encoder.writeHeader(written.seekp(headerPlace));
+  written.close();
+  if (!written)
+    throw Error(fmt::format("{}: cannot write array \"{}\"", file_.temporaryPath().string(), name));
 }
 
 void VtiWriter::commit() {
@@ -76,8 +112,12 @@ void VtiWriter::commit() {
   file_.commit();
 }
 
-template void VtiWriter::add(const std::string&, std::span<const float>, int);
-template void VtiWriter::add(const std::string&, std::span<const double>, int);
-template void VtiWriter::add(const std::string&, std::span<const std::int32_t>, int);
+#define HPP_INSTANTIATE(T)                                                   \
+  template void VtiWriter::add(const std::string&, std::span<const T>, int); \
+  template void VtiWriter::addInParts<T>(const std::string&, int,            \
+                                         const std::function<void(const Append<T>&)>&)
+HPP_INSTANTIATE(float);
+HPP_INSTANTIATE(double);
+HPP_INSTANTIATE(std::int32_t);
 
 }  // namespace hpp

@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::uint64_t bestZlibRatio = 1032;
+constexpr std::size_t blockSize = 1 << 18;  ///< Of those that we write.
 
 constexpr auto digitValues = [] {
   std::array<int, 256> values{};
@@ -118,31 +119,6 @@ void appendPackedPiece(ByteReader& reader, std::vector<char>& bytes, std::uint64
   }
 }
 
-/// Writes one base64 string from any number of parts.
-class Base64Writer {
- public:
-  explicit Base64Writer(std::ostream& out) : out_(out) {}
-
-  void write(std::span<const std::byte> bytes) {
-    std::string text;
-    for (const std::byte byte : bytes) {
-      bits_ = bits_ << 8 | std::to_integer<std::uint32_t>(byte);
-      for (held_ += 8; held_ >= 6; held_ -= 6) text.push_back(alphabet[bits_ >> (held_ - 6) & 63]);
-    }
-    out_ << text;
-  }
-
-  void finish() {
-    if (held_ > 0) out_ << alphabet[bits_ << (6 - held_) & 63] << (held_ == 2 ? "==" : "=");
-    held_ = 0;
-  }
-
- private:
-  std::ostream& out_;
-  std::uint32_t bits_ = 0;
-  int held_ = 0;
-};
-
 }  // namespace
 
 std::vector<char> decodeVtkBytes(std::string_view stored, const VtkEncoding& encoding, std::uint64_t expected,
@@ -158,28 +134,59 @@ std::vector<char> decodeVtkBytes(std::string_view stored, const VtkEncoding& enc
   return bytes;
 }
 
-void encodeVtkBytes(std::ostream& out, std::span<const std::byte> bytes) {
-  constexpr std::size_t blockSize = 1 << 18;
-  std::vector<std::vector<std::byte>> blocks((bytes.size() + blockSize - 1) / blockSize,
+void Base64Writer::write(std::ostream& out, std::span<const std::byte> bytes) {
+  std::string text;
+  for (const std::byte byte : bytes) {
+    bits_ = bits_ << 8 | std::to_integer<std::uint32_t>(byte);
+    for (held_ += 8; held_ >= 6; held_ -= 6) text.push_back(alphabet[bits_ >> (held_ - 6) & 63]);
+  }
+  out << text;
+}
+
+void Base64Writer::finish(std::ostream& out) {
+  if (held_ > 0) out << alphabet[bits_ << (6 - held_) & 63] << (held_ == 2 ? "==" : "=");
+  held_ = 0;
+}
+
+VtkEncoder::VtkEncoder(std::uint64_t byteCount)
+    : missing_(byteCount),
+      header_{(byteCount + blockSize - 1) / blockSize, blockSize, byteCount % blockSize},
+      nextEntry_(header_.size()) {
+  header_.resize(nextEntry_ + header_[0]);
+}
+
+void VtkEncoder::writeHeader(std::ostream& out) const {
+  Base64Writer text;
+  text.write(out, std::as_bytes(std::span(header_)));
+  text.finish(out);
+}
+
+void VtkEncoder::append(std::ostream& out, std::span<const std::byte> bytes) {
+  missing_ -= bytes.size();
+  std::vector<std::byte>& plain = unpacked_;
+  plain.insert(plain.end(), bytes.begin(), bytes.end());
+  const std::size_t ready = plain.size() - (missing_ > 0 ? plain.size() % blockSize : 0);
+  if (ready == 0) return;
+
+  std::vector<std::vector<std::byte>> blocks((ready + blockSize - 1) / blockSize,
                                              std::vector<std::byte>(compressBound(blockSize)));
   bool failed = false;
 #pragma omp parallel for schedule(dynamic) reduction(|| : failed) if (blocks.size() > 8)
   for (std::size_t i = 0; i < blocks.size(); ++i) {
-    const auto plain = bytes.subspan(i * blockSize, std::min(blockSize, bytes.size() - i * blockSize));
     uLongf size = blocks[i].size();
     const int status = compress2(reinterpret_cast<Bytef*>(blocks[i].data()), &size,
-                                 reinterpret_cast<const Bytef*>(plain.data()), plain.size(), Z_BEST_SPEED);
+                                 reinterpret_cast<const Bytef*>(&plain[i * blockSize]),
+                                 std::min(blockSize, ready - i * blockSize), Z_BEST_SPEED);
     failed = failed || status != Z_OK;
     blocks[i].resize(size);
   }
   if (failed) throw Error("zlib could not pack an array");
-  std::vector<std::uint64_t> header{blocks.size(), blockSize, bytes.size() % blockSize};
-  for (const auto& block : blocks) header.push_back(block.size());
-  Base64Writer writer(out);
-  writer.write(std::as_bytes(std::span(header)));
-  writer.finish();
-  for (const auto& block : blocks) writer.write(block);
-  writer.finish();
+  for (const auto& block : blocks) {
+    header_[nextEntry_++] = block.size();
+    text_.write(out, block);
+  }
+  plain.erase(plain.begin(), plain.begin() + static_cast<std::ptrdiff_t>(ready));
+  if (missing_ == 0) text_.finish(out);
 }
 
 }  // namespace hpp::detail

@@ -22,7 +22,35 @@ struct VtkEncoding {
 std::vector<char> decodeVtkBytes(std::string_view stored, const VtkEncoding& encoding, std::uint64_t expected,
                                  bool appended);
 
-/// Writes base64 text of zlib blocks, with 64-bit headers in this machine's byte order.
-void encodeVtkBytes(std::ostream& out, std::span<const std::byte> bytes);
+/// Writes one base64 string from any number of parts.
+class Base64Writer {
+ public:
+  void write(std::ostream& out, std::span<const std::byte> bytes);
+  void finish(std::ostream& out);
+
+ private:
+  std::uint32_t bits_ = 0;
+  int held_ = 0;
+};
+
+/// Writes an array, from parts of any size, as base64 text of zlib blocks.
+class VtkEncoder {
+ public:
+  explicit VtkEncoder(std::uint64_t byteCount);
+
+  /// 64-bit numbers in this machine's byte order, which go before the blocks. They are right only after the
+  /// last append(), but the text always has the same length.
+  void writeHeader(std::ostream& out) const;
+
+  /// The parts must not exceed the count.
+  void append(std::ostream& out, std::span<const std::byte> bytes);
+
+ private:
+  std::uint64_t missing_;
+  std::vector<std::uint64_t> header_;
+  std::size_t nextEntry_;
+  std::vector<std::byte> unpacked_;  ///< Less than a block, between calls.
+  Base64Writer text_;
+};
 
 }  // namespace hpp::detail

@@ -1,3 +1,4 @@
+#include <sstream>
 #include <variant>
 
 #include "core/threads.hpp"
@@ -68,6 +69,7 @@ struct UniformSystem {
 }  // namespace
 
 struct ElasticTaylorIntegrator::State {
+  ExecutionContext context;
   std::vector<Phase> phases;
   ElasticTaylorOptions options;
   std::variant<PhasePoints<float>, PhasePoints<double>> points = {};
@@ -89,18 +91,26 @@ struct ElasticTaylorIntegrator::State {
 
 ElasticTaylorIntegrator::ElasticTaylorIntegrator(const ExecutionContext& context, std::vector<Phase> phases,
                                                  const ElasticTaylorOptions& options)
-    : state_(std::make_unique<State>(State{std::move(phases), options})) {
+    : state_(std::make_unique<State>(State{context, std::move(phases), options})) {
   options.diffraction.validate();
   detail::normaliseFractions(state_->phases);
   if (options.precision == Precision::Double) state_->points.emplace<1>();
   const auto fill = [&]<class T>(PhasePoints<T>& points) {
     for (const Phase& phase : state_->phases) {
       phase.material.validateElastic();
-      requireMemory(context.device,
-                    detail::ElasticPoints<T>::bytesPerPoint(phase.material, false) *
-                        static_cast<double>(phase.texture.size()),
-                    fmt::format("{} elastic grains", phase.texture.size()));
-      points.emplace_back(detail::suitedTo(context, phase.texture.size()), phase.material, phase.texture,
+      const Texture& texture = phase.texture;
+      const detail::Share grains = detail::shareOf(context, texture.size());
+      detail::failTogether(context, [&] {
+        requireMemory(context.device,
+                      detail::ElasticPoints<T>::bytesPerPoint(phase.material, false) *
+                          static_cast<double>(grains.count),
+                      fmt::format("{} elastic grains", grains.count));
+      });
+      const auto initialPoint = [&](std::int64_t at) {
+        return detail::InitialPoint{texture.orientation(grains.first + at),
+                                    texture.weight(grains.first + at) * static_cast<double>(texture.size())};
+      };
+      points.emplace_back(detail::suitedTo(context, grains.count), phase.material, grains.count, initialPoint,
                           options.diffraction);
     }
   };
@@ -149,9 +159,10 @@ std::vector<PoleFigure> ElasticTaylorIntegrator::poleFigures(std::size_t phase) 
 
 void ElasticTaylorIntegrator::save(std::ostream& stream) const {
   requireIntact();
-  detail::writeArchive(stream, formatVersion, state_->identity(), [&](detail::OutputArchive& archive) {
-    archive << loads_ << history_ << state_->path;
-  });
+  std::ostringstream unused;
+  detail::writeArchive(
+      state_->context.rank() == 0 ? stream : unused, formatVersion, state_->identity(),
+      [&](detail::OutputArchive& archive) { archive << loads_ << history_ << state_->path; });
   const auto savePoints = [&](const auto& points) {
     for (const auto& phase : points) phase.save(stream);
   };

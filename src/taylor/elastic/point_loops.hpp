@@ -112,4 +112,20 @@ struct ExportPoints {
   }
 };
 
+/// Copies some rows of the points from `first` on, as [point][row].
+template <class T>
+struct ExportRows {
+  const T* state;
+  int stateRows;
+  std::int64_t first;
+  int firstRow;
+  int rows;
+  T* target;
+
+  HPP_HD void operator()(std::int64_t index) const {
+    target[index] =
+        state[Tiles::offset(first + index / rows, stateRows) + (firstRow + index % rows) * Tiles::width];
+  }
+};
+
 }  // namespace hpp::detail

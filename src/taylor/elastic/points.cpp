@@ -1,5 +1,7 @@
 #include "taylor/elastic/points.hpp"
 
+#include <sstream>
+
 #include "core/dispatch.hpp"
 #include "taylor/archive.hpp"
 #include "taylor/elastic/point_loops.hpp"
@@ -22,16 +24,45 @@ int stateRowsOf(const Material& material, bool onGrid) {
 /// Of the runs that a sum is split into. The split depends on the back end, but not on the thread count.
 std::int64_t mostRuns(const ExecutionContext& context) { return context.onGpu() ? 8192 : 64; }
 
+/// Between arrays of tiles.
+template <class T>
+void copyPoint(const T* source, std::int64_t from, T* target, std::int64_t to, int rows) {
+  source += Tiles::offset(from, rows);
+  target += Tiles::offset(to, rows);
+  for (int at = 0; at < rows * Tiles::width; at += Tiles::width) target[at] = source[at];
+}
+
+/// The CPU's kernels work on the padding too.
+template <class T>
+void padWithLast(std::vector<T>& tiles, std::int64_t points, int rows) {
+  for (std::int64_t at = points; at < Tiles::padded(points); ++at)
+    copyPoint(tiles.data(), points - 1, tiles.data(), at, rows);
+}
+
+/// From [point][row].
+template <class T>
+std::vector<T> tiled(const std::vector<T>& values, int rows) {
+  const std::int64_t points = std::ssize(values) / rows;
+  std::vector<T> tiles(Tiles::padded(points) * rows);
+  for (std::int64_t at = 0; at < points; ++at) {
+    for (int row = 0; row < rows; ++row)
+      tiles[Tiles::offset(at, rows) + row * Tiles::width] = values[at * rows + row];
+  }
+  return tiles;
+}
+
 }  // namespace
 
 template <class T>
-ElasticPoints<T>::ElasticPoints(const ExecutionContext& context, const Material& material,
-                                const Texture& texture, const Diffraction& diffraction,
-                                std::int64_t cellCount, std::span<const std::int64_t> cells)
+ElasticPoints<T>::ElasticPoints(const ExecutionContext& context, const Material& material, std::int64_t count,
+                                const std::function<InitialPoint(std::int64_t)>& initialPoint,
+                                const Diffraction& diffraction, std::int64_t cellCount,
+                                std::span<const std::int64_t> cells)
     : context_(context),
       material_(material),
       flow_(std::make_unique<ElasticFlow<T>>(material)),
-      count_(texture.size()),
+      count_(count),
+      split_(splitOf(context, count)),
       cellCount_(cellCount),
       stateRows_(stateRowsOf(material, cellCount > 0)),
       cells_(context, cells),
@@ -43,7 +74,7 @@ ElasticPoints<T>::ElasticPoints(const ExecutionContext& context, const Material&
       channels_(static_cast<int>(diffraction.reflectionsOf(material.lattice).size() *
                                  diffraction.directions.size())),
       partials_(context.device, mostRuns(context) * std::max(ResponseRow::end, 2 * channels_)),
-      sum_(context, std::max(ResponseRow::end, 2 * channels_)) {
+      sum_(context.alone(), std::max(ResponseRow::end, 2 * channels_)) {
   response_.zero(context);
   const ElasticState<T> initial = flow_->initialState({});
   for (std::int64_t first = 0; first < count_; first += stagedPoints) {
@@ -52,13 +83,12 @@ ElasticPoints<T>::ElasticPoints(const ExecutionContext& context, const Material&
     std::vector<T> weights(points);
     for (std::int64_t at = 0; at < points; ++at) {
       T* rows = state.data() + Tiles::offset(at, stateRows_);
-      writeRows<ScalarRows<T>>(rows, StateRow::orientation,
-                               cast<T>(texture.orientation(std::min(first + at, count_ - 1))));
+      const InitialPoint point = initialPoint(std::min(first + at, count_ - 1));
+      writeRows<ScalarRows<T>>(rows, StateRow::orientation, cast<T>(point.orientation));
       for (int s = 0; s < flow_->systemCount(); ++s)
         writeRows<ScalarRows<T>>(rows, StateRow::systems + s, Vector<T, 1>{initial.resistance[s]});
       if (cellCount > 0) writeRows<ScalarRows<T>>(rows, stateRows_ - 9, flattened(identityMatrix<T>()));
-      if (first + at < count_)
-        weights[at] = static_cast<T>(texture.weight(first + at) * static_cast<double>(count_));
+      if (first + at < count_) weights[at] = static_cast<T>(point.weight);
     }
     for (Buffer<T>* copy : {&accepted_, &trial_})
       copyBytes(context, copy->data() + first * stateRows_, state.data(), state.size() * sizeof(T));
@@ -101,6 +131,13 @@ void ElasticPoints<T>::launch(const Launch& launch) {
 }
 
 template <class T>
+std::vector<double> ElasticPoints<T>::sumPartials(std::int64_t rows, int columns) {
+  std::vector<double> sums = rows > 0 ? sum_(partials_.data(), rows, columns) : std::vector<double>(columns);
+  reduceOverRanks(context_, sums);
+  return sums;
+}
+
+template <class T>
 PointSums ElasticPoints<T>::update(const PointStep<T>& step) {
   launch([&](auto kernels, auto where, const PointArrays<T>& arrays) {
     kernels.update(where, arrays, step, *flow_);
@@ -114,8 +151,8 @@ PointSums ElasticPoints<T>::update(const PointStep<T>& step) {
   forEach(
       context_, runs * groups * rows,
       SumResponses<T>{response_.data(), weights_.data(), tiles, tilesPerRun, rows, groups, partials_.data()});
-  std::vector<double> means = sum_(partials_.data(), runs * groups, rows);
-  for (double& value : means) value /= static_cast<double>(count_);
+  std::vector<double> means = sumPartials(runs * groups, rows);
+  for (double& value : means) value /= static_cast<double>(size());
   const double* measures = &means[ResponseRow::measures];
   PointSums sums{{}, {}, measures[0], measures[1], measures[2], measures[3]};
   std::copy_n(means.begin() + ResponseRow::stress, 6, sums.stress.values);
@@ -131,11 +168,12 @@ void ElasticPoints<T>::stiffen(T* field) {
 
 template <class T>
 std::vector<Quaternion<double>> ElasticPoints<T>::orientations(std::int64_t first, std::int64_t count) const {
-  requireRange(first, count, count_);
-  Buffer<Quaternion<double>> staged(context_.device, count);
-  forEach(context_, count,
-          ExportPoints<T>{accepted_.data(), stateRows_, weights_.data(), first, staged.data(), nullptr});
-  return staged.toHost(context_);
+  requireRange(first, count, size());
+  const Share part = split_.localPart({first, count});
+  Buffer<Quaternion<double>> staged(context_.device, part.count);
+  forEach(context_, part.count,
+          ExportPoints<T>{accepted_.data(), stateRows_, weights_.data(), part.first, staged.data(), nullptr});
+  return gatherToAll(context_, staged.toHost(context_));
 }
 
 template <class T>
@@ -148,7 +186,7 @@ std::vector<PoleFigure> ElasticPoints<T>::poleFigures() const {
     forEach(
         context_, points,
         ExportPoints<T>{accepted_.data(), stateRows_, weights_.data(), first, staged.data(), shares.data()});
-    counter.add(staged.data(), shares.data(), 1 / static_cast<double>(count_), points);
+    counter.add(staged.data(), shares.data(), 1 / static_cast<double>(size()), points);
   }
   return counter.figures();
 }
@@ -162,58 +200,126 @@ void ElasticPoints<T>::addLatticeStrains(std::vector<LatticeStrain>& strains) {
                                normals_.data(), firstNormals_.data(),
                                static_cast<int>(firstNormals_.size()) - 1, directions_.data(),
                                static_cast<int>(directions_.size()), leastCosine_, partials_.data()});
-  const std::vector<double> sums = sum_(partials_.data(), runs, 2 * channels_);
+  const std::vector<double> sums = sumPartials(runs, 2 * channels_);
   for (std::size_t at = 0; at < sums.size(); at += 2)
-    strains.push_back({sums[at] > 0 ? sums[at + 1] / sums[at] : NAN, sums[at] / static_cast<double>(count_)});
+    strains.push_back({sums[at] > 0 ? sums[at + 1] / sums[at] : NAN, sums[at] / static_cast<double>(size())});
 }
 
+/// A binary search that leaves the list of cells on the device.
 template <class T>
-void ElasticPoints<T>::visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const {
-  const std::vector<std::int64_t> cells = cells_.toHost(context_);
-  for (std::int64_t first = 0; first < count_; first += stagedPoints) {
-    const std::int64_t points = std::min(stagedPoints, count_ - first);
-    std::vector<T> state(Tiles::padded(points) * stateRows_);
-    copyBytes(context_, state.data(), accepted_.data() + first * stateRows_, state.size() * sizeof(T));
-    for (std::int64_t at = 0; at < points; ++at) {
-      const T* rows = state.data() + Tiles::offset(at, stateRows_);
-      const Quaternion<T> orientation = readRows<4, ScalarRows<T>>(rows, StateRow::orientation);
-      const Symmetric<T> stress = flow_->kirchhoffStress(
-          orientation, unflattened(readRows<9, ScalarRows<T>>(rows, StateRow::stretch)));
-      visitor(cells.empty() ? first + at : cells[first + at],
-              {normalized(cast<double>(orientation)), toMatrix(cast<double>(stress)),
-               unflattened(cast<double>(readRows<9, ScalarRows<T>>(rows, stateRows_ - 9))),
-               readRows<1, ScalarRows<T>>(rows, StateRow::slip)[0]});
+std::int64_t ElasticPoints<T>::pointsBefore(std::int64_t cell) const {
+  if (cells_.size() == 0) return std::min(cell, count_);
+  std::int64_t low = 0;
+  for (std::int64_t high = count_; low < high;) {
+    const std::int64_t middle = (low + high) / 2;
+    std::int64_t found = 0;
+    copyBytes(context_, &found, cells_.data() + middle, sizeof found);
+    if (found < cell) {
+      low = middle + 1;
+    } else {
+      high = middle;
     }
   }
+  return low;
 }
 
 template <class T>
-void ElasticPoints<T>::save(std::ostream& stream) const {
-  writeArchive(stream, formatVersion, {{"stage", "elastic points"}}, [&](OutputArchive& archive) {
-    for (std::int64_t first = 0; first < count_; first += stagedPoints) {
-      const std::int64_t points = std::min(stagedPoints, count_ - first);
-      std::vector<T> state(Tiles::padded(points) * stateRows_);
-      copyBytes(context_, state.data(), accepted_.data() + first * stateRows_, state.size() * sizeof(T));
-      archive << first << std::as_const(state);
+template <int N>
+std::vector<Vector<T, N>> ElasticPoints<T>::acceptedRows(const Share& points, int firstRow) const {
+  static_assert(sizeof(Vector<T, N>) == N * sizeof(T));
+  Buffer<Vector<T, N>> staged(context_.device, points.count);
+  forEach(context_, N * points.count,
+          ExportRows<T>{accepted_.data(), stateRows_, points.first, firstRow, N,
+                        reinterpret_cast<T*>(staged.data())});
+  return staged.toHost(context_);
+}
+
+template <class T>
+void ElasticPoints<T>::visit(const Share& cells, const Readings& wanted, const PointVisitor& visitor) const {
+  const std::int64_t first = pointsBefore(cells.first);
+  forEachPiece({first, pointsBefore(cells.end()) - first}, stagedPoints / 2, [&](const Share& points) {
+    const auto pointsIf = [&](bool needed) { return needed ? points : Share{}; };
+    const auto orientations =
+        acceptedRows<4>(pointsIf(wanted.orientation || wanted.stress), StateRow::orientation);
+    const auto stretches = acceptedRows<9>(pointsIf(wanted.stress), StateRow::stretch);
+    const auto gradients = acceptedRows<9>(pointsIf(wanted.deformation), stateRows_ - 9);
+    const auto slips = acceptedRows<1>(pointsIf(wanted.slip), StateRow::slip);
+    std::vector<std::int64_t> places(points.count);
+    if (cells_.size() == 0) {
+      std::iota(places.begin(), places.end(), points.first);
+    } else {
+      copyBytes(context_, places.data(), cells_.data() + points.first, places.size() * sizeof(std::int64_t));
+    }
+    for (std::int64_t at = 0; at < points.count; ++at) {
+      PointReading reading{};
+      if (wanted.orientation) reading.orientation = normalized(cast<double>(orientations[at]));
+      if (wanted.stress)
+        reading.kirchhoffStress =
+            toMatrix(cast<double>(flow_->kirchhoffStress(orientations[at], unflattened(stretches[at]))));
+      if (wanted.deformation) reading.deformationGradient = unflattened(cast<double>(gradients[at]));
+      if (wanted.slip) reading.slip = slips[at][0];
+      visitor(places[at], reading);
     }
   });
 }
 
 template <class T>
+std::vector<T> ElasticPoints<T>::tilesAround(const Share& points) const {
+  const std::int64_t first = points.first - points.first % Tiles::width;
+  std::vector<T> tiles((Tiles::padded(points.end()) - first) * stateRows_);
+  copyBytes(context_, tiles.data(), accepted_.data() + first * stateRows_, tiles.size() * sizeof(T));
+  return tiles;
+}
+
+// The saved tiles are those of one rank that holds all the points.
+template <class T>
+void ElasticPoints<T>::save(std::ostream& stream) const {
+  const bool alone = context_.rankCount() == 1;
+  const auto read = [&](const Share& points) {
+    std::vector<T> tiles = tilesAround(points);
+    if (alone) return tiles;
+    std::vector<T> values(points.count * stateRows_);
+    const ExportRows<T> untile{tiles.data(), stateRows_,   points.first % Tiles::width, 0,
+                               stateRows_,   values.data()};
+    forEach(context_.host(), std::ssize(values), untile);
+    return values;
+  };
+  const auto write = [&](OutputArchive& archive) {
+    streamToFirst(context_, split_, stagedPoints, read, [&](const Share& piece, std::vector<T>& state) {
+      if (!alone) state = tiled(state, stateRows_);
+      padWithLast(state, piece.count, stateRows_);
+      archive << piece.first << std::as_const(state);
+    });
+  };
+  std::ostringstream unused;
+  writeArchive(context_.rank() == 0 ? stream : unused, formatVersion, {{"stage", "elastic points"}}, write);
+}
+
+template <class T>
 void ElasticPoints<T>::restore(std::istream& stream) {
-  readArchive(stream, formatVersion, {{"stage", "elastic points"}},
-              [&](InputArchive& archive, std::int32_t /*version*/) {
-                for (std::int64_t first = 0; first < count_; first += stagedPoints) {
-                  std::int64_t savedFirst = 0;
-                  std::vector<T> state;
-                  archive >> savedFirst >> state;
-                  if (savedFirst != first ||
-                      std::ssize(state) != Tiles::padded(std::min(stagedPoints, count_ - first)) * stateRows_)
-                    throw InputError("the saved crystals are damaged");
-                  copyBytes(context_, accepted_.data() + first * stateRows_, state.data(),
-                            state.size() * sizeof(T));
-                }
-              });
+  const auto read = [&](InputArchive& archive, std::int32_t /*version*/) {
+    forEachPiece({0, size()}, stagedPoints, [&](const Share& piece) {
+      std::int64_t savedFirst = 0;
+      std::vector<T> state;
+      archive >> savedFirst >> state;
+      if (savedFirst != piece.first || std::ssize(state) != Tiles::padded(piece.count) * stateRows_)
+        throw InputError("the saved crystals are damaged");
+      const Share part = split_.localPart(piece);
+      if (part.count == 0) return;
+      const std::int64_t from = split_.own.first + part.first - piece.first;
+      const std::int64_t to = part.first % Tiles::width;
+      if (from != 0 || to != 0) {
+        std::vector<T> tiles = tilesAround(part);
+        for (std::int64_t at = 0; at < part.count; ++at)
+          copyPoint(state.data(), from + at, tiles.data(), to + at, stateRows_);
+        state = std::move(tiles);
+      }
+      padWithLast(state, to + part.count, stateRows_);
+      copyBytes(context_, accepted_.data() + (part.first - to) * stateRows_, state.data(),
+                Tiles::padded(to + part.count) * stateRows_ * sizeof(T));
+    });
+  };
+  readArchive(stream, formatVersion, {{"stage", "elastic points"}}, read);
 }
 
 template class ElasticPoints<float>;

@@ -1,11 +1,11 @@
-// The elastic points of one phase on one device: a Taylor aggregate's grains, or some of a grid's cells.
+// The elastic points of one phase: a Taylor aggregate's grains, or some of a grid's cells.
 #pragma once
 
 #include <functional>
 
+#include "core/split.hpp"
 #include "hpp/taylor/diffraction.hpp"
 #include "hpp/taylor/loading.hpp"
-#include "hpp/texture/texture.hpp"
 #include "taylor/column_sums.hpp"
 #include "taylor/elastic/point_kernels.hpp"
 #include "taylor/elastic/point_sums.hpp"
@@ -19,19 +19,36 @@ struct PointReading {
   double slip;
 };
 
-/// A step is update(), any number of times, and then accept().
+/// The members of a PointReading that are wanted. Only those leave the device.
+struct Readings {
+  bool orientation = false;
+  bool stress = false;
+  bool deformation = false;
+  bool slip = false;
+};
+
+using PointVisitor = std::function<void(std::int64_t cell, const PointReading&)>;
+
+struct InitialPoint {
+  Quaternion<double> orientation;
+  double weight = 1;  ///< With a mean of 1 over all ranks.
+};
+
+/// A step is update(), any number of times, and then accept(). The ranks hold consecutive runs of the points,
+/// and all but stiffen(), accept() and visit() are collective.
 template <class T>
 class ElasticPoints {
  public:
-  /// The texture has a grain for each point. On a grid, `cellCount` is its size, and `cells` says which are
-  /// the points', unless all are.
-  ElasticPoints(const ExecutionContext& context, const Material& material, const Texture& texture,
-                const Diffraction& diffraction, std::int64_t cellCount = 0,
-                std::span<const std::int64_t> cells = {});
+  /// This rank has `count` points, perhaps none. On a grid, `cellCount` is the size of its slab, and `cells`
+  /// says which of those are the points', unless all are.
+  ElasticPoints(const ExecutionContext& context, const Material& material, std::int64_t count,
+                const std::function<InitialPoint(std::int64_t)>& initialPoint, const Diffraction& diffraction,
+                std::int64_t cellCount = 0, std::span<const std::int64_t> cells = {});
 
   static double bytesPerPoint(const Material& material, bool onGrid);
 
-  [[nodiscard]] std::int64_t size() const { return count_; }
+  /// Over all ranks.
+  [[nodiscard]] std::int64_t size() const { return split_.total; }
   [[nodiscard]] double yieldStrain() const { return flow_->yieldStrain(); }
 
   PointSums update(const PointStep<T>& step);
@@ -46,8 +63,8 @@ class ElasticPoints {
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
   void addLatticeStrains(std::vector<LatticeStrain>& strains);
 
-  /// For points on a grid. Calls visitor(cell, reading) in the order of the cells.
-  void visit(const std::function<void(std::int64_t, const PointReading&)>& visitor) const;
+  /// For points on a grid. Visits, in order, those in a run of the slab's cells.
+  void visit(const Share& cells, const Readings& wanted, const PointVisitor& visitor) const;
 
   void save(std::ostream& stream) const;
   void restore(std::istream& stream);
@@ -56,10 +73,21 @@ class ElasticPoints {
   template <class Launch>
   void launch(const Launch& launch);
 
+  /// Sums the rows of partials_, over all ranks.
+  std::vector<double> sumPartials(std::int64_t rows, int columns);
+
+  [[nodiscard]] std::int64_t pointsBefore(std::int64_t cell) const;
+  template <int N>
+  [[nodiscard]] std::vector<Vector<T, N>> acceptedRows(const Share& points, int firstRow) const;
+
+  /// The accepted tiles that hold those points.
+  [[nodiscard]] std::vector<T> tilesAround(const Share& points) const;
+
   ExecutionContext context_;
   Material material_;
   std::unique_ptr<const ElasticFlow<T>> flow_;
   std::int64_t count_;
+  Split split_;
   std::int64_t cellCount_;
   int stateRows_;
   Buffer<std::int64_t> cells_;
