@@ -15,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("mpi")
 
 DOUBLE = '[solver]\nprecision = "double"\n'
 GRID = 'model = "fft"\n[grid]\ncells = [6, 5, 7]\ngrains = 6\nsize = [6e-3, 5e-3, 7e-3]\n'
+SERIES = 'evaluator = "series"\ndatabase_grid = 24\nterms = 600\ntolerance = 0.03\naudit = 50\n'
 HOT = '[material]\npreset = "copper"\nrate_sensitivity = 0.2\n'
 HEAT = """[heat]
 initial = 700
@@ -25,9 +26,12 @@ boundaries = "PND"
 activation_energy = 2e5
 """
 SQUEEZE = "[[load]]\nL = [[-1e-3, 0, 0], [0, 5e-4, 0], [0, 0, 5e-4]]\ntime = 40\nsteps = 4\n"
+PORES = GRID + "porosity = 0.3\n"
+FLUID = "[fluid]\nviscosity = 6e-3\npressure_gradient = [-1, 0, 2]\nevery = 2\ntolerance = 1e-2\n"
 SHORT_PULL = PULL.replace("0.004\nsteps = 8", "0.001\nsteps = 4")
 CASES = {
-    "rigid": HOT + DOUBLE + 'evaluator = "exact"\n' + GRID + HEAT + SQUEEZE,
+    "rigid": HOT + DOUBLE + 'evaluator = "exact"\ntolerance = 1e-8\n' + GRID + HEAT + SQUEEZE,
+    "coupled": HOT + DOUBLE + SERIES + PORES + HEAT + FLUID + SQUEEZE,
     "elastic grid": TWO_PHASES + DOUBLE + "elastic = true\n" + GRID + SHORT_PULL,
     "elastic Taylor": TWO_PHASES + TAYLOR.replace("[solver]\n", DOUBLE) + SHORT_PULL,
 }
@@ -55,6 +59,7 @@ def image_arrays(path):
 def assert_same_results(folder, reference, tolerance=1e-6):
     found, expected = datasets(folder / "result.h5"), datasets(reference / "result.h5")
     assert found.keys() == expected.keys()
+    expected.pop("curve/iterations", None)  # Near the tolerance, rounding decides whether one more is taken.
     for name, values in expected.items():
         scale = np.nanmax(np.abs(values), initial=0)
         if name.startswith(("curve/s", "grains/s")):

@@ -207,6 +207,17 @@ TEST_CASE("elastic crystals on slabs, with either derivative, voids and heat") {
             {generalFlow, 1, 2});
 }
 
+TEST_CASE("mechanics, heat and pore flow together") {
+  const Microstructure grid = polycrystal({7, 6, 7}, 6, 0.3);
+  const FlowSettings flow{5e-3, {-5e3, 0, 8e3}, 1, 1e-2};
+  const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), {24, 600});
+  checkGrid(grid, {hotMetal()}, {{Evaluator::Series, database, 0.03, 1000, 50}, steel("PND", 4e5), flow},
+            {fastFlow, 0.04, 2});
+  checkGrid(grid, {materialPreset("aluminium")},
+            {.heat = steel("DPP", 1e5), .flow = flow, .elastic = ElasticGridOptions{}},
+            {generalFlow, 0.4, 2});
+}
+
 TEST_CASE("a phase may be missing from a slab") {
   Microstructure grid = layered({3, 4, 6}, 2, 1);
   grid.phases = {0, 1};
