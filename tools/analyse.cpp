@@ -7,6 +7,7 @@
 #include "console.hpp"
 #include "hpp/io/analysis.hpp"
 #include "hpp/io/case.hpp"
+#include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/texture/uniform_grid.hpp"
 #include "texture_flags.hpp"
 
@@ -106,8 +107,7 @@ Input readInput(const AnalyseArguments& arguments, AnalysisOptions& options) {
     return {run.texture, material, fmt::format("{} orientations (the end of a run)", run.texture.size())};
   }
   const Material material = arguments.crystal.choose();
-  const TextureFile file = readTexture(path, arguments.reading);
-  file.requireLattice(material.lattice);
+  const TextureFile file = detail::readTextureOf(material.lattice, path, arguments.reading);
   options.output = "results" / path.stem().concat("_analysis");
   options.inputs = file.inputs;
   options.regular = options.regular || file.format.starts_with("ODF");

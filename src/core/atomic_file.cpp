@@ -1,14 +1,12 @@
 #include "hpp/core/atomic_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <random>
 
+#include "core/partial_files.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp {
@@ -20,13 +18,12 @@ std::string cannot(const char* action, const std::filesystem::path& path, int co
 
 }  // namespace
 
-AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)), temporary_(target_) {
+AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)) {
   if (target_.empty()) throw InputError("the output needs a name");
   if (std::error_code ignored; std::filesystem::is_directory(target_, ignored)) {
     throw InputError(cannot("write", target_, EISDIR));
   }
-  temporary_.replace_filename(
-      fmt::format(".{}.{:08x}.partial", target_.filename().string(), std::random_device{}()));
+  temporary_ = detail::partialFileFor(target_);
   if (!std::ofstream(temporary_)) throw InputError(cannot("write", target_));
 }
 
@@ -43,10 +40,7 @@ void AtomicFile::write(const std::function<void(std::ostream&)>& writer) {
 }
 
 void AtomicFile::commit() {
-  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CLOEXEC);
-  if (descriptor < 0) throw Error(cannot("write", target_));
-  const int failure = fsync(descriptor) == 0 ? 0 : errno;
-  close(descriptor);
+  const int failure = detail::flushToDisk(temporary_);
   if (failure != 0) throw Error(cannot("write", target_, failure));
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw Error(cannot("replace", target_));
 }

@@ -41,6 +41,15 @@ std::string lastCause() {
   return cause;
 }
 
+/// A dataset may be packed, or left unwritten where it is zero, so a small file can claim any size.
+double mostValues(double fileBytes) { return std::max(0x1p27, 1e4 * fileBytes); }
+
+/// HDF5 takes some 4 kB for each chunk that it reads, written or not.
+double mostChunks(double fileBytes) { return 0x1p16 + fileBytes / 8; }
+
+/// HDF5 visits groups by recursion.
+constexpr int maxGroupDepth = 100;
+
 }  // namespace
 
 Hdf5Handle::~Hdf5Handle() {
@@ -97,6 +106,27 @@ Hdf5File::Shape Hdf5File::shape(const std::string& dataset) const {
   const Hdf5Handle space(check(H5Dget_space(data), action));
   std::vector<hsize_t> sizes(check(H5Sget_simple_extent_ndims(space), action));
   check(H5Sget_simple_extent_dims(space, sizes.data(), nullptr), action);
+
+  hsize_t fileBytes = 0;
+  if (mode_ == Mode::Read) check(H5Fget_filesize(file_, &fileBytes), action);
+  const auto require = [&](double count, double most, const char* what) {
+    if (mode_ == Mode::Create || count <= most) return;
+    fail(fmt::format("dataset {} claims {:.3g} {}, more than the limit of {:.3g} for a file of its size",
+                     dataset, count, what, most));
+  };
+  const auto volume = [](const std::vector<hsize_t>& sides) {
+    return std::accumulate(sides.begin(), sides.end(), 1.0, [](double product, hsize_t side) {
+      return product * std::max(static_cast<double>(side), 1.0);
+    });
+  };
+  require(volume(sizes), mostValues(static_cast<double>(fileBytes)), "values");
+  const Hdf5Handle layout(check(H5Dget_create_plist(data), action));
+  if (check(H5Pget_layout(layout), action) == H5D_CHUNKED) {
+    std::vector<hsize_t> chunk(sizes.size());
+    check(H5Pget_chunk(layout, static_cast<int>(chunk.size()), chunk.data()), action);
+    require(volume(chunk), mostValues(static_cast<double>(fileBytes)), "values in a chunk");
+    require(volume(sizes) / volume(chunk), mostChunks(static_cast<double>(fileBytes)), "chunks");
+  }
   return {sizes.begin(), sizes.end()};
 }
 
@@ -148,6 +178,7 @@ std::vector<T> Hdf5File::readAs(const std::string& dataset, std::int64_t type, s
   const Shape sizes = shape(dataset);
   const double count =
       std::accumulate(sizes.begin(), sizes.end(), static_cast<double>(perValue), std::multiplies<double>{});
+  if (count > mostValues(0) && perValue > 1) fail("dataset " + dataset + " holds too much text");
   requireMemory(Device::Cpu, count * sizeof(T), fmt::format("dataset {} of {}", dataset, path_.string()));
   std::vector<T> values(static_cast<std::size_t>(count));
   const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
@@ -218,15 +249,18 @@ std::vector<std::string> Hdf5File::readTexts(const std::string& dataset) const {
 std::vector<std::string> Hdf5File::datasets() const {
   std::vector<std::string> paths;
   const auto collect = [](hid_t, const char* name, const H5O_info_t* info, void* list) -> herr_t {
+    if (std::ranges::count(std::string_view(name), '/') >= maxGroupDepth) return 1;
     if (info->type == H5O_TYPE_DATASET)
       static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
     return 0;
   };
 #if H5_VERSION_GE(1, 12, 0)
-  check(H5Ovisit3(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC), "list the datasets");
+  const herr_t stopped = H5Ovisit3(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC);
 #else
-  check(H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC), "list the datasets");
+  const herr_t stopped = H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC);
 #endif
+  if (check(stopped, "list the datasets") > 0)
+    fail(fmt::format("its groups are nested deeper than the limit of {} levels", maxGroupDepth));
   return paths;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/io/grain_map.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
@@ -34,8 +35,7 @@ void note(const std::filesystem::path& path, const File& file, Aggregate& aggreg
 TextureFile readPhaseOfFile(const TextureSource& source, const CasePhase& phase, Aggregate& aggregate) {
   TextureOptions options = source.options;
   if (options.phase.empty() && !phase.texture.isGiven()) options.phase = phase.name;
-  TextureFile file = readTexture(source.file, options);
-  blamingOn(source.origin, [&] { file.requireLattice(phase.material.lattice); });
+  TextureFile file = readTextureOf(phase.material.lattice, source.file, options, source.origin);
   note(source.file, file, aggregate);
   return file;
 }
@@ -68,8 +68,7 @@ void requireDistinct(const Case& problem, const std::vector<Phase>& phases) {
 }
 
 /// For each grain of the map, its phase of the case.
-std::vector<std::int32_t> matchPhases(const Case& problem, const GrainMap& map,
-                                      const std::filesystem::path& path) {
+std::vector<std::int32_t> matchPhases(const Case& problem, GrainMap& map, const std::filesystem::path& path) {
   std::vector<std::int32_t> owners(map.phases.size(), -1);
   for (std::size_t at = 0; at < problem.phases.size(); ++at) {
     const CasePhase& phase = problem.phases[at];
@@ -91,7 +90,7 @@ std::vector<std::int32_t> matchPhases(const Case& problem, const GrainMap& map,
   }
   for (std::size_t at = 0; at < owners.size(); ++at) {
     const CasePhase& phase = problem.phases[owners[at]];
-    blamingOn(phase.origin, [&] { map.phases[at].requireLattice(phase.material.lattice); });
+    blamingOn(phase.origin, [&] { checkStatedLattice(map.phases[at], phase.material.lattice, map.notes); });
   }
   std::vector<std::int32_t> phases(map.phaseOf.size());
   std::transform(map.phaseOf.begin(), map.phaseOf.end(), phases.begin(),
@@ -187,9 +186,9 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
   VoxelGrid grid;
   const auto readMap = [&](const std::filesystem::path& path) {
     GrainMap map = readGrainMap(path, source.options);
-    note(path, map, aggregate);
     texture = map.texture;
     phases = matchPhases(problem, map, path);
+    note(path, map, aggregate);
     aggregate.dropped = map.dropped;
     return std::move(map.grid);
   };

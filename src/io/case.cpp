@@ -45,6 +45,7 @@ void readDiffraction(const TomlSection& output, Case& problem) {
         diffraction.reflections.end())
       section.fail("reflections", fmt::format("reflections lists {} twice", detail::excerpt(indices)));
     diffraction.reflections.push_back(indices);
+    if (diffraction.reflections.size() > Diffraction::maxChannels) break;  // Validation refuses it.
   }
   if (section.has("directions")) {
     diffraction.directions.clear();

@@ -5,38 +5,40 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 
-#include "hpp/core/atomic_file.hpp"
+#include "core/whole_file.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp::detail {
 namespace {
 
-constexpr double maxTableBytes = 16e9;
 constexpr std::size_t maxLineBytes = 1 << 16;
+constexpr std::size_t maxHeaderBytes = 100000;
 constexpr std::string_view noBreakSpace = "\xC2\xA0";
 constexpr std::string_view minusSign = "\xE2\x88\x92";
 
-}  // namespace
-
-std::string readText(const std::filesystem::path& path, double maxBytes) {
-  std::ifstream stream = openInput(path);
-  std::string text;
-  for (char block[1 << 16]; stream.read(block, sizeof block).gcount() > 0;) {
-    const std::string_view part(block, stream.gcount());
+/// With `inRows`, an endless line is refused early. TextFile::next() finds the others, and their numbers.
+std::string readChecked(const std::filesystem::path& path, double maxBytes, bool inRows) {
+  std::size_t unbroken = 0;
+  std::string text = readWholeFile(path, maxBytes, [&](std::string_view part) {
     if (part.find('\0') != std::string_view::npos) {
       throw InputError(
           fmt::format("{}: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string()));
     }
-    if (static_cast<double>(text.append(part).size()) > maxBytes) {
+    unbroken = part.find_first_of("\r\n") == std::string_view::npos ? unbroken + part.size() : 0;
+    if (inRows && unbroken > 16 * maxLineBytes) {
       throw InputError(
-          fmt::format("{}: it is larger than the limit of {:g} MB", path.string(), maxBytes / 1e6));
+          fmt::format("{}: a line is longer than the limit of {} bytes", path.string(), maxLineBytes));
     }
-  }
-  if (stream.bad()) throw InputError(path.string() + ": cannot read it to the end");
+  });
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
+}
+
+}  // namespace
+
+std::string readText(const std::filesystem::path& path, double maxBytes) {
+  return readChecked(path, maxBytes, false);
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -62,17 +64,20 @@ std::string simplified(std::string_view text) {
 Fields split(std::string_view line, char separator) {
   Fields fields;
   bool quoted = false;
+  bool begun = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     if (at < line.size()) {
       // A quote that opens no field is an inch mark or the like.
-      if (line[at] == '"' &&
-          (quoted || trimmed(line.substr(start, at - start)).empty() || line[at - 1] == '"')) {
-        quoted = !quoted;
+      if (line[at] == '"') {
+        if (quoted || (!begun && trimmed(line.substr(start, at - start)).empty()) || line[at - 1] == '"')
+          quoted = !quoted;
+        begun = true;
       }
       if (quoted || !(line[at] == separator || (separator == blanks && line[at] == '\t'))) continue;
     }
     std::string_view field = trimmed(line.substr(start, at - start));
     start = at + 1;
+    begun = false;
     if (field.empty() && separator == blanks) continue;
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
       field = trimmed(field.substr(1, field.size() - 2));
@@ -133,7 +138,8 @@ std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-TextFile::TextFile(const std::filesystem::path& path) : path_(path), text_(readText(path, maxTableBytes)) {}
+TextFile::TextFile(const std::filesystem::path& path)
+    : path_(path), text_(readChecked(path, maxBulkBytes, true)) {}
 
 bool TextFile::next() {
   while (position_ < text_.size()) {
@@ -147,6 +153,14 @@ bool TextFile::next() {
     if (line_.find_first_not_of(";\t,| \"\x1A") != std::string_view::npos) return true;
   }
   return false;
+}
+
+bool TextFile::nextInHeader() { return position_ <= maxHeaderBytes && next(); }
+
+void TextFile::failInHeader(const std::string& message) const {
+  fail(position_ >= text_.size()
+           ? message
+           : fmt::format("within the limit of {} kB above the rows, {}", maxHeaderBytes / 1000, message));
 }
 
 void TextFile::rewind() {

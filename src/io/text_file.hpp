@@ -49,6 +49,10 @@ class TextFile {
   bool next();
   void rewind();
 
+  /// Like next(), but also false past the limit on what stands above the rows, where each line costs far
+  /// more.
+  bool nextInHeader();
+
   /// Without its ending.
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] std::int64_t lineNumber() const { return lineNumber_; }
@@ -58,6 +62,8 @@ class TextFile {
 
   [[noreturn]] void failHere(const std::string& message) const;
   [[noreturn]] void fail(const std::string& message) const;
+  /// For what nextInHeader() did not come to. Names the limit if that stopped it.
+  [[noreturn]] void failInHeader(const std::string& message) const;
 
  private:
   std::filesystem::path path_;

@@ -32,9 +32,37 @@ std::size_t editDistance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
+/// The place of the last character of the string or comment that starts at `at`.
+std::size_t endOfText(std::string_view text, std::size_t at) {
+  const char mark = text[at];
+  if (mark == '#') return std::min(text.find('\n', at), text.size()) - 1;
+  const std::string triple(3, mark);
+  const std::string_view quotes = text.substr(at, text.substr(at, 3) == triple ? 3 : 1);
+  for (at += quotes.size(); at < text.size() && !text.substr(at).starts_with(quotes); ++at) {
+    if (mark == '"' && text[at] == '\\') ++at;
+  }
+  return quotes.size() == 1 ? at : std::min(text.find_first_not_of(mark, at), text.size()) - 1;
+}
+
+/// toml++ limits the nesting of brackets, but each part of a dotted key is a level of recursion too.
+void requireShortKeys(std::string_view text, const std::string& source) {
+  constexpr int maxParts = 16;
+  int parts = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char character = text[at];
+    if (character == '"' || character == '\'' || character == '#') at = endOfText(text, at);
+    if (character == ',' || character == '=' || character == '\n') parts = 1;
+    if (character == '.' && ++parts > maxParts) {
+      throw InputError(fmt::format("{}:{}: a key has more than the limit of {} dotted parts", source,
+                                   std::ranges::count(text.substr(0, at), '\n') + 1, maxParts));
+    }
+  }
+}
+
 }  // namespace
 
 toml::table parseToml(std::string_view text, const std::string& source) {
+  requireShortKeys(text, source);
   try {
     return toml::parse(text, source);
   } catch (const toml::parse_error& error) {
@@ -49,7 +77,7 @@ TomlSection::TomlSection(const toml::table& table, std::string name, const Words
     const std::string_view key = entry.first.str();
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
     const auto distance = [&](std::string_view known) {
-      return editDistance(simplified(key), simplified(known));
+      return editDistance(simplified(key.substr(0, 100)), simplified(known));
     };
     const auto nearest =
         std::min_element(keys.begin(), keys.end(), [&](auto a, auto b) { return distance(a) < distance(b); });

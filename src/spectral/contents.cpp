@@ -6,6 +6,7 @@
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/spectral/database.hpp"
+#include "spectral/seal.hpp"
 
 namespace hpp {
 namespace {
@@ -100,11 +101,13 @@ void SpectralContents<T>::save(const std::filesystem::path& path) const {
   }
   for (const auto& [key, value] : provenance) file.setText("provenance", key, value);
   file.close();
+  detail::seal(output);
   output.commit();
 }
 
 template <class T>
 SpectralContents<T> SpectralContents<T>::load(const std::filesystem::path& path) {
+  detail::checkSeal(path);
   const Hdf5File file(path, Hdf5File::Mode::Read);
   file.requireFormat(fileKind, formatVersion);
   const auto points = file.read<std::int32_t>("grid/points");

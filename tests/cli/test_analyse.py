@@ -81,11 +81,15 @@ def test_a_hexagonal_run_gives_its_own_slip_families_and_is_left_as_it_was(hpp):
         assert summary[key] == pytest.approx(other[key], rel=1e-6)
     assert summary["texture_index"] is None
     check_picture(hpp, "out")
-    hpp.refuses("analyse", "run", "-o", "run", saying="another command's results")
     hpp.refuses("analyse", "run", *FCC, saying="crystals are hcp")
     hpp.refuses("analyse", "run", "--phase", "iron", saying='1 "ice"')
     hpp.refuses("analyse", "run", "--angles", "radians", saying="not to a run")
     assert hpp.snapshot("run") == before
+    hpp("analyse", "run", "-o", "run", "--step", 30)
+    before["summary_run.json"] = before.pop("summary.json")
+    assert before.items() < hpp.snapshot("run").items()
+    hpp.write("summary.json", '{"mine": 1}')
+    hpp.refuses("analyse", "run", "-o", ".", saying="that hpp did not write")
     with h5py.File(hpp.folder / "run/result.h5", "r+") as file:
         del file["phases/0/texture"]
     hpp.refuses("analyse", "run", saying="texture = true")
@@ -162,7 +166,7 @@ def test_coefficients_as_people_save_them_give_the_same_grains(hpp):
         ("4.5,0,0,1,0", "whole numbers"),
         ("4,0,0,1,0\n4,0,0,1,0", "c.csv:3: (4, 0, 0) is given twice"),
         ("0,0,0,0.0127,0", "degree 0 must be 1"),
-        ("9999,0,0,1,0", "memory"),
+        ("9999,0,0,1,0", "past the limit of degree 256"),
     ],
 )
 def test_bad_coefficients_are_refused(hpp, rows, saying):

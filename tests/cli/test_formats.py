@@ -1,9 +1,11 @@
 """Files of every format version must keep opening. The ones here were written by the release that each is
 named for, and are never regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -42,3 +44,60 @@ def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
         assert np.allclose(
             hpp.table("saved/curve.csv")[column], hpp.table("fresh/curve.csv")[column], rtol=1e-3
         )
+
+
+@pytest.fixture
+def stored(hpp):
+    shutil.copytree(Path(__file__).parent / "stored", hpp.folder, dirs_exist_ok=True)
+    shutil.unpack_archive(hpp.folder / "folders.tar.xz", hpp.folder)
+    return hpp
+
+
+def test_a_version_2_checkpoint_of_a_rigid_grid_still_opens(stored):
+    case = Path(__file__).parent / "format_1/voxels.toml"
+    (stored.folder / "saved").mkdir()
+    (stored.folder / "voxels_2.bin").rename(stored.folder / "saved/checkpoint.bin")
+    stored("run", case, "-o", "fresh")
+    assert "resuming after step 1" in stored("run", case, "-o", "saved", "--resume")
+    for column in ("stress", "k11"):
+        assert stored.table("saved/curve.csv")[column] == pytest.approx(
+            stored.table("fresh/curve.csv")[column], rel=1e-2, abs=0
+        )
+
+
+def test_a_per_dataset_database_and_a_result_still_open(stored):
+    assert "per-dataset" in stored("db", "info", "per_dataset.h5")
+    assert "aluminium" in stored("db", "check", "per_dataset.h5", "--samples", 16)
+    result = Path(__file__).parent / "format_1/saved"
+    assert "12 orientations" in stored("analyse", result, "-o", "out", "--step", 30, "--smoothing", 20)
+
+
+@pytest.mark.parametrize("name", ["texture.csv", "texture.tex", "grid.vti"])
+def test_written_textures_still_open(stored, name):
+    stored("texture", name, "-o", "again.csv")
+    expected = np.column_stack([np.degrees([[0.5, 1, 1.5], [2, 2.5, 3]]), [0.5, 0.5]])
+    assert np.allclose(stored.table("again.csv").tolist(), expected)
+
+
+def test_the_folders_of_analyse_yield_and_fit_still_open(stored):
+    for folder in ("analysis", "yield", "fit"):
+        stored(folder, program="hpp-plot")
+    harmonics = ("--harmonics", "analysis/harmonics.csv")
+    assert "of order 4" in stored("sample", "--lattice", "fcc", *harmonics, "-o", "drawn.csv")
+    load = 'load = { type = "tension", rate = 1e-3, strain = 0.1, steps = 5 }'
+    case = stored.write("a.toml", f'material.file = "fit/material.toml"\ntexture.random = 12\n{load}')
+    stored("run", case, "-o", "permeability")
+    assert stored.table("permeability/curve.csv")["s11"][-1] == pytest.approx(100, rel=0.02)  # As fitted.
+    kept = json.loads(stored.snapshot("permeability")["summary_permeability.json"])
+    assert kept["porosity"] == 0.75
+
+
+def test_a_poisson_solution_keeps_its_layout(stored):
+    """Only users' programs read one."""
+    with h5py.File(stored.folder / "f.h5", "w") as file:
+        file["f"] = np.tile([1.0, 0, -1, 0], (2, 2, 1))
+    stored("poisson", "f.h5", "-o", "u.h5", "--bc", "PPP")
+    with h5py.File(stored.folder / "poisson.h5") as old, h5py.File(stored.folder / "u.h5") as new:
+        assert np.allclose(old["u"], new["u"])
+        assert dict(old["u"].attrs) == pytest.approx({key: new["u"].attrs[key] for key in old["u"].attrs})
+        assert all(old.attrs[key] == new.attrs[key] for key in ("format", "format_version"))

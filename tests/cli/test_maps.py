@@ -377,3 +377,18 @@ def test_a_real_dream3d_files_quaternions_agree_with_its_angles(hpp, samples):
         for group in ("CellData", "Grain Data"):
             del file[f"DataStructure/SyntheticVolumeDataContainer/{group}/EulerAngles"]
     assert same_rotations(as_grid(hpp, "a.dream3d")[2], expected, 1e-5)
+
+
+@pytest.mark.parametrize(("group", "warns"), [(229, True), (225, False), (0, False)])
+def test_a_map_of_the_other_cubic_lattice_draws_a_warning(hpp, group, warns):
+    hpp.write("a.ctf", CTF.replace("\t11\t0\t", f"\t11\t{group}\t"))
+    rest = 'load = { type = "shear", rate = 1, strain = 1e-4, steps = 1 }\n[material]\npreset = "copper"'
+    on_grid = 'grid.file = "a.ctf"\nsolver = { model = "fft", elastic = true }\ntexture.phase = 2\n'
+    for arguments in (
+        ("run", hpp.case(texture='file = "a.ctf"\nphase = 2', solver="")),
+        ("run", hpp.write("grid.toml", on_grid + rest)),
+        ("analyse", "a.ctf", "--phase", 2, "--lattice", "fcc", "--step", 30, "--smoothing", 20),
+    ):
+        assert (
+            "warning: the file says that phase 2 is bcc, but the material is fcc" in hpp(*arguments)
+        ) == warns

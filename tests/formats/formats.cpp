@@ -76,9 +76,8 @@ TEST_SUITE("host") {
 
   TEST_CASE("YAML values follow anchors and merges, and faults name their line") {
     const test::ScratchFolder folder;
-    const auto root = detail::YamlNode::load(folder.write(
-        "a.yaml",
-        "base: &b {x: 75.e+6, y: [1, 2]}\nmore:\n  <<: *b\n  y: 3\n  z: no\nloop: &l {<<: *l}\nnone:\n"));
+    const auto root = detail::YamlNode::load(
+        folder.write("a.yaml", "base: &b {x: 75.e+6, y: [1, 2]}\nmore:\n  <<: *b\n  y: 3\n  z: no\nnone:\n"));
     CHECK(root.at("more").at("x").number() == 75e6);
     CHECK(root.at("more").at("y").numbers() == std::vector<double>{3});
     CHECK(root.at("base").at("y").numbers() == std::vector<double>{1, 2});
@@ -87,7 +86,8 @@ TEST_SUITE("host") {
                  "a.yaml:5: z is \"no\", not a finite number");
     checkRefused([&] { (void)root.at("more").at("w"); }, "a.yaml:2: more needs the key w");
     checkRefused([&] { (void)root.at("base").items(); }, "a.yaml:1: base must be a list");
-    checkRefused([&] { (void)root.at("loop").find("x"); }, "into itself");
+    checkRefused([&] { detail::YamlNode::load(folder.write("loop.yaml", "a: &l {<<: *l}\n")); },
+                 "into itself");
     checkRefused([&] { (void)detail::YamlNode::load(folder.write("b.yaml", "a: 1\na: 2\n")).find("a"); },
                  "b.yaml:2: the key \"a\" repeats");
     checkRefused([&] { detail::YamlNode::load(folder.write("c.yaml", "a: 1\nb: c: d\n")); },

@@ -107,7 +107,7 @@ TEST_CASE("a bad file is refused with the cause") {
   check(twoCells(), "1 1 1", "1 0 1", "Spacing must be positive");
   check(twoCells(), "1 1 1", "1 1", "Spacing needs 3 numbers");
   check(twoCells(), "0 2 0 1 0 1", "2 0 0 1 0 1", "lower first");
-  check(twoCells(), "0 2 0 1 0 1", "0 2000000000 0 2000000000 0 2000000000", "not enough host memory");
+  check(twoCells(), "0 2 0 1 0 1", "0 2000000000 0 2000000000 0 2000000000", "more than the limit");
   check(twoCells(), "Spacing", "Direction=\"0 1 0 1 0 0 0 0 1\" Spacing", "Direction");
   check(twoCells(), "</Piece>", "</Piece><Piece/>", "one Piece");
   check(twoCells(), "ImageData", "PolyData", "PolyData");

@@ -10,6 +10,7 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/config.hpp"
+#include "hpp/io/result_folder.hpp"
 #include "hpp/taylor/factors.hpp"
 #include "hpp/texture/odf.hpp"
 #include "hpp/texture/projections.hpp"
@@ -61,22 +62,21 @@ void validate(const AnalysisOptions& options) {
   }
 }
 
-/// Returns whether the folder holds an earlier analysis.
-bool checkFolder(const AnalysisOptions& options) {
-  for (const char* name : Files::all) {
-    for (const std::filesystem::path& input : options.inputs) {
-      if (std::error_code ignored; std::filesystem::equivalent(input, options.output / name, ignored)) {
-        throw InputError(input.string() +
-                         " is an input, and the tables would replace it; choose another output folder");
-      }
-    }
+void checkFolder(const AnalysisOptions& options) {
+  detail::protectInputs(options.inputs, options.output, {std::begin(Files::all), std::end(Files::all)});
+  if (std::error_code ignored; std::filesystem::is_regular_file(options.output / Files::summary, ignored) &&
+                               detail::commandOfSummary(options.output).empty()) {
+    throw InputError(options.output.string() +
+                     " holds a summary.json that hpp did not write; choose another output folder");
   }
-  if (std::error_code ignored; !std::filesystem::is_regular_file(options.output / Files::summary, ignored))
-    return false;
-  const Json summary = Json::parse(openInput(options.output / Files::summary), nullptr, false);
-  if (summary.contains("command") && summary["command"] == "analyse") return true;
-  throw InputError(options.output.string() +
-                   " holds another command's results; choose another output folder");
+}
+
+/// An earlier analysis's would pass for this one's.
+void removeFactors(const std::filesystem::path& path) {
+  constexpr std::string_view header = "phi1,Phi,phi2,weight,taylor_tension,";
+  std::string start(header.size(), ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  if (start == header) std::filesystem::remove(path);
 }
 
 /// Each step computes one part, adds it to the summary and the findings, and keeps a writer for its tables.
@@ -109,6 +109,8 @@ class Analysis {
   void write() const {
     std::list<AtomicFile> files;
     for (const auto& [name, writer] : tables_) files.emplace_back(options_.output / name).write(writer);
+    detail::beginReplacingResults(options_.output, "analyse");
+    if (!keepsFactors()) removeFactors(options_.output / Files::factors);
     for (AtomicFile& file : files) file.commit();
   }
 
@@ -335,15 +337,10 @@ std::vector<std::string> writeAnalysis(const ExecutionContext& context, const Te
                                        const Material& material, const AnalysisOptions& options) {
   validate(options);
   material.validate();
-  const bool replaces = checkFolder(options);
+  checkFolder(options);
   const Analysis analysis(context, texture, material, options);
-  if (std::error_code failure; !std::filesystem::create_directories(options.output, failure) && failure) {
-    throw InputError(
-        fmt::format("{}: cannot make this folder: {}", options.output.string(), failure.message()));
-  }
+  detail::makeFolder(options.output);
   analysis.write();
-  // An earlier analysis's would pass for this one's.
-  if (replaces && !analysis.keepsFactors()) std::filesystem::remove(options.output / Files::factors);
   return analysis.findings;
 }
 

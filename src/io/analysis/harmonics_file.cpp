@@ -12,6 +12,7 @@ namespace hpp {
 
 Harmonics readHarmonics(const std::filesystem::path& path) {
   constexpr int highestDegree = 10000;
+  constexpr int highestSparseDegree = 256;
   const detail::NumberTable table = detail::readNumberTable(
       path, {{{"l", "degree"}}, {{"m"}}, {{"n"}}, {{"real", "re"}}, {{"imaginary", "imag", "im"}}});
   for (const auto& column : table.columns) {
@@ -38,7 +39,14 @@ Harmonics readHarmonics(const std::filesystem::path& path) {
     }
     if (!seen.insert(place).second) refuse("is given twice");
   }
-  Harmonics coefficients(seen.rbegin()->front());
+  // Every coefficient takes memory, listed or not.
+  const int order = seen.rbegin()->front();
+  if (order > highestSparseDegree && std::pow(order, 3) > 1000 * static_cast<double>(places.size())) {
+    throw InputError(fmt::format(
+        "{}: it reaches degree {} in {} rows; past the limit of degree {}, a file needs l^3 / 1000 rows",
+        path.string(), order, places.size(), highestSparseDegree));
+  }
+  Harmonics coefficients(order);
   for (std::size_t row = 0; const auto& [l, m, n] : places) {
     coefficients(l, m, n) = {value(3, row), value(4, row)};
     ++row;

@@ -69,7 +69,9 @@ const Quantity& stressQuantity() {
 }
 
 bool mentions(const std::string& heading, const std::string& pattern) {
-  return std::regex_search(simplified(heading), std::regex(pattern));
+  // Compiling a pattern takes a hundred times as long as a search, and every word of a title is tried.
+  thread_local std::map<std::string, std::regex> compiled;
+  return std::regex_search(simplified(heading), compiled.try_emplace(pattern, pattern).first->second);
 }
 
 /// Short forms count only next to the quantity's name, since "length" holds "eng".

@@ -117,7 +117,6 @@ ResultFolder fitFolder(const std::filesystem::path& folder,
 }
 
 void writeFitResults(const ResultFolder& folder, const ExecutionContext& context, const FitReport& report) {
-  keepOtherSummary(folder.path(), "fit");
   folder.write({materialText(report.material, report.fit), fitTable(report), measuredTable(report),
                 detail::toText(summaryOf(context, report))});
 }

@@ -55,7 +55,8 @@ Heading parseHeading(std::string_view field) {
 std::vector<Heading> parseHeadings(std::string_view line, char separator) {
   std::vector<Heading> headings;
   for (const std::string_view field : split(line, separator)) {
-    if (separator == blanks && !headings.empty() && (opensBracket(field) || field == "%")) {
+    if (separator == blanks && !headings.empty() && headings.back().text.size() < longestHeading &&
+        (opensBracket(field) || field == "%")) {
       headings.back() = parseHeading(fmt::format("{} {}", headings.back().text, field));
     } else {
       headings.push_back(parseHeading(field));
@@ -158,7 +159,7 @@ class Reader {
     std::optional<InputError> fault;
     std::size_t mostFound = 0;
     bool underHeader = false;
-    while (file_.next()) {
+    while (file_.nextInHeader()) {
       const bool allNumbers = numericSeparator(file_.line(), 1).has_value();
       Header header = allNumbers ? Header{} : parseHeader(file_, wanted_);
       try {
@@ -179,12 +180,12 @@ class Reader {
       }
     }
     if (fault) throw InputError(*fault);
-    if (underHeader) file_.fail("it has a header but no rows");
+    if (underHeader) file_.failInHeader("it has a header but no rows");
     std::vector<std::string> names;
     for (const WantedColumn& column : wanted_) {
       if (column.required) names.push_back(column.names.at(0));
     }
-    file_.fail(
+    file_.failInHeader(
         withAdvice(fmt::format("no header names the columns {}", fmt::join(names, ", ")), wanted_.at(0)));
   }
 

@@ -101,7 +101,6 @@ void writeYieldResults(const ResultFolder& folder, const ExecutionContext& conte
                   {"hill48", toJson(surface.hill48)},
                   {"hill48_from_r", suitsHill ? toJson(Hill48::fromRValues(r0, r45, r90)) : Json()},
                   {"yld2004", toJson(surface.yld2004)}});
-  keepOtherSummary(folder.path(), "yield");
   folder.write({rValueTable(surface), locusTable(surface, "s11", "s22", planeStress),
                 locusTable(surface, "x", "y", piPlane), detail::toText(summary)});
 }

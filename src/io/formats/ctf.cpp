@@ -23,7 +23,7 @@ struct Columns {
 
 /// Leaves the file rewound.
 Columns findColumns(TextFile& file) {
-  while (file.next()) {
+  while (file.nextInHeader()) {
     for (const char separator : separators) {
       const Fields fields = split(file.line(), separator);
       Columns columns{separator, file.lineNumber(), fields.size()};
@@ -37,7 +37,7 @@ Columns findColumns(TextFile& file) {
       return columns;
     }
   }
-  file.fail("no line names the columns of a .ctf map: Phase, X, Y, Euler1, Euler2 and Euler3");
+  file.failInHeader("no line names the columns of a .ctf map: Phase, X, Y, Euler1, Euler2 and Euler3");
 }
 
 FilePhase readPhase(const TextFile& file, int number, char separator) {

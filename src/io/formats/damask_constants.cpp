@@ -178,6 +178,7 @@ void refuseStretch(const YamlNode& constituent) {
 /// For each material, the names of its constituents' phases.
 std::vector<std::vector<std::string>> readConstituents(const YamlNode& root, IgnoredKeys& ignored) {
   std::map<std::string, std::int64_t> counts;
+  std::map<std::string, YamlNode> schemes;
   std::vector<std::vector<std::string>> materials;
   for (const YamlNode& material : root.at("material").items()) {
     material.allowOnly({"homogenization", "constituents"}, {}, ignored);
@@ -188,8 +189,12 @@ std::vector<std::vector<std::string>> readConstituents(const YamlNode& root, Ign
       phases.push_back(constituent.at("phase").text());
     }
     const std::string scheme = material.at("homogenization").text();
-    if (!counts.contains(scheme))
-      counts[scheme] = readHomogenization(root.at("homogenization").at(scheme), ignored);
+    if (schemes.empty()) {
+      for (const YamlNode& entry : root.at("homogenization").entries()) schemes.emplace(entry.key(), entry);
+    }
+    if (!schemes.contains(scheme))
+      root.at("homogenization").fail(fmt::format("homogenization needs the key {}", scheme));
+    if (!counts.contains(scheme)) counts[scheme] = readHomogenization(schemes.at(scheme), ignored);
     if (counts[scheme] != std::ssize(phases)) {
       material.fail(fmt::format("material {} has {} constituents, but N_constituents is {}",
                                 materials.size() - 1, phases.size(), counts[scheme]));
@@ -222,8 +227,11 @@ DamaskConstants readDamaskConstants(const std::filesystem::path& path, const std
   for (const std::vector<std::string>& names : materials) {
     for (const std::string& name : names) places[name];
   }
+  std::set<std::string> declared;
+  for (const YamlNode& phase : phases.entries()) declared.insert(phase.key());
   for (const auto& [name, place] : places) {
-    if (!phases.find(name)) phases.fail(fmt::format("there is no phase {} under this key", excerpt(name)));
+    if (!declared.contains(name))
+      phases.fail(fmt::format("there is no phase {} under this key", excerpt(name)));
   }
 
   DamaskConstants constants;

@@ -1,7 +1,7 @@
 // The phases and orientations of DAMASK's material.yaml. Its quaternions follow hpp's convention.
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <map>
 
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/readers.hpp"
@@ -33,17 +33,16 @@ Quaternion<double> readQuaternion(const YamlNode& node) {
 }
 
 /// Where the file has no section of phases, its constituents declare them.
-std::int32_t placeOfPhase(const YamlNode& node, std::vector<FilePhase>& phases, bool declared) {
+std::int32_t placeOfPhase(const YamlNode& node, std::vector<FilePhase>& phases,
+                          std::map<std::string, std::int32_t>& places, bool declared) {
   const std::string name = node.text();
-  const auto place =
-      std::find_if(phases.begin(), phases.end(), [&](const FilePhase& phase) { return phase.name == name; }) -
-      phases.begin();
-  if (place == std::ssize(phases)) {
+  const auto [place, isNew] = places.try_emplace(name, static_cast<std::int32_t>(phases.size()));
+  if (isNew) {
     if (declared)
       node.fail(fmt::format("the phase {} is not among those under the key phase", excerpt(name)));
-    phases.push_back({static_cast<int>(place) + 1, name});
+    phases.push_back({place->second + 1, name});
   }
-  return static_cast<std::int32_t>(place);
+  return place->second;
 }
 
 }  // namespace
@@ -55,6 +54,8 @@ Scan readDamaskMaterials(const std::filesystem::path& path) {
     for (const YamlNode& phase : phases->entries())
       scan.phases.push_back(readPhase(phase, static_cast<int>(scan.phases.size()) + 1));
   }
+  std::map<std::string, std::int32_t> places;
+  for (const FilePhase& phase : scan.phases) places[phase.name] = phase.number - 1;
   const bool declared = !scan.phases.empty();
   std::int32_t materials = 0;
   for (const YamlNode& material : root.at("material").items()) {
@@ -64,7 +65,7 @@ Scan readDamaskMaterials(const std::filesystem::path& path) {
       total += scan.weights.emplace_back(fraction ? fraction->number() : 1);
       if (fraction && scan.weights.back() < 0) fraction->fail("v is negative");
       scan.orientations.push_back(readQuaternion(constituent.at("O")));
-      scan.phaseOf.push_back(placeOfPhase(constituent.at("phase"), scan.phases, declared));
+      scan.phaseOf.push_back(placeOfPhase(constituent.at("phase"), scan.phases, places, declared));
       scan.grainOf.push_back(materials);
     }
     if (std::abs(total - 1) > unitTolerance)

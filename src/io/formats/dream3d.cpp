@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "hpp/core/detail/hdf5.hpp"
+#include "hpp/core/memory.hpp"
 #include "io/formats/readers.hpp"
 
 namespace hpp::detail {
@@ -52,8 +53,11 @@ GridGeometry readGeometry(const Hdf5File& file, const std::string& container) {
   GridGeometry geometry{{}, triple("SPACING"), triple("ORIGIN")};
   for (int axis = 0; axis < 3; ++axis) {
     if (cells[axis] < 1 || geometry.spacing[axis] <= 0) file.fail("DIMENSIONS and SPACING must be positive");
+    if (cells[axis] != std::floor(cells[axis])) file.fail("DIMENSIONS must be whole numbers");
   }
   if (cells[0] * cells[1] * cells[2] > INT32_MAX) file.fail("it has more than the limit of 2^31 - 1 cells");
+  constexpr double bytesPerCell = 100;
+  requireMemory(Device::Cpu, bytesPerCell * cells[0] * cells[1] * cells[2], "the cells of " + container);
   geometry.cells = cast<std::int64_t>(cells);
   return geometry;
 }
@@ -120,6 +124,10 @@ struct Arrays {
     Paths found = named(datasets, parentOf(cellGroup), {"CrystalStructures"});
     if (found.empty()) found = named(datasets, "", {"CrystalStructures"});
     if (found.empty()) return {};
+    constexpr std::int64_t maxPhases = 65536;
+    const Hdf5File::Shape shape = file.shape(found[0]);
+    if (std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()) > maxPhases)
+      file.fail(fmt::format("it declares more than the limit of {} phases", maxPhases));
     const std::vector<std::int64_t> codes = file.read<std::int64_t>(found[0]);
     const Paths lists = named(datasets, parentOf(found[0]), {"PhaseName", "MaterialName"});
     const std::vector<std::string> names = lists.empty() ? Paths{} : file.readTexts(lists[0]);

@@ -6,6 +6,7 @@
 #include <map>
 #include <ostream>
 
+#include "core/partial_files.hpp"
 #include "hpp/core/error.hpp"
 #include "io/formats/raster.hpp"
 #include "io/text_file.hpp"
@@ -196,6 +197,9 @@ void writeGrainMap(const std::filesystem::path& gridPath, const std::filesystem:
                             phaseFields[map.phaseOf[id]]);
     }
   });
+  detail::flushPartialFiles(gridPath.parent_path());
+  detail::flushPartialFiles(tablePath.parent_path());
+  std::filesystem::remove(tablePath);  // An old table would give the new grid's ids other orientations.
   grid.commit();
   table.commit();
 }

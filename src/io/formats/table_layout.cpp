@@ -178,7 +178,7 @@ TableLayout findLayout(TextFile& file, const TextureOptions& options, TablePream
   std::optional<TableLayout> layout;
   bool namesBunge = false;
   bool hasTitle = false;
-  while (file.next()) {
+  while (file.nextInHeader()) {
     if (simplified(file.line()).starts_with("evmsvm"))
       file.failHere("this is a VPSC table of stresses and strains; its textures are in TEX_PH1.OUT");
     readPreamble(file.line(), preamble);
@@ -205,7 +205,8 @@ TableLayout findLayout(TextFile& file, const TextureOptions& options, TablePream
       hasTitle = true;
     }
   }
-  file.fail(layout ? "it has a header but no rows" : "no header names the columns phi1, Phi and phi2");
+  file.failInHeader(layout ? "it has a header but no rows"
+                           : "no header names the columns phi1, Phi and phi2");
 }
 
 }  // namespace hpp::detail

@@ -5,6 +5,7 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
+#include "hpp/io/detail/stated_lattice.hpp"
 #include "io/formats/scan.hpp"
 #include "io/text_file.hpp"
 
@@ -20,9 +21,12 @@ void TextureFile::requireLattice(Lattice lattice) const {
   FilePhase{.symmetry = symmetry}.requireLattice(lattice);
 }
 
-TextureFile readTexture(const std::filesystem::path& path, const TextureOptions& options) {
+namespace {
+
+/// `stated` gets the phase that is read.
+TextureFile readPhase(const std::filesystem::path& path, const TextureOptions& options, FilePhase& stated) {
   detail::Scan scan = detail::readScan(path, options);
-  const FilePhase& phase = scan.phases[detail::keepPhase(scan, options.phase)];
+  const FilePhase& phase = stated = scan.phases[detail::keepPhase(scan, options.phase)];
   const std::vector<std::string> conventions = detail::applyConventions(scan, options);
   std::vector<std::string> notes = detail::droppedNotes(scan);
   notes.insert(notes.end(), scan.notes.begin(), scan.notes.end());
@@ -46,6 +50,32 @@ TextureFile readTexture(const std::filesystem::path& path, const TextureOptions&
           phase.symmetry,
           phase.share,
           scan.inputs};
+}
+
+}  // namespace
+
+TextureFile readTexture(const std::filesystem::path& path, const TextureOptions& options) {
+  FilePhase stated;
+  return readPhase(path, options, stated);
+}
+
+void detail::checkStatedLattice(const FilePhase& phase, Lattice lattice, std::vector<std::string>& notes) {
+  phase.requireLattice(lattice);
+  if (phase.lattice.value_or(lattice) == lattice) return;
+  notes.push_back(fmt::format("warning: the file says that phase {} is {}, but the material is {}",
+                              phase.label(), name(*phase.lattice), name(lattice)));
+}
+
+TextureFile detail::readTextureOf(Lattice lattice, const std::filesystem::path& path,
+                                  const TextureOptions& options, const std::string& origin) {
+  FilePhase stated;
+  TextureFile file = readPhase(path, options, stated);
+  try {
+    checkStatedLattice(stated, lattice, file.notes);
+  } catch (const InputError& error) {
+    throw InputError(origin.empty() ? error.what() : origin + ": " + error.what());
+  }
+  return file;
 }
 
 void detail::writeTextureRows(std::ostream& stream, std::span<const EulerAngles<double>> degrees,

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "hpp/core/error.hpp"
+#include "io/formats/yaml_limits.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
@@ -20,13 +21,13 @@ YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> fi
     : node_(node), file_(std::move(file)), key_(std::move(key)), line_(line) {}
 
 YamlNode YamlNode::load(const std::filesystem::path& path) {
-  constexpr double maxBytes = 100e6;  // The parsed document takes some fifty times the text.
-  std::string text = readText(path, maxBytes);
+  std::string text = readText(path, maxYamlBytes);
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\r' && text[at + 1] != '\n')
       text[at] = '\n';  // yaml-cpp takes no lone CR for a line's end.
   }
   try {
+    requireYamlLimits(text, path.string());
     const std::vector<YAML::Node> documents = YAML::LoadAll(text);
     const auto isFilled = [](const YAML::Node& document) { return !document.IsNull(); };
     if (std::count_if(documents.begin(), documents.end(), isFilled) > 1)
@@ -59,7 +60,7 @@ std::vector<YamlNode> YamlNode::entries(int& mergesLeft) const {
       continue;
     }
     for (const YamlNode& source : value.isList() ? value.items() : std::vector{value}) {
-      if (--mergesLeft < 0) value.fail("<< merges too many maps, or a map into itself");
+      if (--mergesLeft < 0) value.fail("<< merges more than the limit of 100 maps");
       for (const YamlNode& inherited : source.entries(mergesLeft)) merged.push_back(inherited);
     }
   }

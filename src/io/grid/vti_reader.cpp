@@ -4,11 +4,11 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
-#include <fstream>
 #include <limits>
 #include <pugixml.hpp>
-#include <sstream>
+#include <utility>
 
+#include "core/whole_file.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/core/memory.hpp"
 #include "hpp/io/vti.hpp"
@@ -21,6 +21,8 @@ using Ids = std::vector<std::int32_t>;
 
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::size_t nowhere = std::string_view::npos;
+constexpr std::string_view legacyMark = "# vtk DataFile";
+constexpr double maxCells = 1e11;
 
 /// Calls use(number) for each blank-separated number. `what` names the text in messages.
 template <class Use>
@@ -118,7 +120,7 @@ detail::VtkEncoding encodingOf(pugi::xml_node root) {
 class VtiFile {
  public:
   explicit VtiFile(std::string content) : content_(std::move(content)) {
-    if (content_.starts_with("# vtk DataFile")) {
+    if (content_.starts_with(legacyMark)) {
       throw InputError("this is a legacy .vtk file; save it as VTK XML image data (.vti)");
     }
     pugi::xml_parse_result result;
@@ -148,6 +150,8 @@ class VtiFile {
     }
     const ValueType& type = valueType(array.attribute("type").value());
     const std::string_view format = array.attribute("format").value();
+    const int bytesPerCell = int{sizeof(std::int32_t)} + (format == "ascii" ? 0 : type.bytes);
+    requireMemory(Device::Cpu, static_cast<double>(count * bytesPerCell), "the grid");
     std::string text;
     for (const pugi::xml_node child : array.children()) text.append(child.value()).push_back(' ');
     if (format == "ascii") {
@@ -226,8 +230,11 @@ GridGeometry geometryOf(pugi::xml_node image, bool onPoints) {
     geometry.cells[axis] = static_cast<std::int64_t>(cells);
     geometry.spacing[axis] = spacing[axis];
     geometry.origin[axis] = origin[axis] + (onPoints ? low - 0.5 : low) * spacing[axis];
+    if (!std::isfinite(geometry.origin[axis] + cells * spacing[axis]))
+      throw InputError("its Origin and Spacing put it beyond the range of numbers");
   }
-  requireMemory(Device::Cpu, count * sizeof(std::int32_t), "the grid");
+  if (count > maxCells)
+    throw InputError(fmt::format("it claims {:g} cells, more than the limit of {:g}", count, maxCells));
   return geometry;
 }
 
@@ -249,10 +256,14 @@ VoxelGrid parse(std::string content, const std::string& arrayName) {
 }  // namespace
 
 VoxelGrid readVti(const std::filesystem::path& path, const std::string& arrayName) {
-  std::ostringstream content;
-  content << openInput(path).rdbuf();
+  bool first = true;
+  std::string content = detail::readWholeFile(path, detail::maxBulkBytes, [&](std::string_view part) {
+    // Spares reading all of a large file of another kind.
+    if (std::exchange(first, false) && part.find('<') == nowhere && !part.starts_with(legacyMark))
+      throw InputError(path.string() + ": not a .vti file: it does not start as XML");
+  });
   try {
-    return parse(std::move(content).str(), arrayName);
+    return parse(std::move(content), arrayName);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }

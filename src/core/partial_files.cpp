@@ -1,0 +1,107 @@
+#include "core/partial_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "hpp/core/error.hpp"
+
+namespace hpp::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Writer {
+  unsigned machine;
+  int process;
+
+  bool operator==(const Writer&) const = default;
+};
+
+/// Containers may share a host name, but not the meaning of a process id.
+Writer thisWriter() {
+  char host[256] = {};
+  gethostname(host, sizeof host - 1);
+  std::error_code ignored;
+  const std::string machine = host + fs::read_symlink("/proc/self/ns/pid", ignored).string();
+  return {static_cast<unsigned>(std::hash<std::string>()(machine)), getpid()};
+}
+
+std::optional<Writer> writerOf(const fs::path& path) {
+  if (path.extension() != ".partial" || !path.filename().string().starts_with('.')) return {};
+  Writer writer{};
+  const std::string tag = path.stem().extension();
+  if (std::sscanf(tag.c_str(), ".hpp-%8x-%9d-", &writer.machine, &writer.process) != 2) return {};
+  return writer;
+}
+
+std::vector<std::pair<fs::path, Writer>> partialFilesIn(const fs::path& folder) {
+  std::vector<std::pair<fs::path, Writer>> found;
+  std::error_code failure;  // Writing there reports it.
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    if (const std::optional<Writer> writer = writerOf(entry->path()))
+      found.emplace_back(entry->path(), *writer);
+  }
+  return found;
+}
+
+/// Whether another machine's process still runs cannot be asked, so its files go by their age.
+bool isAbandoned(const fs::path& path, const Writer& writer) {
+  if (writer.machine == thisWriter().machine) return kill(writer.process, 0) != 0 && errno == ESRCH;
+  std::error_code failure;
+  const fs::file_time_type written = fs::last_write_time(path, failure);
+  return !failure && fs::file_time_type::clock::now() - written > std::chrono::hours(24);
+}
+
+bool isFirstVisit(const fs::path& folder) {
+  static std::mutex mutex;
+  static std::set<fs::path> visited;
+  const std::lock_guard lock(mutex);
+  return visited.insert(folder).second;
+}
+
+}  // namespace
+
+fs::path partialFileFor(const fs::path& target) {
+  if (isFirstVisit(target.parent_path())) {
+    for (const auto& [path, writer] : partialFilesIn(target.parent_path())) {
+      if (std::error_code ignored; isAbandoned(path, writer)) fs::remove(path, ignored);
+    }
+  }
+  constexpr std::size_t longestName = 200;  // With the tag, within the usual 255 bytes.
+  const std::string name = target.filename();
+  const Writer writer = thisWriter();
+  return target.parent_path() / fmt::format(".{}.hpp-{:08x}-{}-{:08x}.partial",
+                                            name.size() > longestName ? "output" : name, writer.machine,
+                                            writer.process, std::random_device{}());
+}
+
+int flushToDisk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int failure = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  return failure;
+}
+
+void flushPartialFiles(const fs::path& folder) {
+  for (const auto& [path, writer] : partialFilesIn(folder)) {
+    // Another thread may have committed a file meanwhile.
+    if (const int failure = writer == thisWriter() ? flushToDisk(path) : 0; failure != 0 && failure != ENOENT)
+      throw Error(fmt::format("{}: cannot write: {}", path.string(), std::strerror(failure)));
+  }
+}
+
+}  // namespace hpp::detail

@@ -1,0 +1,15 @@
+// A checksum of a whole HDF5 file, kept past its end, where HDF5 ignores it and an edit through HDF5 drops
+// it. HDF5's own checksums leave out the heap of texts, and one wrong bit there can crash or hang the
+// library.
+#pragma once
+
+#include "hpp/core/atomic_file.hpp"
+
+namespace hpp::detail {
+
+void seal(AtomicFile& file);
+
+/// Throws InputError if the file has a seal that does not fit it.
+void checkSeal(const std::filesystem::path& path);
+
+}  // namespace hpp::detail
