@@ -11,6 +11,7 @@ using PlaneSink = std::function<void(const Share&, const std::vector<T>&)>;
 
 void streamField(const ExecutionContext& context, const Cell& cells, const VoxelField& field,
                  const PlaneSink<float>& sink) {
+  if (context.rankCount() == 1) return sink({0, cells[2]}, field.values);
   const std::int64_t perPlane = cells[0] * cells[1] * field.components;
   streamToFirst(
       context, {shareOf(context, cells[2]), cells[2]}, itemsPerPiece(perPlane * sizeof(float)),
