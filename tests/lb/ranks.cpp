@@ -14,8 +14,8 @@ namespace {
 
 /// Splits that put the ranks along each axis, and that give a rank several blocks of unequal sizes.
 std::vector<Cell> splits() {
-  const int ranks = context().rankCount();
-  return {{1, 1, 1}, {ranks, 1, 1}, {1, ranks, 1}, {1, 1, ranks}, {2, 2, 1}, {1, 2, 2}, {5, 3, 2}};
+  const int ranks = std::min(context().rankCount(), 5);
+  return {{1, 1, 1}, {ranks, 1, 1}, {1, ranks, 1}, {1, 1, ranks}, {2, 2, 1}, {1, 2, 2}, {2, 2, 2}, {5, 3, 2}};
 }
 
 /// The first rank's stream, on every rank.
