@@ -73,15 +73,19 @@ struct BlockLattice {
     return global[0] + globalSize[0] * (global[1] + globalSize[1] * global[2]);
   }
 
-  /// Whether velocity i leads from any local node, ghosts included, into the interior.
-  [[nodiscard]] HPP_HD bool leadsInside(const Cell& node, int i) const {
-    const Cell target = node + cast<std::int64_t>(d3q19::velocity(i));
+  /// Whether a local node is in the interior, once wrapped.
+  [[nodiscard]] HPP_HD bool holds(const Cell& node) const {
     bool inside = true;
     HPP_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      inside = inside && (wraps(axis) || (target[axis] >= 0 && target[axis] < size[axis]));
+      inside = inside && (wraps(axis) || (node[axis] >= 0 && node[axis] < size[axis]));
     }
     return inside;
+  }
+
+  /// Whether velocity i leads from any local node, ghosts included, into the interior.
+  [[nodiscard]] HPP_HD bool leadsInside(const Cell& node, int i) const {
+    return holds(node + cast<std::int64_t>(d3q19::velocity(i)));
   }
 
   [[nodiscard]] HPP_HD Site site(const Cell& node, bool readWord = true) const {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/dispatch.hpp"
+#include "field/for_each_cell.hpp"
 #include "lb/link_loops.hpp"
 #include "lb/update.hpp"
 
@@ -31,8 +32,7 @@ const FluidDomain& checkedDomain(const FluidDomain& domain, const ExecutionConte
 /// Of the slots that cross a border of a block; none unless every axis of the direction has ghosts.
 template <class T>
 std::int64_t bytesAcross(const Block& block, const Direction& direction, const Cell& ghosts) {
-  std::int64_t slots = 0;
-  for (int i = 1; i < d3q19::size; ++i) slots += crosses(i, direction) ? 1 : 0;
+  std::int64_t slots = Crossing(direction).count;
   for (int axis = 0; axis < 3; ++axis) slots *= direction[axis] == 0 ? block.box().size(axis) : ghosts[axis];
   return slots * static_cast<std::int64_t>(sizeof(T));
 }
@@ -201,10 +201,11 @@ void FluidState<T>::packSlots(bool owned, bool unpack) {
     const Field<T>& field = block.field(populations);
     const CellInterval layer = owned ? field.slice(border.direction) : field.ghostRegion(border.direction);
     const BlockView<T> nodes = view(block);
-    forEach(
-        context, layer.count(),
-        PackSlots<T>{nodes, nodes.populations, layer, owned ? border.direction : opposite(border.direction),
-                     packed + border.offset / sizeof(T), unpack, owned});
+    const FieldAccessor<T> items{packed + border.offset / sizeof(T),
+                                 {1, layer.size(0), layer.size(0) * layer.size(1), layer.count()}};
+    const Crossing crossing(owned ? border.direction : opposite(border.direction));
+    forEachCell(context, allCells(layer.sizes()),
+                PackSlots<T>{nodes, nodes.populations, crossing, layer.min, items, unpack, owned});
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "hpp/field/accessor.hpp"
 #include "lb/node_loops.hpp"
 
 namespace hpp::detail {
@@ -105,49 +106,53 @@ struct CopyGhostSlots {
   }
 };
 
-/// Whether velocity i leads out of a block through a face or an edge.
-HPP_HD bool crosses(int i, const Direction& border) {
-  const Vector3<int> c = d3q19::velocity(i);
-  bool along = true;
-  HPP_UNROLL
-  for (int axis = 0; axis < 3; ++axis) along = along && (border[axis] == 0 || c[axis] == border[axis]);
-  return along;
-}
+/// The links that leave a block through a face, of which there are five, or through an edge.
+struct Crossing {
+  struct Link {
+    int out;     ///< Its velocity.
+    int back;    ///< The reverse of that.
+    Cell along;  ///< The part of its velocity that runs along the border.
+  };
+
+  int count = 0;
+  Link links[5]{};
+
+  explicit Crossing(const Direction& border) {
+    for (int i = 1; i < d3q19::size; ++i) {
+      const Vector3<int> c = d3q19::velocity(i);
+      if (dot(c, border) == dot(border, border))
+        links[count++] = {i, d3q19::reverse(i), cast<std::int64_t>(c - border)};
+    }
+  }
+};
 
 /// Over one layer of a border with another rank: the ghosts, or the nodes just inside. Moves the slots of the
-/// links that cross it to or from a packed array, which runs through the layer for each velocity in turn.
+/// links that cross it to or from a packed array, which runs through the layer for each link in turn.
 template <class T>
 struct PackSlots {
   BlockLattice block;
   T* populations;
-  CellInterval layer;
-  Direction across;  ///< From the layer to the nodes that use its slots at odd parity.
-  T* packed;
+  Crossing crossing;  ///< From the layer to the nodes that use its slots at odd parity.
+  Cell firstNode;
+  FieldAccessor<T> packed;  ///< Of the layer, with a component for each link.
   bool unpack;
   bool owned;  ///< Whether the layer is inside the block, where other nodes may have written a slot.
 
-  HPP_HD void operator()(std::int64_t index) const {
-    const Cell node = layer.cellAt(index);
-    const Site site = block.site(node, unpack && owned);
-    if (isWall(site.word)) return;
-    T* item = packed + index;
-    HPP_UNROLL
-    for (int i = 1; i < d3q19::size; ++i) {
-      const int back = d3q19::reverse(i);
-      if (!crosses(back, across)) continue;
-      T& slot = populations[i * block.componentStride + site.offset];
+  HPP_HD void operator()(const Cell& inLayer) const {
+    const Cell node = firstNode + inLayer;
+    const std::int64_t offset = block.offset(node);
+    const std::uint32_t word = unpack && owned && block.words != nullptr ? block.words[offset] : 0;
+    if (isWall(word)) return;
+    for (int k = 0; k < crossing.count; ++k) {
+      const Crossing::Link& link = crossing.links[k];
+      T& slot = populations[link.back * block.componentStride + offset];
       if (!unpack) {
-        *item = slot;
-      } else if (!owned || (!leadsToWall(site.word, back) && endsAtSender(node, back))) {
-        slot = *item;
+        packed(inLayer, k) = slot;
+      } else if (!owned || (!leadsToWall(word, link.out) && block.holds(node + link.along))) {
+        // A link from the rim of a face may end in the block beyond an edge, which then sends the slot.
+        slot = packed(inLayer, k);
       }
-      item += layer.count();
     }
-  }
-
-  /// A link from the rim of a face may end in the block beyond an edge instead.
-  [[nodiscard]] HPP_HD bool endsAtSender(const Cell& node, int i) const {
-    return block.leadsInside(node - cast<std::int64_t>(across), i);
   }
 };
 

@@ -1,4 +1,5 @@
 #include "cuda/core/for_each.cuh"
+#include "cuda/field/for_each_cell.cuh"
 #include "lb/link_loops.hpp"
 #include "lb/particle_loops.hpp"
 #include "lb/stream_loop.hpp"
@@ -13,7 +14,6 @@ HPP_BOTH_PRECISIONS(CopyGhostSlots);
 HPP_BOTH_PRECISIONS(CopyNodes);
 HPP_BOTH_PRECISIONS(InitialiseNodes);
 HPP_BOTH_PRECISIONS(InterpolateVelocity);
-HPP_BOTH_PRECISIONS(PackSlots);
 HPP_BOTH_PRECISIONS(PullPopulations);
 HPP_BOTH_PRECISIONS(ReadNodes);
 HPP_BOTH_PRECISIONS(SumNodes);
@@ -29,5 +29,7 @@ HPP_DEVICE_LOOP(FindParticlesOnBorders);
 HPP_DEVICE_LOOP(FindWallLinks);
 HPP_DEVICE_LOOP(MoveParticles);
 HPP_DEVICE_LOOP(SpreadImpulses);
+HPP_DEVICE_CELL_LOOP(PackSlots<float>);
+HPP_DEVICE_CELL_LOOP(PackSlots<double>);
 
 }  // namespace hpp::detail
