@@ -28,6 +28,8 @@ subdir('poisson')
 subdir('voxel')
 subdir('cli')
 subdir('points')
+subdir('properties')
+subdir('fuzz')
 
 reference_data = meson.project_source_root() / '..' / 'shared'
 foreach entry : test_programs

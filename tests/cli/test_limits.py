@@ -179,3 +179,11 @@ def test_deep_groups(hpp):
         file.attrs["FileVersion"] = "8.0"
         file.create_group("/".join("a" * 200))
     hpp.refuses("texture", "a.dream3d", saying="deeper than the limit of 100", **capped())
+
+
+def test_numbers_that_would_leave_the_range_of_a_double(hpp):
+    curve = hpp.write("a.csv", "true strain,true stress (GPa)\n0.01,0.1\n0.02,1e308\n")
+    hpp.refuses(*CURVE, curve, saying="too large to convert")
+    for x in ("-1.7e308", "5e-324"):
+        name = hpp.write("a.ang", f"1 1 1 0 0 9 1 0\n1 1 2 {x} 0 9 1 0\n")
+        hpp.refuses("texture", name, "-o", "grid.vti", saying="cannot be the cells of a grid")

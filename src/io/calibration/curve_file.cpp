@@ -117,7 +117,11 @@ std::string applyUnit(NumberColumn& column, const Quantity& quantity, std::strin
                                  excerpt(unit), quantity.name, excerpt(column.heading), quantity.name,
                                  quantity.usualUnits));
   }
-  for (double& value : column.values) value *= found->second;
+  for (double& value : column.values) {
+    if (!std::isfinite(value *= found->second))
+      throw InputError(
+          fmt::format("the column {} holds a value too large to convert", excerpt(column.heading)));
+  }
   return unit;
 }
 

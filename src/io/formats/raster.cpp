@@ -26,7 +26,8 @@ std::optional<Nodes> fitNodes(const std::vector<Vector3<double>>& positions, int
   for (const Vector3<double>& position : positions) values.push_back(position[axis]);
   std::sort(values.begin(), values.end());
   const double span = values.back() - values.front();
-  if (!std::isfinite(span)) return {};
+  // Beyond these, a cell's size or corner in metres is no longer a number.
+  if (std::max(-values.front(), values.back()) > 1e100 || (span > 0 && span < 1e-100)) return {};
   const auto same = [&](double low, double high) { return high - low <= 1e-6 * span; };
   values.erase(std::unique(values.begin(), values.end(), same), values.end());
   if (values.size() == 1) return Nodes{values[0], 0, 1};

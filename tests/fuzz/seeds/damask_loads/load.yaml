@@ -1,0 +1,1 @@
+../../../cli/damask/load.yaml

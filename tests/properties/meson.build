@@ -1,0 +1,2 @@
+test_programs += [[executable('test_properties', 'invariance.cpp', 'round_trips.cpp',
+  override_options: ['optimization=0'], dependencies: [test_support_dep, analysis_dep, case_dep]), ['host', 'device']]]
