@@ -172,8 +172,8 @@ struct Study {
     summary["command"] = "permeability";
     summary["version"] = version;
     summaryFile.value().write([&](std::ostream& out) { out << summary.dump(2) << '\n'; });
+    detail::beginReplacingResults(options.output, "permeability");
     if (flowFile) flowFile->commit();
-    keepOtherSummary(options.output, "permeability");
     summaryFile.value().commit();
   }
 };

@@ -131,7 +131,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   AtomicFile summaryFile(folder / ResultFiles::summary);
   summaryFile.write([&](std::ostream& stream) { stream << json; });
 
-  keepOtherSummary(folder, "run");
+  beginReplacingResults(folder, "run");
   archiveFile.commit();
   curve.commit();
   const auto commitOrClear = [&](auto& file, const char* name) {

@@ -8,6 +8,7 @@
 #include "core/ranks.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/checkpoint.hpp"
+#include "hpp/io/result_folder.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "io/aggregate.hpp"
 #include "io/results.hpp"
@@ -46,21 +47,11 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
 }
 
 void protectInputs(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder) {
-  for (const std::filesystem::path& input : inputs) {
-    for (const char* output : ResultFiles::all) {
-      if (std::error_code ignored; std::filesystem::equivalent(input, folder / output, ignored)) {
-        throw InputError(input.string() +
-                         " is an input, and the results would replace it; choose another output folder");
-      }
-    }
-  }
+  detail::protectInputs(inputs, folder, {std::begin(ResultFiles::all), std::end(ResultFiles::all)});
 }
 
 void prepareFolder(const std::filesystem::path& folder) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure)
-    throw InputError(fmt::format("{}: cannot make this folder: {}", folder.string(), failure.message()));
+  detail::makeFolder(folder);
   const AtomicFile trial(folder / ResultFiles::summary);  // Fails now rather than after the run.
 }
 

@@ -9,11 +9,11 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/vector.hpp>
 #include <sstream>
 
+#include "core/checked_archive.hpp"
 #include "lb/checks.hpp"
 #include "lb/fluid_state.hpp"
 
@@ -213,12 +213,16 @@ void saveField(const RecordWriter& writer, FluidState<T>& state, Content content
 
 /// With no handle, only checks the records. A rank passes over those that hold none of its nodes.
 template <class V, class T>
-void loadField(RecordReader& reader, FluidState<T>& state, Content content, int components,
-               std::optional<FieldHandle<V>> handle) {
+void loadField(RecordReader& reader, const Header& header, FluidState<T>& state, Content content,
+               int components, std::optional<FieldHandle<V>> handle) {
   for (std::int64_t first = 0; first < state.nodeCount(); first += nodesPerChunk) {
     const NodeSelection chunk = state.allNodes().part(first, nodesPerChunk);
     const std::vector<V> values =
         reader.read<V>(content, first, chunk.count * components, chunk.mayMeet(state.ownNodes));
+    if constexpr (std::is_same_v<V, std::uint32_t>) {
+      const auto isKnown = [&](V word) { return flagOfWord(word) < std::ssize(header.wallVelocities); };
+      if (!std::ranges::all_of(values, isKnown)) refuseDamaged();
+    }
     if (!handle || values.empty()) continue;
     Buffer<V> staged(state.context, values);
     state.copyNodes(*handle, chunk, staged.data(), true);
@@ -253,7 +257,9 @@ std::vector<ParticleRecord> readParticles(RecordReader& reader, const Header& he
     const Share wanted = overlap(chunk, share);
     const auto records =
         reader.read<ParticleRecord>(Content::Particles, first, chunk.count, wanted.count > 0);
-    for (std::int64_t id = wanted.first; id < wanted.end(); ++id) own.push_back(records[id - first]);
+    for (std::int64_t id = wanted.first; id < wanted.end(); ++id) {
+      if (own.emplace_back(records[id - first]).id != id) refuseDamaged();
+    }
   }
   return own;
 }
@@ -262,19 +268,25 @@ Header readHeader(RecordReader& reader) {
   Header header;
   try {
     std::istringstream archived(reader.read(Content::Header, 0));
-    boost::archive::binary_iarchive(archived) >> header;
+    CheckedArchive(archived) >> header;
   } catch (const boost::archive::archive_exception& error) {
     throw InputError(fmt::format("the fluid checkpoint is from an incompatible build: {}", error.what()));
   }
+  const std::size_t walls = header.wallVelocities.size();
+  const auto isCount = [](std::int64_t count) { return count >= 0 && count < std::int64_t{1} << 62; };
+  if (walls == 0 || header.wallForces.size() != walls || header.pendingWallShares.size() != walls ||
+      header.particleForces.size() != header.particles.size() || !isCount(header.steps) ||
+      !isCount(header.couplings))
+    refuseDamaged();
   return header;
 }
 
 template <class T>
 void loadFields(RecordReader& reader, const Header& header, FluidState<T>& state, bool apply) {
-  loadField<T>(reader, state, Content::Populations, d3q19::size,
+  loadField<T>(reader, header, state, Content::Populations, d3q19::size,
                apply ? std::optional(state.populations) : std::nullopt);
   forEachOptionalField(header, state, [&]<class V>(Content content, OptionalField<V>& field) {
-    loadField<V>(reader, state, content, field.components, apply ? field.handle : std::nullopt);
+    loadField<V>(reader, header, state, content, field.components, apply ? field.handle : std::nullopt);
   });
 }
 
@@ -367,6 +379,7 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
     particleCount = reader.version() == particlesInHeader
                         ? std::ssize(header.particles)
                         : reader.read<std::int64_t>(Content::ParticleCount, 0, 1)[0];
+    if (particleCount < 0 || particleCount > std::int64_t{1} << 40) refuseDamaged();
     if (particles == nullptr && particleCount > 0) {
       throw InputError(
           fmt::format("the checkpoint holds {} particles, but no set was given to take them", particleCount));

@@ -1,6 +1,7 @@
 // The material of a point, from a case file.
 #include <fmt/core.h>
 
+#include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/points/material_points.hpp"
 #include "io/aggregate.hpp"
 #include "io/phase_sections.hpp"
@@ -24,8 +25,7 @@ Texture pointTexture(const Case& problem, const Messages& messages) {
     }
     TextureOptions options = source.options;
     if (options.phase.empty() && !phase.texture.isGiven()) options.phase = phase.name;
-    const TextureFile file = readTexture(source.file, options);
-    file.requireLattice(phase.material.lattice);
+    const TextureFile file = detail::readTextureOf(phase.material.lattice, source.file, options);
     detail::requireFewGrains(file.texture.size());
     if (messages) messages(fmt::format("{}: {}", source.file.string(), file.describe()));
     return file.texture;

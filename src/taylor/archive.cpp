@@ -99,7 +99,9 @@ void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<S
   std::int64_t steps = 0;
   for (const LoadRecord& record : loads) {
     record.load.validate(elastic);
-    steps += std::max<std::int64_t>(record.stepsTaken, 0);
+    if (record.stepsTaken < 0 || record.stepsTaken > std::ssize(history))
+      throw InputError("the saved state is damaged");
+    steps += record.stepsTaken;
   }
   if (steps != std::ssize(history)) throw InputError("the saved state is damaged");
 }

@@ -1,11 +1,11 @@
 // What the integrators' saved states have in common. The order of the fields is the format.
 #pragma once
 
-#include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/vector.hpp>
 #include <boost/serialization/version.hpp>
 
+#include "core/checked_archive.hpp"
 #include "hpp/taylor/diffraction.hpp"
 #include "hpp/taylor/integrator.hpp"
 
@@ -38,7 +38,7 @@ void serialize(Archive& archive, StepResult& step, unsigned version) {
 namespace detail {
 
 using OutputArchive = boost::archive::binary_oarchive;
-using InputArchive = boost::archive::binary_iarchive;
+using InputArchive = CheckedArchive;
 
 /// Named facts that must be the same on restoring.
 using Identity = std::vector<std::pair<std::string, std::string>>;

@@ -280,6 +280,11 @@ void PoreFlow<T>::restore(std::istream& stream) {
   const auto triple = [&](int at) {
     return Vector3<double>{numbers.at(3 * at), numbers.at(3 * at + 1), numbers.at(3 * at + 2)};
   };
+  const auto isSide = [](double nodes) { return nodes >= 0 && nodes < 0x1p31 && nodes == std::floor(nodes); };
+  if (numbers.size() != 15 || !std::all_of(&numbers[3], &numbers[6], isSide) ||
+      std::max(numbers[3], 1.0) * std::max(numbers[4], 1.0) * std::max(numbers[5], 1.0) >
+          mostNodesPerCell * static_cast<double>(countOf(s.cells)))
+    throw InputError("the saved flow is damaged");
   s.sides = triple(0);
   const Cell nodes = cast<std::int64_t>(triple(1));
   s.lattice = {nodes, detail::shareOf(s.context, nodes[2])};

@@ -1,2 +1,3 @@
-test_programs += [[executable('test_properties', 'invariance.cpp', 'round_trips.cpp',
-  override_options: ['optimization=0'], dependencies: [test_support_dep, analysis_dep, case_dep]), ['host', 'device']]]
+test_programs += [[executable('test_properties', 'forged_states.cpp', 'invariance.cpp', 'round_trips.cpp',
+  override_options: ['optimization=0'], dependencies: [test_support_dep, analysis_dep, case_dep, zlib_dep]),
+  ['host', 'device']]]
