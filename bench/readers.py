@@ -149,13 +149,21 @@ READERS: dict[Callable[[int], list[str]], tuple[int, str]] = {
 
 
 def measure(hpp: str, arguments: list[str], saying: str) -> np.ndarray:
-    """Seconds and megabytes. A child's peak starts from its parent's, so a small shell stands between."""
-    script = '"$@" >&2 & wait; exec python3 -Sc "import resource as r; u = r.getrusage(r.RUSAGE_CHILDREN); '
-    script += 'print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1e3)"'
-    done = subprocess.run(["sh", "-c", script, "sh", hpp, *arguments], capture_output=True, text=True)
-    if saying not in done.stderr:
-        sys.exit(f"hpp {' '.join(arguments)} did not say {saying!r}:\n{done.stderr}")
-    return np.array(done.stdout.split(), float)
+    """Seconds and megabytes, the least of three. A child's peak starts from its parent's, so a small Python
+    stands between."""
+    script = (
+        "import os, sys; _, _, use = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); "
+        "print('\\n', use.ru_utime + use.ru_stime, use.ru_maxrss / 1e3)"
+    )
+    figures = []
+    for _ in range(3):
+        done = subprocess.run(
+            [sys.executable, "-Sc", script, hpp, *arguments], capture_output=True, text=True
+        )
+        if saying not in done.stdout + done.stderr:
+            sys.exit(f"hpp {' '.join(arguments)} did not say {saying!r}:\n{done.stderr}")
+        figures.append(np.array(done.stdout.split()[-2:], float))
+    return np.min(figures, axis=0)
 
 
 def main() -> None:

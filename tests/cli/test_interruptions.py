@@ -81,7 +81,8 @@ def test_a_full_disk_keeps_the_earlier_results(hpp, command):
     hpp(*COMMANDS[command], "-o", "out")
     before = hpp.snapshot("out")
     largest = max(map(len, before.values()))
-    for size in (0, random.Random(command).randrange(largest // 4, largest * 3 // 4)):
+    least = 1024  # LLVM's OpenMP cannot start with less.
+    for size in (least, random.Random(command).randrange(least, largest - 20)):
         assert "File too large" in hpp(*COMMANDS[command], "-o", "out", status=1, **disk_full_at(size))
         assert hpp.snapshot("out") == before
 
