@@ -16,8 +16,10 @@ void steps(benchmark::State& state, const char* device, PointLaw law) {
   const auto size = static_cast<std::size_t>(count);
   MaterialPoints points(context, {materialPreset("copper"), Texture::random(grains, 0), law}, count);
   std::vector<double> values;
-  for (std::int64_t point = 0; point < count; ++point) {
+#pragma omp parallel for
+  for (std::int64_t point = 0; point < count; ++point)
     points.setTexture(point, Texture::random(grains, point));
+  for (std::int64_t point = 0; point < count; ++point) {
     for (int at = 0; at < 8; ++at) values.push_back(1e-3 * randomOrientation(point, grains + at)[0]);
     values.push_back(-values[9 * point] - values[9 * point + 4]);
   }

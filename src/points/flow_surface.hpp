@@ -97,6 +97,7 @@ HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, con
     const double misfit = std::log(dot(u, gradient)) / 2;
     const Symmetric<double> relief = strain * product(point.stiffness, {u[0], u[1], u[2], u[3], u[4], 0});
     if (math::abs(misfit) < 1e-13) return {trial - relief, normalized(u), strain * hpp::norm(u)};
+    if (std::isnan(misfit)) break;
     // The secant stands in for the hardening's slope, which is small beside the elasticity's.
     const Deviator<double> growth =
         flowStress * (m + math::larger(1 - 1 / hardened, 0.0)) * gradient + deviatorOf(relief);

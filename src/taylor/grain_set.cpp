@@ -81,7 +81,9 @@ void GrainSet<T>::change(const LoadChange& change) {
     fillBytes(context_, grains_.at(Column::guess, 0), 0,
               (Column::end - Column::guess) * grains_.stride * sizeof(T));
   }
-  if (norm(Vector3<double>{change.turn[1], change.turn[2], change.turn[3]}) > 0) {
+  const bool turns = norm(Vector3<double>{change.turn[1], change.turn[2], change.turn[3]}) > 0;
+  if (turns && !change.sort) frameChange_ = cast<T>(change.turn);
+  if (turns && change.sort) {
     forEach(context_, share_.count,
             ChangeFrame<T>{grains_, zone_.view(), cast<T>(change.turn), exact_ && change.keepGuesses});
   }
@@ -126,10 +128,12 @@ template <class T>
 std::vector<Deviator<double>> GrainSet<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& load,
                                                    int steps, bool startsLoad, GrainRecord<T>* records) {
   if (share_.count > 0)
-    model.advance(grains_, blocks_,
-                  {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
-                   hardening_, zone_.view(), records},
-                  partials_.data());
+    model.advance(
+        grains_, blocks_,
+        {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
+         frameChange_.has_value(), frameChange_.value_or(Quaternion<T>{}), hardening_, zone_.view(), records},
+        partials_.data());
+  frameChange_.reset();
   std::vector<double> sums = sum_(partials_.data(), blocks_.count, steps * 5);
   reduceOverRanks(context_, sums);
   std::vector<Deviator<double>> means(steps);

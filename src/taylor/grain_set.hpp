@@ -45,6 +45,7 @@ class GrainSet {
   [[nodiscard]] std::int64_t size() const { return total_; }
   [[nodiscard]] const Share& share() const { return share_; }
 
+  /// An advance() that starts a load must come next.
   void change(const LoadChange& change);
 
   /// The mean stress after each of up to maxStepsPerPass steps, before the rate factor. `records`, on the
@@ -96,6 +97,7 @@ class GrainSet {
   Buffer<T> partials_;
   ColumnSums sum_;
   GrainArrays<T> grains_{};
+  std::optional<Quaternion<T>> frameChange_;  ///< Left for the next pass, which saves a trip through memory.
 };
 
 }  // namespace hpp::detail

@@ -42,6 +42,8 @@ struct DeviceKernels {
   static void respond(Stream stream, const ResponseBatch<T>& batch, const Responder& responder);
 };
 
+void fillTilesOnDevice(Stream stream, const TiledSeries<3, 9>& series);
+
 /// Stable sorts of the places 0 to count - 1 by the low `bits` of their keys. Each array has two halves of
 /// `count` values, and the keys are in the first. Returns the half of `places` that holds the order.
 const std::uint32_t* sortOnDevice(Stream stream, std::uint32_t* keys, std::uint32_t* places,

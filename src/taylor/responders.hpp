@@ -3,15 +3,10 @@
 #pragma once
 
 #include "hpp/crystal/rigid_flow.hpp"
-#include "hpp/spectral/terms.hpp"
+#include "hpp/spectral/detail/tiles.hpp"
+#include "taylor/table_node.hpp"
 
 namespace hpp::detail {
-
-/// The nine values of a response, padded so that a node is read in whole 16-byte loads.
-template <class T>
-struct alignas(16) TableNode {
-  Vector<T, 9> values;
-};
 
 template <class Real>
 HPP_HD CrystalResponse<Real> toResponse(const Vector<Real, 9>& v) {
@@ -33,8 +28,8 @@ struct OneLane {
     Vector<T, 9> sum;
     HPP_UNROLL
     for (int corner = 0; corner < 4; ++corner) {
-      const TableNode<T> node = nodes[static_cast<int>(places[corner])];
-      sum = corner == 0 ? weights[0] * node.values : sum + weights[corner] * node.values;
+      const Vector<T, 9> node = loadNode(nodes, static_cast<int>(places[corner]));
+      sum = corner == 0 ? weights[0] * node : sum + weights[corner] * node;
     }
     return sum;
   }
@@ -61,10 +56,16 @@ struct SeriesResponder {
 
   DatabaseLookup<T> lookup;
   SpectralUnifiedView<T, 3, 9> series;  ///< The database with theta folded in.
+  TiledSeries<3, 9> tiled{};            ///< The same, on a GPU in single precision.
 
   template <class Lanes, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
-    return toResponse(getIDFTReal(series, Lanes::locate(series.grid, lookup.angles(r))));
+    const auto point = Lanes::locate(series.grid, lookup.angles(r));
+    if constexpr (requires { Lanes::sumTogether(tiled, point); }) {
+      return toResponse(Lanes::sumTogether(tiled, point));
+    } else {
+      return toResponse(getIDFTReal(series, point));
+    }
   }
 };
 

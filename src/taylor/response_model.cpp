@@ -20,28 +20,40 @@ ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material&
   }
   if (!database) throw InputError(fmt::format("the {} evaluator needs a database", name(evaluator)));
   database->requireMaterial(material);
-  const FourierSeries<T>& pattern =
-      slicer_.emplace(cast<T>(unite<double>(database->contents().series))).at(0);
+  SeriesSlicer<T> slicer(cast<T>(unite<double>(database->contents().series)));
   if (evaluator == Evaluator::Table) {
-    table_.emplace(context, material.lattice, pattern);
+    table_.emplace(context, material.lattice, slicer);
   } else {
-    terms_ = {context.device, pattern.terms()};
+    terms_ = {context.device, slicer_.emplace(std::move(slicer)).at(0).terms()};
   }
 }
 
 template <class T>
 void ResponseModel<T>::setTheta(double theta) {
   if (std::exchange(theta_, theta) == theta) return;
-  if (!slicer_) {
+  if (table_) {
+    responder_ = table_->fill(theta);
+  } else if (slicer_) {
+    responder_ = upload(slicer_->at(theta));
+  } else {
     std::get<ExactResponder<T>>(responder_).stretching =
         cast<T>(Deviator<double>{std::sin(theta), -std::cos(theta)});
-  } else if (const FourierSeries<T>& series = slicer_->at(theta); table_) {
-    responder_ = table_->fill(series);
-  } else {
-    copyBytes(context_, terms_.data(), packTerms<SpectralDataUnifiedCUDA<T, 3, 9>>(series).data(),
-              terms_.bytes());
-    responder_ = SeriesResponder<T>{lookup_, {packGrid<3>(series), terms_.data(), terms_.size()}};
   }
+}
+
+template <class T>
+SeriesResponder<T> ResponseModel<T>::upload(const FourierSeries<T>& series) {
+  const auto terms = packTerms<SpectralDataUnifiedCUDA<T, 3, 9>>(series);
+  copyBytes(context_, terms_.data(), terms.data(), terms_.bytes());
+  SeriesResponder<T> responder{lookup_, {packGrid<3>(series), terms_.data(), terms_.size()}};
+  if constexpr (cudaBuilt && std::is_same_v<T, float>) {
+    if (context_.onGpu()) {
+      if (tiles_.size() == 0) tiles_ = {Device::Cuda, TermTile<3>::countFor(terms_.size())};
+      responder.tiled = {responder.series, tiles_.data(), tileUnits<3, 9>(terms)};
+      fillTilesOnDevice(context_.stream, responder.tiled);
+    }
+  }
+  return responder;
 }
 
 /// Calls launch(kernels, stream or thread count, responder) for the back end and evaluator in use.

@@ -26,6 +26,8 @@ class ResponseModel {
       std::span<const Quaternion<double>> orientations) const;
 
  private:
+  SeriesResponder<T> upload(const FourierSeries<T>& series);
+
   template <class Launch>
   void launch(const Launch& launch) const;
 
@@ -36,6 +38,7 @@ class ResponseModel {
   std::optional<SeriesSlicer<T>> slicer_;
   std::optional<ResponseTable<T>> table_;
   Buffer<SpectralDataUnifiedCUDA<T, 3, 9>> terms_;
+  Buffer<TermTile<3>> tiles_;
   std::variant<SeriesResponder<T>, TableResponder<T>, ExactResponder<T>> responder_;
 };
 

@@ -47,6 +47,8 @@ struct Pass {
   int substeps;     ///< In a step.
   int steps;
   bool startsLoad;
+  bool changesFrame;
+  Quaternion<T> frameChange;  ///< From the components that are stored to those of this load.
   VoceLaw<T> hardening;
   Zone<T> zone;
   GrainRecord<T>* records;  ///< [step][grain id], for a set of one chunk; may be null.
@@ -82,17 +84,34 @@ HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_
   HPP_UNROLL
   for (int i = 0; i < 3; ++i) {
     r[i] = load(Column::orientation + i);
-    lastTurn[i] = load(Column::lastTurn + i);
+    lastTurn[i] = pass.startsLoad ? math::constant<Real>(0) : load(Column::lastTurn + i);
   }
   if constexpr (Responder::usesGuess) {
     HPP_UNROLL
     for (int i = 0; i < 5; ++i) guess[i] = load(Column::guess + i);
   }
 
+  // The quaternion is r's, and stays finite where r does not.
+  const auto keepInZone = [&](const Quaternion<Real>& orientation) HPP_INLINE_LAMBDA {
+    const auto outside = pass.zone.isOutside(r);
+    if (!math::anyLane(outside)) return;
+    const auto choice = pass.zone.choose(orientation);
+    r = blend(outside, Zone<T>::moved(orientation, choice), r);
+    if constexpr (Responder::usesGuess) guess = blend(outside, Zone<T>::moved(guess, choice), guess);
+    Lanes::retag(pass.zone, grains.tags + grain, math::where(outside, choice.place, math::constant<Real>(0)));
+  };
+  if (pass.changesFrame) {
+    const Quaternion<Real> orientation = compose(cast<Real>(pass.frameChange), fromRodrigues(r));
+    r = toRodrigues(orientation);
+    keepInZone(orientation);
+  }
+
   enum class Stage { Opening, Midpoint, Running };
-  Stage stage = Stage::Opening;
   Real lastSlipRate = math::constant<Real>(0);
-  for (int step = 0, untilReport = pass.substeps;;) {
+  int step = 0;
+  int untilReport = pass.substeps;
+  // Evaluates the grain and moves it on. Returns false, without the move, after the last report.
+  const auto take = [&](Stage stage, bool toMidpoint) HPP_INLINE_LAMBDA {
     Deviator<Real> nextGuess = guess;
     const CrystalResponse<Real> response = responder.template respond<Lanes>(r, nextGuess);
     const Vector3<Real> turn = cast<Real>(pass.turn) - Real(pass.strain) * response.spin;
@@ -100,27 +119,33 @@ HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_
       slip += Real(pass.strain / 2) * (lastSlipRate + response.slip);
       if (--untilReport == 0) {
         lanes.report(step, pass.hardening.resistance(slip) * response.stress, r);
-        if (++step == pass.steps) break;
+        if (++step == pass.steps) return false;
         untilReport = pass.substeps;
       }
     }
-    const bool toMidpoint = stage == Stage::Opening && pass.startsLoad;
     const T present = toMidpoint ? T(0.5) : stage == Stage::Midpoint ? T(1) : T(1.5);
     r = turned(r, Real(present) * turn - Real(toMidpoint ? T(0) : T(0.5)) * lastTurn);
     if (stage != Stage::Midpoint) {
       lastTurn = turn;
       lastSlipRate = response.slip;
     }
-    stage = toMidpoint ? Stage::Midpoint : Stage::Running;
     guess = nextGuess;
+    keepInZone(fromRodrigues(r));
+    return true;
+  };
 
-    if (const auto outside = pass.zone.isOutside(r); math::anyLane(outside)) {
-      const auto choice = pass.zone.choose(fromRodrigues(r));
-      r = blend(outside, Zone<T>::moved(fromRodrigues(r), choice), r);
-      if constexpr (Responder::usesGuess) guess = blend(outside, Zone<T>::moved(guess, choice), guess);
-      Lanes::retag(pass.zone, grains.tags + grain,
-                   math::where(outside, choice.place, math::constant<Real>(0)));
+  Stage stage = Stage::Opening;
+  bool toMidpoint = pass.startsLoad;
+  if constexpr (std::is_same_v<Responder, TableResponder<T>>) {
+    // These two need no stress, and at call sites of their own they do not read it.
+    if (toMidpoint) {
+      take(Stage::Opening, true);
+      take(Stage::Midpoint, false);
+      stage = Stage::Running;
     }
+    while (take(stage == Stage::Opening ? Stage::Opening : Stage::Running, false)) stage = Stage::Running;
+  } else {
+    for (; take(stage, toMidpoint); toMidpoint = false) stage = toMidpoint ? Stage::Midpoint : Stage::Running;
   }
 
   store(Column::slip, slip);

@@ -1,5 +1,7 @@
 #include "taylor/table.hpp"
 
+#include <numeric>
+
 #include "core/for_each.hpp"
 #include "taylor/zone.hpp"
 
@@ -20,27 +22,23 @@ std::vector<std::int64_t> splineShape(const std::vector<SpectralAxis>& axes) {
 
 template <class T>
 ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice,
-                                const FourierSeries<T>& pattern, const TableLayout& layout)
+                                const SeriesSlicer<T>& database, const TableLayout& layout)
     : context_(context),
-      shape_(splineShape(pattern.axes)),
-      expander_(context, pattern, shape_),
-      spline_(context.device, shape_[0] * shape_[1] * shape_[2]) {
-  for (std::int64_t term = 0; term < pattern.terms(); ++term) {
-    double gain = 1;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double half = pi * pattern.wave(term)[axis] / static_cast<double>(shape_[axis]);
-      if (half != 0) gain *= std::pow(half / std::sin(half), 4);
-    }
-    gains_.push_back(static_cast<T>(gain));
-  }
+      thetaAxis_(database.whole_.axes.back()),
+      shape_(splineShape(database.slice_.axes)),
+      expander_(context, database.slice_, shape_),
+      spline_(context.device, shape_[0] * shape_[1] * shape_[2]),
+      slices_(layout.slices) {
+  planFold(database);
   for (int axis = 0; axis < 3; ++axis) {
     resample_.splineShape[axis] = static_cast<int>(shape_[axis]);
     resample_.nodesPerRadian[axis] =
-        static_cast<T>(static_cast<double>(shape_[axis]) / pattern.axes[axis].period);
+        static_cast<T>(static_cast<double>(shape_[axis]) / database.slice_.axes[axis].period);
     resample_.centre[axis] = static_cast<int>(std::ceil(zoneLimits(lattice)[axis] * layout.nodesPerUnit));
     nodesPerSlice_ *= 2 * resample_.centre[axis] + 1;
   }
-  table_ = {context.device, nodesPerSlice_ * layout.slices};
+  table_ = {context.device, storageForNodes<T>(context.device, nodesPerSlice_ * slices_)};
+  resample_.table = table_.data();
   resample_.lookups = {{DatabaseLookup<T>::of(lattice), {{0, 1, 0}}, {{0, 0, 0}}}};
   resample_.lookupCount = layout.averaged && lattice != Lattice::Hcp ? 3 : 1;
   resample_.nodesPerUnit = static_cast<T>(layout.nodesPerUnit);
@@ -48,17 +46,64 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
 }
 
 template <class T>
-TableResponder<T> ResponseTable<T>::fill(const FourierSeries<T>& series, int slice) {
-  std::vector<std::complex<T>> coefficients = series.coefficients;
-  for (std::size_t at = 0; at < coefficients.size(); ++at) coefficients[at] *= gains_[at / 9];
-  const Buffer<T>& values = expander_.expand(coefficients);
+void ResponseTable<T>::planFold(const SeriesSlicer<T>& database) {
+  const FourierSeries<T>& whole = database.whole_;
+  const FourierSeries<T>& slice = database.slice_;
+  std::vector<T> gains;
+  for (std::int64_t term = 0; term < slice.terms(); ++term) {
+    double gain = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double half = pi * slice.wave(term)[axis] / static_cast<double>(shape_[axis]);
+      if (half != 0) gain *= std::pow(half / std::sin(half), 4);
+    }
+    gains.push_back(static_cast<T>(gain));
+  }
+
+  const auto placeOf = [&](std::int64_t term) {
+    return std::max(database.targets_[term], ~database.targets_[term]);
+  };
+  std::vector<std::int32_t> starts(slice.terms() + 1);
+  for (std::int64_t term = 0; term < whole.terms(); ++term) ++starts[placeOf(term)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<FoldMember> members(whole.terms());
+  std::vector<Vector<T, 2>> coefficients(whole.coefficients.size());
+  // Each run fills from its end, so that the smallest members are added first.
+  for (std::int64_t term = 0; term < whole.terms(); ++term) {
+    const std::int64_t at = --starts[placeOf(term)];
+    members[at] = {whole.wave(term).back() + thetaAxis_.points / 2, database.targets_[term] < 0 ? -1 : 1};
+    for (int function = 0; function < 9; ++function) {
+      const std::complex<T> value = whole.coefficients[term * 9 + function];
+      coefficients[at * 9 + function] = {value.real(), value.imag()};
+    }
+  }
+  gains_ = {context_, gains};
+  starts_ = {context_, starts};
+  members_ = {context_, members};
+  coefficients_ = {context_, coefficients};
+  phases_ = {context_.device, thetaAxis_.points / 2 * 2 + 1};
+  folded_ = {context_.device, slice.terms() * 9};
+}
+
+template <class T>
+TableResponder<T> ResponseTable<T>::fill(double theta, int slice) {
+  std::vector<Vector<T, 2>> phases;
+  for (int k = -thetaAxis_.points / 2; k <= thetaAxis_.points / 2; ++k) {
+    const double angle = 2 * pi * k * theta / thetaAxis_.period;
+    phases.push_back(cast<T>(Vector<double, 2>{std::cos(angle), std::sin(angle)}));
+  }
+  copyBytes(context_, phases_.data(), phases.data(), phases_.bytes());
+  forEach(context_, folded_.size(),
+          FoldTheta<T>{starts_.data(), members_.data(), coefficients_.data(), phases_.data(), gains_.data(),
+                       folded_.data()});
+  const Buffer<T>& values = expander_.expand(
+      {reinterpret_cast<const std::complex<T>*>(folded_.data()), static_cast<std::size_t>(folded_.size())});
   forEach(context_, spline_.size(), InterleaveNodes<T>{values.data(), spline_.size(), spline_.data()});
-  resample_.table = table_.data() + slice * nodesPerSlice_;
+  resample_.firstNode = slice * nodesPerSlice_;
   forEach(context_, nodesPerSlice_, resample_);
   const Vector3<int>& centre = resample_.centre;
   const Vector3<int> strides{(2 * centre[1] + 1) * (2 * centre[2] + 1), 2 * centre[2] + 1, 1};
   return {table_.data(), resample_.nodesPerUnit, cast<T>(centre), cast<T>(strides),
-          static_cast<T>(table_.size() - 1 - strides[0] - strides[1] - strides[2])};
+          static_cast<T>(nodesPerSlice_ * slices_ - 1 - strides[0] - strides[1] - strides[2])};
 }
 
 template class ResponseTable<float>;

@@ -6,6 +6,7 @@
 
 #include "hpp/spectral/expansion.hpp"
 #include "taylor/responders.hpp"
+#include "taylor/theta_fold.hpp"
 
 namespace hpp::detail {
 
@@ -33,6 +34,7 @@ struct ResampleTable {
   Vector3<T> nodesPerRadian;
   Vector3<int> centre;
   TableNode<T>* table;
+  std::int64_t firstNode;
 
   HPP_HD void operator()(std::int64_t index) const {
     Vector3<T> r;
@@ -42,7 +44,7 @@ struct ResampleTable {
     }
     TableNode<T> sum{};
     for (int at = 0; at < lookupCount; ++at) sum.values = sum.values + splineAt(lookups[at].angles(r));
-    table[index] = {T(1) / T(lookupCount) * sum.values};
+    storeNode(table, firstNode + index, T(1) / T(lookupCount) * sum.values);
   }
 
   HPP_HD Vector<T, 9> splineAt(const EulerAngles<T>& angles) const {
@@ -89,11 +91,10 @@ struct TableLayout {
 template <class T>
 class ResponseTable {
  public:
-  /// Plans for series with the waves of `pattern`.
-  ResponseTable(const ExecutionContext& context, Lattice lattice, const FourierSeries<T>& pattern,
+  ResponseTable(const ExecutionContext& context, Lattice lattice, const SeriesSlicer<T>& database,
                 const TableLayout& layout = {});
 
-  TableResponder<T> fill(const FourierSeries<T>& series, int slice = 0);
+  TableResponder<T> fill(double theta, int slice = 0);
 
   [[nodiscard]] std::int64_t nodesPerSlice() const { return nodesPerSlice_; }
 
@@ -101,13 +102,22 @@ class ResponseTable {
   Buffer<TableNode<T>> release() { return std::move(table_); }
 
  private:
+  void planFold(const SeriesSlicer<T>& database);
+
   ExecutionContext context_;
+  SpectralAxis thetaAxis_;
   std::vector<std::int64_t> shape_;
   SeriesExpander<T> expander_;
-  std::vector<T> gains_;
+  Buffer<std::int32_t> starts_;
+  Buffer<FoldMember> members_;
+  Buffer<Vector<T, 2>> coefficients_;
+  Buffer<Vector<T, 2>> phases_;
+  Buffer<T> gains_;
+  Buffer<Vector<T, 2>> folded_;
   Buffer<TableNode<T>> spline_;
   Buffer<TableNode<T>> table_;
   std::int64_t nodesPerSlice_ = 1;
+  int slices_;
   ResampleTable<T> resample_{};
 };
 

@@ -30,11 +30,10 @@ template <class T>
 TableReader<T> fillThetaTables(const ExecutionContext& context, Lattice lattice,
                                const FourierSeries<T>& series, Buffer<TableNode<T>>& nodes) {
   constexpr int slices = TableReader<T>::slices;
-  SeriesSlicer<T> slicer(sharpened(series, pi / 3 / (slices - 1)));
-  ResponseTable<T> table(context, lattice, slicer.at(0), {nodesPerUnit, slices, true});
+  ResponseTable<T> table(context, lattice, SeriesSlicer<T>(sharpened(series, pi / 3 / (slices - 1))),
+                         {nodesPerUnit, slices, true});
   TableResponder<T> tables{};
-  for (int slice = 0; slice < slices; ++slice)
-    tables = table.fill(slicer.at(slice * pi / 3 / (slices - 1)), slice);
+  for (int slice = 0; slice < slices; ++slice) tables = table.fill(slice * pi / 3 / (slices - 1), slice);
   context.synchronize();
   nodes = table.release();
   return {tables, static_cast<T>(table.nodesPerSlice())};

@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "hpp/spectral/database_cuda.cuh"
+#include "hpp/spectral/tensor_cores.cuh"
 #include "spectral/fixtures.hpp"
 
 using namespace hpp;
@@ -87,6 +87,30 @@ TEST_CASE_TEMPLATE("GET_IDFT_REAL equals the direct sum", S, HPP_SPECTRAL_SHAPES
     CHECK(wrong == 0);
   }
   HPP_CHECK_CUDA(cudaStreamDestroy(context.stream));
+}
+
+TEST_CASE_TEMPLATE("tensor cores give the direct sum, at any scale of the data", S, test::Shape<float, 1, 1>,
+                   test::Shape<float, 3, 16>, test::Shape<float, 4, 9>) {
+  constexpr int P = S::P;
+  const ExecutionContext context = test::context();
+  for (const float scale : {1e-12F, 1.0F, 3e9F}) {
+    auto samples = S::noise(S::nodes(1).size() * P);
+    for (float& sample : samples) sample *= scale;
+    const auto host = SpectralDatabaseUnified<float, S::N, P>::build(context, S::axes(1), samples);
+    auto positions = S::positions(163);
+    positions.back()[0] = NAN;
+    const Buffer<Vector<float, S::N>> input(context, positions);
+    Buffer<float> output(Device::Cuda, input.size() * P);
+    SpectralDatabaseTensorCUDA<S::N, P>(host).getIDFTReal(input.data(), input.size(), output.data());
+    const std::vector<float> values = output.toHost(context);
+    int wrong = 0;
+    for (std::size_t at = 0; at + P < values.size(); ++at) {
+      const double expected = test::directSum(host.contents().series[0], at % P, positions[at / P]);
+      wrong += !(std::abs(values[at] - expected) < S::tolerance * scale);
+    }
+    CHECK(wrong == 0);
+    CHECK(std::isnan(values.back()));
+  }
 }
 
 TEST_CASE_TEMPLATE(

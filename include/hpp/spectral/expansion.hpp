@@ -6,6 +6,10 @@
 #include "hpp/spectral/series.hpp"
 
 namespace hpp {
+namespace detail {
+template <class T>
+class ResponseTable;
+}
 
 /// Fixes the last coordinate of a series, which leaves one of lower rank and usually far fewer terms.
 template <class T>
@@ -17,6 +21,8 @@ class SeriesSlicer {
   const FourierSeries<T>& at(double lastCoordinate);
 
  private:
+  friend class detail::ResponseTable<T>;  ///< It slices on the device.
+
   FourierSeries<T> whole_;
   FourierSeries<T> slice_;
   std::vector<std::int64_t> targets_;  ///< Each term's place in the slice; ~place if it is conjugated there.

@@ -49,6 +49,24 @@ struct WarpPass {
   }
 };
 
+/// Has no answer, so an update that asks it fails.
+struct NoGrains {
+  static constexpr bool elastic = false;
+  __device__ static bool leads() { return true; }
+  __device__ GrainMeans operator()(std::int64_t /*point*/, const GrainStep& /*step*/,
+                                   bool /*commits*/) const {
+    return {filled<double, 6>(NAN), NAN, NAN};
+  }
+};
+
+/// Most updates of rigid grains need only the flow surface, which is work for one thread rather than a warp.
+struct UpdateFromSurface {
+  PointConstants constants;
+  PointBatch batch;
+
+  __device__ void operator()(std::int64_t point) const { updatePoint(NoGrains(), constants, batch, point); }
+};
+
 /// Two kernels, so that the commit, which has most of the work, does not carry the update's registers.
 template <PointTask Task, class Grains>
 struct RunPoint {
@@ -59,7 +77,9 @@ struct RunPoint {
   __device__ void operator()(std::int64_t thread) const {
     const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
     if constexpr (Task == PointTask::Update) {
-      updatePoint(pass, constants, batch, thread / teamLanes);
+      const bool done = !Grains::elastic && batch.status[thread / teamLanes] != PointStatus::NotConverged;
+      __syncwarp();  // The first lane will overwrite the status.
+      if (!done) updatePoint(pass, constants, batch, thread / teamLanes);
     } else {
       commitPoint(pass, constants, batch, thread / teamLanes);
     }
@@ -73,6 +93,7 @@ void runOnDevice(Stream stream, PointTask task, const Grains& grains, const Poin
                  const PointBatch& batch) {
   const std::int64_t threads = batch.count * teamLanes;
   if (task == PointTask::Update) {
+    if constexpr (!Grains::elastic) forEachOnDevice(stream, batch.count, UpdateFromSurface{constants, batch});
     forEachOnDevice(stream, threads, RunPoint<PointTask::Update, Grains>{grains, constants, batch});
   } else {
     forEachOnDevice(stream, threads, RunPoint<PointTask::Commit, Grains>{grains, constants, batch});

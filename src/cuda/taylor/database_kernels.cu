@@ -2,6 +2,8 @@
 
 namespace hpp::detail {
 
+void fillTilesOnDevice(Stream stream, const TiledSeries<3, 9>& series) { fillTiles(stream, series); }
+
 template struct DeviceKernels<SeriesResponder<float>>;
 template struct DeviceKernels<SeriesResponder<double>>;
 template struct DeviceKernels<TableResponder<float>>;

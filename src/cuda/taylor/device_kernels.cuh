@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/core/for_each.cuh"
+#include "hpp/spectral/detail/tiles.cuh"
 #include "taylor/kernels.hpp"
 
 namespace hpp::detail {
@@ -22,6 +23,12 @@ struct ThreadLanes : OneLane<T> {
 
   __device__ static void retag(const Zone<T>& zone, std::uint32_t* tag, T place) {
     *tag = zone.retagged(*tag, static_cast<int>(place));
+  }
+
+  /// Padding keeps every lane of a warp at work, as this needs.
+  __device__ static Vector<float, 9> sumTogether(const TiledSeries<3, 9>& series,
+                                                 const SpectralPoint<float, 3>& point) {
+    return sumByWarp(series, point);
   }
 
   /// Sums five values over the warp in eight shuffles: each exchange also halves what a lane carries.

@@ -13,6 +13,7 @@ HPP_DEVICE_LOOPS(Gather);
 HPP_DEVICE_LOOPS(ExportGrains);
 HPP_DEVICE_LOOPS(SumRows);
 HPP_DEVICE_LOOPS(CompareTwins);
+HPP_DEVICE_LOOPS(FoldTheta);
 HPP_DEVICE_LOOPS(InterleaveNodes);
 HPP_DEVICE_LOOPS(ResampleTable);
 HPP_DEVICE_LOOP(Gather<std::uint32_t>);
