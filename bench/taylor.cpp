@@ -37,6 +37,11 @@ void rollCopper(TaylorIntegrator& integrator, bool changingLoad) {
 void stepLoop(benchmark::State& state, const ExecutionContext& context, const Problem& problem) {
   const Phase phase{materialPreset("copper"), Texture::random(problem.grains, 1), 1,
                     copperDatabase().truncated(problem.terms)};
+  try {
+    TaylorOptions{problem.evaluator}.requireMemory(context, phase.texture);
+  } catch (const InputError& error) {
+    return state.SkipWithError(error.what());
+  }
   double total = 0;
   resetPeakMemory(context.device);
   while (state.KeepRunning()) {
@@ -98,6 +103,7 @@ void addAll() {
   addLoop("gpu", gpu, {Evaluator::Table, 1 << 20});
   addLoop("gpu", gpu, {Evaluator::Table, 1 << 26});
   addLoop("gpu", gpu, {.evaluator = Evaluator::Table, .grains = 1 << 26, .changingLoad = true});
+  addLoop("gpu", gpu, {Evaluator::Table, 2'200'000'000});
   addLoop("gpu", gpu, {Evaluator::Exact, 1 << 26});
   addLoop("gpu", gpu, {Evaluator::Series, 1 << 22, 8192});
   add("gpu/build", buildDatabase, gpu);

@@ -45,6 +45,8 @@ struct RigidGrains {
     Real slipFactor = zero;
     for (; team.hasGrains(); team.next()) {
       const Quaternion<Real> orientation = readGrain<4>(team, GrainRow::orientation);
+      const Real slipBefore = team.read(GrainRow::slip);
+      const Real weight = team.weight();
       CrystalResponse<Real> response;
       if constexpr (Law::usesGuess) {
         Deviator<Real> guess = readGrain<5>(team, GrainRow::guess);
@@ -53,8 +55,7 @@ struct RigidGrains {
       } else {
         response = law.template respond<typename Team::Lanes>(orientation, principal);
       }
-      const Real weight = team.weight();
-      const Real slip = team.read(GrainRow::slip) + strain * response.slip;
+      const Real slip = slipBefore + strain * response.slip;
       stress = stress + weight * hardening.resistance(slip) * response.stress;
       meanSlip += weight * slip;
       slipFactor += weight * response.slip;
@@ -62,9 +63,8 @@ struct RigidGrains {
       const Vector3<Real> half = math::constant<Real>(-0.5) * strain * response.spin;
       const Quaternion<Real> change =
           compose({math::constant<Real>(-0.5) * dot(half, half), half[0], half[1], half[2]}, orientation);
-      HPP_UNROLL
-      for (int i = 0; i < 4; ++i) team.add(GrainRow::orientation + i, change[i]);
-      team.add(GrainRow::slip, strain * response.slip);
+      static_assert(GrainRow::slip == GrainRow::orientation + 4);
+      team.add(GrainRow::orientation, {change[0], change[1], change[2], change[3], strain * response.slip});
     }
     GrainMeans means{{}, team.total(meanSlip), team.total(slipFactor)};
     for (int i = 0; i < 5; ++i) means.stress[i] = team.total(stress[i]);

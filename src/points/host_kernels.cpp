@@ -33,7 +33,11 @@ struct BatchTeam {
   [[nodiscard]] HPP_HD Real read(int row) const { return narrowed(load(row, first[row * count + left - 1])); }
   [[nodiscard]] HPP_HD Real weight() const { return narrowed(load(GrainRow::weight, 0)); }
   HPP_HD void write(int row, Real value) const { store(row, widened(value)); }
-  HPP_HD void add(int row, Real value) const { store(row, load(row, 0) + widened(value)); }
+
+  HPP_HD void add(int firstRow, const Vector<Real, 5>& values) const {
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) store(firstRow + i, load(firstRow + i, 0) + widened(values[i]));
+  }
 
   HPP_HD static double total(Real value) {
     const Doubles lanes = widened(value);

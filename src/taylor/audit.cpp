@@ -58,6 +58,7 @@ void Audit<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& load,
     std::vector<double> sums =
         sum_(reinterpret_cast<const double*>(partials_.data()), runs, count * sumsPerStep);
     reduceOverRanks(context_, sums);
+    requireSolved<T>(sums);
     auto next = sums.begin();
     for (PhaseStep& step : steps.first(count)) {
       for (double& value : step.correction.values) value = *next++;

@@ -23,7 +23,7 @@ using TwinSums = Vector<double, 5 + 15 + 2>;
 
 template <class T>
 struct CompareTwins {
-  static constexpr std::int64_t grainsPerSum = 16;
+  static constexpr std::int64_t grainsPerSum = 8;
 
   /// A rank with no grains still has a run, of zeros.
   static std::int64_t runsOf(std::int64_t grains) {

@@ -1,6 +1,8 @@
 // The grains of one phase under one evaluator. Each rank holds a run of their ids on its device.
 #pragma once
 
+#include <algorithm>
+
 #include "core/ranks.hpp"
 #include "hpp/texture/pole_figure.hpp"
 #include "taylor/column_sums.hpp"
@@ -14,6 +16,7 @@ struct PrincipalLoad {
   Vector3<double> turn{};  ///< The imposed spin over a substep.
   double strain = 0;       ///< |D| over a substep.
   int substeps = 1;
+  bool hasOneStep = false;
 };
 
 /// What to do to the grains before a load's first step.
@@ -32,6 +35,14 @@ struct GrainChunk {
   std::vector<std::uint32_t> order;    ///< The order of summation, which matters only to the last bit.
 };
 
+/// A failed solve leaves NaN in every sum that it enters.
+template <class T>
+void requireSolved(std::span<const double> sums) {
+  if (std::ranges::all_of(sums, [](double sum) { return std::isfinite(sum); })) return;
+  throw NotConverged(sizeof(T) == 4 ? "a grain's stress did not converge; try precision = \"double\""
+                                    : "a grain's stress did not converge");
+}
+
 template <class T>
 class GrainSet {
  public:
@@ -48,10 +59,12 @@ class GrainSet {
   /// An advance() that starts a load must come next.
   void change(const LoadChange& change);
 
-  /// The mean stress after each of up to maxStepsPerPass steps, before the rate factor. `records`, on the
-  /// device, may be null. Throws Error if a solve fails.
-  std::vector<Deviator<double>> advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps,
-                                        bool startsLoad, GrainRecord<T>* records = nullptr);
+  /// Queues up to maxStepsPerPass steps. `records`, on the device, may be null.
+  void advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps, bool startsLoad,
+               GrainRecord<T>* records = nullptr);
+
+  /// After each of those steps, before the rate factor. Throws NotConverged if a solve failed.
+  std::vector<Deviator<double>> meanStresses(int steps);
 
   [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
                                                              std::int64_t first, std::int64_t count) const;

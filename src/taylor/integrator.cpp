@@ -14,8 +14,8 @@ using detail::PhaseStep;
 using detail::stepTime;
 using detail::substepsOf;
 
-/// A sort costs about as much as this many substeps save.
-constexpr std::int64_t substepsPerSort = 32;
+/// A sort costs about four substeps, and neighbours drift apart only slowly.
+constexpr std::int64_t substepsPerSort = 128;
 
 constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
 
@@ -120,14 +120,15 @@ void TaylorIntegrator::State::rotate(const Vector3<double>& turn) {
 }
 
 void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, double time, int substeps,
-                                     bool startsLoad, std::span<StepResult> results) {
+                                     Leg leg, std::span<StepResult> results) {
+  const bool startsLoad = leg != Leg::Continuing;
   const PrincipalStretching stretching = principalStretching(toDeviator(velocityGradient));
   if (startsLoad) changeLoad(stretching, normalized(toDeviator(velocityGradient)));
   const double substepTime = time / substeps;
   const detail::PrincipalLoad principal{
       stretching.theta,
       substepTime * product(rotationMatrix(conjugate(frame)), axialVector(velocityGradient)),
-      substepTime * stretching.rate, substeps};
+      substepTime * stretching.rate, substeps, leg == Leg::Whole};
   const auto count = static_cast<int>(results.size());
   substepsUntilSort -= std::int64_t{substeps} * count;
 
@@ -137,8 +138,9 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
     std::vector<PhaseStep> steps(count);
     const auto advancePhase = [&](auto& solver) {
       solver.model.setTheta(stretching.theta);
-      const auto means = solver.grains.advance(solver.model, principal, count, startsLoad);
+      solver.grains.advance(solver.model, principal, count, startsLoad);
       if (solver.audit) solver.audit->advance(solver.model, principal, startsLoad, steps);
+      const auto means = solver.grains.meanStresses(count);
       for (int at = 0; at < count; ++at) {
         steps[at].stress = means[at];
         if (!solver.audit) steps[at].squaredStress = dot(means[at], means[at]);
@@ -182,7 +184,7 @@ detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& pr
     const detail::FlowState found =
         detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
           if (norm(stretching - known) > 1e-12 * norm(stretching))
-            deform(toMatrix(stretching), 0, 1, true, {&result, 1});
+            deform(toMatrix(stretching), 0, 1, Leg::Whole, {&result, 1});
           known = stretching;
           return result.stress;
         });
@@ -216,7 +218,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
       if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
         state.rotate(substep.time * axialVector(substep.velocityGradient));
       } else if (substep.time > 0) {
-        state.deform(substep.velocityGradient, substep.time, 1, true, {&result, 1});
+        state.deform(substep.velocityGradient, substep.time, 1, State::Leg::Whole, {&result, 1});
         known = toDeviator(substep.velocityGradient);
       }
       substep.settle(
@@ -229,10 +231,12 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   }
   const bool rigid = detail::isRigid(load.velocityGradient);
   while (steps > 0) {
-    std::vector<StepResult> results(std::min<std::int64_t>(steps, detail::maxStepsPerPass));
-    if (!rigid)
-      state.deform(load.velocityGradient, stepTime(load), substepsOf(load), loads_.back().stepsTaken == 0,
-                   results);
+    const State::Leg leg = loads_.back().stepsTaken > 0 ? State::Leg::Continuing
+                           : load.steps == 1            ? State::Leg::Whole
+                                                        : State::Leg::Starting;
+    std::vector<StepResult> results(
+        std::min<std::int64_t>(steps, leg == State::Leg::Whole ? 1 : detail::maxStepsPerPass));
+    if (!rigid) state.deform(load.velocityGradient, stepTime(load), substepsOf(load), leg, results);
     for (StepResult& result : results) {
       if (rigid) {
         state.rotate(stepTime(load) * axialVector(load.velocityGradient));

@@ -46,12 +46,15 @@ struct TaylorIntegrator::State {
   std::int64_t substepsUntilSort = 0;
   detail::MixedPath mixedPath = {};
 
+  /// Where steps lie in their load.
+  enum class Leg { Whole, Starting, Continuing };
+
   /// Moves the grains' stored components to the stretching's frame.
   void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction);
 
   /// Takes a step of `time` for each result, at a velocity gradient that is not rigid. With a time of 0 it
   /// only finds the stress.
-  void deform(const Matrix3<double>& velocityGradient, double time, int substeps, bool startsLoad,
+  void deform(const Matrix3<double>& velocityGradient, double time, int substeps, Leg leg,
               std::span<StepResult> results);
 
   void rotate(const Vector3<double>& turn);

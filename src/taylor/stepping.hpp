@@ -47,6 +47,7 @@ struct Pass {
   int substeps;     ///< In a step.
   int steps;
   bool startsLoad;
+  bool isWholeLoad;  ///< It has one substep in all, as in a history of L.
   bool changesFrame;
   Quaternion<T> frameChange;  ///< From the components that are stored to those of this load.
   VoceLaw<T> hardening;

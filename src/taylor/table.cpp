@@ -27,7 +27,7 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
       thetaAxis_(database.whole_.axes.back()),
       shape_(splineShape(database.slice_.axes)),
       expander_(context, database.slice_, shape_),
-      spline_(context.device, shape_[0] * shape_[1] * shape_[2]),
+      spline_(context.device, storageForNodes<T>(context.device, shape_[0] * shape_[1] * shape_[2])),
       slices_(layout.slices) {
   planFold(database);
   for (int axis = 0; axis < 3; ++axis) {
@@ -97,7 +97,8 @@ TableResponder<T> ResponseTable<T>::fill(double theta, int slice) {
                        folded_.data()});
   const Buffer<T>& values = expander_.expand(
       {reinterpret_cast<const std::complex<T>*>(folded_.data()), static_cast<std::size_t>(folded_.size())});
-  forEach(context_, spline_.size(), InterleaveNodes<T>{values.data(), spline_.size(), spline_.data()});
+  const std::int64_t nodes = values.size() / 9;
+  forEach(context_, nodes, InterleaveNodes<T>{values.data(), nodes, spline_.data()});
   resample_.firstNode = slice * nodesPerSlice_;
   forEach(context_, nodesPerSlice_, resample_);
   const Vector3<int>& centre = resample_.centre;

@@ -17,10 +17,9 @@ struct InterleaveNodes {
   TableNode<T>* nodes;
 
   HPP_HD void operator()(std::int64_t node) const {
-    TableNode<T> result{};
-    for (int function = 0; function < 9; ++function)
-      result.values[function] = values[function * count + node];
-    nodes[node] = result;
+    Vector<T, 9> result;
+    for (int function = 0; function < 9; ++function) result[function] = values[function * count + node];
+    storeNode(nodes, node, result);
   }
 };
 
@@ -42,9 +41,9 @@ struct ResampleTable {
     for (int axis = 2; axis >= 0; rest /= 2 * centre[axis--] + 1) {
       r[axis] = T(rest % (2 * centre[axis] + 1) - centre[axis]) / nodesPerUnit;
     }
-    TableNode<T> sum{};
-    for (int at = 0; at < lookupCount; ++at) sum.values = sum.values + splineAt(lookups[at].angles(r));
-    storeNode(table, firstNode + index, T(1) / T(lookupCount) * sum.values);
+    Vector<T, 9> sum{};
+    for (int at = 0; at < lookupCount; ++at) sum = sum + splineAt(lookups[at].angles(r));
+    storeNode(table, firstNode + index, T(1) / T(lookupCount) * sum);
   }
 
   HPP_HD Vector<T, 9> splineAt(const EulerAngles<T>& angles) const {
@@ -63,19 +62,18 @@ struct ResampleTable {
       HPP_UNROLL
       for (int i = 0; i < 4; ++i, ++place) places[axis][i] = place < size ? place : place - size;
     }
-    TableNode<T> sum{};
+    Vector<T, 9> sum{};
+    HPP_UNROLL
     for (int i = 0; i < 4; ++i) {
+      HPP_UNROLL
       for (int j = 0; j < 4; ++j) {
-        const TableNode<T>* row =
-            spline + (std::int64_t{places[0][i]} * splineShape[1] + places[1][j]) * splineShape[2];
+        const int row = (places[0][i] * splineShape[1] + places[1][j]) * splineShape[2];
         HPP_UNROLL
-        for (int k = 0; k < 4; ++k) {
-          const TableNode<T> node = row[places[2][k]];
-          sum.values = sum.values + weights[0][i] * weights[1][j] * weights[2][k] * node.values;
-        }
+        for (int k = 0; k < 4; ++k)
+          sum = sum + weights[0][i] * weights[1][j] * weights[2][k] * loadNode(spline, row + places[2][k]);
       }
     }
-    return sum.values;
+    return sum;
   }
 };
 

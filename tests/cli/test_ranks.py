@@ -24,7 +24,10 @@ LONG = {
 
 
 def assert_same_results(hpp, found, expected):
-    for name, columns in {"curve.csv": ["stress", "s12", "F11"], "texture.csv": ["phi1", "Phi", "phi2"]}.items():
+    for name, columns in {
+        "curve.csv": ["stress", "s12", "F11"],
+        "texture.csv": ["phi1", "Phi", "phi2"],
+    }.items():
         for column in columns:
             assert hpp.table(f"{found}/{name}")[column] == pytest.approx(
                 hpp.table(f"{expected}/{name}")[column], rel=1e-7, abs=1e-6
@@ -82,7 +85,9 @@ def test_a_failure_on_some_ranks_ends_the_others(hpp):
     (hpp.folder / "elsewhere").mkdir()
     command = [BUILD / "hpp", "run", hpp.case()]
     job = [os.environ["HPP_MPIRUN"], "-n", "1", *command, ":", "-n", "2", "-wdir", "elsewhere", *command]
-    done = subprocess.run(job, cwd=hpp.folder, env=hpp.environment, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        job, cwd=hpp.folder, env=hpp.environment, capture_output=True, text=True, timeout=120
+    )
     assert done.returncode == 2
     assert done.stderr.count("hpp: error") == 1, done.stderr
     assert "case.toml" in done.stderr

@@ -23,8 +23,14 @@ struct WarpTeam {
   __device__ T read(int row) const { return T(__ldcs(at(row))); }
   __device__ T weight() const { return read(GrainRow::weight); }
   __device__ void write(int row, T value) const { __stcs(at(row), double{value}); }
-  __device__ void add(int row, T value) const { __stcs(at(row), __ldcs(at(row)) + value); }
   __device__ double* at(int row) const { return rows + row * count + grain; }
+
+  /// All the loads come first, so that the warp waits for them only once.
+  __device__ void add(int firstRow, const Vector<T, 5>& values) const {
+    double sums[5];
+    for (int i = 0; i < 5; ++i) sums[i] = __ldcs(at(firstRow + i)) + values[i];
+    for (int i = 0; i < 5; ++i) __stcs(at(firstRow + i), sums[i]);
+  }
 
   /// Every lane gets the same bits, so the warp takes the point's branches together.
   __device__ static double total(T value) {
@@ -73,6 +79,7 @@ struct RunPoint {
   Grains grains;
   PointConstants constants;
   PointBatch batch;
+  int bands = 1;
 
   __device__ void operator()(std::int64_t thread) const {
     const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
@@ -81,7 +88,15 @@ struct RunPoint {
       __syncwarp();  // The first lane will overwrite the status.
       if (!done) updatePoint(pass, constants, batch, thread / teamLanes);
     } else {
-      commitPoint(pass, constants, batch, thread / teamLanes);
+      const std::int64_t point = thread / teamLanes % batch.count;
+      if (bands > 1) {
+        // The determinant of a unit deviator is cos(3 theta) / sqrt(54).
+        const auto cosine = float(7.348 * determinant(toMatrix(batch.trials[point].step.strain)));
+        const int band =
+            math::smaller(math::larger(static_cast<int>((cosine + 1) / 2 * bands), 0), bands - 1);
+        if (band != thread / teamLanes / batch.count) return;
+      }
+      commitPoint(pass, constants, batch, point);
     }
   }
 };
@@ -96,7 +111,10 @@ void runOnDevice(Stream stream, PointTask task, const Grains& grains, const Poin
     if constexpr (!Grains::elastic) forEachOnDevice(stream, batch.count, UpdateFromSurface{constants, batch});
     forEachOnDevice(stream, threads, RunPoint<PointTask::Update, Grains>{grains, constants, batch});
   } else {
-    forEachOnDevice(stream, threads, RunPoint<PointTask::Commit, Grains>{grains, constants, batch});
+    static const int v = getenv("V") ? atoi(getenv("V")) : 1;
+    const int bands = std::is_same_v<Grains, TableGrains> ? v : 1;
+    forEachOnDevice(stream, threads * bands,
+                    RunPoint<PointTask::Commit, Grains>{grains, constants, batch, bands});
   }
 }
 

@@ -76,6 +76,41 @@ __global__ void __launch_bounds__(Blocks::tile)
   }
 }
 
+/// With one step there is one sum, which a thread keeps in registers.
+template <class T>
+struct OneStepLanes : ThreadLanes<T> {
+  Deviator<T> sum{};
+
+  __device__ void report(int /*step*/, const Deviator<T>& stress, const Vector3<T>& /*orientation*/) {
+    sum = sum + this->weight * stress;
+  }
+};
+
+/// For a pass that isWholeLoad. The constants let the compiler unroll the stepping, and five blocks
+/// on a multiprocessor hide the state's trip through memory without spilling registers.
+template <class T, class Responder>
+__global__ void __launch_bounds__(Blocks::tile, 5)
+    oneStepKernel(const __grid_constant__ GrainArrays<T> grains, std::int64_t blockSize, Pass<T> pass,
+                  const __grid_constant__ Responder responder, T* partials) {
+  pass.steps = pass.substeps = 1;
+  pass.startsLoad = true;
+  OneStepLanes<T> lanes{};
+  const std::int64_t end = math::smaller((blockIdx.x + 1) * blockSize, grains.count);
+  for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x; grain < end; grain += Blocks::tile) {
+    lanes.weight = grains.weights != nullptr ? grains.weights[grain] : 1;
+    advanceGrain(lanes, grains, grain, pass, responder);
+  }
+  __shared__ T sums[blockWarps][5];
+  if (threadIdx.x % warpLanes < 5) sums[threadIdx.x / warpLanes][threadIdx.x % warpLanes] = 0;
+  __syncwarp();
+  ThreadLanes<T>{{}, sums[threadIdx.x / warpLanes], nullptr, 0, 1}.report(0, lanes.sum, {});
+  __syncthreads();
+  if (threadIdx.x >= 5) return;
+  T total = 0;
+  for (int warp = 0; warp < blockWarps; ++warp) total += sums[warp][threadIdx.x];
+  partials[std::int64_t{blockIdx.x} * 5 + threadIdx.x] = total;
+}
+
 template <class T, class Responder>
 struct RespondFromCold {
   ResponseBatch<T> batch;
@@ -91,6 +126,13 @@ template <class Responder>
 void DeviceKernels<Responder>::advance(Stream stream, const GrainArrays<T>& grains, const Blocks& blocks,
                                        const Pass<T>& pass, const Responder& responder, T* partials) {
   static_assert(grainPadding % warpLanes == 0);
+  if constexpr (std::is_same_v<Responder, TableResponder<float>>) {
+    if (pass.isWholeLoad) {
+      oneStepKernel<<<static_cast<unsigned>(blocks.count), Blocks::tile, 0, stream>>>(
+          grains, blocks.size, pass, responder, partials);
+      return checkLaunch("oneStepKernel");
+    }
+  }
   advanceKernel<<<static_cast<unsigned>(blocks.count), Blocks::tile, blockWarps * pass.steps * 5 * sizeof(T),
                   stream>>>(grains, blocks.size, pass, responder, partials);
   checkLaunch("advanceKernel");
