@@ -47,7 +47,11 @@ def measure(build: Path, program: str, names: str, repetitions: int = 1, threads
 
 
 def median(build: Path, program: str, names: str, counter: str, repetitions: int = 5) -> float:
-    return float(statistics.median(entry.get(counter, math.nan) for entry in measure(build, program, names, repetitions)))
+    return float(
+        statistics.median(
+            entry.get(counter, math.nan) for entry in measure(build, program, names, repetitions)
+        )
+    )
 
 
 def judged(
@@ -57,7 +61,12 @@ def judged(
     shown = value / float(f"1{scale}")
     met = shown <= target if most else shown >= target
     digits = f"{shown:,.0f}" if shown >= 1000 else f"{shown:#.3g}".rstrip(".")
-    return what, f"{digits}{scale} {unit}".strip(), f"{target:,}{scale}", "met" if met else "not run" if math.isnan(value) else "missed"
+    return (
+        what,
+        f"{digits}{scale} {unit}".strip(),
+        f"{target:,}{scale}",
+        "met" if met else "not run" if math.isnan(value) else "missed",
+    )
 
 
 def gpu_targets(build: Path) -> Iterator[Row]:

@@ -48,6 +48,8 @@ meson.override_dependency('hpp-points',
   declare_dependency(link_with: points_library, include_directories: public_inc))
 meson.override_dependency('hpp',
   declare_dependency(link_with: [whole_library, points_library], include_directories: public_inc))
+meson.override_dependency('hpp-mpi',
+  declare_dependency(link_with: [mpi_library, points_library], include_directories: public_inc))
 meson.override_find_program('hpp', hpp_command)
 
 install_subdir('../include/hpp', install_dir: get_option('includedir'), install_tag: 'devel',
@@ -58,6 +60,8 @@ pkgconfig.generate(points_library, name: 'hpp-points',
                    description: 'Crystal plasticity: databases, textures, polycrystals and material points')
 pkgconfig.generate(whole_library, name: 'hpp', requires: 'hpp-points = ' + meson.project_version(),
                    description: 'Crystal plasticity, with the voxel, Poisson and fluid solvers')
+pkgconfig.generate(mpi_library, name: 'hpp-mpi', requires: 'hpp-points = ' + meson.project_version(),
+                   description: 'Lets the solvers of hpp span the ranks of an MPI job')
 
 cmake_folder = get_option('libdir') / 'cmake/hpp'
 cmake_values = configuration_data({

@@ -11,6 +11,7 @@ with_ranks = mpi_dep.found() and mpirun.found()
 ranks_env = {'OMP_WAIT_POLICY': 'passive', 'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
              'OMPI_MCA_rmaps_base_oversubscribe': '1', 'OMPI_MCA_mpi_yield_when_idle': '1',
              'OMPI_MCA_orte_execute_quiet': '1'}
+command_env = ranks_env + {'HPP_BUILD': meson.project_build_root(), 'HPP_MPIRUN': with_ranks ? mpirun.full_path() : ''}
 
 # Each folder adds entries of the form [program, the doctest suites that it has]; see support/support.hpp.
 test_programs = []

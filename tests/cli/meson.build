@@ -13,7 +13,7 @@ if test_python.found()
                   'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'ranks', 'run', 'slabs', 'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
-      env: ranks_env + {'HPP_BUILD': meson.project_build_root(), 'HPP_MPIRUN': with_ranks ? mpirun.full_path() : ''},
+      env: command_env,
       depends: hpp_command, suite: 'cpu', timeout: 1800)
   endforeach
 endif

@@ -53,6 +53,20 @@ def test_a_meson_project_links_only_the_small_library(stage, tmp_path):
     libraries = run("ldd", "build/own_database", cwd=tmp_path)
     assert f"{stage}/" in libraries
     assert "libhpp.so" not in libraries
+    assert "libmpi" not in libraries
+
+
+@pytest.mark.skipif(not os.environ.get("HPP_MPIRUN"), reason="no MPI")
+def test_a_cmake_project_spans_ranks(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(ranks CXX)\nfind_package(hpp REQUIRED)\n"
+        f'add_executable(ranks "{ROOT}/examples/ranks.cpp")\ntarget_link_libraries(ranks hpp::mpi)\n'
+    )
+    run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    run("ninja", "-C", "build", cwd=tmp_path)
+    one, three = (run(os.environ["HPP_MPIRUN"], "-n", n, "build/ranks", cwd=tmp_path).split() for n in "13")
+    assert float(three[0]) == pytest.approx(float(one[0]), abs=0.011)
+    assert three[1:] == ["MPa"]
 
 
 def test_a_cmake_project_agrees_with_the_command(prefix, tmp_path):
