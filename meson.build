@@ -56,17 +56,28 @@ summary('MPI', mpi_dep.found(), bool_yn: true)
 
 # CPU kernels are compiled once for each entry and chosen at run time. The narrowest comes first, so that
 # the linker keeps its copy of any inline function that several of them emit.
-simd_variants = [['Scalar', ['-fno-tree-vectorize']], ['Baseline', []]]
+instruction_sets = [['Scalar', ['-fno-tree-vectorize']], ['Baseline', []]]
 if host_machine.cpu_family() == 'x86_64'
-  simd_variants += [['Avx2', ['-mavx2', '-mfma']],
-                    ['Avx512', ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma',
-                                # GCC 12 warns of its own _mm512_undefined intrinsics.
-                                '-Wno-uninitialized', '-Wno-maybe-uninitialized']]]
+  instruction_sets += [['Avx2', ['-mavx2', '-mfma']],
+                       ['Avx512', ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma',
+                                   # GCC 12 warns of its own _mm512_undefined intrinsics.
+                                   '-Wno-uninitialized', '-Wno-maybe-uninitialized']]]
 endif
 
 subdir('include/hpp/core')
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'src')
+
+# A library's suffix, and its settings.
+simd_variants = {}
+foreach entry : instruction_sets
+  simd_variants += {entry[0].to_lower(): {
+    'cpp_args': ['-DHPP_SIMD_VARIANT=' + entry[0], '-Wno-psabi'] + entry[1],
+    'override_options': ['optimization=2'],
+    'include_directories': private_inc,
+    'dependencies': [openmp_dep, xsimd_dep],
+  }}
+endforeach
 
 subdir('src/core')
 subdir('src/spectral')

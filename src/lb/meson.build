@@ -3,13 +3,8 @@ lb_libs = [static_library('hpp_lb',
   'permeability.cpp', 'pore_space.cpp', 'shared_particles.cpp', 'stream_sweep.cpp',
   include_directories: private_inc,
   dependencies: [field_dep, boost_dep, zlib_dep])]
-foreach variant : simd_variants
-  lb_libs += static_library('hpp_lb_' + variant[0].to_lower(), 'update_simd.cpp',
-    # GCC 12 warns about its own AVX-512 square root.
-    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], variant[1],
-               cpp.get_supported_arguments('-Wno-maybe-uninitialized')],
-    include_directories: private_inc,
-    dependencies: [xsimd_dep, openmp_dep])
+foreach suffix, settings : simd_variants
+  lb_libs += static_library('hpp_lb_' + suffix, 'update_simd.cpp', kwargs: settings + {'override_options': []})
 endforeach
 if with_cuda
   lb_libs += static_library('hpp_lb_cuda',

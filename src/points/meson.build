@@ -3,12 +3,9 @@ points_libs = [static_library('hpp_points',
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [io_dep, toml_dep])]
-foreach variant : simd_variants
-  points_libs += static_library('hpp_points_' + variant[0].to_lower(), 'host_kernels.cpp',
-    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [openmp_dep, xsimd_dep])
+foreach suffix, settings : simd_variants
+  points_libs += static_library('hpp_points_' + suffix, 'host_kernels.cpp',
+    kwargs: settings)
 endforeach
 if with_cuda
   points_libs += static_library('hpp_points_cuda', nvcc.process('../cuda/points/kernels.cu'))

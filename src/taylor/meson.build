@@ -8,12 +8,9 @@ taylor_libs = [static_library('hpp_taylor',
   'elastic/diffraction.cpp', 'elastic/integrator.cpp', 'elastic/path.cpp', 'elastic/points.cpp',
   include_directories: private_inc,
   dependencies: [spectral_dep, texture_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
-foreach variant : simd_variants
-  taylor_libs += static_library('hpp_taylor_' + variant[0].to_lower(), 'host_kernels.cpp', 'elastic/host_kernels.cpp',
-    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [openmp_dep, xsimd_dep])
+foreach suffix, settings : simd_variants
+  taylor_libs += static_library('hpp_taylor_' + suffix, 'host_kernels.cpp', 'elastic/host_kernels.cpp',
+    kwargs: settings)
 endforeach
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda',

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/constants.hpp"
 #include "core/for_each.hpp"
 #include "crystal/step_error.hpp"
 #include "taylor/elastic/newton.hpp"
@@ -10,8 +11,6 @@
 
 namespace hpp::detail {
 namespace {
-
-constexpr double gasConstant = 8.314462618;  // J/(mol K)
 
 /// The mean's conditions are few, and the curve shows their error directly, so they are held tighter.
 constexpr double meanWeight = 10;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/constants.hpp"
 #include "core/for_each.hpp"
 #include "hpp/poisson/stokes.hpp"
 #include "taylor/kinematics.hpp"
@@ -15,8 +16,6 @@
 
 namespace hpp {
 namespace {
-
-constexpr double gasConstant = 8.314462618;  // J/(mol K)
 
 /// A pore's stress at the mean rate, over the initial slip resistance: about 1% of the solid's stress.
 constexpr double poreStrength = 0.02;
@@ -228,7 +227,8 @@ Equilibrium VoxelMechanics<T>::solve(const Matrix3<double>& velocityGradient,
           VoceLaw<T>(s.material.hardening), static_cast<T>(rateFactor),
           static_cast<T>(poreStrength * rateFactor * s.material.hardening.initial),
           softens ? softening.rise : nullptr, static_cast<T>(softening.initial),
-          static_cast<T>(softens ? m * softening.activationEnergy / (gasConstant * softening.initial) : 0),
+          static_cast<T>(softens ? m * softening.activationEnergy / (detail::gasConstant * softening.initial)
+                                 : 0),
           s.orientation.data(), s.strength.data()});
 
   Equilibrium result;

@@ -2,6 +2,7 @@
 // are its lattice spin, slip rate and plastic power.
 #pragma once
 
+#include "core/constants.hpp"
 #include "hpp/core/rotation.hpp"
 #include "hpp/crystal/hardening.hpp"
 #include "voxel/array_loops.hpp"
@@ -70,10 +71,9 @@ struct FindVoxelRates {
   T* meanPower;
 
   HPP_HD void operator()(std::int64_t cell) const {
-    constexpr T pascalsPerMegapascal = 1e6;
     const Vector3<T> spin =
         meanSpin + meanRate * (readCell<3>(localSpin, count, cell) - readCell<3>(plastic, count, cell));
-    const T power = pascalsPerMegapascal * meanRate *
+    const T power = T(pascalsPerMegapascal) * meanRate *
                     dot(readCell<5>(stress, count, cell), readCell<5>(rate, count, cell));
     writeCell(rates, count, cell,
               Vector<T, 5>{spin[0], spin[1], spin[2], meanRate * plastic[3 * count + cell], power});

@@ -3,12 +3,9 @@ voxel_libs = [static_library('hpp_voxel',
   'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_archive.cpp', 'pore_flow.cpp', 'voxel_law.cpp',
   include_directories: private_inc,
   dependencies: [taylor_dep, poisson_dep, lb_dep, boost_dep, zlib_dep])]
-foreach variant : simd_variants
-  voxel_libs += static_library('hpp_voxel_' + variant[0].to_lower(), 'host_kernels.cpp',
-    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [openmp_dep, xsimd_dep])
+foreach suffix, settings : simd_variants
+  voxel_libs += static_library('hpp_voxel_' + suffix, 'host_kernels.cpp',
+    kwargs: settings)
 endforeach
 if with_cuda
   voxel_libs += static_library('hpp_voxel_cuda', nvcc.process('../cuda/voxel/law.cu', '../cuda/voxel/loops.cu'))

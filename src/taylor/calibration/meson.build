@@ -4,12 +4,9 @@ calibration_libs = [static_library('hpp_calibration',
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [taylor_dep, eigen_dep])]
-foreach variant : simd_variants
-  calibration_libs += static_library('hpp_calibration_' + variant[0].to_lower(), 'stress_sums.cpp',
-    cpp_args: ['-DHPP_SIMD_VARIANT=' + variant[0], '-Wno-psabi'] + variant[1],
-    override_options: ['optimization=2'],
-    include_directories: private_inc,
-    dependencies: [openmp_dep, xsimd_dep])
+foreach suffix, settings : simd_variants
+  calibration_libs += static_library('hpp_calibration_' + suffix, 'stress_sums.cpp',
+    kwargs: settings)
 endforeach
 if with_cuda
   calibration_libs += static_library('hpp_calibration_cuda', nvcc.process('../../cuda/taylor/stress_sums.cu'))

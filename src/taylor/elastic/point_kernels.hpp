@@ -2,6 +2,7 @@
 // writes a point's rows and its cell's components.
 #pragma once
 
+#include "core/constants.hpp"
 #include "hpp/core/context.hpp"
 #include "hpp/crystal/elastic_flow.hpp"
 
@@ -145,9 +146,8 @@ HPP_HD void updatePoint(const Access& access, const PointArrays<T>& arrays, cons
     writeRows<Access>(response, ResponseRow::stiffness, flow.stiffness(state.orientation, taken));
   if (step.field != nullptr)
     access.scatter(step.field, flattened(product(toMatrix(stress), transposed(inverse(gradient)))));
-  constexpr T pascalsPerMegapascal = 1e6;
   if (step.power != nullptr)
-    access.scatter(step.power, One{Real(pascalsPerMegapascal / step.time) * taken.work});
+    access.scatter(step.power, One{Real(T(pascalsPerMegapascal) / step.time) * taken.work});
 }
 
 /// Turns a change of F into the change of the first Piola stress, by the last update's stiffness.
