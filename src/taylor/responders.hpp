@@ -69,6 +69,12 @@ struct SeriesResponder {
   }
 };
 
+template <class Real>
+struct Simplex {
+  Vector<Real, 4> places;
+  Vector<Real, 4> weights;
+};
+
 /// A regular grid over the zone's box, read in the simplex of four nodes that holds the point.
 template <class T>
 struct TableResponder {
@@ -83,18 +89,19 @@ struct TableResponder {
 
   template <class Lanes, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
-    return toResponse(read<Lanes>(r, math::constant<Real>(0)));
+    const Simplex<Real> around = simplexOf(r, math::constant<Real>(0));
+    return toResponse(Lanes::interpolate(nodes, around.places, around.weights));
   }
 
-  /// `offset` is the first node of one of several tables that lie end to end.
-  template <class Lanes, class Real>
-  HPP_HD Vector<Real, 9> read(const Vector3<Real>& r, Real offset) const {
+  /// `slice` picks one of several tables whose nodes alternate.
+  template <class Real>
+  HPP_HD Simplex<Real> simplexOf(const Vector3<Real>& r, Real slice) const {
     const Real zero = math::constant<Real>(0);
     const Vector3<Real> step = cast<Real>(strides);
     const Vector3<Real> position = Real(nodesPerUnit) * r + cast<Real>(centre);
     const Vector3<Real> corner{math::floor(position[0]), math::floor(position[1]), math::floor(position[2])};
     const Vector3<Real> f = position - corner;
-    const Real cell = dot(corner, step) + offset;
+    const Real cell = dot(corner, step) + slice;
     // A NaN must reach the result, not the address.
     const Real first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
     const Real last = first + Real(strides[0] + strides[1] + strides[2]);
@@ -103,8 +110,8 @@ struct TableResponder {
     const Real middle = f[0] + f[1] + f[2] - high - low;
     const Real alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
     const Real alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
-    return Lanes::interpolate(nodes, {first, first + alongHigh, last - alongLow, last},
-                              {math::constant<Real>(1) - high, high - middle, middle - low, low});
+    return {{first, first + alongHigh, last - alongLow, last},
+            {math::constant<Real>(1) - high, high - middle, middle - low, low}};
   }
 };
 

@@ -71,22 +71,28 @@ struct SeriesReader {
   }
 };
 
-/// A table for each of `slices` thetas from 0 to pi / 3.
+/// A table for each of `slices` thetas from 0 to pi / 3. An orientation's nodes lie together, so that a
+/// read touches half as many cache lines.
 template <class T>
 struct TableReader {
   using Scalar = T;
   static constexpr int slices = 21;
   TableResponder<T> tables;
-  T nodesPerSlice;
 
   template <class Lanes, class Real>
   HPP_HD Vector<Real, 9> read(const Vector3<Real>& r, Real theta) const {
     const Real position = math::constant<Real>(3 * (slices - 1) / pi) * theta;
     const Real slice = math::smaller(math::floor(position), math::constant<Real>(slices - 2));
-    const Vector<Real, 9> below = tables.template read<Lanes>(r, slice * Real(nodesPerSlice));
-    const Vector<Real, 9> above =
-        tables.template read<Lanes>(r, slice * Real(nodesPerSlice) + Real(nodesPerSlice));
-    return below + (position - slice) * (above - below);
+    const Simplex<Real> around = tables.simplexOf(r, slice);
+    Vector<Vector<Real, 9>, 2> sides;
+    if constexpr (requires { Lanes::interpolateTwo(tables.nodes, around); }) {
+      sides = Lanes::interpolateTwo(tables.nodes, around);
+    } else {
+      sides[0] = Lanes::interpolate(tables.nodes, around.places, around.weights);
+      sides[1] = Lanes::interpolate(tables.nodes, around.places + filled<Real, 4>(math::constant<Real>(1)),
+                                    around.weights);
+    }
+    return sides[0] + (position - slice) * (sides[1] - sides[0]);
   }
 };
 

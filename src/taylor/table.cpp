@@ -27,8 +27,7 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
       thetaAxis_(database.whole_.axes.back()),
       shape_(splineShape(database.slice_.axes)),
       expander_(context, database.slice_, shape_),
-      spline_(context.device, storageForNodes<T>(context.device, shape_[0] * shape_[1] * shape_[2])),
-      slices_(layout.slices) {
+      spline_(context.device, storageForNodes<T>(context.device, shape_[0] * shape_[1] * shape_[2])) {
   planFold(database);
   for (int axis = 0; axis < 3; ++axis) {
     resample_.splineShape[axis] = static_cast<int>(shape_[axis]);
@@ -37,7 +36,8 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
     resample_.centre[axis] = static_cast<int>(std::ceil(zoneLimits(lattice)[axis] * layout.nodesPerUnit));
     nodesPerSlice_ *= 2 * resample_.centre[axis] + 1;
   }
-  table_ = {context.device, storageForNodes<T>(context.device, nodesPerSlice_ * slices_)};
+  table_ = {context.device, storageForNodes<T>(context.device, nodesPerSlice_ * layout.slices)};
+  resample_.slices = layout.slices;
   resample_.table = table_.data();
   resample_.lookups = {{DatabaseLookup<T>::of(lattice), {{0, 1, 0}}, {{0, 0, 0}}}};
   resample_.lookupCount = layout.averaged && lattice != Lattice::Hcp ? 3 : 1;
@@ -99,12 +99,13 @@ TableResponder<T> ResponseTable<T>::fill(double theta, int slice) {
       {reinterpret_cast<const std::complex<T>*>(folded_.data()), static_cast<std::size_t>(folded_.size())});
   const std::int64_t nodes = values.size() / 9;
   forEach(context_, nodes, InterleaveNodes<T>{values.data(), nodes, spline_.data()});
-  resample_.firstNode = slice * nodesPerSlice_;
+  resample_.slice = slice;
   forEach(context_, nodesPerSlice_, resample_);
   const Vector3<int>& centre = resample_.centre;
-  const Vector3<int> strides{(2 * centre[1] + 1) * (2 * centre[2] + 1), 2 * centre[2] + 1, 1};
+  const Vector3<int> strides =
+      resample_.slices * Vector3<int>{(2 * centre[1] + 1) * (2 * centre[2] + 1), 2 * centre[2] + 1, 1};
   return {table_.data(), resample_.nodesPerUnit, cast<T>(centre), cast<T>(strides),
-          static_cast<T>(nodesPerSlice_ * slices_ - 1 - strides[0] - strides[1] - strides[2])};
+          static_cast<T>(nodesPerSlice_ * resample_.slices - 1 - strides[0] - strides[1] - strides[2])};
 }
 
 template class ResponseTable<float>;

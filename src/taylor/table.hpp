@@ -33,7 +33,8 @@ struct ResampleTable {
   Vector3<T> nodesPerRadian;
   Vector3<int> centre;
   TableNode<T>* table;
-  std::int64_t firstNode;
+  int slices;
+  int slice;
 
   HPP_HD void operator()(std::int64_t index) const {
     Vector3<T> r;
@@ -43,7 +44,7 @@ struct ResampleTable {
     }
     Vector<T, 9> sum{};
     for (int at = 0; at < lookupCount; ++at) sum = sum + splineAt(lookups[at].angles(r));
-    storeNode(table, firstNode + index, T(1) / T(lookupCount) * sum);
+    storeNode(table, index * slices + slice, T(1) / T(lookupCount) * sum);
   }
 
   HPP_HD Vector<T, 9> splineAt(const EulerAngles<T>& angles) const {
@@ -79,7 +80,7 @@ struct ResampleTable {
 
 struct TableLayout {
   int nodesPerUnit = 64;  ///< Of the Rodrigues vector: 64 is a spacing of 1.8 degrees or less.
-  int slices = 1;         ///< Tables that lie end to end, each for another theta.
+  int slices = 1;         ///< Tables whose nodes alternate, each for another theta.
 
   /// Takes the mean of a cubic crystal's three unlike lookups, which makes the table continuous from one
   /// side of the zone to the other.
@@ -93,8 +94,6 @@ class ResponseTable {
                 const TableLayout& layout = {});
 
   TableResponder<T> fill(double theta, int slice = 0);
-
-  [[nodiscard]] std::int64_t nodesPerSlice() const { return nodesPerSlice_; }
 
   /// Moves the nodes out, so that they outlive the FFT's arrays. Nothing can be filled afterwards.
   Buffer<TableNode<T>> release() { return std::move(table_); }
@@ -115,7 +114,6 @@ class ResponseTable {
   Buffer<TableNode<T>> spline_;
   Buffer<TableNode<T>> table_;
   std::int64_t nodesPerSlice_ = 1;
-  int slices_;
   ResampleTable<T> resample_{};
 };
 

@@ -36,7 +36,8 @@ TableReader<T> fillThetaTables(const ExecutionContext& context, Lattice lattice,
   for (int slice = 0; slice < slices; ++slice) tables = table.fill(slice * pi / 3 / (slices - 1), slice);
   context.synchronize();
   nodes = table.release();
-  return {tables, static_cast<T>(table.nodesPerSlice())};
+  tables.lastCell -= 1;  // A read takes the next slice too.
+  return {tables};
 }
 
 template TableReader<float> fillThetaTables(const ExecutionContext&, Lattice, const FourierSeries<float>&,

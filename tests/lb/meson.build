@@ -12,6 +12,6 @@ test_programs += [[executable('test_lb',
   dependencies: [test_support_dep, lb_dep, grid_dep, json_dep]),
   ['host', 'device', 'ranks', 'slow'] + (with_cuda ? ['gpu'] : [])]]
 test_programs += [[executable('test_lb_stored', 'stored.cpp',
-  cpp_args: '-DHPP_STORED="@0@"'.format(meson.current_source_dir() / 'format_1'),
+  cpp_args: '-DHPP_STORED="@0@"'.format(meson.current_source_dir()),
   override_options: 'optimization=1',
   dependencies: [test_support_dep, lb_dep]), ['host', 'ranks']]]

@@ -1,5 +1,5 @@
 // format_1/fluid.checkpoint was written by the first release, and the figures here are that release's too.
-// Never regenerate them.
+// format_2 holds the same state with its few particles in records, as many would be. Never regenerate them.
 #include "lb/helpers.hpp"
 
 using namespace hpp;
@@ -34,10 +34,10 @@ void checkFigures(const Fluid<double>& fluid, const Particles& particles, const 
   CHECK(norm(fluid.velocity({2, 1, 2}) - expected.velocity) < 1e-11);
 }
 
-void checkStoredCheckpoint() {
+void checkStoredCheckpoint(const std::filesystem::path& format) {
   Fluid<double> fluid(context(), {{5, 3, 4}, units}, {});
   Particles particles(context());
-  fluid.load(HPP_STORED "/fluid.checkpoint", &particles);
+  fluid.load(HPP_STORED / format / "fluid.checkpoint", &particles);
   CHECK(fluid.stepCount() == 3);
   checkFigures(fluid, particles, whenSaved);
   for (int step = 0; step < 4; ++step) {
@@ -50,10 +50,10 @@ void checkStoredCheckpoint() {
 
 }  // namespace
 
-TEST_CASE("a checkpoint of format 1 opens and continues" * doctest::test_suite("host")) {
-  checkStoredCheckpoint();
+TEST_CASE("a checkpoint of each format opens and continues" * doctest::test_suite("host")) {
+  for (const char* format : {"format_1", "format_2"}) checkStoredCheckpoint(format);
 }
 
-TEST_CASE("a checkpoint of format 1 opens and continues on any ranks" * doctest::test_suite("ranks")) {
-  checkStoredCheckpoint();
+TEST_CASE("a checkpoint of each format opens and continues on any ranks" * doctest::test_suite("ranks")) {
+  for (const char* format : {"format_1", "format_2"}) checkStoredCheckpoint(format);
 }

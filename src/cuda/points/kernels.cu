@@ -8,28 +8,56 @@ namespace {
 
 constexpr int teamLanes = 32;
 
+/// Reads at random are bound by the number of requests to the L2 cache, and one request can bring both
+/// slices' nodes. So each lane of a pair reads one slice for both lanes.
+template <class T>
+struct PairedLanes : OneLane<T> {
+  __device__ static Vector<Vector<T, 9>, 2> interpolateTwo(const TableNode<T>* nodes, const Simplex<T>& own) {
+    const bool odd = threadIdx.x % 2 != 0;
+    const auto swapped = []<int N>(Vector<T, N> values) {
+      for (int i = 0; i < N; ++i) values[i] = __shfl_xor_sync(~0U, values[i], 1);
+      return values;
+    };
+    const Simplex<T> partner{swapped(own.places), swapped(own.weights)};
+    const auto read = [&](bool ofPartner) {
+      return OneLane<T>::interpolate(nodes,
+                                     blend(ofPartner, partner.places, own.places) + filled<T, 4>(T(odd)),
+                                     blend(ofPartner, partner.weights, own.weights));
+    };
+    const Vector<T, 9> forEven = read(odd);
+    const Vector<T, 9> forOdd = read(!odd);
+    const Vector<T, 9> given = swapped(blend(odd, forEven, forOdd));
+    return {blend(odd, given, forEven), blend(odd, forOdd, given)};
+  }
+};
+
+/// Lanes past the last grain repeat it, weigh nothing and are not written.
 template <class T>
 struct WarpTeam {
   using Real = T;
-  using Lanes = OneLane<T>;
+  using Lanes = PairedLanes<T>;
   double* rows;
   int count;
   int grain;
 
-  __device__ bool hasGrains() const { return grain < count; }
+  __device__ bool hasGrains() const { return grain / teamLanes * teamLanes < count; }
   __device__ void next() { grain += teamLanes; }
 
   // The state passes through once, so it streams past the caches that hold the table.
   __device__ T read(int row) const { return T(__ldcs(at(row))); }
-  __device__ T weight() const { return read(GrainRow::weight); }
-  __device__ void write(int row, T value) const { __stcs(at(row), double{value}); }
-  __device__ double* at(int row) const { return rows + row * count + grain; }
+  __device__ T weight() const { return grain < count ? read(GrainRow::weight) : 0; }
+  __device__ double* at(int row) const { return rows + row * count + min(grain, count - 1); }
+
+  __device__ void write(int row, double value) const {
+    __syncwarp();  // The lanes that repeat a grain must have read it.
+    if (grain < count) __stcs(at(row), value);
+  }
 
   /// All the loads come first, so that the warp waits for them only once.
   __device__ void add(int firstRow, const Vector<T, 5>& values) const {
     double sums[5];
     for (int i = 0; i < 5; ++i) sums[i] = __ldcs(at(firstRow + i)) + values[i];
-    for (int i = 0; i < 5; ++i) __stcs(at(firstRow + i), sums[i]);
+    for (int i = 0; i < 5; ++i) write(firstRow + i, sums[i]);
   }
 
   /// Every lane gets the same bits, so the warp takes the point's branches together.
@@ -79,7 +107,6 @@ struct RunPoint {
   Grains grains;
   PointConstants constants;
   PointBatch batch;
-  int bands = 1;
 
   __device__ void operator()(std::int64_t thread) const {
     const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
@@ -88,15 +115,7 @@ struct RunPoint {
       __syncwarp();  // The first lane will overwrite the status.
       if (!done) updatePoint(pass, constants, batch, thread / teamLanes);
     } else {
-      const std::int64_t point = thread / teamLanes % batch.count;
-      if (bands > 1) {
-        // The determinant of a unit deviator is cos(3 theta) / sqrt(54).
-        const auto cosine = float(7.348 * determinant(toMatrix(batch.trials[point].step.strain)));
-        const int band =
-            math::smaller(math::larger(static_cast<int>((cosine + 1) / 2 * bands), 0), bands - 1);
-        if (band != thread / teamLanes / batch.count) return;
-      }
-      commitPoint(pass, constants, batch, point);
+      commitPoint(pass, constants, batch, thread / teamLanes);
     }
   }
 };
@@ -111,10 +130,7 @@ void runOnDevice(Stream stream, PointTask task, const Grains& grains, const Poin
     if constexpr (!Grains::elastic) forEachOnDevice(stream, batch.count, UpdateFromSurface{constants, batch});
     forEachOnDevice(stream, threads, RunPoint<PointTask::Update, Grains>{grains, constants, batch});
   } else {
-    static const int v = getenv("V") ? atoi(getenv("V")) : 1;
-    const int bands = std::is_same_v<Grains, TableGrains> ? v : 1;
-    forEachOnDevice(stream, threads * bands,
-                    RunPoint<PointTask::Commit, Grains>{grains, constants, batch, bands});
+    forEachOnDevice(stream, threads, RunPoint<PointTask::Commit, Grains>{grains, constants, batch});
   }
 }
 
