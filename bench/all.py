@@ -148,8 +148,12 @@ def main() -> None:
         for device in sorted(devices & names.keys()):
             entries = measure(build, program, names[device], threads=threads)
             print_table([f"bench_{program}", "time", "figures"], map(described, entries))
-    for script, *flags in [["scaling.py", "--device", "cpu"]] if "cpu" in devices else []:
-        print(output_of([sys.executable, Path(__file__).with_name(script), "--build", build, *flags]))
+    if "cpu" in devices:
+        for script, *flags in (
+            ["scaling.py", "--build", build, "--device", "cpu"],
+            ["readers.py", "--hpp", build / "hpp"],
+        ):
+            print(output_of([sys.executable, Path(__file__).with_name(str(script)), *flags]))
 
 
 if __name__ == "__main__":

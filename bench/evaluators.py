@@ -56,7 +56,8 @@ def main() -> None:
         for panel, values in zip(panels, zip(*errors, strict=True), strict=True):
             panel.plot(seconds, values, "o-", color=COLOURS[evaluator], label=evaluator)
             for terms, *place in zip(counts, seconds, values, strict=True):
-                panel.annotate(terms, place, xytext=(4, 3), textcoords="offset points", fontsize=7)
+                offset = (-24, -3) if terms == counts[0] else (5, 1)
+                panel.annotate(terms, place, xytext=offset, textcoords="offset points", fontsize=7)
         rows += [
             [evaluator, terms, *(f"{value:.3g}" for value in (time, *error))]
             for terms, time, error in zip(counts, seconds, errors, strict=True)
@@ -78,7 +79,8 @@ def main() -> None:
             clip_on=False,
         )
         panel.set(xscale="log", xlabel="step loop, s", ylabel=title, ylim=(0, 1.15 * panel.get_ylim()[1]))
-        panel.margins(x=0.15)
+    left, right = panels[0].get_xlim()
+    panels[0].set_xlim(left / 2, right * 3)
     panels[0].legend(frameon=False)
     figure.savefig(arguments.output, dpi=100)
     rows.append(

@@ -38,9 +38,9 @@ def fluid(build: Path, launcher: Sequence[object], flags: Sequence[object], unit
 
 PROBLEMS: dict[str, Problem] = {
     "Taylor, `table`": partial(
-        solve, lambda units: ROLLING.format(grains=units << 18, solver='evaluator = "table"')
+        solve, lambda units: ROLLING.format(grains=units << 20, solver='evaluator = "table"')
     ),
-    "elastic grid": partial(solve, lambda units: GRID.format(side=48, depth=6 * units, grains=12 * units)),
+    "elastic grid": partial(solve, lambda units: GRID.format(side=32, depth=6 * units, grains=6 * units)),
     "fluid": fluid,
 }
 

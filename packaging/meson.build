@@ -20,12 +20,10 @@ foreach name, parts : shared_parts
   shared_objects += {name: objects}
 endforeach
 
-# Before 1.0, a minor release may change the binary interface.
-release_numbers = meson.project_version().split('.')
-abi_version = release_numbers[0] == '0' ? '0.' + release_numbers[1] : release_numbers[0]
+# Raise this whenever a public class changes its layout, so that programs linked earlier keep their libraries.
+abi_version = '2'
 
 shared_settings = {
-  'version': meson.project_version(),
   'soversion': abi_version,
   'link_language': 'cpp',
   # Likewise, a library must not call another's copy of an inline function.

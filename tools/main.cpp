@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <new>
 #include <optional>
 
@@ -79,10 +80,15 @@ Outcome attempt(const std::function<void()>& work) {
 int main(int argc, char** argv) {
   std::optional<hpp::MpiJob> job;
   const Outcome outcome = attempt([&] {
-    if (hpp::MpiJob::launched()) {
+    // --version and --help may be asked of one rank alone.
+    if (argc > 1 && argv[1][0] != '-' && hpp::MpiJob::launched()) {
+      const std::string task = fmt::format("{}\n{}", std::filesystem::current_path().string(),
+                                           fmt::join(argv + 1, argv + argc, "\n"));
       hpp::cli::joinJob(&job.emplace());
-      if (!job->sameEverywhere(fmt::format("{}", fmt::join(argv + 1, argv + argc, "\n")))) {
-        throw hpp::InputError("the ranks were given different arguments; set HPP_MPI=0 to run them apart");
+      if (!job->sameEverywhere(task)) {
+        hpp::cli::say("the ranks have different arguments or working folders, so each runs by itself");
+        hpp::cli::joinJob(nullptr);
+        job.reset();
       }
     }
     run(argc, argv);

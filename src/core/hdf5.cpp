@@ -107,10 +107,17 @@ Hdf5File::Shape Hdf5File::shape(const std::string& dataset) const {
   std::vector<hsize_t> sizes(check(H5Sget_simple_extent_ndims(space), action));
   check(H5Sget_simple_extent_dims(space, sizes.data(), nullptr), action);
 
+  const Hdf5Handle layout(check(H5Dget_create_plist(data), action));
+  const auto kind = check(H5Pget_layout(layout), action);
+  // The values of virtual and external datasets lie in other files, so this one's size says nothing of them.
+  if (mode_ == Mode::Create || kind == H5D_VIRTUAL || check(H5Pget_external_count(layout), action) > 0)
+    return {sizes.begin(), sizes.end()};
+
   hsize_t fileBytes = 0;
-  if (mode_ == Mode::Read) check(H5Fget_filesize(file_, &fileBytes), action);
+  const Hdf5Handle holder(check(H5Iget_file_id(data), action));  // Another file, if a link led there.
+  check(H5Fget_filesize(holder, &fileBytes), action);
   const auto require = [&](double count, double most, const char* what) {
-    if (mode_ == Mode::Create || count <= most) return;
+    if (count <= most) return;
     fail(fmt::format("dataset {} claims {:.3g} {}, more than the limit of {:.3g} for a file of its size",
                      dataset, count, what, most));
   };
@@ -120,8 +127,7 @@ Hdf5File::Shape Hdf5File::shape(const std::string& dataset) const {
     });
   };
   require(volume(sizes), mostValues(static_cast<double>(fileBytes)), "values");
-  const Hdf5Handle layout(check(H5Dget_create_plist(data), action));
-  if (check(H5Pget_layout(layout), action) == H5D_CHUNKED) {
+  if (kind == H5D_CHUNKED) {
     std::vector<hsize_t> chunk(sizes.size());
     check(H5Pget_chunk(layout, static_cast<int>(chunk.size()), chunk.data()), action);
     require(volume(chunk), mostValues(static_cast<double>(fileBytes)), "values in a chunk");

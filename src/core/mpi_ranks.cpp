@@ -81,7 +81,7 @@ class MpiRanks::Messages final : public Exchange {
   void post(std::span<const Outgoing> given, std::span<const Incoming> wanted) {
     std::vector<Outgoing> sends(given.begin(), given.end());
     std::vector<Incoming> receives(wanted.begin(), wanted.end());
-    if (context_.onGpu() && !ranks_.takesDeviceMemory_) stage(sends, receives);
+    if (context_.onGpu() && !mpiTakesDeviceMemory()) stage(sends, receives);
     context_.synchronize();
 
     constexpr int tag = 0;
@@ -147,7 +147,7 @@ class MpiRanks::Messages final : public Exchange {
   Pinned staging_;
 };
 
-MpiRanks::MpiRanks(MPI_Comm original) : communicator_(original), takesDeviceMemory_(mpiTakesDeviceMemory()) {
+MpiRanks::MpiRanks(MPI_Comm original) : communicator_(original) {
   HPP_CHECK_MPI(MPI_Comm_rank(communicator_.get(), &index));
   HPP_CHECK_MPI(MPI_Comm_size(communicator_.get(), &count));
 }

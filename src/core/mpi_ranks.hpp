@@ -46,7 +46,6 @@ class MpiRanks final : public Ranks {
   };
 
   Communicator communicator_;
-  bool takesDeviceMemory_;
   mutable Pinned spare_;  ///< Kept between exchanges, because pinning is slow.
 };
 

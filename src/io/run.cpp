@@ -166,6 +166,10 @@ std::vector<Phase> readPhases(const Case& problem, const Messages& messages) {
 }
 
 RunSummary runCase(const ExecutionContext& context, const Case& problem, const RunOptions& options) {
+  std::string firstText = problem.text;
+  detail::broadcast(context, firstText);
+  if (detail::onAnyRank(context, firstText != problem.text))
+    throw InputError(problem.path.string() + ": the ranks have read different copies of this file");
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
   protectInputs(problem.inputFiles(), options.output);
   const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;

@@ -49,6 +49,9 @@ struct HostPass {
   double* state;
 
   static bool leads() { return true; }
+  static void store(double* target, const PointHeader& header) {
+    std::memcpy(target, &header, sizeof header);
+  }
 
   GrainMeans operator()(std::int64_t point, const GrainStep& step, bool commits) const {
     return kernel(grains, state + point * constants.stateSize + headerSize, constants.grains, step, commits);

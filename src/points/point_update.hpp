@@ -1,5 +1,6 @@
 // The update and the commit of one point. A Pass runs its grains: pass(point, step, commits) gives their
-// means, and pass.leads() picks the one thread of a team that writes the point's results.
+// means, and pass.leads() picks the one thread of a team that writes the point's results. The whole team
+// calls pass.store(state, header).
 #pragma once
 
 #include <cstring>
@@ -155,11 +156,12 @@ HPP_HD void commitPoint(const Pass& pass, const PointConstants& constants, const
   PointTrial& trial = batch.trials[point];
   if (!trial.pending) return;
   const GrainMeans means = pass(point, trial.step, true);
-  if (!pass.leads()) return;
-  trial.pending = false;
-  trial.header.slip = means.slip;
-  if constexpr (!Pass::elastic) learnForNextStep(trial.header, means);
-  memcpy(batch.state + point * constants.stateSize, &trial.header, sizeof trial.header);
+  if (pass.leads()) {
+    trial.pending = false;
+    trial.header.slip = means.slip;
+    if constexpr (!Pass::elastic) learnForNextStep(trial.header, means);
+  }
+  pass.store(batch.state + point * constants.stateSize, trial.header);
 }
 
 enum class PointTask { Update, Commit };

@@ -187,3 +187,14 @@ def test_numbers_that_would_leave_the_range_of_a_double(hpp):
     for x in ("-1.7e308", "5e-324"):
         name = hpp.write("a.ang", f"1 1 1 0 0 9 1 0\n1 1 2 {x} 0 9 1 0\n")
         hpp.refuses("texture", name, "-o", "grid.vti", saying="cannot be the cells of a grid")
+
+
+def test_a_linked_or_virtual_dataset_is_not_judged_by_the_small_file_that_names_it(hpp):
+    with h5py.File(hpp.folder / "data.h5", "w") as file:
+        file.create_dataset("f", data=[[[1.0, -1.0]] * 280] * 280, chunks=(1, 1, 2))
+    with h5py.File(hpp.folder / "link.h5", "w") as file:
+        file["f"] = h5py.ExternalLink("data.h5", "f")
+    hpp("poisson", "link.h5", "-o", "u.h5", "--bc", "PPP")
+    with h5py.File(hpp.folder / "virtual.h5", "w") as file:
+        file.create_virtual_dataset("f", h5py.VirtualLayout((100_000, 100_000, 1000), "f8"))
+    hpp.refuses("poisson", "virtual.h5", "-o", "u.h5", "--bc", "PPP", saying="memory")

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -81,25 +80,28 @@ def test_bad_input_gets_one_message(hpp):
 
 
 def test_a_failure_on_some_ranks_ends_the_others(hpp):
-    """Two ranks work in a folder without the case, while the first waits for them."""
-    (hpp.folder / "elsewhere").mkdir()
-    command = [BUILD / "hpp", "run", hpp.case()]
-    job = [os.environ["HPP_MPIRUN"], "-n", "1", *command, ":", "-n", "2", "-wdir", "elsewhere", *command]
-    done = subprocess.run(
-        job, cwd=hpp.folder, env=hpp.environment, capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 2
-    assert done.stderr.count("hpp: error") == 1, done.stderr
-    assert "case.toml" in done.stderr
+    """Two ranks have a bad setting, while the first waits for them."""
+    case = hpp.case()
+    others = [":", "-n", 2, "env", "HPP_SIMD=none", BUILD / "hpp", "run", case]
+    hpp.refuses("run", case, *others, saying="HPP_SIMD", ranks=1)
 
 
-def test_ranks_with_different_arguments_are_refused_or_run_apart(hpp):
+def test_ranks_with_different_arguments_or_folders_run_apart(hpp):
+    (hpp.folder / "other").mkdir()
     case = hpp.case(solver='evaluator = "exact"')
-    second = [":", "-n", 1, BUILD / "hpp", "run", case, "-o", "b"]
-    hpp.refuses("run", case, "-o", "a", *second, saying="HPP_MPI=0", ranks=1)
+    hpp.case("other/case.toml", texture="random = 20", solver='evaluator = "exact"')
+    hpp("run", case, "-o", "alone")
+    hpp("run", "other/case.toml", "-o", "other/alone")
+    second = [BUILD / "hpp", "run", case, "-o", "a"]
+    assert "each runs by itself" in hpp("run", case, "-o", "b", ":", "-n", 1, *second, ranks=1)
+    assert "each runs by itself" in hpp(
+        "run", case, "-o", "a", ":", "-n", 1, "-wdir", "other", *second, ranks=1
+    )
+    for found, expected in {"a": "alone", "b": "alone", "other/a": "other/alone"}.items():
+        assert hpp.snapshot(found)["curve.csv"] == hpp.snapshot(expected)["curve.csv"]
+
     hpp.environment["HPP_MPI"] = "0"
-    hpp("run", case, "-o", "a", *second, ranks=1)
-    assert hpp.snapshot("a")["curve.csv"] == hpp.snapshot("b")["curve.csv"]
+    assert len(hpp("texture", "a/texture.csv", ranks=2)) == 2 * len(hpp("texture", "a/texture.csv"))
 
 
 def test_a_killed_or_stopped_job_resumes_to_the_unbroken_result(hpp):

@@ -246,6 +246,24 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("more points than a GPU has warps for get the answers of a few") {
+    const std::vector<Tensor> few{planeStrain, generalFlow, simpleShear};
+    std::vector<Tensor> many(9001);
+    for (std::size_t point = 0; point < many.size(); ++point) many[point] = few[point % 3];
+    MaterialPoints expected(context(), copper(PointLaw::Database), 3);
+    MaterialPoints found(context(), copper(PointLaw::Database), std::ssize(many));
+    for (int step = 0; step < 2; ++step) {
+      const std::vector<Answer> wanted = tryStep(expected, few, 1);
+      const std::vector<Answer> answers = tryStep(found, many, 1);
+      int wrong = 0;
+      for (std::size_t point = 0; point < many.size(); ++point)
+        wrong += gap(answers[point].stress, wanted[point % 3].stress) == 0 ? 0 : 1;
+      CHECK(wrong == 0);
+      expected.commit();
+      found.commit();
+    }
+  }
+
   TEST_CASE("a weight counts as so many copies of a grain, on every instruction set") {
     const std::vector<Quaternion<double>> q = orientationsOf(Texture::random(3, 7));
     for (const PointLaw law : laws) {

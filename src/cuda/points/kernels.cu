@@ -43,9 +43,9 @@ struct WarpTeam {
   __device__ bool hasGrains() const { return grain / teamLanes * teamLanes < count; }
   __device__ void next() { grain += teamLanes; }
 
-  // The state passes through once, so it streams past the caches that hold the table.
-  __device__ T read(int row) const { return T(__ldcs(at(row))); }
-  __device__ T weight() const { return grain < count ? read(GrainRow::weight) : 0; }
+  // The state stays in the caches only until add() has read it again, which leaves them to the table.
+  __device__ T read(int row) const { return T(*at(row)); }
+  __device__ T weight() const { return grain < count ? T(__ldcs(at(GrainRow::weight))) : 0; }
   __device__ double* at(int row) const { return rows + row * count + min(grain, count - 1); }
 
   __device__ void write(int row, double value) const {
@@ -77,6 +77,12 @@ struct WarpPass {
 
   __device__ bool leads() const { return lane == 0; }
 
+  __device__ void store(double* target, const PointHeader& header) const {
+    __syncwarp();
+    for (int at = lane; at < headerSize; at += teamLanes)
+      target[at] = reinterpret_cast<const double*>(&header)[at];
+  }
+
   __device__ GrainMeans operator()(std::int64_t point, const GrainStep& step, bool commits) const {
     double* rows = state + point * constants.stateSize + headerSize;
     return grains.pass(WarpTeam<typename Grains::Scalar>{rows, constants.grains, lane}, step, commits);
@@ -101,22 +107,36 @@ struct UpdateFromSurface {
   __device__ void operator()(std::int64_t point) const { updatePoint(NoGrains(), constants, batch, point); }
 };
 
-/// Two kernels, so that the commit, which has most of the work, does not carry the update's registers.
-template <PointTask Task, class Grains>
-struct RunPoint {
+/// A warp looks after up to 32 points, and updates in turn those that need their grains.
+template <class Grains>
+struct UpdateFromGrains {
+  Grains grains;
+  PointConstants constants;
+  PointBatch batch;
+  std::int64_t warps;
+
+  __device__ void operator()(std::int64_t thread) const {
+    const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
+    const std::int64_t first = thread / teamLanes;
+    const std::int64_t own = first + pass.lane * warps;
+    const bool waits =
+        own < batch.count && (Grains::elastic || batch.status[own] == PointStatus::NotConverged);
+    for (unsigned left = __ballot_sync(~0U, waits); left != 0; left &= left - 1) {
+      __syncwarp();
+      updatePoint(pass, constants, batch, first + (__ffs(left) - 1) * warps);
+    }
+  }
+};
+
+template <class Grains>
+struct CommitPoint {
   Grains grains;
   PointConstants constants;
   PointBatch batch;
 
   __device__ void operator()(std::int64_t thread) const {
     const WarpPass<Grains> pass{grains, constants, batch.state, static_cast<int>(thread % teamLanes)};
-    if constexpr (Task == PointTask::Update) {
-      const bool done = !Grains::elastic && batch.status[thread / teamLanes] != PointStatus::NotConverged;
-      __syncwarp();  // The first lane will overwrite the status.
-      if (!done) updatePoint(pass, constants, batch, thread / teamLanes);
-    } else {
-      commitPoint(pass, constants, batch, thread / teamLanes);
-    }
+    commitPoint(pass, constants, batch, thread / teamLanes);
   }
 };
 
@@ -125,13 +145,15 @@ struct RunPoint {
 template <class Grains>
 void runOnDevice(Stream stream, PointTask task, const Grains& grains, const PointConstants& constants,
                  const PointBatch& batch) {
-  const std::int64_t threads = batch.count * teamLanes;
-  if (task == PointTask::Update) {
-    if constexpr (!Grains::elastic) forEachOnDevice(stream, batch.count, UpdateFromSurface{constants, batch});
-    forEachOnDevice(stream, threads, RunPoint<PointTask::Update, Grains>{grains, constants, batch});
-  } else {
-    forEachOnDevice(stream, threads, RunPoint<PointTask::Commit, Grains>{grains, constants, batch});
+  if (task == PointTask::Commit)
+    return forEachOnDevice(stream, batch.count * teamLanes, CommitPoint<Grains>{grains, constants, batch});
+  std::int64_t warps = batch.count;
+  if constexpr (!Grains::elastic) {
+    forEachOnDevice(stream, batch.count, UpdateFromSurface{constants, batch});
+    constexpr std::int64_t enoughWarps = 4096;
+    warps = std::max(std::min(warps, enoughWarps), (warps + teamLanes - 1) / teamLanes);
   }
+  forEachOnDevice(stream, warps * teamLanes, UpdateFromGrains<Grains>{grains, constants, batch, warps});
 }
 
 #define HPP_INSTANTIATE(...) \
