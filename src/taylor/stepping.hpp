@@ -137,8 +137,9 @@ HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_
 
   Stage stage = Stage::Opening;
   bool toMidpoint = pass.startsLoad;
-  if constexpr (std::is_same_v<Responder, TableResponder<T>>) {
-    // These two need no stress, and at call sites of their own they do not read it.
+  if constexpr (std::is_same_v<Responder, TableResponder<T>> && std::is_same_v<Real, T>) {
+    // These two need no stress, and at call sites of their own they do not read it. SIMD batches lose by
+    // that.
     if (toMidpoint) {
       take(Stage::Opening, true);
       take(Stage::Midpoint, false);
