@@ -196,5 +196,7 @@ def test_a_linked_or_virtual_dataset_is_not_judged_by_the_small_file_that_names_
         file["f"] = h5py.ExternalLink("data.h5", "f")
     hpp("poisson", "link.h5", "-o", "u.h5", "--bc", "PPP")
     with h5py.File(hpp.folder / "virtual.h5", "w") as file:
-        file.create_virtual_dataset("f", h5py.VirtualLayout((100_000, 100_000, 1000), "f8"))
+        layout = h5py.VirtualLayout((10_000, 10_000, 10_000), "f8")
+        layout[:280, :280, :2] = h5py.VirtualSource("data.h5", "f", (280, 280, 2))
+        file.create_virtual_dataset("f", layout)
     hpp.refuses("poisson", "virtual.h5", "-o", "u.h5", "--bc", "PPP", saying="memory")
