@@ -46,7 +46,10 @@ struct ManyLanes {
   using Real = Batch<T>;
   static constexpr int width = laneCount<T>;
   using Register [[gnu::vector_size(sizeof(Real))]] = T;
-  using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
+  using Indices [[gnu::vector_size(width * sizeof(std::int32_t))]] = std::int32_t;
+  /// The most of a node's first eight values that a register holds.
+  static constexpr int run = width < 8 ? width : 8;
+  using Run [[gnu::vector_size(run * sizeof(T))]] = T;
 
   template <int N>
   HPP_HD static BatchPoint<T, N> locate(const SpectralGrid<T, N>& grid, const Vector<Real, N>& angles) {
@@ -55,44 +58,45 @@ struct ManyLanes {
     return point;
   }
 
-  /// Each lane sums whole nodes, four values at a time, and the sums are then transposed. That is several
-  /// times faster than a gather for each value.
+  /// Each lane sums whole nodes, and the sums are then transposed. That is several times faster than a gather
+  /// for each value.
   HPP_HD static Vector<Real, 9> interpolate(const TableNode<T>* nodes, const Vector<Real, 4>& places,
                                             const Vector<Real, 4>& weights) {
+    static_assert((sizeof(TableNode<T>) << 24) < (1U << 31), "a node's offset fits in 32 bits");
     T laneWeights[4][width];
-    T lanePlaces[4][width];
-    std::int32_t offsets[4][width];
+    std::uint32_t offsets[4][width];
+    HPP_UNROLL
     for (int corner = 0; corner < 4; ++corner) {
       storeLanes(laneWeights[corner], weights[corner]);
-      storeLanes(lanePlaces[corner], places[corner] * (T(sizeof(TableNode<T>)) / 16));
-#pragma omp simd
-      for (int lane = 0; lane < width; ++lane) offsets[corner][lane] = std::int32_t(lanePlaces[corner][lane]);
+      const Indices bytes = __builtin_convertvector(__builtin_bit_cast(Register, places[corner]), Indices) *
+                            std::int32_t{sizeof(TableNode<T>)};
+      std::memcpy(offsets[corner], &bytes, sizeof bytes);
     }
-    Quad sums[2][width];
+    Run sums[8 / run][width];
     T slips[width];
     for (int lane = 0; lane < width; ++lane) {
-      Quad first{};
-      Quad second{};
-      T slip = 0;
+      Run sum[8 / run];
+      T slip;
       HPP_UNROLL
       for (int corner = 0; corner < 4; ++corner) {
-        const T* values =
-            reinterpret_cast<const T*>(nodes) + std::int64_t{offsets[corner][lane]} * (16 / sizeof(T));
-        Quad quads[2];
-        std::memcpy(&quads[0], values, sizeof(Quad));
-        std::memcpy(&quads[1], values + 4, sizeof(Quad));
-        const T weight = laneWeights[corner][lane];
-        first += weight * quads[0];
-        second += weight * quads[1];
-        slip += weight * values[8];
+        const auto* values =
+            reinterpret_cast<const T*>(reinterpret_cast<const char*>(nodes) + offsets[corner][lane]);
+        const Run weight = laneWeights[corner][lane] - Run{};
+        HPP_UNROLL
+        for (int part = 0; part < 8 / run; ++part) {
+          Run node;
+          std::memcpy(&node, values + part * run, sizeof node);
+          sum[part] = corner == 0 ? weight * node : sum[part] + weight * node;
+        }
+        slip = corner == 0 ? weight[0] * values[8] : slip + weight[0] * values[8];
       }
-      sums[0][lane] = first;
-      sums[1][lane] = second;
+      HPP_UNROLL
+      for (int part = 0; part < 8 / run; ++part) sums[part][lane] = sum[part];
       slips[lane] = slip;
     }
     Vector<Real, 9> result;
-    transpose(sums[0], &result[0]);
-    transpose(sums[1], &result[4]);
+    HPP_UNROLL
+    for (int part = 0; part < 8 / run; ++part) transpose(sums[part], &result[part * run]);
     result[8] = loadLanes(slips);
     return result;
   }
@@ -103,16 +107,25 @@ struct ManyLanes {
     return __builtin_shufflevector(a, b, (2 * Lane + Offset)...);
   }
 
-  HPP_HD static void transpose(const Quad* quads, Real* columns) {
+  /// Each round moves the lowest bit of a value's place to the top.
+  HPP_HD static void transpose(const Run* runs, Real* columns) {
     constexpr auto lanes = std::make_index_sequence<width>();
-    Register in[4];
-    std::memcpy(in, quads, sizeof in);
-    const Register even[2] = {everyOther<0>(in[0], in[1], lanes), everyOther<0>(in[2], in[3], lanes)};
-    const Register odd[2] = {everyOther<1>(in[0], in[1], lanes), everyOther<1>(in[2], in[3], lanes)};
-    columns[0] = everyOther<0>(even[0], even[1], lanes);
-    columns[1] = everyOther<0>(odd[0], odd[1], lanes);
-    columns[2] = everyOther<1>(even[0], even[1], lanes);
-    columns[3] = everyOther<1>(odd[0], odd[1], lanes);
+    Register rows[run];
+    HPP_UNROLL
+    for (int row = 0; row < run; ++row) std::memcpy(&rows[row], runs + row * (width / run), sizeof(Register));
+    HPP_UNROLL
+    for (int left = run; left > 1; left /= 2) {
+      Register last[run];
+      HPP_UNROLL
+      for (int row = 0; row < run; ++row) last[row] = rows[row];
+      HPP_UNROLL
+      for (int pair = 0; pair < run / 2; ++pair) {
+        rows[pair] = everyOther<0>(last[2 * pair], last[2 * pair + 1], lanes);
+        rows[run / 2 + pair] = everyOther<1>(last[2 * pair], last[2 * pair + 1], lanes);
+      }
+    }
+    HPP_UNROLL
+    for (int column = 0; column < run; ++column) columns[column] = rows[column];
   }
 };
 
