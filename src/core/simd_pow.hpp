@@ -6,34 +6,50 @@
 #include <numbers>
 
 #include "core/simd.hpp"
+#include "hpp/core/detail/split_power.hpp"
 
+namespace hpp::detail {
+namespace {
+
+using Floats [[gnu::vector_size(sizeof(xsimd::batch<float>))]] = float;
+using FloatBits [[gnu::vector_size(sizeof(xsimd::batch<float>))]] = std::int32_t;
+inline constexpr int mantissaBits = 23;
+
+}  // namespace
+
+/// To base 2.
 template <>
-HPP_HD xsimd::batch<float> hpp::math::quickPow(xsimd::batch<float> base, xsimd::batch<float> exponent) {
-  using Real = xsimd::batch<float>;
-  using Floats [[gnu::vector_size(sizeof(Real))]] = float;
-  using Bits [[gnu::vector_size(sizeof(Real))]] = std::int32_t;
-  constexpr double ln2 = std::numbers::ln2;
-  constexpr int mantissaBits = 23;
-
+HPP_HD xsimd::batch<float> beginPower(xsimd::batch<float> base) {
   // base = 2^octave m, with m within a factor sqrt 2 of 1; log m = 2 atanh((m - 1) / (m + 1)).
-  const auto bits = __builtin_bit_cast(Bits, base);
-  const Bits octave =
+  const auto bits = __builtin_bit_cast(FloatBits, base);
+  const FloatBits octave =
       (bits - __builtin_bit_cast(std::int32_t, std::numbers::sqrt2_v<float> / 2)) >> mantissaBits;
   const auto m = __builtin_bit_cast(Floats, bits - (octave << mantissaBits));
   const Floats s = (m - 1) / (m + 1);
   Floats series{};
   HPP_UNROLL
   for (int k = 9; k >= 1; k -= 2)
-    series = (k == 9 ? series : series * (s * s)) + static_cast<float>(2 / (k * ln2));
-  const Real log2 = __builtin_bit_cast(Real, __builtin_convertvector(octave, Floats) + s * series);
+    series = (k == 9 ? series : series * (s * s)) + static_cast<float>(2 / (k * std::numbers::ln2));
+  return __builtin_bit_cast(xsimd::batch<float>, __builtin_convertvector(octave, Floats) + s * series);
+}
 
+template <>
+HPP_HD xsimd::batch<float> finishPower(xsimd::batch<float> begun, xsimd::batch<float> exponent) {
+  using Real = xsimd::batch<float>;
   // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
-  const auto power = __builtin_bit_cast(Floats, xsimd::clip(exponent * log2, Real(-120), Real(120)));
+  const auto power = __builtin_bit_cast(Floats, xsimd::clip(exponent * begun, Real(-120), Real(120)));
   const Floats shifted = power + 0x1.8p23F;
-  const Floats x = (power - (shifted - 0x1.8p23F)) * static_cast<float>(ln2);
+  const Floats x = (power - (shifted - 0x1.8p23F)) * std::numbers::ln2_v<float>;
   const Floats low = (1 + x) + x * x * (1.0F / 2 + x * (1.0F / 6));
   const Floats high = (1.0F / 24 + x * (1.0F / 120)) + x * x * (1.0F / 720 + x * (1.0F / 5040));
   const Floats rest = low + (x * x) * (x * x) * high;
   return __builtin_bit_cast(
-      Real, __builtin_bit_cast(Bits, rest) + (__builtin_bit_cast(Bits, shifted) << mantissaBits));
+      Real, __builtin_bit_cast(FloatBits, rest) + (__builtin_bit_cast(FloatBits, shifted) << mantissaBits));
+}
+
+}  // namespace hpp::detail
+
+template <>
+HPP_HD xsimd::batch<float> hpp::math::quickPow(xsimd::batch<float> base, xsimd::batch<float> exponent) {
+  return detail::finishPower(detail::beginPower(base), exponent);
 }

@@ -1,6 +1,7 @@
 // The exact rigid-viscoplastic point solve, for a scalar or a SIMD batch, on the host or the device.
 #pragma once
 
+#include "hpp/core/detail/split_power.hpp"
 #include "hpp/crystal/material.hpp"
 
 namespace hpp {
@@ -53,11 +54,16 @@ class RigidFlow {
     for (solution.iterations = 1;; ++solution.iterations) {
       Deviator<Real> residual = stretching;
       Vector<Deviator<Real>, 5> hessian = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
-      forSystems<Count>(count, [&](int s) HPP_INLINE_LAMBDA {
+      const auto resolve = [&](int s)
+                               HPP_INLINE_LAMBDA { shears[s] = dot(cast<Real>(systems_[s].schmid), stress); };
+      const auto begin = [&](int s) HPP_INLINE_LAMBDA {
+        secants[s] = detail::beginPower(math::larger(math::abs(shears[s]), Real(smallestShear_)));
+      };
+      const auto finish = [&](int s) HPP_INLINE_LAMBDA {
+        secants[s] = detail::finishPower(secants[s], Real(exponent_ - 1));
+      };
+      inStages<Count, Real>(count, resolve, begin, finish, [&](int s) HPP_INLINE_LAMBDA {
         const Deviator<Real> schmid = cast<Real>(systems_[s].schmid);
-        shears[s] = dot(schmid, stress);
-        secants[s] =
-            math::quickPow(math::larger(math::abs(shears[s]), Real(smallestShear_)), Real(exponent_ - 1));
         const Deviator<Real> scaled = secants[s] * cast<Real>(systems_[s].unscaledSchmid);
         HPP_UNROLL
         for (int i = 0; i < 5; ++i) {
@@ -117,6 +123,16 @@ class RigidFlow {
       for (int s = 0; s < Count; ++s) body(s);
     } else {
       for (int s = 0; s < count; ++s) body(s);
+    }
+  }
+
+  /// A batch gets a loop for each stage, and a single lane one loop for all, which keeps values in registers.
+  template <int Count, class Real, class... Stages>
+  HPP_HD static void inStages(int count, const Stages&... stages) {
+    if constexpr (std::is_class_v<Real>) {
+      (forSystems<Count>(count, stages), ...);
+    } else {
+      forSystems<Count>(count, [&](int s) HPP_INLINE_LAMBDA { (stages(s), ...); });
     }
   }
 
