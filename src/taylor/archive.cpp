@@ -5,6 +5,7 @@
 
 #include <boost/serialization/string.hpp>
 #include <boost/serialization/utility.hpp>
+#include <sstream>
 
 namespace hpp::detail {
 
@@ -59,10 +60,11 @@ std::string describe(const CrystalDatabase& database) {
                      series[0].axes[0].points);
 }
 
-void writeArchive(std::ostream& stream, std::int32_t version, const Identity& identity,
-                  const std::function<void(OutputArchive&)>& write) {
+void writeArchive(const ExecutionContext& context, std::ostream& stream, std::int32_t version,
+                  const Identity& identity, const std::function<void(OutputArchive&)>& write) {
   try {
-    OutputArchive archive(stream);
+    std::ostringstream discarded;
+    OutputArchive archive(context.rank() == 0 ? stream : discarded);
     archive << version << identity;
     write(archive);
   } catch (const boost::archive::archive_exception& error) {

@@ -49,8 +49,9 @@ std::string describeElastic(const Material& material);
 std::string describe(const CrystalDatabase& database);
 std::string describe(const Diffraction& diffraction);
 
-void writeArchive(std::ostream& stream, std::int32_t version, const Identity& identity,
-                  const std::function<void(OutputArchive&)>& write);
+/// Every rank runs `write`, and only the first rank's stream gets anything.
+void writeArchive(const ExecutionContext& context, std::ostream& stream, std::int32_t version,
+                  const Identity& identity, const std::function<void(OutputArchive&)>& write);
 
 /// Takes any version from 1 to `version`, and tells `read` which it is. Throws InputError for a later one,
 /// for another identity, or for a damaged archive.

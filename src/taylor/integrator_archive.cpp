@@ -2,8 +2,6 @@
 // version, and keep reading the old ones.
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "taylor/archive.hpp"
 #include "taylor/integrator_state.hpp"
 
@@ -54,9 +52,8 @@ void forEachChunk(std::vector<detail::AnyPhaseSolver>& solvers, const Action& ac
 void TaylorIntegrator::save(std::ostream& stream) const {
   requireIntact();
   State& state = *state_;
-  std::ostringstream discarded;
-  detail::writeArchive(state.context.rank() == 0 ? stream : discarded, formatVersion,
-                       identify(state.phases, state.options), [&](detail::OutputArchive& archive) {
+  detail::writeArchive(state.context, stream, formatVersion, identify(state.phases, state.options),
+                       [&](detail::OutputArchive& archive) {
                          archive << loads_ << history_ << state.frame << state.lastDirection
                                  << state.substepsUntilSort << state.mixedPath;
                          forEachChunk(state.solvers, [&](const auto& set, std::int64_t first) {
@@ -71,6 +68,7 @@ void TaylorIntegrator::restore(std::istream& stream) {
   detail::readArchive(
       stream, formatVersion, identify(state.phases, state.options),
       [&](detail::InputArchive& archive, std::int32_t version) {
+        failed_ = true;
         archive >> loads_ >> history_ >> state.frame >> state.lastDirection >> state.substepsUntilSort;
         if (version > 1) archive >> state.mixedPath;
         detail::requireConsistent(loads_, history_, false);

@@ -22,8 +22,8 @@ Matrix3<double> StepResult::cauchyStress() const {
 void Integrator::requireIntact() const {
   if (failed_)
     throw Error(
-        "a step failed and left the grains part of the way through it; start afresh, or restore a saved "
-        "state");
+        "a step failed, or a saved state was damaged, and left the grains part of the way through; start "
+        "afresh, or restore a saved state");
 }
 
 void Integrator::beginLoad(const Load& load) {

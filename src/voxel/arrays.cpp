@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <sstream>
 
 #include "core/for_each.hpp"
 #include "core/split.hpp"
@@ -105,8 +104,7 @@ void Arrays<T>::save(std::ostream& stream, const std::string& stage,
       }
     }
   };
-  std::ostringstream unused;
-  writeArchive(context_.rank() == 0 ? stream : unused, formatVersion, identify(stage, sizeof(T)), write);
+  writeArchive(context_, stream, formatVersion, identify(stage, sizeof(T)), write);
 }
 
 template <class T>

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include <sstream>
-
 #include "taylor/archive.hpp"
 #include "voxel/integrator_state.hpp"
 
@@ -61,9 +59,7 @@ detail::Identity identify(const Microstructure& grid, const std::vector<Material
 void VoxelIntegrator::save(std::ostream& stream) const {
   requireIntact();
   const State& s = *state_;
-  std::ostringstream unused;
-  detail::writeArchive(s.context.rank() == 0 ? stream : unused, formatVersion,
-                       identify(s.microstructure, s.materials, s.options),
+  detail::writeArchive(s.context, stream, formatVersion, identify(s.microstructure, s.materials, s.options),
                        [&](detail::OutputArchive& archive) {
                          archive << loads_ << history_ << s.history << s.mixedPath << s.elasticPath;
                        });
@@ -79,6 +75,7 @@ void VoxelIntegrator::restore(std::istream& stream) {
   State& s = *state_;
   detail::readArchive(stream, formatVersion, identify(s.microstructure, s.materials, s.options),
                       [&](detail::InputArchive& archive, std::int32_t version) {
+                        failed_ = true;
                         archive >> loads_ >> history_ >> s.history;
                         if (version > 1) archive >> s.mixedPath >> s.elasticPath;
                       });

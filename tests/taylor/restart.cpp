@@ -73,4 +73,25 @@ TEST_CASE("a state from the scalar CPU kernels continues on this back end, and n
   checkRefused([&] { restored(phases, 3000); }, "cut short");
 }
 
+TEST_CASE("half of a saved state cannot be advanced, and another problem's state changes nothing") {
+  const auto started = [](std::uint64_t seed) {
+    TaylorIntegrator integrator(context(), {{materialPreset("aluminium"), Texture::random(100, seed)}});
+    integrator.run({generalFlow, 100, 5});
+    return integrator;
+  };
+  std::stringstream bytes;
+  started(1).save(bytes);
+
+  TaylorIntegrator other = started(2);
+  checkRefused([&] { other.restore(bytes); }, "another texture");
+  CHECK(other.advance(1)[0].stress == started(2).advance(1)[0].stress);
+
+  TaylorIntegrator same = started(1);
+  std::istringstream half(bytes.str().substr(0, bytes.str().size() / 2));
+  checkRefused([&] { same.restore(half); }, "cut short");
+  CHECK_THROWS_WITH(same.advance(1), doctest::Contains("a saved state was damaged"));
+  same.restore(bytes.seekg(0));
+  CHECK(same.advance(1)[0].stress == started(1).advance(1)[0].stress);
+}
+
 TEST_SUITE_END();

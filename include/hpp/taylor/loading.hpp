@@ -118,8 +118,8 @@ struct LoadRecord {
 };
 
 /// Results do not depend on how the steps of a load are shared among calls to advance(). If a step fails, the
-/// grains are left part of the way through it, and advance() and save() throw until restore() succeeds. An
-/// exception from restore() leaves the state undefined.
+/// grains are left part of the way through it, and advance() and save() throw until restore() succeeds. The
+/// same holds once restore() has met damage; a state of another problem is refused before anything changes.
 class Integrator {
  public:
   virtual ~Integrator() = default;
@@ -179,7 +179,7 @@ class Integrator {
   /// Fills in the time, and also what else stateAfter() gives wherever that applies.
   void finishStep(StepResult result);
 
-  /// Throws Error if a step has failed.
+  /// Throws Error if a step, or restore(), has failed midway.
   void requireIntact() const;
 
   bool failed_ = false;

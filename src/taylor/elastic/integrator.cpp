@@ -1,4 +1,3 @@
-#include <sstream>
 #include <variant>
 
 #include "core/threads.hpp"
@@ -159,9 +158,8 @@ std::vector<PoleFigure> ElasticTaylorIntegrator::poleFigures(std::size_t phase) 
 
 void ElasticTaylorIntegrator::save(std::ostream& stream) const {
   requireIntact();
-  std::ostringstream unused;
   detail::writeArchive(
-      state_->context.rank() == 0 ? stream : unused, formatVersion, state_->identity(),
+      state_->context, stream, formatVersion, state_->identity(),
       [&](detail::OutputArchive& archive) { archive << loads_ << history_ << state_->path; });
   const auto savePoints = [&](const auto& points) {
     for (const auto& phase : points) phase.save(stream);
@@ -172,6 +170,7 @@ void ElasticTaylorIntegrator::save(std::ostream& stream) const {
 void ElasticTaylorIntegrator::restore(std::istream& stream) {
   detail::readArchive(stream, formatVersion, state_->identity(),
                       [&](detail::InputArchive& archive, std::int32_t /*version*/) {
+                        failed_ = true;
                         archive >> loads_ >> history_ >> state_->path;
                       });
   detail::requireConsistent(loads_, history_, true);

@@ -1,7 +1,5 @@
 #include "taylor/elastic/points.hpp"
 
-#include <sstream>
-
 #include "core/dispatch.hpp"
 #include "taylor/archive.hpp"
 #include "taylor/elastic/point_loops.hpp"
@@ -291,8 +289,7 @@ void ElasticPoints<T>::save(std::ostream& stream) const {
       archive << piece.first << std::as_const(state);
     });
   };
-  std::ostringstream unused;
-  writeArchive(context_.rank() == 0 ? stream : unused, formatVersion, {{"stage", "elastic points"}}, write);
+  writeArchive(context_, stream, formatVersion, {{"stage", "elastic points"}}, write);
 }
 
 template <class T>
