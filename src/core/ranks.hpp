@@ -151,13 +151,15 @@ std::vector<T> deliver(const ExecutionContext& context, const std::vector<std::v
 
 /// All the ranks' values, in rank order, on every rank.
 template <class T>
-std::vector<T> gatherToAll(const ExecutionContext& context, const std::vector<T>& mine) {
+std::vector<T> gatherToAll(const ExecutionContext& context, std::vector<T> mine) {
+  if (context.rankCount() == 1) return mine;
   return deliver<T>(context, std::vector<std::span<const T>>(context.rankCount(), mine));
 }
 
 /// The same on the first rank; the others get nothing.
 template <class T>
-std::vector<T> gatherToFirst(const ExecutionContext& context, const std::vector<T>& mine) {
+std::vector<T> gatherToFirst(const ExecutionContext& context, std::vector<T> mine) {
+  if (context.rankCount() == 1) return mine;
   std::vector<std::span<const T>> parcels(context.rankCount());
   parcels[0] = mine;
   return deliver<T>(context, parcels);

@@ -21,9 +21,7 @@ struct Split {
 
 /// Collective. `count` is this rank's number of items, which may be 0.
 inline Split splitOf(const ExecutionContext& context, std::int64_t count) {
-  std::vector<std::int64_t> counts(context.rankCount());
-  counts[context.rank()] = count;
-  reduceOverRanks(context, counts);
+  const std::vector<std::int64_t> counts = gatherToAll<std::int64_t>(context, {count});
   return {{std::reduce(counts.begin(), counts.begin() + context.rank()), count},
           std::reduce(counts.begin(), counts.end())};
 }
@@ -52,8 +50,7 @@ template <class Read, class Write>
 void streamToFirst(const ExecutionContext& context, const Split& split, std::int64_t most, const Read& read,
                    const Write& write) {
   forEachPiece({0, split.total}, most, [&](const Share& piece) {
-    auto values = read(split.localPart(piece));
-    if (context.rankCount() > 1) values = gatherToFirst(context, values);
+    auto values = gatherToFirst(context, read(split.localPart(piece)));
     if (context.rank() == 0) write(piece, values);
   });
 }

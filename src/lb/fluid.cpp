@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/ranks.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "lb/checkpoint.hpp"
 #include "lb/checks.hpp"
@@ -49,7 +50,7 @@ void requireBoxToWrite(const BlockStore& blocks, const CellInterval& box, std::s
   requireBox(blocks, box, given, components);
   const ExecutionContext& context = blocks.context();
   if (onAnyRank(context, !blocks.ownCells().contains(box)) &&
-      std::ranges::count(boxesOfRanks(context, box), box) != context.rankCount()) {
+      std::ranges::count(gatherToAll<CellInterval>(context, {box}), box) != context.rankCount()) {
     throw InputError(
         "to write nodes, the ranks must all give the same box, or each a box within its own nodes");
   }

@@ -35,14 +35,6 @@ std::vector<std::byte> assemble(const BlockStore& blocks, const CellInterval& bo
 
 }  // namespace
 
-std::vector<CellInterval> boxesOfRanks(const ExecutionContext& context, const CellInterval& mine) {
-  std::vector<CellInterval> boxes(context.rankCount(), {{0, 0, 0}, {0, 0, 0}});
-  boxes[context.rank()] = mine;
-  reduceOverRanks(context, std::span(reinterpret_cast<std::int64_t*>(boxes.data()),
-                                     std::span(boxes).size_bytes() / sizeof(std::int64_t)));
-  return boxes;
-}
-
 void gatherNodes(const BlockStore& blocks, const NodeSelection& nodes, std::size_t nodeBytes, void* values,
                  const std::function<void(const NodeSelection&, void*)>& stage,
                  const std::function<void()>& check) {
@@ -62,7 +54,7 @@ void gatherNodes(const BlockStore& blocks, const NodeSelection& nodes, std::size
     }
     const CellInterval box = leadingBox(chunk);
     std::vector<std::vector<std::byte>> parcels;
-    for (const CellInterval& wanted : boxesOfRanks(context, box)) {
+    for (const CellInterval& wanted : gatherToAll<CellInterval>(context, {box})) {
       const NodeSelection part{intersection(wanted, own)};
       stage(part, staged.data());
       parcels.push_back(staged.toHost(context, part.count * nodeBytes));

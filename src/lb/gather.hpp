@@ -2,15 +2,11 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "hpp/field/blocks.hpp"
 #include "lb/node_loops.hpp"
 
 namespace hpp::detail {
-
-/// Every rank's box, on every rank.
-std::vector<CellInterval> boxesOfRanks(const ExecutionContext& context, const CellInterval& mine);
 
 /// Fills `values`, on the host or the device, for a run of nodes that each rank chooses for itself.
 /// stage(part, staged) puts the values of some of this rank's nodes on the device. All ranks call check()

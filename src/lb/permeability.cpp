@@ -7,7 +7,7 @@
 
 #include "core/ranks.hpp"
 #include "lb/checks.hpp"
-#include "lb/gather.hpp"
+#include "lb/node_loops.hpp"
 
 namespace hpp {
 namespace {
@@ -78,7 +78,7 @@ template <class T>
 void setFlagsFromFirstRank(Fluid<T>& fluid, const std::vector<std::int32_t>& flags) {
   const ExecutionContext context = fluid.context().host();
   if (context.rankCount() == 1) return fluid.setFlags(flags);
-  const std::vector<CellInterval> boxes = detail::boxesOfRanks(context, fluid.ownNodes());
+  const std::vector<CellInterval> boxes = detail::gatherToAll<CellInterval>(context, {fluid.ownNodes()});
   const CellInterval all = detail::allCells(fluid.domain().cells);
   const auto partIn = [&](const CellInterval& box) {
     std::vector<std::int32_t> part(box.count());

@@ -43,7 +43,7 @@ std::vector<float> solveGrid(const ExecutionContext& context, const Material& ma
     model.setTheta(theta * spacing);
     std::vector<CrystalResponse<double>> responses;
     detail::failTogether(context, [&] { responses = model.respond(orientations); });
-    responses = detail::gatherToFirst(context, responses);
+    responses = detail::gatherToFirst(context, std::move(responses));
 #pragma omp parallel for num_threads(context.threadCount())
     for (int function = 0; function < datasets; ++function) {
       for (std::size_t at = 0; at < responses.size(); ++at) {

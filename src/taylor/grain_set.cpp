@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "core/split.hpp"
 #include "hpp/core/config.hpp"
 #include "taylor/kinematics.hpp"
 
@@ -164,13 +165,11 @@ std::vector<Quaternion<double>> GrainSet<T>::orientations(const Quaternion<doubl
   const Share own = overlap(share_, {first, count});
   std::vector<Quaternion<double>> result(own.count);
   Buffer<Quaternion<double>> staged(context_.device, std::min(own.count, stagedGrains));
-  for (std::int64_t done = 0; done < own.count; done += stagedGrains) {
-    const std::int64_t part = std::min(stagedGrains, own.count - done);
-    exportRange(frame, {own.first + done, part}, staged.data(), nullptr);
-    copyBytes(context_, result.data() + done, staged.data(), part * sizeof(result[0]));
-  }
-  if (context_.rankCount() == 1) return result;
-  return gatherToAll(context_, result);
+  forEachPiece(own, stagedGrains, [&](const Share& ids) {
+    exportRange(frame, ids, staged.data(), nullptr);
+    copyBytes(context_, &result[ids.first - own.first], staged.data(), ids.count * sizeof(result[0]));
+  });
+  return gatherToAll(context_, std::move(result));
 }
 
 template <class T>
@@ -201,18 +200,17 @@ std::vector<double> GrainSet<T>::slips() const {
     const std::vector<T> column = columnById(Column::slip, piece, tagsOf(piece));
     own.insert(own.end(), column.begin(), column.end());
   }
-  return gatherToAll(context_, own);
+  return gatherToAll(context_, std::move(own));
 }
 
 template <class T>
 void GrainSet<T>::countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const {
   Buffer<Quaternion<double>> staged(context_.device, std::min(share_.count, stagedGrains));
   Buffer<double> weights(context_.device, grains_.weights != nullptr ? staged.size() : 0);
-  for (std::int64_t first = share_.first; first < share_.end(); first += stagedGrains) {
-    const std::int64_t part = std::min(stagedGrains, share_.end() - first);
-    exportRange(frame, {first, part}, staged.data(), weights.data());
-    counter.add(staged.data(), weights.data(), 1 / static_cast<double>(total_), part);
-  }
+  forEachPiece(share_, stagedGrains, [&](const Share& ids) {
+    exportRange(frame, ids, staged.data(), weights.data());
+    counter.add(staged.data(), weights.data(), 1 / static_cast<double>(total_), ids.count);
+  });
   context_.synchronize();
 }
 
@@ -226,7 +224,8 @@ GrainChunk<T> GrainSet<T>::saveChunk(std::int64_t firstId) const {
     symmetry[tags[at] & tagPlaceMask] = static_cast<std::uint8_t>(tags[at] >> tagPlaceBits);
     order[at] = (tags[at] & tagPlaceMask) + static_cast<std::uint32_t>(piece.first - firstId);
   }
-  GrainChunk<T> chunk{firstId, {}, gatherToFirst(context_, symmetry), gatherToFirst(context_, order)};
+  GrainChunk<T> chunk{
+      firstId, {}, gatherToFirst(context_, std::move(symmetry)), gatherToFirst(context_, std::move(order))};
   chunk.state.reserve(columns_ * chunk.order.size());
   for (int column = 0; column < columns_; ++column) {
     const std::vector<T> values = gatherToFirst(context_, columnById(column, piece, tags));

@@ -126,7 +126,7 @@ std::vector<Quaternion<double>> VoxelIntegrator::orientations(std::size_t phase,
   state_->visitCells(part, {.orientation = true}, [&](std::int64_t cell, const PointReading& reading) {
     result[cell - part.first] = reading.orientation;
   });
-  return detail::gatherToAll(state_->context, result);
+  return detail::gatherToAll(state_->context, std::move(result));
 }
 
 std::vector<double> VoxelIntegrator::weights(std::size_t phase, std::int64_t first,

@@ -96,7 +96,7 @@ std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Ce
     for (std::int64_t cell = 0; cell < own.count; ++cell)
       values[cell] = distances[cell] < limit ? 0 : values[cell] + 1;
   }
-  return detail::gatherToAll(context, values);
+  return detail::gatherToAll(context, std::move(values));
 }
 
 }  // namespace hpp
