@@ -5,6 +5,7 @@ poisson_libs = [static_library('hpp_poisson',
   include_directories: private_inc,
   dependencies: field_dep)]
 if with_cuda
-  poisson_libs += static_library('hpp_poisson_cuda', nvcc.process('../cuda/poisson/kernels.cu', '../cuda/poisson/stokes.cu'))
+  poisson_libs += static_library('hpp_poisson_cuda', nvcc.process(
+    '../cuda/poisson/fused_lines.cu', '../cuda/poisson/kernels.cu', '../cuda/poisson/stokes.cu'))
 endif
 poisson_dep = declare_dependency(link_with: poisson_libs, dependencies: [field_dep, dependency('threads')])

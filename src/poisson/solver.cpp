@@ -58,8 +58,9 @@ class FftSolver final : public PoissonSolver<T> {
     share_ = exchange_ ? exchange_->share() : planes;
     spectrum_ = Buffer<T>(context.device, exchange_ ? exchange_->realsNeeded() : reals);
     planeTransform_ = std::make_unique<PlaneTransform<T>>(context, slabOrder, planes, options.lowMemory);
-    depthTransform_ = std::make_unique<DepthTransform<T>>(context, share_, options.lowMemory);
     spectralStage_ = makeSpectralStage<T>(context, grid, order_, share_, options.lowMemory);
+    if (!spectralStage_->transformsZ())
+      depthTransform_ = std::make_unique<DepthTransform<T>>(context, share_, options.lowMemory);
 
     const AxisMetric metric(grid, 1);
     slopeAtWallsOfY_ = {metric.atCentres.front(), metric.atCentres.back()};
@@ -106,7 +107,7 @@ class FftSolver final : public PoissonSolver<T> {
 
   [[nodiscard]] std::int64_t bytesHeld() const override {
     return spectrum_.bytes() + origin_.bytes() + magnitudeSums_.bytes() + planeTransform_->bytesHeld() +
-           depthTransform_->bytesHeld() + spectralStage_->bytesHeld() +
+           (depthTransform_ ? depthTransform_->bytesHeld() : 0) + spectralStage_->bytesHeld() +
            (exchange_ ? exchange_->bytesHeld() : 0);
   }
 
@@ -135,13 +136,13 @@ class FftSolver final : public PoissonSolver<T> {
     const Coefficients<T> coefficients = coefficientsFor(screening);
     planeTransform_->forward(context, cells, spectrum_.data());
     T* spectrum = exchange_ ? exchange_->forward(context, spectrum_.data()) : spectrum_.data();
-    depthTransform_->run(context, spectrum, FftDirection::Forward);
+    if (depthTransform_) depthTransform_->run(context, spectrum, FftDirection::Forward);
     if (!share_.empty()) spectralStage_->run(context, spectrum, coefficients, origin_.data());
     return spectrum;
   }
 
   void returnToCells(const ExecutionContext& context, T* spectrum, const FieldAccessor<T>& cells) {
-    depthTransform_->run(context, spectrum, FftDirection::Inverse);
+    if (depthTransform_) depthTransform_->run(context, spectrum, FftDirection::Inverse);
     if (exchange_) exchange_->back(context, spectrum_.data());
     planeTransform_->back(context, spectrum_.data(), cells);
   }

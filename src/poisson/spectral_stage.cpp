@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 #include <optional>
 
 #include "field/for_each_cell.hpp"
 #include "hpp/core/memory.hpp"
 #include "poisson/discretisation.hpp"
 #include "poisson/for_each_row.hpp"
+#include "poisson/fused_lines.hpp"
 #include "poisson/line_tables.hpp"
 #include "poisson/mirror_sets.hpp"
 
@@ -41,21 +44,62 @@ class DiagonalStage : public SpectralStage<T> {
 
  protected:
   /// Finds the compiled variant for these walls by counting up.
-  template <SetPass pass, int walls = 0>
-  void visitSets(const ExecutionContext& context, const Coefficients<T>& coefficients) const {
+  template <SetPass pass, int walls = 0, class Use>
+  void withSets(const Coefficients<T>& coefficients, const Use& use) const {
     using Visit = VisitMirrorSets<T, pass, walls>;
-    const SpectrumShare& share = spectrum_.share;
     if (spectrum_.walled != Vector3<bool>{Visit::wallsX, Visit::wallsY, Visit::wallsZ}) {
-      if constexpr (walls < 7) visitSets<pass, walls + 1>(context, coefficients);
+      if constexpr (walls < 7) withSets<pass, walls + 1>(coefficients, use);
     } else if constexpr (walls != 0 || pass == SetPass::SplitDivideMerge) {
-      forEachRow(context, {share.columns, share.pairs, share.slotsZ / 2 + 1}, Visit{spectrum_, coefficients});
+      use(Visit{spectrum_, coefficients});
     }
+  }
+
+  template <SetPass pass>
+  void visitSets(const ExecutionContext& context, const Coefficients<T>& coefficients) const {
+    const SpectrumShare& share = spectrum_.share;
+    withSets<pass>(coefficients, [&](const auto& sets) {
+      forEachRow(context, {share.columns, share.pairs, share.slotsZ / 2 + 1}, sets);
+    });
   }
 
   Spectrum<T> spectrum_{};
 
  private:
   std::array<Buffer<ModePair<T>>, 3> tables_;
+};
+
+/// The same on a GPU, with both transforms along z, in one pass through memory instead of three.
+template <class T>
+class FusedStage final : public DiagonalStage<T> {
+ public:
+  FusedStage(const ExecutionContext& context, PoissonScheme scheme, const Vector3<AxisOrder>& order,
+             const SpectrumShare& share)
+      : DiagonalStage<T>(context, scheme, order, share), roots_(context, rootsOfUnity(share.slotsZ)) {}
+
+  void run(const ExecutionContext& context, T* values, const Coefficients<T>& coefficients,
+           T* origin) override {
+    this->spectrum_.values = values;
+    this->template withSets<SetPass::SplitDivideMerge>(coefficients, [&](const auto& sets) {
+      solveFusedLines(context.stream, sets, roots_.data(), origin);
+    });
+  }
+
+  [[nodiscard]] bool transformsZ() const override { return true; }
+  [[nodiscard]] std::int64_t bytesHeld() const override {
+    return DiagonalStage<T>::bytesHeld() + roots_.bytes();
+  }
+
+ private:
+  static std::vector<Complex<T>> rootsOfUnity(int count) {
+    std::vector<Complex<T>> roots(count);
+    for (int k = 0; k < count; ++k) {
+      const double angle = -2 * std::numbers::pi * k / count;
+      roots[k] = {static_cast<T>(std::cos(angle)), static_cast<T>(std::sin(angle))};
+    }
+    return roots;
+  }
+
+  Buffer<Complex<T>> roots_;
 };
 
 /// Solves a banded system along each line of y. The factors of all lines are kept for as long as the
@@ -129,6 +173,10 @@ std::unique_ptr<SpectralStage<T>> makeSpectralStage(const ExecutionContext& cont
   if (isStretched(grid)) {
     return banded(FaceSystem<T>{nullptr, share.slotsY, grid.boundaries[1] == Boundary::Periodic},
                   faceRows<T>(grid));
+  }
+  if constexpr (cudaBuilt) {
+    if (context.onGpu() && canFuseLines(share.slotsZ))
+      return std::make_unique<FusedStage<T>>(context, grid.scheme, order, share);
   }
   return std::make_unique<DiagonalStage<T>>(context, grid.scheme, order, share);
 }

@@ -19,6 +19,9 @@ class SpectralStage {
   virtual void run(const ExecutionContext& context, T* values, const Coefficients<T>& coefficients,
                    T* origin) = 0;
 
+  /// If so, run() takes and leaves the spectra of the planes.
+  [[nodiscard]] virtual bool transformsZ() const { return false; }
+
   [[nodiscard]] virtual std::int64_t bytesHeld() const = 0;
 };
 

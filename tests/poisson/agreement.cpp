@@ -71,6 +71,7 @@ TEST_SUITE_BEGIN("device");
 TEST_CASE("2, 3 and 4 ranks agree with one") {
   for (const std::string& code : everyCode())
     checkRanksAgree(gridOf({8, 12, 12}, code, PoissonScheme::C6), false);
+  for (const char* code : {"000", "111", "PDP", "N,P,DN"}) checkRanksAgree(gridOf({20, 4, 64}, code), false);
   for (unsigned seed = 0; seed < 60; ++seed) checkRanksAgree(randomGrid(seed), seed % 2 == 0);
 
   const PoissonGrid grid = gridOf({9, 7, 5}, "NND");
@@ -126,6 +127,27 @@ TEST_CASE_TEMPLATE("one CPU thread, this device, and low-memory mode agree", T, 
     }
     // On a uniform grid the CPU always works plane by plane.
     CHECK((several.onGpu() || grid.stretchingOfY.index() != 0 ? held[1] < held[0] : held[1] == held[0]));
+  }
+}
+
+TEST_CASE_TEMPLATE("lines along z whose length is a power of two agree with the CPU's", T, float, double) {
+  const auto check = [](const PoissonGrid& grid, double screening) {
+    INFO(describe(grid));
+    const Values f = randomValues(grid.cells, 10);
+    Values expected = f;
+    const double mean =
+        makePoissonSolver<double>(makeContext("cpu", 1), grid)->solve(std::span(expected), screening);
+    Buffer<T> values = upload<T>(f);
+    CHECK(std::abs(makePoissonSolver<T>(context(), grid)->solve(values, screening) - mean) <=
+          residualLimit<T> * maxMagnitude(f));
+    checkAgree(download(values), expected, residualLimit<T>);
+  };
+  for (const std::string& code : everyCode()) check(gridOf({18, 6, 32}, code, PoissonScheme::C6), 0);
+  for (std::int64_t length = 16; length <= 4096; length *= 2) {
+    for (const char* code : {"000", "111", "PDP", "N,P,DN"}) {
+      check(gridOf({35, 5, length}, code), 0.3);
+      check(gridOf({1, 1, length}, code), 0.3);
+    }
   }
 }
 
