@@ -3,7 +3,7 @@
 #include "hpp/lb/fluid.hpp"
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

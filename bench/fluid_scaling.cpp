@@ -1,5 +1,6 @@
 // The fluid's speed and memory for one lattice, on the ranks that mpirun starts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

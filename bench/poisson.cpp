@@ -1,7 +1,7 @@
 // A Poisson solve beside a bare forward and inverse real FFT of the same size.
 // The two alternate within one benchmark, so that a change in the machine's speed reaches both.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,5 +1,5 @@
 // The Taylor integrator's step loop as `hpp run` takes it, and the database build.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support.hpp"
 

@@ -1,5 +1,5 @@
 // Each analysis of a stored texture, in grains a second.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/taylor/factors.hpp"
 #include "hpp/texture/components.hpp"

@@ -1,7 +1,7 @@
 // Thermal particles in water between two sliding walls, in SI units. Prints their mean velocity across the
 // channel beside Couette's line, the two temperatures and the stress on a wall.
 // Usage: sheared_channel [auto|cpu|cuda]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

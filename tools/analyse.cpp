@@ -1,7 +1,7 @@
 // hpp analyse and hpp sample
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <charconv>
 
 #include "console.hpp"

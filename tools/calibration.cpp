@@ -1,6 +1,6 @@
 #include "calibration.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hpp::cli {
 namespace {

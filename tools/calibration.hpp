@@ -1,7 +1,7 @@
 // What `hpp yield` and `hpp fit` share.
 #pragma once
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <chrono>
 
 #include "console.hpp"

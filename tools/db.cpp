@@ -1,7 +1,8 @@
 // hpp db build | info | check | import
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <chrono>
 
 #include "console.hpp"

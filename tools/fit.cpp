@@ -1,7 +1,8 @@
 // hpp fit
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 
 #include "calibration.hpp"
 #include "hpp/io/curve_file.hpp"

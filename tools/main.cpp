@@ -1,5 +1,6 @@
 // The hpp command: parses the command line, and turns exceptions into messages and exit statuses.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <filesystem>

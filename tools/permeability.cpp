@@ -1,10 +1,9 @@
 // hpp permeability: the permeability tensor of a voxel sample.
 #include "hpp/lb/permeability.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Validators.hpp>
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,8 @@
 // hpp poisson: dataset "f" of an HDF5 file to dataset "u" of another.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
 #include <memory>

@@ -1,9 +1,9 @@
 // hpp run and hpp damask
 #include "hpp/io/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "console.hpp"

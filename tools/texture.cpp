@@ -1,7 +1,7 @@
 // hpp texture
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 
 #include "console.hpp"
 #include "hpp/io/grain_map.hpp"

@@ -1,7 +1,7 @@
 // hpp yield
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 
 #include "calibration.hpp"
 #include "hpp/io/yield_results.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/core/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <cstdlib>

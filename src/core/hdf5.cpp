@@ -1,6 +1,6 @@
 #include "hpp/core/detail/hdf5.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "core/mpi_ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // Latent hardening: how the slip of one system hardens another. A list has one coefficient for each kind of
 // pair, in DAMASK's order (docs/damask.md).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "hpp/crystal/lattice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "hpp/field/blocks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

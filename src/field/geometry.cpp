@@ -1,6 +1,6 @@
 #include "hpp/field/geometry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

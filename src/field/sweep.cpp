@@ -1,6 +1,6 @@
 #include "hpp/field/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hpp::detail {
 

@@ -1,7 +1,7 @@
 // Reads a case's textures and grid, and shares them among its phases.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/io/case.hpp"
 

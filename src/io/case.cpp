@@ -1,6 +1,6 @@
 #include "hpp/io/case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

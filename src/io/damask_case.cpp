@@ -1,5 +1,5 @@
 // The case that DAMASK's three files describe.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "io/load_history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

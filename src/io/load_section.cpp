@@ -1,6 +1,6 @@
 #include "io/load_section.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/formats/damask_loads.hpp"
 #include "io/formats/file_kinds.hpp"

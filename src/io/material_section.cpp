@@ -1,6 +1,7 @@
 #include "io/material_section.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "hpp/io/presets.hpp"
 #include "io/formats/damask_constants.hpp"

@@ -1,6 +1,6 @@
 #include "io/phase_sections.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "io/results.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <nlohmann/json.hpp>

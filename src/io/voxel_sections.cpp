@@ -1,6 +1,6 @@
 #include "io/voxel_sections.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hpp::detail {
 namespace {

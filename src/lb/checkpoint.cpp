@@ -6,7 +6,7 @@
 // record of their number follows the header, and records for runs of their ids follow the fields.
 #include "lb/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <boost/archive/binary_oarchive.hpp>

@@ -1,6 +1,7 @@
 #include "hpp/lb/fluid.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "lb/fluid_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

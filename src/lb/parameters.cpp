@@ -1,6 +1,6 @@
 #include "hpp/lb/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/error.hpp"
 #include "lb/checks.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/lb/particles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

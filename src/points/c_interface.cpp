@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/c/points.h"
 #include "hpp/points/material_points.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/points/material_points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "points/model.hpp"
 

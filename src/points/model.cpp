@@ -1,6 +1,6 @@
 #include "points/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

@@ -1,5 +1,5 @@
 // The material of a point, from a case file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/points/material_points.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/poisson/grid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "poisson/slabs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

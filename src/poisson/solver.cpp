@@ -1,6 +1,6 @@
 #include "hpp/poisson/solver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

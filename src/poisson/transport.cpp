@@ -1,6 +1,6 @@
 #include "hpp/poisson/transport.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <exception>

@@ -1,6 +1,7 @@
 #include "hpp/poisson/values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace hpp::detail {
 

@@ -1,5 +1,5 @@
 // From samples to the dominant terms.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

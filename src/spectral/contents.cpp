@@ -1,6 +1,6 @@
 #include "hpp/spectral/contents.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/detail/hdf5.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/spectral/series.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

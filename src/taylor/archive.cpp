@@ -1,6 +1,7 @@
 #include "taylor/archive.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <boost/serialization/string.hpp>

@@ -1,6 +1,6 @@
 #include "hpp/taylor/crystal_database.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

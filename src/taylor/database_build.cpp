@@ -1,5 +1,5 @@
 // Builds a crystal database from exact solves, and measures one against them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

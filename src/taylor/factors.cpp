@@ -1,6 +1,6 @@
 #include "hpp/taylor/factors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

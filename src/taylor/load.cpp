@@ -1,5 +1,5 @@
 // Checks loads, and makes them from their names.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/error.hpp"
 #include "taylor/kinematics.hpp"

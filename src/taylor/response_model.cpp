@@ -1,6 +1,6 @@
 #include "taylor/response_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/dispatch.hpp"
 #include "hpp/core/config.hpp"

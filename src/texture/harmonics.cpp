@@ -1,6 +1,6 @@
 #include "hpp/texture/harmonics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/error.hpp"
 #include "texture/counters.hpp"

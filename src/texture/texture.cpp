@@ -1,6 +1,6 @@
 #include "hpp/texture/texture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "hpp/texture/uniform_grid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/error.hpp"
 #include "texture/counters.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/voxel/heat.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // The coupled step.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,6 @@
 // Saves and restores a VoxelIntegrator.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include "taylor/archive.hpp"

@@ -1,6 +1,6 @@
 #include "hpp/voxel/pore_flow.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What a user sees: the command `hpp poisson`, and the example in the manual.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <fstream>

@@ -1,5 +1,6 @@
 // Whatever is written is read back, for random contents.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <sstream>

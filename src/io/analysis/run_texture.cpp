@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/io/analysis.hpp"

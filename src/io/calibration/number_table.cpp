@@ -1,6 +1,7 @@
 #include "io/calibration/number_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <regex>

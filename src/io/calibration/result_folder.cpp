@@ -1,6 +1,6 @@
 #include "hpp/io/result_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <fstream>

@@ -1,5 +1,6 @@
 // From a file's frames to hpp's: the sense of rotation, the sample axes and the hexagonal axis.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

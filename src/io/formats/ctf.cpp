@@ -1,5 +1,6 @@
 // Oxford .ctf maps.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

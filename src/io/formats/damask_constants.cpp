@@ -1,6 +1,7 @@
 #include "io/formats/damask_constants.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,6 @@
 // DREAM.3D files of versions 7 and 8. Users name the groups, so arrays are found by their own names.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "hpp/io/grain_map.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,6 @@
 // The rows of a table: CSV with any usual separator, or columns set off by blanks as MTEX and Neper write.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

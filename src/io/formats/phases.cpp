@@ -1,5 +1,6 @@
 // Naming, counting and choosing a file's phases.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

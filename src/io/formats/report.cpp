@@ -1,5 +1,6 @@
 // What `hpp texture` says of a file.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,6 @@
 // VPSC textures: blocks of three free lines, a line such as "B 500", and that many rows.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "io/grid/vtk_bytes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "taylor/calibration/test_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

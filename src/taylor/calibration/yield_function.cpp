@@ -1,6 +1,6 @@
 #include "hpp/taylor/yield_function.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

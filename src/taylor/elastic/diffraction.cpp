@@ -1,6 +1,6 @@
 #include "hpp/taylor/diffraction.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Newton's method with a line search, for the equilibrium of elastic crystals.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
