@@ -6,7 +6,7 @@
 
 namespace hpp::detail {
 
-/// Whether lines of this length are a power of two that fits the current GPU's shared memory.
+/// Whether lines of this length are a power of two, and short enough to gain on the current GPU.
 bool canFuseLines(int slotsZ);
 
 /// `roots` holds exp(-2 pi i k / slotsZ) for each k below slotsZ. `origin` is as in SpectralStage::run().

@@ -158,8 +158,10 @@ int mostSharedBytes() {
 }  // namespace
 
 bool canFuseLines(int slotsZ) {
+  // A block that has a multiprocessor to itself cannot hide its loads, and is slower than cuFFT.
+  constexpr int blocksThatMustFit = 2;
   return slotsZ >= shortestLine && std::has_single_bit(static_cast<unsigned>(slotsZ)) &&
-         slotsZ <= mostSharedBytes() / bytesPerSlot;
+         slotsZ <= mostSharedBytes() / (blocksThatMustFit * bytesPerSlot);
 }
 
 template <class T, int walls>
