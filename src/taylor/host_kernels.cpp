@@ -105,7 +105,9 @@ template <class T, class Responder>
 template <InstructionSet Set, class Responder>
 void HostKernels<Set, Responder>::advance(int threads, const GrainArrays<T>& grains, const Blocks& blocks,
                                           const Pass<T>& pass, const Responder& responder, T* partials) {
-#pragma omp parallel for schedule(guided) num_threads(threads) if (blocks.count > 1)
+  // Runs of neighbouring blocks share table nodes. A guided schedule's first runs are too long to even out.
+  const std::int64_t run = blocks.count / (std::int64_t{64} * threads) + 1;
+#pragma omp parallel for schedule(dynamic, run) num_threads(threads) if (blocks.count > 1)
   for (std::int64_t block = 0; block < blocks.count; ++block) {
     advanceBlock(grains, block * blocks.size, math::smaller((block + 1) * blocks.size, grains.count), pass,
                  responder, partials + block * pass.steps * 5);
