@@ -12,10 +12,10 @@ dependencies:
   - meson
   - ninja
   - pkg-config
-  - cli11<2.5
+  - cli11
   - eigen=3.4
   - fftw
-  - fmt=10
+  - fmt
   - hdf5=*=nompi*
   - libboost-devel
   - nlohmann_json
