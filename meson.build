@@ -148,7 +148,9 @@ doctest_dep = dependency('doctest', required: get_option('tests').disable_auto_i
 if doctest_dep.found()
   subdir('tests')
 endif
-benchmark_dep = dependency('benchmark', required: get_option('benchmarks').disable_auto_if(meson.is_subproject()))
-if benchmark_dep.found()
+benchmarks = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+benchmark_dep = dependency('benchmark', required: benchmarks)
+benchmark_main_dep = cpp.find_library('benchmark_main', required: benchmarks)
+if benchmark_dep.found() and benchmark_main_dep.found()
   subdir('bench')
 endif
