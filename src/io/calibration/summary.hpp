@@ -28,7 +28,7 @@ inline std::string toText(const Json& json) {
 }
 
 inline std::string csvRow(std::initializer_list<double> values) {
-  return fmt::format("{:.9g}\n", fmt::join(values, ","));
+  return fmt::format("{:.9g}\n", fmt::join(values.begin(), values.end(), ","));
 }
 
 }  // namespace hpp::detail
