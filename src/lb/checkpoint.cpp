@@ -387,6 +387,9 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
     firstField = stream.tellg();
     loadFields(reader, header, state, false);
     own = readParticles(reader, header, particleCount, context);
+    for (const ParticleRecord& record : own) {
+      if (!isSound(record.particle, record.force)) refuseDamaged();
+    }
   });
   const std::streampos end = stream.tellg();
 

@@ -14,6 +14,9 @@ void requireSubsonic(const Vector3<double>& velocity, const LatticeUnits& units,
 void requireSameQueue(const Particles& particles, const ExecutionContext& context);
 void requireSameRanks(const Particles& particles, const ExecutionContext& context);
 
+/// Whether both are finite and in range.
+bool isSound(const Particle& particle, const Vector3<double>& force);
+
 /// Throws Error on every rank, unless the particles and forces of all ranks are finite and in range.
 void requireSound(const Particles& particles);
 

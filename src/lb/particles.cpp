@@ -75,6 +75,10 @@ void detail::requireSameRanks(const Particles& particles, const ExecutionContext
     throw InputError("the particles must be on the fluid's ranks");
 }
 
+bool detail::isSound(const Particle& particle, const Vector3<double>& force) {
+  return faultOf(particle) == nullptr && isFinite(force);
+}
+
 void detail::requireSound(const Particles& particles) {
   static_cast<void>(particles.downloadOwn());
   failTogether(particles.context(), [&] {

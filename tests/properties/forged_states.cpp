@@ -1,4 +1,4 @@
-// A saved state whose checksums are right, but whose counts or indices are not, is refused as bad input.
+// A saved state whose checksums are right, but whose content is impossible, is refused as bad input.
 #include <sstream>
 
 #include "fuzz/checksums.hpp"
@@ -63,6 +63,8 @@ TEST_CASE("a forged state of a fluid is refused, or makes sense") {
     fluid.load(stream, &particles);
     REQUIRE(fluid.stepCount() >= 0);
     for (const std::int32_t flag : fluid.flags()) REQUIRE(flag <= fluid.boundaryCount());
+    for (const Particle& particle : particles.download()) REQUIRE(particle.mass > 0);
+    for (const Vector3<double>& force : particles.forces()) REQUIRE(std::isfinite(force[0]));
   });
 }
 
