@@ -156,9 +156,14 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   } catch (const InputError& error) {
     conditions.at("mechanical").fail(error.what());
   }
+  const std::size_t before = file.loads.size();
   if (ratio != 1 &&
-      appendGeometric(load, std::log(ratio) * static_cast<double>(stride), fromRest, file.loads))
+      appendGeometric(load, std::log(ratio) * static_cast<double>(stride), fromRest, file.loads)) {
+    for (const Load& part : std::span(file.loads).subspan(before)) {
+      if (part.time == 0 || !std::isfinite(part.time)) clock.at("t").fail("t is out of range for this r");
+    }
     return;
+  }
   if (ratio != 1) ignored.insert("r");
   file.loads.push_back(load);
 }
