@@ -299,7 +299,7 @@ def test_what_is_not_supported_is_refused_by_name(grains, name, old, new, saying
     assert not (grains.folder / "results").exists()
 
 
-@pytest.mark.parametrize("clock", ["t: 1.e+308, r: 2", "t: 1.e-307, r: 5000"])
+@pytest.mark.parametrize("clock", ["t: 1.e+308, r: 2", "t: 1.e-307, r: 5000", "t: 1.e-307, r: 2"])
 def test_growing_steps_whose_times_overflow_or_vanish_are_refused(grains, clock):
     edit(grains, "load.yaml", "[[1.e-3,", "[[0,")
     edit(grains, "load.yaml", "t: 4", clock)

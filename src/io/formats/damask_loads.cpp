@@ -160,7 +160,7 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   if (ratio != 1 &&
       appendGeometric(load, std::log(ratio) * static_cast<double>(stride), fromRest, file.loads)) {
     for (const Load& part : std::span(file.loads).subspan(before)) {
-      if (part.time == 0 || !std::isfinite(part.time)) clock.at("t").fail("t is out of range for this r");
+      if (!std::isnormal(part.time)) clock.at("t").fail("t is out of range for this r");
     }
     return;
   }
