@@ -42,7 +42,7 @@ openmp_dep = dependency('openmp', language: 'cpp')
 fmt_dep = dependency('fmt')
 hdf5_dep = dependency('hdf5', language: 'c', include_type: 'system')
 fftw_dep = [cpp.find_library('fftw3_omp'), cpp.find_library('fftw3f_omp'),
-            dependency('fftw3'), dependency('fftw3f')]
+            dependency('fftw3', version: '>=3.3.9'), dependency('fftw3f', version: '>=3.3.9')]
 boost_dep = dependency('boost', modules: ['serialization'])
 eigen_dep = dependency('eigen3', include_type: 'system')
 xsimd_dep = dependency('xsimd', include_type: 'system')
@@ -105,6 +105,7 @@ hpp_command = executable('hpp',
   'tools/poisson.cpp',
   'tools/run.cpp',
   'tools/texture.cpp',
+  'tools/waiting_threads.cpp',
   'tools/yield.cpp',
   dependencies: [
     analysis_dep,

@@ -26,6 +26,7 @@ struct Fftw;
     using Plan = prefix##_plan;                                       \
     using Complex = prefix##_complex;                                 \
     static constexpr auto initThreads = prefix##_init_threads;        \
+    static constexpr auto threadsInUse = prefix##_planner_nthreads;   \
     static constexpr auto useThreads = prefix##_plan_with_nthreads;   \
     static constexpr auto planForward = prefix##_plan_guru64_dft_r2c; \
     static constexpr auto planInverse = prefix##_plan_guru64_dft_c2r; \
@@ -39,6 +40,26 @@ HPP_BIND_FFTW(float, fftwf);
 HPP_BIND_FFTW(double, fftw);
 #undef HPP_BIND_FFTW
 
+/// Sets the planner's thread count for a while. It belongs to the whole program, which may use FFTW too.
+template <class T>
+class PlannerThreads {
+ public:
+  explicit PlannerThreads(int threads) {
+    // This does nothing the second time, unless the program has called fftw_cleanup_threads since.
+    if (Fftw<T>::initThreads() == 0) throw Error("FFTW could not start its threads");
+    before_ = Fftw<T>::threadsInUse();
+    Fftw<T>::useThreads(threads);
+  }
+
+  ~PlannerThreads() { Fftw<T>::useThreads(before_); }
+
+  PlannerThreads(const PlannerThreads&) = delete;
+  PlannerThreads& operator=(const PlannerThreads&) = delete;
+
+ private:
+  int before_ = 1;
+};
+
 /// Owns the plan that `make` returns.
 template <class T>
 class FftwPlan {
@@ -46,7 +67,7 @@ class FftwPlan {
   template <class Make>
   FftwPlan(int threads, const Make& make) {
     const std::lock_guard lock(plannerMutex);
-    useThreads(threads);
+    const PlannerThreads<T> planner(threads);
     plan_ = make();
     if (plan_ == nullptr) throw Error("FFTW could not plan a transform");
   }
@@ -62,12 +83,6 @@ class FftwPlan {
   operator typename Fftw<T>::Plan() const { return plan_; }
 
  private:
-  static void useThreads(int threads) {
-    static const bool threadsReady = Fftw<T>::initThreads() != 0;
-    if (!threadsReady) throw Error("FFTW could not start its threads");
-    Fftw<T>::useThreads(threads);
-  }
-
   typename Fftw<T>::Plan plan_;
 };
 
