@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hpp/core/error.hpp"
+#include "hpp/core/gpu_choice.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 bool barIsOpen = false;
 const MpiJob* currentJob = nullptr;
 bool speaks = true;
+
+/// Waits for the first message, which comes once the input is known to be good: a refusal is the only line.
+std::string heldNote;
 
 void printLine(const std::string& message) {
   fmt::print(stderr, "{}{}\n", std::exchange(barIsOpen, false) ? "\n" : "", message);
@@ -36,7 +40,10 @@ std::function<void()> onFirstRankOnly(std::function<void()> work) {
 }
 
 ExecutionContext DeviceOptions::context() const {
-  return currentJob != nullptr ? currentJob->context(device, threads) : makeContext(device, threads);
+  const ExecutionContext context =
+      currentJob != nullptr ? currentJob->context(device, threads) : makeContext(device, threads);
+  if (device == "auto") heldNote = whyGpuWasPassedOver(context);
+  return context;
 }
 
 void DeviceOptions::addTo(CLI::App& command) {
@@ -50,7 +57,12 @@ void refuseToOverwrite(const std::string& input, const std::string& output) {
   }
 }
 
+void sayHeldNote() {
+  if (speaks && !heldNote.empty()) printLine(std::exchange(heldNote, ""));
+}
+
 void say(const std::string& message) {
+  sayHeldNote();
   if (speaks) printLine(message);
 }
 
@@ -63,6 +75,7 @@ Progress progressBar(std::string label) {
     const int percent = std::clamp(static_cast<int>(100 * fraction), 0, 100);
     const int stage = terminal ? percent : percent / 25;
     if (std::exchange(shown, stage) == stage || !speaks) return;
+    sayHeldNote();
     barIsOpen = terminal && percent < 100;
     fmt::print(stderr, "{}{} [{:<{}}] {:3}%{}", terminal ? "\r" : "", label,
                std::string(percent * width / 100, '#'), width, percent, barIsOpen ? "" : "\n");

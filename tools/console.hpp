@@ -37,6 +37,9 @@ void say(const std::string& message);
 /// The same from any rank.
 void sayError(const std::string& message);
 
+/// Says why `auto` passed over a GPU, if it did and no message has brought that out yet.
+void sayHeldNote();
+
 /// A bar on standard error: redrawn on a terminal, and a line for each quarter elsewhere.
 Progress progressBar(std::string label);
 

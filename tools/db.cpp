@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "console.hpp"
+#include "core/same_inputs.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/io/case.hpp"
 #include "hpp/io/foreign_database.hpp"
@@ -37,6 +38,8 @@ void build(const Arguments& arguments) {
   refuseToOverwrite(arguments.input, arguments.output);
   const auto start = std::chrono::steady_clock::now();
   const ExecutionContext context = arguments.device.context();
+  detail::requireSameInputs(context, {problem.path});
+  detail::requireSameInputs(context, problem.includes);
   if (context.rank() == 0)
     static_cast<void>(AtomicFile(arguments.output));  // Fails now, not after the build.
   const CrystalDatabase database =

@@ -1,6 +1,7 @@
 // The hpp command: parses the command line, and turns exceptions into messages and exit statuses.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <omp.h>
 
 #include <CLI/CLI.hpp>
 #include <filesystem>
@@ -88,11 +89,13 @@ int main(int argc, char** argv) {
       hpp::cli::joinJob(&job.emplace());
       if (!job->sameEverywhere(task)) {
         hpp::cli::say("the ranks have different arguments or working folders, so each runs by itself");
+        omp_set_num_threads(job->context("cpu").threadCount());  // They still share the cores.
         hpp::cli::joinJob(nullptr);
         job.reset();
       }
     }
     run(argc, argv);
+    hpp::cli::sayHeldNote();
   });
   const auto report = [&] { hpp::cli::sayError(outcome.message); };
   if (job) return job->conclude(outcome.status, report);

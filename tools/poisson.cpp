@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "console.hpp"
+#include "core/same_inputs.hpp"
 #include "core/split.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/detail/hdf5.hpp"
@@ -102,6 +103,7 @@ void writeSolution(const ExecutionContext& context, const PoissonArguments& argu
 template <class T>
 void solveFile(const PoissonArguments& arguments) {
   const ExecutionContext context = arguments.device.context();
+  detail::requireSameInputs(context, {arguments.input});
   PoissonGrid grid;
   std::optional<AtomicFile> target;
   std::vector<T> values;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/cuda_runtime.hpp"
+#include "core/gpu_obstacle.hpp"
 #include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/core/error.hpp"
@@ -14,11 +15,6 @@ namespace hpp {
 namespace {
 
 constexpr int maxThreads = 4096;
-
-std::string whyNoCuda() {
-  if constexpr (cudaBuilt) return detail::gpu::whyUnavailable();
-  return "this hpp was built without CUDA";
-}
 
 }  // namespace
 
@@ -68,7 +64,7 @@ std::string ExecutionContext::describe() const {
                      threadCount() == 1 ? "" : "s");
 }
 
-bool cudaAvailable() { return whyNoCuda().empty(); }
+bool cudaAvailable() { return detail::findGpuObstacle().cause.empty(); }
 
 ExecutionContext makeContext(std::string_view device, int threads) {
   if (threads < 0 || threads > maxThreads) {
@@ -80,7 +76,7 @@ ExecutionContext makeContext(std::string_view device, int threads) {
   if (device != "auto" && device != "cuda") {
     throw InputError(fmt::format("unknown device \"{}\"; choose auto, cpu or cuda", device));
   }
-  const std::string obstacle = whyNoCuda();
+  const std::string obstacle = detail::findGpuObstacle().cause;
   if (obstacle.empty()) {
     context.device = Device::Cuda;
   } else if (device == "cuda") {

@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <string>
 
+#include "core/gpu_obstacle.hpp"
 #include "hpp/core/fft.hpp"
 
 namespace hpp::detail::gpu {
 
-/// Empty if the current GPU runs this build's kernels.
-std::string whyUnavailable();
+GpuObstacle probe();
 std::string deviceName();
 
 /// Makes GPU `turn` current, counting round those that are visible. Does nothing if there is none.

@@ -1,6 +1,7 @@
 core_libs = [static_library('hpp_core',
   'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
   'partial_files.cpp', 'whole_file.cpp',
+  'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp',
   include_directories: private_inc,
   dependencies: [fmt_dep, openmp_dep, hdf5_dep, fftw_dep])]
 if with_cuda

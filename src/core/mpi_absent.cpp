@@ -1,4 +1,5 @@
 // MpiJob in a build without MPI, where none can be made.
+#include "core/launcher.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/core/mpi.hpp"
 
@@ -6,9 +7,13 @@ namespace hpp {
 
 struct MpiJob::State {};
 
-bool MpiJob::launched() { return false; }
+bool MpiJob::launched() { return detail::findLaunch().has_value(); }
 
-MpiJob::MpiJob() { throw InputError("this hpp was built without MPI"); }
+MpiJob::MpiJob() {
+  if (const auto launch = detail::findLaunch())
+    launch->refuse("this hpp was built without MPI; start one process, or build it with -Dmpi=enabled");
+  throw InputError("this hpp was built without MPI");
+}
 
 MpiJob::MpiJob(int /*fortranCommunicator*/) : MpiJob() {}
 

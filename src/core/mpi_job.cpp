@@ -1,4 +1,4 @@
-#include <omp.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,7 +7,9 @@
 #include <string>
 #include <thread>
 
+#include "core/cores.hpp"
 #include "core/cuda_runtime.hpp"
+#include "core/launcher.hpp"
 #include "core/mpi_ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/core/error.hpp"
@@ -18,6 +20,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// As in "Open MPI v4.1.4".
+std::string libraryName() {
+  char words[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  HPP_CHECK_MPI(MPI_Get_library_version(words, &length));
+  const std::string text = words;
+  return text.substr(0, text.find_first_of(",\n"));
+}
+
 /// Starts MPI unless the program has, and then ends it too.
 class Runtime {
  public:
@@ -25,10 +36,21 @@ class Runtime {
     int started = 0;
     HPP_CHECK_MPI(MPI_Initialized(&started));
     if (started != 0) return;
+    const std::optional<detail::Launch> launch = detail::findLaunch();
+    if (launch && !launch->connects)
+      launch->refuse("it gave MPI no way to connect them; use srun --mpi=pmix, or mpirun");
     int provided = 0;
     HPP_CHECK_MPI(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
     owned_ = true;
     if (provided < MPI_THREAD_FUNNELED) throw Error("this MPI does not allow threads beside it");
+    // Under another MPI's launcher, each process starts as a job of one.
+    int size = 0;
+    HPP_CHECK_MPI(MPI_Comm_size(MPI_COMM_WORLD, &size));
+    if (launch && launch->processes > 1 && size == 1) {
+      HPP_CHECK_MPI(MPI_Finalize());
+      launch->refuse(
+          fmt::format("this hpp's MPI, {}, cannot connect them; use its own mpirun", libraryName()));
+    }
   }
 
   ~Runtime() {
@@ -61,7 +83,11 @@ struct MpiJob::State {
     MPI_Comm machine = MPI_COMM_NULL;
     HPP_CHECK_MPI(MPI_Comm_split_type(endings.get(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
     HPP_CHECK_MPI(MPI_Comm_rank(machine, &localRank));
-    HPP_CHECK_MPI(MPI_Comm_size(machine, &localRankCount));
+    const std::vector<int> allowed = detail::allowedCores();
+    std::vector<int> sharers(allowed.size());
+    HPP_CHECK_MPI(MPI_Allreduce(allowed.data(), sharers.data(), static_cast<int>(allowed.size()), MPI_INT,
+                                MPI_SUM, machine));
+    ownCores = detail::shareOfCores(allowed, sharers);
     HPP_CHECK_MPI(MPI_Comm_free(&machine));
   }
 
@@ -85,21 +111,10 @@ struct MpiJob::State {
   detail::MpiRanks ranks;
   detail::Communicator endings;  ///< Apart, since a failure leaves calls on the other one unmatched.
   int localRank = 0;
-  int localRankCount = 1;
+  int ownCores = 1;
 };
 
-bool MpiJob::launched() {
-  const auto valueOf = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-  };
-  if (valueOf("HPP_MPI") == "0") return false;
-  // Open MPI's mpirun, MPICH's and srun --mpi=pmi2 give the size; other PMIx launchers give only a rank.
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (!valueOf(name).empty()) return valueOf(name) != "1";
-  }
-  return !valueOf("PMIX_RANK").empty();
-}
+bool MpiJob::launched() { return detail::findLaunch().has_value(); }
 
 MpiJob::MpiJob() : state_(std::make_unique<State>([] { return MPI_COMM_WORLD; })) {}
 
@@ -123,10 +138,7 @@ ExecutionContext MpiJob::context(std::string_view device, int threads) const {
   });
   context.ranks = &state_->ranks;
   if (detail::onAnyRank(context, !context.onGpu())) context.device = Device::Cpu;
-  if (threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr) {
-    const int evenShare = static_cast<int>(std::thread::hardware_concurrency()) / state_->localRankCount;
-    context.threads = std::clamp(evenShare, 1, omp_get_num_procs());
-  }
+  if (threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr) context.threads = state_->ownCores;
   return context;
 }
 

@@ -33,23 +33,6 @@ void reduceInPlace(MPI_Comm communicator, std::span<T> values, MPI_Datatype type
   });
 }
 
-/// Open MPI 4 can be built for CUDA and yet run without it, as conda-forge's does by default.
-[[maybe_unused]] bool cudaSupportIsOn() {
-  int provided = 0;
-  HPP_CHECK_MPI(MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided));
-  std::int64_t on = 1;
-  if (int index = 0; MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS) {
-    MPI_T_cvar_handle setting = MPI_T_CVAR_HANDLE_NULL;
-    int count = 0;
-    on = 0;  // The setting is a bool, which fills only part of it.
-    HPP_CHECK_MPI(MPI_T_cvar_handle_alloc(index, nullptr, &setting, &count));
-    HPP_CHECK_MPI(MPI_T_cvar_read(setting, &on));
-    HPP_CHECK_MPI(MPI_T_cvar_handle_free(&setting));
-  }
-  HPP_CHECK_MPI(MPI_T_finalize());
-  return on != 0;
-}
-
 bool mpiTakesDeviceMemory() {
   if (const char* told = std::getenv("HPP_CUDA_AWARE_MPI")) {
     const std::string_view answer = told;
@@ -79,6 +62,25 @@ void checkMpi(int status, const char* call) {
   if (MPI_Error_string(status, words, &length) != MPI_SUCCESS) length = 0;
   const std::string_view text = call;
   throw Error(fmt::format("{} failed: {}", text.substr(0, text.find('(')), std::string_view(words, length)));
+}
+
+bool cudaSupportIsOn() {
+  // Open MPI takes the level that is asked for here as the whole program's, so ask for the present one.
+  int level = 0;
+  int provided = 0;
+  HPP_CHECK_MPI(MPI_Query_thread(&level));
+  HPP_CHECK_MPI(MPI_T_init_thread(level, &provided));
+  std::int64_t on = 1;
+  if (int index = 0; MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS) {
+    MPI_T_cvar_handle setting = MPI_T_CVAR_HANDLE_NULL;
+    int count = 0;
+    on = 0;  // The setting is a bool, which fills only part of it.
+    HPP_CHECK_MPI(MPI_T_cvar_handle_alloc(index, nullptr, &setting, &count));
+    HPP_CHECK_MPI(MPI_T_cvar_read(setting, &on));
+    HPP_CHECK_MPI(MPI_T_cvar_handle_free(&setting));
+  }
+  HPP_CHECK_MPI(MPI_T_finalize());
+  return on != 0;
 }
 
 Communicator::Communicator(MPI_Comm original) {

@@ -11,6 +11,9 @@ namespace hpp::detail {
 void checkMpi(int status, const char* call);
 #define HPP_CHECK_MPI(call) ::hpp::detail::checkMpi(call, #call)
 
+/// Open MPI 4 can be built for CUDA and yet run without it, as conda-forge's does by default.
+bool cudaSupportIsOn();
+
 /// A private copy of a communicator, on which failed calls return rather than abort.
 class Communicator {
  public:

@@ -10,7 +10,7 @@ assert(test_python.found() or not get_option('tests').enabled(),
 
 if test_python.found()
   foreach name : ['analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats',
-                  'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'ranks', 'run', 'slabs', 'textures', 'voxels']
+                  'hardware', 'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'ranks', 'run', 'slabs', 'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
       env: command_env,

@@ -104,6 +104,24 @@ def test_ranks_with_different_arguments_or_folders_run_apart(hpp):
     assert len(hpp("texture", "a/texture.csv", ranks=2)) == 2 * len(hpp("texture", "a/texture.csv"))
 
 
+@pytest.mark.parametrize(
+    "variables",
+    [{"PMI_SIZE": "2", "PMI_RANK": "1"}, {"MPI_LOCALNRANKS": "2", "PMI_ID": "0"}],
+    ids=["hydra", "hydra with -pmi-port"],
+)
+def test_another_mpis_launcher_is_refused(hpp, variables):
+    hpp.environment.update(variables)
+    hpp.refuses("run", hpp.case(), "-o", "out", saying="cannot connect them; use its own mpirun")
+    assert not (hpp.folder / "out").exists()
+
+
+def test_mpirun_works_inside_a_slurm_step(hpp):
+    hpp.environment["SLURM_STEP_NUM_TASKS"] = "4"
+    case = hpp.case(solver='evaluator = "exact"')
+    assert "on 2 ranks" in hpp("run", case, ranks=2)
+    assert "ranks" not in hpp("run", case, "-o", "out", ranks=1)
+
+
 def test_a_killed_or_stopped_job_resumes_to_the_unbroken_result(hpp):
     hpp.case(**LONG)
     hpp("run", "case.toml", "-o", "unbroken", ranks=3)

@@ -1,7 +1,11 @@
 #include "core/ranks.hpp"
 
+#include <fstream>
 #include <numeric>
+#include <random>
 
+#include "core/cores.hpp"
+#include "core/same_inputs.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/core/memory.hpp"
 #include "support/support.hpp"
@@ -24,9 +28,50 @@ TEST_SUITE("host") {
       }
     }
   }
+
+  TEST_CASE("ranks divide the cores that they have in common, and keep those that are their own") {
+    const auto share = [](std::vector<int> allowed, std::vector<int> sharers) {
+      return shareOfCores(allowed, sharers);
+    };
+    CHECK(share({1, 1, 1, 1, 0, 0, 0, 0}, {2, 2, 2, 2, 0, 0, 0, 0}) == 2);
+    CHECK(share({1, 1, 1, 0}, {1, 1, 1, 1}) == 3);
+    CHECK(share({1, 1, 0, 0}, {5, 5, 0, 0}) == 1);
+    CHECK(share({0, 1, 1, 1}, {1, 2, 2, 1}) == 2);
+    for (int ranks = 1; ranks < 50; ++ranks)
+      CHECK(share(std::vector(3 * ranks, 1), std::vector(3 * ranks, ranks)) == 3);
+  }
 }
 
 TEST_SUITE("ranks") {
+  TEST_CASE("copies of an input pass if they are equal, and not if any byte differs") {
+    const ExecutionContext context = test::context();
+    if (context.rankCount() == 1) return;
+    const test::ScratchFolder folder;
+    const auto shared = folder.write("shared", "one file for all");
+    const auto own = folder / std::to_string(context.rank());
+    std::string content(2'500'000, 'x');
+    std::ofstream(own) << content;
+    CHECK_NOTHROW(requireSameInputs(context, {shared, own, folder / "absent"}));
+
+    std::mt19937 generator(1);
+    for (const std::size_t place : {std::size_t{0}, generator() % content.size(), content.size() - 1}) {
+      const auto odd = static_cast<int>(1 + generator() % (context.rankCount() - 1));
+      content[place] = context.rank() == odd ? 'y' : 'x';
+      std::ofstream(own) << content;
+      content[place] = 'x';
+      test::checkRefused(
+          [&] {
+            requireSameInputs(context, {shared, own});
+          },
+          "ranks 0 and " + std::to_string(odd) + " have different copies");
+    }
+    test::checkRefused(
+        [&] { requireSameInputs(context, {context.rank() == 1 ? folder / "absent" : shared}); },
+        "rank 1 cannot read");
+    test::checkRefused([&] { requireSameInputs(context, std::vector(context.rank(), shared)); },
+                       "different input files");
+  }
+
   TEST_CASE("reductions and gathers") {
     const ExecutionContext context = test::context();
     const int count = context.rankCount();

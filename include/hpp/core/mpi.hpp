@@ -13,10 +13,10 @@ namespace hpp {
 /// that is given a context from here. The job must outlive those solvers.
 class MpiJob {
  public:
-  /// Whether MPI is built, a launcher started this process as one of several, and HPP_MPI is not 0.
+  /// Whether a launcher started this process as one of several, and HPP_MPI is not 0.
   static bool launched();
 
-  /// All of MPI_COMM_WORLD. If MPI is not yet running, this object starts and ends it.
+  /// All of MPI_COMM_WORLD; starts and ends MPI if need be. Throws InputError if the launcher does not suit.
   MpiJob();
 
   /// The ranks of the program's own communicator, given as MPI_Comm_c2f(communicator).

@@ -9,18 +9,51 @@ __global__ void probeKernel() {}
 /// A failed call stays behind as the last error, where the next launch check would find it.
 void forgetLastError() { static_cast<void>(cudaGetLastError()); }
 
+/// CUDA numbers its release 12.4 as 12040.
+std::string releaseName(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+std::string adviceOnArchitecture() {
+  int device = 0;
+  cudaDeviceProp properties{};
+  if (cudaGetDevice(&device) != cudaSuccess || cudaGetDeviceProperties(&properties, device) != cudaSuccess) {
+    forgetLastError();
+    return "see the build option gpu_arch";
+  }
+  return "for the " + std::string(properties.name) +
+         ", build hpp with -Dgpu_arch=" + std::to_string(10 * properties.major + properties.minor) +
+         " and a toolkit that supports it";
+}
+
 }  // namespace
 
-std::string whyUnavailable() {
+GpuObstacle probe() {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, probeKernel);
-  if (status == cudaSuccess) return "";
+  if (status == cudaSuccess) return {};
   forgetLastError();
-  if (status == cudaErrorInsufficientDriver) return "the NVIDIA driver is missing or too old";
-  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
-    return "hpp was not compiled for this GPU (see the build option gpu_arch)";
+  int driver = 0;  // Stays 0 if there is none.
+  if (cudaDriverGetVersion(&driver) != cudaSuccess) forgetLastError();
+  const std::string oldDriver = "the NVIDIA driver is for CUDA " + releaseName(driver) +
+                                ", and hpp was built with " + releaseName(CUDART_VERSION);
+  switch (status) {
+    case cudaErrorNoDevice:
+    case cudaErrorStubLibrary:
+      return {cudaGetErrorString(status), false};
+    case cudaErrorInsufficientDriver:
+      if (driver == 0) return {"the NVIDIA driver is missing", false};
+      return {oldDriver + "; update the driver, or build with an older toolkit"};
+    case cudaErrorUnsupportedPtxVersion:
+      return {oldDriver + "; update the driver or, " + adviceOnArchitecture()};
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+      return {"hpp was not compiled for it; " + adviceOnArchitecture()};
+    case cudaErrorInitializationError:
+      return {"CUDA could not start, as happens in a process that was forked after CUDA had started"};
+    default:
+      return {cudaGetErrorString(status)};
   }
-  return cudaGetErrorString(status);
 }
 
 std::string deviceName() {
