@@ -113,7 +113,7 @@ class AnyFluid {
 
   void write(const std::string& name, const ArrayLike& values) {
     const Quantity what = parseQuantity(name);
-    if (nb::ndarray<nb::ro, nb::device::cuda> onGpu; nb::try_cast(values, onGpu, false) && onGpu.is_valid()) {
+    if (isOnGpu(values)) {
       const AnyArray array =
           borrowArray(nb::borrow<DlpackArray>(values), context_, shapeFor(what), single_, false, "values");
       return use([&]<class T>(Fluid<T>& fluid) {

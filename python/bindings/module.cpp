@@ -1,12 +1,60 @@
 // The module hpp._core, and what its parts share.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <omp.h>
+#include <pthread.h>
+
+#include <utility>
 
 #include "hpp/core/config.hpp"
+#include "hpp/core/gpu_choice.hpp"
 #include "hpp/lb/fluid.hpp"
 #include "support.hpp"
 
 namespace hpp::python {
+namespace {
+
+nb::object logger() { return nb::module_::import_("logging").attr("getLogger")("hpp"); }
+
+/// Like makeContext, but warns if "auto" passes over a GPU. It does so once, since most calls make a context.
+ExecutionContext chooseContext(std::string_view device, int threads) {
+  const ExecutionContext context = makeContext(device, threads);
+  if (const std::string why = device == "auto" ? whyGpuWasPassedOver(context) : ""; !why.empty()) {
+    const nb::gil_scoped_acquire held;
+    static std::string said;
+    if (std::exchange(said, why) != why) logger().attr("warning")(why);
+  }
+  return context;
+}
+
+/// A forked child has only the thread that forked, and GCC's OpenMP would wait there for that thread's
+/// workers forever. Once they are dismissed, parent and child each start new ones. FFTW uses the same ones.
+void dismissThreadsBeforeForks() {
+  // It fails only inside a parallel region, where nothing more can be done.
+  const auto dismiss = [] { static_cast<void>(omp_pause_resource_all(omp_pause_soft)); };
+  if (pthread_atfork(dismiss, nullptr, nullptr) != 0) throw std::bad_alloc();
+}
+
+/// A DLPack capsule. Given the stream that hpp works on, the array's library makes that stream wait for the
+/// work that it has queued on its own.
+nb::object exportToDefaultStream(nb::handle values) {
+  constexpr int legacyDefaultStream = 1;
+  const nb::object exporter = values.attr("__dlpack__");
+  try {
+    return exporter("stream"_a = legacyDefaultStream, "max_version"_a = nb::make_tuple(1, 0));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return exporter("stream"_a = legacyDefaultStream);  // Before DLPack 1.0 there was no max_version.
+}
+
+}  // namespace
+
+ExecutionContext resolve(const OptionalContext& context) {
+  if (!context) return chooseContext("auto", 0);
+  if (context->onGpu()) static_cast<void>(makeContext("cuda"));  // Says why, if a fork has lost the GPU.
+  return *context;
+}
 
 void checkSignals(double /*fraction*/) {
   const nb::gil_scoped_acquire held;
@@ -17,7 +65,7 @@ void log(const std::string& message) {
   const nb::gil_scoped_acquire held;
   // A message may quote a file that is in another encoding.
   const nb::object text = nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "replace");
-  nb::module_::import_("logging").attr("getLogger")("hpp").attr("info")(text);
+  logger().attr("info")(text);
 }
 
 bool isSingle(const std::string& precision) {
@@ -59,10 +107,17 @@ Vector3<double> triple(const ArrayLike& values, const char* what) {
   return {array.data()[0], array.data()[1], array.data()[2]};
 }
 
+bool isOnGpu(nb::handle values) {
+  if (!nb::hasattr(values, "__dlpack_device__")) return false;
+  const int device = nb::cast<int>(nb::int_(values.attr("__dlpack_device__")()[0]));
+  return device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+}
+
 AnyArray borrowArray(const DlpackArray& values, const ExecutionContext& context, const Shape& shape,
                      bool single, bool orOnHost, const char* what) {
   nb::ndarray<nb::c_contig> array;
-  if (!nb::try_cast(values, array, false) || !array.is_valid())
+  const nb::object source = isOnGpu(values) ? exportToDefaultStream(values) : nb::object(values);
+  if (!nb::try_cast(source, array, false) || !array.is_valid())
     throw InputError(fmt::format("{} must be a writable, C-contiguous array that offers DLPack", what));
   requireShape(shapeOf(array), shape, what);
   if (array.dtype() != (single ? nb::dtype<float>() : nb::dtype<double>()))
@@ -110,7 +165,7 @@ void bindBasics(nb::module_& module) {
       .def(
           "__init__",
           [](ExecutionContext* self, const std::string& device, int threads) {
-            new (self) ExecutionContext(makeContext(device, threads));
+            new (self) ExecutionContext(chooseContext(device, threads));
           },
           "device"_a = "auto", "threads"_a = 0, "The device is auto, cpu or cuda; 0 threads takes them all.")
       .def_prop_ro("device", [](const ExecutionContext& self) { return std::string(name(self.device)); })
@@ -124,6 +179,7 @@ void bindBasics(nb::module_& module) {
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace hpp::python;
+  dismissThreadsBeforeForks();
   bindBasics(module);
   bindCases(module);
   bindDatabases(module);

@@ -59,7 +59,7 @@ class Exclusive {
 
 /// None stands for the default context.
 using OptionalContext = std::optional<ExecutionContext>;
-inline ExecutionContext resolve(const OptionalContext& context) { return context ? *context : makeContext(); }
+ExecutionContext resolve(const OptionalContext& context);
 
 /// Reads "single" or "double".
 bool isSingle(const std::string& precision);
@@ -93,6 +93,9 @@ void requireShape(const Shape& found, const Shape& wanted, const char* what);
 Vector3<double> triple(const ArrayLike& values, const char* what);
 
 using AnyArray = nb::ndarray<>;
+
+/// Whether the object offers DLPack and says that it is in a GPU's memory.
+bool isOnGpu(nb::handle values);
 
 /// The caller's own memory, never a copy. Throws InputError unless it is writable, C-contiguous, of that
 /// shape and type, and on the context's device or, if `orOnHost`, the host.
