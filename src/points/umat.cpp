@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -81,6 +82,22 @@ Matrix3<double> relativeDeformation(const double* strains, int count, const doub
   return product(identityMatrix<double>() + detail::exponential(strain), transposed(columns));
 }
 
+/// Asks for half the increment. Abaqus passes a large PNEWDT. CalculiX passes -1, or what an earlier point
+/// asked for, and heeds only a positive value.
+void cutBack(double& pnewdt) {
+  constexpr double ratio = 0.5;
+  if (!(pnewdt > 0 && pnewdt < ratio)) pnewdt = ratio;
+}
+
+/// Any plausible stress could be in equilibrium, and so pass for a result where PNEWDT is ignored. NaN
+/// cannot, but it ends CalculiX, which factorises its matrix once before it heeds PNEWDT. That host is known
+/// by a PNEWDT that comes in below 1, and gets an absurd stress, positive definite so that the matrix stays
+/// regular.
+void spoilStress(double* stress, int count, double pnewdt) {
+  constexpr double absurd = 1e15;
+  for (int at = 0; at < count; ++at) stress[at] = pnewdt < 1 ? (at < 3 ? 2 * absurd : absurd) : NAN;
+}
+
 [[noreturn]] void stop(std::string_view name, const char* reason, int status) {
   static std::mutex first;
   first.lock();  // Only one thread may call exit().
@@ -98,7 +115,7 @@ void hpp_umat_(double* stress, double* statev, double* ddsdde, double* /*sse*/, 
                const double* /*dpred*/, const char* cmname, const int* ndi, const int* /*nshr*/,
                const int* ntens, const int* nstatv, const double* /*props*/, const int* /*nprops*/,
                const double* /*coords*/, const double* drot, double* pnewdt, const double* /*celent*/,
-               const double* /*dfgrd0*/, const double* /*dfgrd1*/, const int* /*noel*/, const int* /*npt*/,
+               const double* /*dfgrd0*/, const double* /*dfgrd1*/, const int* noel, const int* npt,
                const int* /*layer*/, const int* /*kspt*/, const int* /*jstep*/, const int* /*kinc*/,
                size_t nameLength) {
   const std::string_view name = detail::trimmed({cmname, strnlen(cmname, std::min(nameLength, longestName))});
@@ -112,6 +129,15 @@ void hpp_umat_(double* stress, double* statev, double* ddsdde, double* /*sse*/, 
     if (*nstatv < material.model.stateSize()) {
       throw InputError(fmt::format("it needs {} state variables (*DEPVAR), and has {}",
                                    material.model.stateSize(), *nstatv));
+    }
+    // A host that cuts an increment back restores STATEV, and with that removes the mark of a failure.
+    double& slip = statev[offsetof(detail::PointHeader, slip) / sizeof(double)];
+    if (std::isnan(slip)) {
+      throw Error(
+          fmt::format("element {}, point {} failed in an increment that the host accepted in spite of "
+                      "PNEWDT; use automatic "
+                      "increments, or smaller ones with a strain below {}",
+                      *noel, *npt, MaterialPoints::maxStrainStep));
     }
     // Hosts start the state at zero, which det F never is.
     if (statev[offsetof(detail::PointHeader, volume) / sizeof(double)] == 0)
@@ -129,12 +155,14 @@ void hpp_umat_(double* stress, double* statev, double* ddsdde, double* /*sse*/, 
       material.model.run(detail::PointTask::Commit, batch);
       for (int at = 0; at < count; ++at) stress[at] = cauchy[places[at]];
     } else {
-      *pnewdt = std::min(*pnewdt, 0.5);
+      spoilStress(stress, count, *pnewdt);
+      cutBack(*pnewdt);
       // The host may factorise its matrix before it cuts the step, so it gets the tangent at rest.
       motion = identityMatrix<double>();
       material.model.run(detail::PointTask::Update, batch);
       if (status != PointStatus::Ok)
         throw Error("a point fails even at rest; STATEV must start as zeros, and be left to the UMAT");
+      slip = NAN;
     }
     for (int by = 0; by < count; ++by) {
       for (int of = 0; of < count; ++of) ddsdde[of + count * by] = tangent[6 * places[of] + places[by]];

@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -127,6 +128,40 @@ def test_the_umat_gives_its_tangent_and_asks_for_smaller_steps(umat, name):
     assert np.isfinite(tangents).all()
     assert (retried[-2] == retried[-3]).all()
     assert (retried[-1] == stresses[-1]).all()
+
+
+def bare_umat(state, strain, pnewdt):
+    """One second of a uniaxial strain, from a host that undoes nothing. Gives STRESS, DDSDDE and PNEWDT."""
+    stress, tangent, ratio, unused = np.zeros(6), np.zeros(36), np.array([pnewdt]), np.zeros(9).ctypes
+    step, time, rotation = np.array([strain, 0, 0, 0, 0, 0.0]), np.ones(1), np.eye(3)
+    one, three, six, size = (ctypes.byref(ctypes.c_int(n)) for n in (1, 3, 6, len(state)))
+    arguments = [stress.ctypes, state.ctypes, tangent.ctypes, *[unused] * 8, step.ctypes, unused, time.ctypes]
+    arguments += [*[unused] * 4, b"GRAINS", three, three, six, size, unused, one, unused, rotation.ctypes]
+    arguments += [ratio.ctypes, *[unused] * 3, six, three, *[one] * 4, ctypes.c_size_t(6)]
+    ctypes.CDLL(LIBRARY).hpp_umat_(*arguments)
+    return stress, tangent, ratio[0]
+
+
+@pytest.mark.parametrize(("given", "asked"), [(-1.0, 0.5), (0.0, 0.5), (1e36, 0.5), (1.0, 0.5), (0.25, 0.25)])
+@pytest.mark.parametrize("strain", [0.06, np.nan])
+def test_a_failed_point_asks_every_host_to_cut_back_and_has_no_stress(folder, strain, given, asked):
+    state = np.zeros(1616)
+    stress, _, ratio = bare_umat(state, 1e-3, given)
+    assert stress[0] > 100
+    assert ratio == given
+    stress, tangent, ratio = bare_umat(state, strain, given)
+    assert ratio == asked
+    assert np.isnan(state[0])
+    # CalculiX, whose PNEWDT comes in below 1, cannot recover from NaN.
+    assert (np.isfinite(stress) & (stress >= 1e15) if given < 1 else np.isnan(stress)).all()
+    assert np.linalg.eigvals(tangent.reshape(6, 6)).real.min() > 0
+
+
+def test_a_host_that_goes_on_from_a_failed_point_is_stopped(folder):
+    script = "from test_hosts import *\ns = np.zeros(1616)\nbare_umat(s, 0.06, 1.0)\nbare_umat(s, 1e-3, 1.0)"
+    said = run(sys.executable, "-B", "-c", script, cwd=Path(__file__).parent, status=1)
+    assert "element 6, point 3 failed" in said
+    assert "automatic increments" in said
 
 
 def test_the_umat_takes_plane_strain_and_names_faults_in_its_set_up(umat):

@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Any number of threads may call it. A fault in the set-up ends the process with a message and status 2. */
+/* Any number of threads may call it. A fault in the set-up ends the process with a message and status 2. A
+   point that fails asks for a smaller increment through pnewdt, and spoils stress and statev[0]. */
 void hpp_umat_(double* stress, double* statev, double* ddsdde, double* sse, double* spd, double* scd,
                double* rpl, double* ddsddt, double* drplde, double* drpldt, const double* stran,
                const double* dstran, const double* time, const double* dtime, const double* temp,
