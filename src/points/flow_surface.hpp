@@ -58,9 +58,10 @@ struct Return {
 
 /// Backward Euler from an elastic trial stress. With a plastic strain p u, where u . A u = 1, and a flow
 /// stress y(p), the balance is (y A + p C) u = trial. log(u . A u) is a falling and nearly concave function
-/// of log p, so Newton's method closes on it from above.
+/// of log p, so Newton's method closes on it from above. `earlierStrain` is the plastic strain of the step's
+/// earlier substeps.
 HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, const SeriesConstants& constants,
-                       const Symmetric<double>& trial, double time) {
+                       const Symmetric<double>& trial, double time, double earlierStrain) {
   using Square = Vector<Deviator<double>, 5>;
   constexpr int maxIterations = 60;
   const double m = constants.rateSensitivity;
@@ -90,7 +91,8 @@ HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, con
   for (int iteration = 0; iteration < maxIterations; ++iteration) {
     const double strain = std::exp(logStrain);
     const double hardened =
-        constants.hardening.resistance(point.slip + surface.slipFactor * strain) / resistance;
+        constants.hardening.resistance(point.slip + surface.slipFactor * (earlierStrain + strain)) /
+        resistance;
     const double flowStress = surface.strength * hardened * std::exp(m * (logStrain - logUnit));
     const Deviator<double> u = solve(flowStress, strain, load);
     const Deviator<double> gradient = timesMetric(surface, u);
@@ -104,6 +106,35 @@ HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, con
     logStrain += misfit * dot(u, gradient) / dot(gradient, solve(flowStress, strain, growth));
   }
   return {filled<double, 6>(NAN), {1, 0, 0, 0, 0}, 0};
+}
+
+/// The norm of the plastic strain rate that a stress drives.
+HPP_HD double plasticRateAt(const FlowSurface& surface, const SeriesConstants& constants,
+                            const Deviator<double>& stress) {
+  const double along = dot(stress, surface.direction);
+  const Deviator<double> across = stress - along * (surface.direction + surface.tilt);
+  const double load = (along * along + dot(across, across)) / (surface.strength * surface.strength);
+  return constants.referenceRate * std::pow(load, 1 / (2 * constants.rateSensitivity));
+}
+
+/// A step of strain from the point's stress, by one return to its surface for each substep.
+HPP_HD Return returnInSubsteps(const PointHeader& point, const SeriesConstants& constants,
+                               const Symmetric<double>& strain, double time, TimeSubsteps substeps) {
+  const Symmetric<double> loading = product(point.stiffness, strain);
+  Symmetric<double> stress = point.stress;
+  Deviator<double> plastic{};
+  for (double left = 1;; substeps.first *= substeps.growth) {
+    const double taken = math::smaller(substeps.first, left);
+    const Return flow =
+        returnTo(point.surface, point, constants, stress + taken * loading, taken * time, hpp::norm(plastic));
+    if (taken == 1) return flow;
+    stress = flow.stress;
+    plastic = plastic + flow.plasticStrain * flow.direction;
+    left -= taken;
+    if (left > 0 && !std::isnan(stress[0])) continue;
+    const double length = hpp::norm(plastic);
+    return {stress, length > 0 ? 1 / length * plastic : flow.direction, length};
+  }
 }
 
 }  // namespace hpp::detail

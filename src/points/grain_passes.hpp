@@ -31,12 +31,15 @@ struct RigidGrains {
   Law law;
   VoceLaw<Scalar> hardening;
 
-  /// Forward Euler. The state is in double precision and takes increments, so that tiny steps add up.
+  /// Forward Euler, in substeps of which the first takes what is left over. The stress is that of the last
+  /// substep's orientations; unless the pass commits, it leaves the step's hardening to the return map. The
+  /// state is in double precision and takes increments, so that tiny steps add up.
   template <class Team>
   HPP_HD GrainMeans pass(Team team, const GrainStep& step, bool commits) const {
     using Real = typename Team::Real;
     const Real zero = math::constant<Real>(0);
-    const Real strain = math::constant<Real>(step.plasticStrain);
+    const int fullSubsteps = static_cast<int>(step.plasticStrain / largestRigidStep);
+    const Real firstStrain = math::constant<Real>(step.plasticStrain - fullSubsteps * largestRigidStep);
     const Deviator<Real> direction = cast<Real>(deviatorOf(step.strain));
     [[maybe_unused]] Principal<Real> principal{};
     if constexpr (!Law::usesGuess) principal = diagonalise(direction);
@@ -44,29 +47,37 @@ struct RigidGrains {
     Real meanSlip = zero;
     Real slipFactor = zero;
     for (; team.hasGrains(); team.next()) {
-      const Quaternion<Real> orientation = readGrain<4>(team, GrainRow::orientation);
+      const Quaternion<Real> start = readGrain<4>(team, GrainRow::orientation);
       const Real slipBefore = team.read(GrainRow::slip);
       const Real weight = team.weight();
+      [[maybe_unused]] Deviator<Real> guess;
+      if constexpr (Law::usesGuess) guess = readGrain<5>(team, GrainRow::guess);
+      Quaternion<Real> change = filled<Real, 4>(zero);
+      Real slip = zero;
       CrystalResponse<Real> response;
-      if constexpr (Law::usesGuess) {
-        Deviator<Real> guess = readGrain<5>(team, GrainRow::guess);
-        response = law.template respond<typename Team::Lanes>(orientation, direction, guess);
-        if (commits) writeGrain(team, GrainRow::guess, guess);
-      } else {
-        response = law.template respond<typename Team::Lanes>(orientation, principal);
+      for (int substep = 0; substep <= fullSubsteps; ++substep) {
+        const Real strain = substep == 0 ? firstStrain : math::constant<Real>(largestRigidStep);
+        const Quaternion<Real> orientation = start + change;
+        if constexpr (Law::usesGuess) {
+          response = law.template respond<typename Team::Lanes>(orientation, direction, guess);
+        } else {
+          response = law.template respond<typename Team::Lanes>(orientation, principal);
+        }
+        const Vector3<Real> half = math::constant<Real>(-0.5) * strain * response.spin;
+        change = change + compose({math::constant<Real>(-0.5) * dot(half, half), half[0], half[1], half[2]},
+                                  orientation);
+        slip += strain * response.slip;
       }
-      const Real slip = slipBefore + strain * response.slip;
-      stress = stress + weight * hardening.resistance(slip) * response.stress;
-      meanSlip += weight * slip;
+      stress =
+          stress + weight * hardening.resistance(commits ? slipBefore + slip : slipBefore) * response.stress;
+      meanSlip += weight * (slipBefore + slip);
       slipFactor += weight * response.slip;
       if (!commits) continue;
-      const Vector3<Real> half = math::constant<Real>(-0.5) * strain * response.spin;
-      const Quaternion<Real> change =
-          compose({math::constant<Real>(-0.5) * dot(half, half), half[0], half[1], half[2]}, orientation);
+      if constexpr (Law::usesGuess) writeGrain(team, GrainRow::guess, guess);
       static_assert(GrainRow::slip == GrainRow::orientation + 4);
-      team.add(GrainRow::orientation, {change[0], change[1], change[2], change[3], strain * response.slip});
+      team.add(GrainRow::orientation, {change[0], change[1], change[2], change[3], slip});
     }
-    GrainMeans means{{}, team.total(meanSlip), team.total(slipFactor)};
+    GrainMeans means{{}, team.total(meanSlip), team.total(slipFactor), 0};
     for (int i = 0; i < 5; ++i) means.stress[i] = team.total(stress[i]);
     return means;
   }
@@ -79,7 +90,7 @@ struct ElasticGrains {
 
   /// Substeps grow from a short one, which resolves a yield or a reversal, and the last takes what is left.
   /// Unlike halving on an error estimate, that keeps the stress continuous in the strain, as a host's Newton
-  /// iteration needs.
+  /// iteration needs. In a relaxation they are also short in time.
   template <class Team>
   HPP_HD GrainMeans pass(Team team, const GrainStep& step, bool commits) const {
     using Real = typename Team::Real;
@@ -89,6 +100,7 @@ struct ElasticGrains {
     const double length = hpp::norm(deviatorOf(step.strain)) + 1e-30;
     Symmetric<Real> stress = filled<Real, 6>(zero);
     Real meanSlip = zero;
+    Real meanPower = zero;
     for (; team.hasGrains(); team.next()) {
       ElasticState<Real> state;
       state.orientation = readGrain<4>(team, GrainRow::orientation);
@@ -101,19 +113,24 @@ struct ElasticGrains {
       }
 
       double substep = step.firstSubstep;
-      for (double left = length; left > 0; substep *= growth) {
-        const double taken = math::smaller(math::smaller(substep, double{largestElasticStep}), left);
+      double relaxing = step.relaxation.first * length;
+      Real power = zero;
+      for (double left = length; left > 0; substep *= growth, relaxing *= step.relaxation.growth) {
+        const double taken =
+            math::smaller(math::smaller(substep, double{largestElasticStep}), math::smaller(relaxing, left));
         left -= taken;
         const Matrix3<double> a = smallExponential(toMatrix(taken / length * step.strain), 6);
         Real drives[maxSlipSystems];
         for (int s = 0; s < systems; ++s) drives[s] = state.drive[s];
-        const auto converged = flow.update(state, {{cast<Real>(a[0]), cast<Real>(a[1]), cast<Real>(a[2])}},
-                                           Real(taken / length * step.time), drives)
-                                   .converged;
-        stress[0] = math::where(converged, stress[0], math::constant<Real>(NAN));
+        const double time = taken / length * step.time;
+        const ElasticStep<Real> result =
+            flow.update(state, {{cast<Real>(a[0]), cast<Real>(a[1]), cast<Real>(a[2])}}, Real(time), drives);
+        stress[0] = math::where(result.converged, stress[0], math::constant<Real>(NAN));
+        power = Real(1 / math::larger(time, 1e-30)) * result.work;
       }
       stress = stress + team.weight() * flow.kirchhoffStress(state.orientation, state.stretch);
       meanSlip += team.weight() * state.slip;
+      meanPower += team.weight() * power;
 
       if (!commits) continue;
       writeGrain(team, GrainRow::orientation, state.orientation);
@@ -125,7 +142,7 @@ struct ElasticGrains {
         if (flow.hasBackStress()) team.write(row + 2 * systems, state.backStress[s]);
       }
     }
-    GrainMeans means{{}, team.total(meanSlip), 0};
+    GrainMeans means{{}, team.total(meanSlip), 0, team.total(meanPower)};
     for (int i = 0; i < 6; ++i) means.stress[i] = team.total(stress[i]);
     return means;
   }

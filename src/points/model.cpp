@@ -150,6 +150,7 @@ std::vector<double> PointModel::initialState(const Texture& texture) const {
   PointHeader header{0,  1,  identityMatrix<double>(),
                      {}, {}, {{}, {}, slipFactor * constants_.series.hardening.resistance(0.0), slipFactor},
                      {}, 0.5};
+  if (std::holds_alternative<ElasticGrains>(grains_)) header.surface = {};
   std::vector<double> state(stateSize());
   for (std::int64_t grain = 0; grain < grains(); ++grain) {
     const auto at = [&](std::int64_t row) -> double& { return state[headerSize + row * grains() + grain]; };

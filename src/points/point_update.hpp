@@ -36,35 +36,44 @@ HPP_HD Matrix3<double> inAxes(const Matrix3<double>& axes, const Matrix3<double>
 }
 
 /// The last commit measured the flow surface along the flow of its step. While the flow stays within about
-/// 3 degrees of that line, the stress needs no grains and is smooth in the strain. Beyond that the grains are
-/// asked again, and their answer is phased in. Returns whether they were.
+/// 3 degrees of that line, and the step is too short to change the texture, the stress needs no grains and is
+/// smooth in the strain. Beyond that the grains are asked again, and their answer is phased in. Returns
+/// whether they were.
 template <class Pass>
 HPP_HD bool flowInSeries(const Pass& pass, std::int64_t point, const SeriesConstants& constants,
                          PointTrial& trial) {
   constexpr double trustedTurn = 0.05;
   PointHeader& header = trial.header;
-  const Symmetric<double> elastic = header.stress + product(header.stiffness, trial.step.strain);
+  const Symmetric<double> strain = trial.step.strain;
+  const Deviator<double> before = deviatorOf(header.stress);
+  const TimeSubsteps substeps = relaxationSubsteps(
+      constants.rateSensitivity, plasticRateAt(header.surface, constants, before),
+      hpp::norm(before) / header.stiffness[0], hpp::norm(deviatorOf(strain)), trial.step.time);
   for (bool asked = false;; asked = true) {
-    const Return flow = returnTo(header.surface, header, constants, elastic, trial.step.time);
+    const Return flow = returnInSubsteps(header, constants, strain, trial.step.time, substeps);
     const Deviator<double>& n = flow.direction;
     const double cosine = math::abs(dot(n, header.surface.direction));
     const double sine = math::sqrt(math::larger(1 - cosine * cosine, 0.0));
     header.surface = movedTo(header.surface, n, constants.rateSensitivity);
     trial.step.strain = {n[0], n[1], n[2], n[3], n[4], 0};
-    if (asked || sine <= trustedTurn * cosine) {
+    trial.step.plasticStrain = flow.plasticStrain;
+    if (asked || (sine <= trustedTurn * cosine && flow.plasticStrain <= largestRigidStep)) {
       header.stress = flow.stress;
-      trial.step.plasticStrain = flow.plasticStrain;
       return asked;
     }
-    const double share = 1 - trustedTurn * cosine / sine;
+    const double share =
+        1 - math::smaller(trustedTurn * cosine / sine, largestRigidStep / flow.plasticStrain);
     learn(header.surface, pass(point, trial.step, false), share, share);
   }
 }
 
 /// Substeps start short, unless the step carries on a steady flow. Elastic grains have no flow surface, so
-/// its direction holds the last step's, times the share of that step that left the stress unchanged.
+/// its direction holds the last step's, times the share of that step that left the stress unchanged. Its
+/// strength holds the plastic power at the end of that step.
 template <class Pass>
-HPP_HD void flowPerGrain(const Pass& pass, std::int64_t point, double yieldStrain, PointTrial& trial) {
+HPP_HD void flowPerGrain(const Pass& pass, std::int64_t point, const PointConstants& constants,
+                         PointTrial& trial) {
+  const double yieldStrain = constants.yieldStrain;
   PointHeader& header = trial.header;
   const Deviator<double> before = deviatorOf(header.stress);
   const double length = hpp::norm(deviatorOf(trial.step.strain)) + 1e-30;
@@ -73,7 +82,12 @@ HPP_HD void flowPerGrain(const Pass& pass, std::int64_t point, double yieldStrai
   const double knee =
       math::sqrt(yieldStrain * math::larger(hpp::norm(before) / header.stiffness[0], yieldStrain));
   trial.step.firstSubstep = 0.1 * knee / (1.02 - steadiness);
-  header.stress = pass(point, trial.step, false).stress;
+  trial.step.relaxation = relaxationSubsteps(
+      constants.series.rateSensitivity, header.surface.strength / (hpp::norm(before) + 1e-30),
+      hpp::norm(before) / header.stiffness[0], length, trial.step.time);
+  const GrainMeans means = pass(point, trial.step, false);
+  header.stress = means.stress;
+  header.surface.strength = means.plasticPower;
   const double elasticShare = hpp::norm(deviatorOf(header.stress) - before) / (header.stiffness[0] * length);
   header.surface.direction = math::larger(1 - elasticShare, 0.0) * direction;
 }
@@ -114,11 +128,11 @@ HPP_HD void updatePoint(const Pass& pass, const PointConstants& constants, const
       status = PointStatus::StepTooLarge;
       break;
     }
-    PointTrial trial{before, {strain, 0, batch.time, 0}, true};
+    PointTrial trial{before, {strain, 0, batch.time, 0, {}}, true};
     trial.header.frame = product(motion.rotation, before.frame);
     trial.header.volume *= std::exp(trace(motion.strain));
     if constexpr (Pass::elastic) {
-      flowPerGrain(pass, point, constants.yieldStrain, trial);
+      flowPerGrain(pass, point, constants, trial);
     } else if (flowInSeries(pass, point, constants.series, trial) && by < 0) {
       // Rigid grains answer in single precision, and the difference must stand above its rounding.
       nudge = math::larger(nudge, 3e-4 * trial.step.plasticStrain);

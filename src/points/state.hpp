@@ -3,17 +3,23 @@
 #pragma once
 
 #include "hpp/crystal/elastic_flow.hpp"
+#include "points/relaxation.hpp"
 
 namespace hpp::detail {
 
 /// The rigid aggregate's dissipation near one direction of flow: strength sqrt(x . A x) for a plastic strain
 /// x, with A = (n + tilt)(n + tilt)^T + I - n n^T. It is convex, and its gradient at n is the grains' stress.
+/// Elastic grains have no such surface; see flowPerGrain() for what they keep here.
 struct FlowSurface {
   Deviator<double> direction;  ///< n, of unit length; zero before the first step.
   Deviator<double> tilt;       ///< The stress across n, over the strength.
   double strength;             ///< The stress along n, at the reference rate.
   double slipFactor;           ///< The mean slip for a unit of strain.
 };
+
+/// The norm of the plastic strain over which rigid grains are taken not to turn. It is a little above that of
+/// 0.5% of tension or rolling.
+inline constexpr double largestRigidStep = 0.0075;
 
 /// A point's state is these doubles, and then a row of its grains for each GrainRow.
 struct PointHeader {
@@ -45,15 +51,17 @@ struct GrainRow {
 struct GrainStep {
   Symmetric<double> strain;  ///< For rigid crystals, a deviator of unit norm.
   double plasticStrain;      ///< Of rigid crystals.
-  double time;               ///< Of elastic crystals, as is the next.
-  double firstSubstep;
+  double time;               ///< Of elastic crystals, as are the next two.
+  double firstSubstep;       ///< A strain.
+  TimeSubsteps relaxation;
 };
 
 /// Weighted means. The stress is NaN if a crystal's solve failed.
 struct GrainMeans {
   Symmetric<double> stress;  ///< For rigid crystals, at the reference rate.
   double slip;
-  double slipFactor;
+  double slipFactor;    ///< Of rigid crystals.
+  double plasticPower;  ///< Of elastic crystals, at the end of the step, in MPa/s.
 };
 
 /// An update leaves the grains alone. This is what a commit needs to advance them.

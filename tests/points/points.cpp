@@ -151,9 +151,46 @@ TEST_SUITE("device") {
       follow(points, tension, 80, 40);
       expected.run({tension, 80});
       const Deviator<double> found = toDeviator(follow(points, scaled(rate, tension), time, 1));
-      // One backward-Euler step lags a relaxation by a few times m.
-      CHECK(relativeError(found, expected.run({scaled(rate, tension), time}).back().stress) <
-            (rate > 0 ? 0.01 : 0.03));
+      CHECK(relativeError(found, expected.run({scaled(rate, tension), time}).back().stress) < 0.005);
+    }
+  }
+
+  TEST_CASE("a cube crystal relaxes by the closed form of a power law, in one step or several") {
+    for (const PointLaw law : {PointLaw::Exact, PointLaw::PerGrain}) {
+      for (const double m : {0.012, 0.05, 0.2}) {
+        for (const int steps : {1, 3}) {
+          PointMaterial material = copper(law, Texture({{1, 0, 0, 0}}));
+          material.material.hardening = {16};
+          material.material.rateSensitivity = m;
+          MaterialPoints points(context(), material, 1);
+          const Tensor start = follow(points, tension, 20, 10);
+          const double modulus = material.material.elastic->c11 - material.material.elastic->c12;
+          const double time = m / (1 - m) * norm(toDeviator(start)) / (modulus * frobeniusNorm(tension));
+          for (const double hold : {30 * time, 1e4 * time}) {
+            MaterialPoints held(context(), material, 1);
+            copyBytes(context(), held.state().data(), points.state().data(), points.state().size_bytes());
+            const double left = norm(toDeviator(follow(held, {}, hold, steps))) / norm(toDeviator(start));
+            INFO("law ", static_cast<int>(law), ", m ", m, ", steps ", steps, ", hold ", hold);
+            CHECK(std::abs(left / std::pow(1 + hold / time, m / (m - 1)) - 1) < 0.005);
+          }
+        }
+      }
+    }
+  }
+
+  TEST_CASE("the laws in series give the same stress and texture in the longest steps as in short ones") {
+    const Texture texture = Texture::random(100, 3);
+    for (const Tensor& gradient : {planeStrain, tension, generalFlow}) {
+      const double time = 10 * 0.049 / norm(toDeviator(gradient));
+      MaterialPoints fine(context(), copper(PointLaw::Exact, texture), 1);
+      MaterialPoints coarse(context(), copper(PointLaw::Exact, texture), 1);
+      const Deviator<double> expected = toDeviator(follow(fine, gradient, time, 200));
+      const Deviator<double> found = toDeviator(follow(coarse, gradient, time, 10));
+      const Deviator<double> flow = toDeviator(gradient);
+      CHECK(std::abs(dot(found, flow) / dot(expected, flow) - 1) < 0.002);
+      // The components that do no work are ill-conditioned, as in the comparison with the rigid integrator.
+      CHECK(relativeError(found, expected) < 0.025);
+      CHECK(meanAngle(orientationsOf(coarse.texture(0)), orientationsOf(fine.texture(0))) < 0.15);
     }
   }
 

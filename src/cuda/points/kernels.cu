@@ -95,7 +95,7 @@ struct NoGrains {
   __device__ static bool leads() { return true; }
   __device__ GrainMeans operator()(std::int64_t /*point*/, const GrainStep& /*step*/,
                                    bool /*commits*/) const {
-    return {filled<double, 6>(NAN), NAN, NAN};
+    return {filled<double, 6>(NAN), NAN, NAN, NAN};
   }
 };
 
