@@ -17,6 +17,13 @@ namespace hpp {
 namespace {
 
 void requireNames(const DamaskFiles& files) {
+  if (files.grid.extension() == ".geom")
+    throw InputError(files.grid.string() +
+                     ": this is the format of an older DAMASK; give a .vti grid, as in DAMASK 3.1");
+  if (files.material.extension() == ".config") {
+    throw InputError(files.material.string() +
+                     ": this is the syntax of an older DAMASK; write a material.yaml, as in DAMASK 3.1");
+  }
   if (!detail::isVti(files.grid)) throw InputError(files.grid.string() + ": the grid must be a .vti file");
   if (!detail::isYaml(files.material))
     throw InputError(files.material.string() + ": the materials must be a .yaml or .yml file");

@@ -230,7 +230,49 @@ def test_results_replace_no_input(grains):
     grains.refuses("damask", "-g", "fields.vti", *FILES[2:], "-o", ".", saying="is an input")
 
 
+SAME_MATERIALS = [
+    ("{homogenization: single,", "{label: grain1, colour: red, homogenization: single,"),
+    ("phase: soft,", "phase: soft, id: 4,"),
+    ("lattice: cF", "lattice: cF\n    a: 3.6e-10\n    label: soft metal"),
+    ("C_44: 75.e+9", 'C_44: 75.e+9, C_13: 1.e+9, C_33: 2.e+9, C_66: 3.e+9, "C_13,T": 5'),
+    ("C_44: 75.e+9", 'C_44: 70.e+9, T_ref: 283.15, "C_44,T^2": 5.e+7'),
+    ("C_44: 75.e+9", 'C_44: 70.e+9, T_ref: 303.15, "C_44,T^3": -1.e+6, "C_44,T^8": 40'),
+    ("xi_0_sl: [30.e+6]", f"xi_0_sl: [{[30e6] * 12}]"),
+    ("N_sl: [12]", "N_sl: [12], h_sl_sl: [3]"),
+]
+SAME_LOADS = [
+    ("dot_F", "F_dot"),
+    (" P:", " P_dot:"),
+    ("boundary_conditions", "boundary_condition"),
+    ("f_out: 2", "f_out: 2\n    label: pull"),
+]
+
+
+def test_every_form_that_damask_takes_gives_the_same_curve(grains):
+    write_grid(grains, [[[0, 1], [2, 2]]])
+    expected = curve_of(grains)
+    for name, text, edits in (("material.yaml", GRAINS, SAME_MATERIALS), ("load.yaml", PULL, SAME_LOADS)):
+        for old, new in edits:
+            edit(grains, name, old, new)
+            assert curve_of(grains) == pytest.approx(expected, rel=1e-4, abs=2e-3), new
+            grains.write(name, text)
+
+
+OLDER = "is the syntax of an older DAMASK; write "
 BAD_MATERIALS = [
+    ("h_0_sl-sl", "h_0_sl_sl", f'"h_0_sl_sl" {OLDER}h_0_sl-sl'),
+    ("h_sl-sl", "h_sl_sl", f'"h_sl_sl" {OLDER}h_sl-sl'),
+    ("1, mechanical:", "1, mechanics:", f'"mechanics" {OLDER}mechanical'),
+    ("cF\n    mechanical:", "cF\n    mechanics:", f'"mechanics" {OLDER}mechanical'),
+    ("plastic: {type: ph", "plasticity: {type: ph", f'"plasticity" {OLDER}plastic'),
+    ("plastic: {type: ph", "plastik: {type: ph", '"plastik" is not supported'),
+    ("Hooke", "hooke", f"{OLDER}Hooke"),
+    ("type: pass", "type: none", f"{OLDER}pass"),
+    ("v: 1", "fraction: 1", f'"fraction" {OLDER}v'),
+    ("\nmaterial:", "\nmicrostructure:", f'"microstructure" {OLDER}material'),
+    ("C_12: 120.e+9", 'C_12: 120.e+9, "C_12,T^9": 1', "is not a term of C_12"),
+    ("xi_0_sl: [30.e+6]", "xi_0_sl: [[30.e+6, 40.e+6]]", "lists 2 values for a family of 12"),
+    ("n_sl: [10]", f"n_sl: [{[10] * 12}]", "must be a single value"),
     ("N_sl: [12]", "N_sl: [12], N_tw: [12]", "material.yaml:9: twinning (N_tw) is not supported"),
     ("N_sl: [12]", "N_sl: [12], a_non-Schmid: [[0.1]]", '"a_non-Schmid" is not supported'),
     ("N_sl: [12]", "N_sl: [12], c_1: [1], c_2: [0]", "c_2 must be positive"),
@@ -260,6 +302,12 @@ BAD_MATERIALS = [
     (GRAINS.splitlines()[-1], "", "grid.vti: "),
 ]
 BAD_LOADS = [
+    ("[[1.e-3, 0, 0], [0, x, 0], [0, 0, x]]", "[1.e-3, 0, 0, 0, x, 0, 0, 0, x]", f"{OLDER}three rows"),
+    ("loadstep", "step", f'"step" {OLDER}loadstep'),
+    ("boundary_conditions:\n      mechanical:", "mechanics:", f"{OLDER}boundary_conditions"),
+    (PULL, "fdot 1e-3 0 0 0 * 0 0 0 * stress * * * * 0 * * * 0 time 10 incs 2\n", f"{OLDER}a load.yaml"),
+    (PULL, "# pull: x\nL 1e-3 0 0\t0 * 0  0 0 * p * * * * 0 * * * 0 t 10 logincs 2\n", f"{OLDER}a load.yaml"),
+    ("P:", "F_dot: [[1, 0, 0], [0, 1, 0], [0, 0, 1]], P:", "F_dot cannot be given with dot_F"),
     ("spectral_basic", "spectral_basic, thermal: spectral", 'load.yaml:1: "thermal" is not supported'),
     (
         "      mechanical: {dot",

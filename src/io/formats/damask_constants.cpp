@@ -7,7 +7,7 @@
 #include <map>
 
 #include "crystal/numbered_families.hpp"
-#include "io/formats/yaml_node.hpp"
+#include "io/formats/damask_keys.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
@@ -16,8 +16,11 @@ namespace {
 constexpr double pascalsPerMpa = 1e6;
 constexpr double roomTemperature = 293.15;  // DAMASK's temperature where no thermal solver runs.
 
-/// Each constant may be a polynomial in the temperature, with terms such as "C_11,T" and "C_11,T^2".
+/// Each constant may be a polynomial in the temperature, with any of the terms "C_11,T" and "C_11,T^2" to
+/// "C_11,T^8". DAMASK takes the constants that the lattice's symmetry fixes from the others, even if given.
 ElasticConstants readStiffness(const YamlNode& node, Lattice lattice, IgnoredKeys& ignored) {
+  constexpr int highestPower = 8;
+  if (node.at("type").text() == "hooke") refuseOlder(node.at("type"), "\"hooke\"", "Hooke");
   node.at("type").requireWord("elasticity", {"Hooke"});
   ElasticConstants c;
   std::map<std::string, double*> constants{{"C_11", &c.c11}, {"C_12", &c.c12}, {"C_44", &c.c44}};
@@ -26,14 +29,25 @@ ElasticConstants readStiffness(const YamlNode& node, Lattice lattice, IgnoredKey
   for (const auto& [key, value] : constants) {
     *value = node.at(key).number() / pascalsPerMpa;
     keys.push_back(key);
-    for (int power = 1; power <= 4; ++power) {
-      keys.push_back(power == 1 ? key + ",T" : fmt::format("{},T^{}", key, power));
-      const std::optional<YamlNode> term = node.find(keys.back());
-      if (!term) break;
+    for (int power = 1; power <= highestPower; ++power) {
+      const auto term = node.find(power == 1 ? key + ",T" : fmt::format("{},T^{}", key, power));
+      if (!term) continue;
+      keys.push_back(term->key());
       *value += term->number() / pascalsPerMpa * std::pow(roomTemperature - node.at("T_ref").number(), power);
     }
   }
-  node.allowOnly({keys.begin(), keys.end()}, {"references"}, ignored);
+  for (const YamlNode& entry : node.entries()) {
+    const std::string constant = entry.key().substr(0, entry.key().find(','));
+    if (!constant.starts_with("C_")) continue;
+    if (!constants.contains(constant)) {
+      ignored.insert(keys.emplace_back(entry.key()));
+    } else if (std::find(keys.begin(), keys.end(), entry.key()) == keys.end()) {
+      entry.fail(
+          fmt::format("{0} is not a term of {1}, which may have \"{1},T\" and \"{1},T^2\" to \"{1},T^{2}\"",
+                      excerpt(entry.key()), constant, highestPower));
+    }
+  }
+  allowOnly(node, {keys.begin(), keys.end()}, {"isotropic_bound"}, ignored);
   return c;
 }
 
@@ -69,6 +83,69 @@ SlipFamily relativeTo(const Material& material, SlipFamily family) {
   return family;
 }
 
+/// One family's constants. A key has one value for all families, or a list with an entry for each.
+struct FamilyConstants {
+  const YamlNode& plastic;
+  std::size_t place;
+  std::size_t familyCount;
+  std::size_t systemCount;
+
+  [[nodiscard]] YamlNode entry(std::string_view key) const {
+    const YamlNode node = plastic.at(key);
+    if (!node.isList()) return node;
+    const std::vector<YamlNode> entries = node.items();
+    if (entries.size() != familyCount)
+      node.fail(fmt::format("{} has {} entries, but N_sl has {}", key, entries.size(), familyCount));
+    return entries[place];
+  }
+
+  /// The entry of a slip resistance may in turn be a list, with a value for each system.
+  [[nodiscard]] YamlNode entry(std::string_view key, std::size_t system) const {
+    const YamlNode node = entry(key);
+    if (!node.isList()) return node;
+    const std::vector<YamlNode> entries = node.items();
+    if (entries.size() != systemCount)
+      node.fail(
+          fmt::format("{} lists {} values for a family of {} systems", key, entries.size(), systemCount));
+    return entries[system];
+  }
+
+  [[nodiscard]] SlipFamily ofSystem(std::string_view family, std::size_t system) const {
+    const auto value = [&](std::string_view key, double lowest, double highest) {
+      const YamlNode node = key.starts_with("xi_") ? entry(key, system) : entry(key);
+      const double own = node.number();
+      if (own < lowest || own > highest)
+        node.fail(fmt::format("{} must be from {:g} to {:g}, not {:g}", key, lowest, highest, own));
+      return own;
+    };
+    return {.family = std::string(family),
+            .hardening = Hardening{value("xi_0_sl", 1e-3, 1e18) / pascalsPerMpa,
+                                   value("h_0_sl-sl", 0, 1e18) / pascalsPerMpa,
+                                   value("xi_inf_sl", 1e-3, 1e21) / pascalsPerMpa, value("a_sl", 0, 10)},
+            .rateSensitivity = 1 / value("n_sl", 1 / maxRateSensitivity, 1 / minRateSensitivity),
+            .referenceRate = value("dot_gamma_0_sl", 1e-30, 1e30)};
+  }
+
+  [[nodiscard]] bool systemsDiffer() const {
+    for (const std::string_view key : {"xi_0_sl", "xi_inf_sl"}) {
+      for (std::size_t system = 1; system < systemCount; ++system) {
+        if (entry(key, system).number() != entry(key, 0).number()) return true;
+      }
+    }
+    return false;
+  }
+};
+
+/// The first family gives the material its own constants.
+void addFamily(const SlipFamily& family, Material& material) {
+  if (material.slip.empty()) {
+    material.hardening = *family.hardening;
+    material.rateSensitivity = *family.rateSensitivity;
+    material.referenceRate = *family.referenceRate;
+  }
+  material.slip.push_back(relativeTo(material, family));
+}
+
 void readSlip(const YamlNode& plastic, Material& material) {
   const YamlNode list = plastic.at("N_sl");
   const std::vector<double> counts = list.numbers();
@@ -84,29 +161,9 @@ void readSlip(const YamlNode& plastic, Material& material) {
       list.fail(fmt::format("N_sl has {:g} for {}, which must be 0 or {}: part of a family is not supported",
                             counts[at], families[at], whole));
     }
-    const auto value = [&](std::string_view key, double lowest, double highest) {
-      const YamlNode node = plastic.at(key);
-      const std::vector<double> values = node.numbers();
-      if (node.isList() && values.size() != counts.size())
-        node.fail(fmt::format("{} has {} entries, but N_sl has {}", key, values.size(), counts.size()));
-      const double own = values[node.isList() ? at : 0];
-      if (own < lowest || own > highest)
-        node.fail(fmt::format("{} must be from {:g} to {:g}, not {:g}", key, lowest, highest, own));
-      return own;
-    };
-    const SlipFamily family{
-        .family = std::string(families[at]),
-        .hardening = Hardening{value("xi_0_sl", 1e-3, 1e18) / pascalsPerMpa,
-                               value("h_0_sl-sl", 0, 1e18) / pascalsPerMpa,
-                               value("xi_inf_sl", 1e-3, 1e21) / pascalsPerMpa, value("a_sl", 0, 10)},
-        .rateSensitivity = 1 / value("n_sl", 1 / maxRateSensitivity, 1 / minRateSensitivity),
-        .referenceRate = value("dot_gamma_0_sl", 1e-30, 1e30)};
-    if (material.slip.empty()) {
-      material.hardening = *family.hardening;
-      material.rateSensitivity = *family.rateSensitivity;
-      material.referenceRate = *family.referenceRate;
-    }
-    material.slip.push_back(relativeTo(material, family));
+    const FamilyConstants constants{plastic, at, counts.size(), whole};
+    if (constants.systemsDiffer()) plastic.fail("resistances that differ within a family are not supported");
+    addFamily(constants.ofSystem(families[at], 0), material);
   }
   if (material.slip.empty()) return;
   material.interactions = plastic.at("h_sl-sl").numbers();
@@ -116,17 +173,17 @@ void readSlip(const YamlNode& plastic, Material& material) {
 void readPlasticity(const YamlNode& plastic, Material& material, IgnoredKeys& ignored) {
   plastic.at("type").requireWord("plasticity", {"phenopowerlaw", "none"});
   if (plastic.at("type").text() == "none") {
-    for (const YamlNode& entry : plastic.entries()) {
-      if (entry.key() != "type") ignored.insert(entry.key());
-    }
+    ignoreOthers(plastic, {"type"}, ignored);
     return;
   }
   refuseTwinning(plastic);
   // The constants of twinning have no effect without twin systems.
-  plastic.allowOnly(
+  allowOnly(
+      plastic,
       {"type", "N_sl", "dot_gamma_0_sl", "n_sl", "xi_0_sl", "xi_inf_sl", "h_0_sl-sl", "a_sl", "h_sl-sl"},
-      {"output", "references", "atol_xi", "atol_gamma", "N_tw", "c_1", "c_2", "c_3", "c_4", "f_sat_sl-tw",
-       "dot_gamma_0_tw", "n_tw", "xi_0_tw", "h_0_tw-sl", "h_0_tw-tw", "h_sl-tw", "h_tw-sl", "h_tw-tw"},
+      {"output", "atol_xi", "atol_gamma", "isotropic_bound", "h_int", "N_tw", "c_1", "c_2", "c_3", "c_4",
+       "f_sat_sl-tw", "dot_gamma_0_tw", "n_tw", "xi_0_tw", "h_0_tw-sl", "h_0_tw-tw", "h_sl-tw", "h_tw-sl",
+       "h_tw-tw"},
       ignored);
   readSlip(plastic, material);
 }
@@ -134,14 +191,14 @@ void readPlasticity(const YamlNode& plastic, Material& material, IgnoredKeys& ig
 DamaskPhase readPhase(const YamlNode& node, IgnoredKeys& ignored) {
   const YamlNode symbol = node.at("lattice");
   if (!damaskLattice(symbol.text())) symbol.requireWord("lattice", {"cF", "cI", "hP"});
-  node.allowOnly({"lattice", "c/a", "mechanical"}, {"rho", "references"}, ignored);
+  allowOnly(node, {"lattice", "c/a", "mechanical"}, {"rho", "a"}, ignored);
   Material material{.name = node.key(), .lattice = *damaskLattice(symbol.text())};
   if (material.lattice == Lattice::Hcp) {
     material.cOverA = node.at("c/a").number();
     if (material.cOverA < 1 || material.cOverA > 3) node.at("c/a").fail("c/a must be from 1 to 3");
   }
   const YamlNode mechanical = node.at("mechanical");
-  mechanical.allowOnly({"elastic", "plastic"}, {"output", "references"}, ignored);
+  allowOnly(mechanical, {"elastic", "plastic"}, {"output"}, ignored);
   material.elastic = readStiffness(mechanical.at("elastic"), material.lattice, ignored);
   if (const auto plastic = mechanical.find("plastic")) readPlasticity(*plastic, material, ignored);
   try {
@@ -157,10 +214,11 @@ DamaskPhase readPhase(const YamlNode& node, IgnoredKeys& ignored) {
 
 /// Returns its number of constituents.
 std::int64_t readHomogenization(const YamlNode& node, IgnoredKeys& ignored) {
-  node.allowOnly({"N_constituents", "mechanical"}, {"references"}, ignored);
+  allowOnly(node, {"N_constituents", "mechanical"}, {}, ignored);
   const YamlNode mechanical = node.at("mechanical");
+  if (mechanical.at("type").text() == "none") refuseOlder(mechanical.at("type"), "the type none", "pass");
   mechanical.at("type").requireWord("homogenization", {"pass", "isostrain"});
-  mechanical.allowOnly({"type"}, {"output", "references"}, ignored);
+  allowOnly(mechanical, {"type"}, {"output"}, ignored);
   const std::int64_t count = node.at("N_constituents").integer(1, INT32_MAX);
   if (count > 1 && mechanical.at("type").text() == "pass")
     mechanical.fail("the homogenization pass takes one constituent; several need isostrain");
@@ -182,10 +240,10 @@ std::vector<std::vector<std::string>> readConstituents(const YamlNode& root, Ign
   std::map<std::string, YamlNode> schemes;
   std::vector<std::vector<std::string>> materials;
   for (const YamlNode& material : root.at("material").items()) {
-    material.allowOnly({"homogenization", "constituents"}, {}, ignored);
+    ignoreOthers(material, {"homogenization", "constituents"}, ignored);
     std::vector<std::string>& phases = materials.emplace_back();
     for (const YamlNode& constituent : material.at("constituents").items()) {
-      constituent.allowOnly({"phase", "v", "O", "V_e"}, {}, ignored);
+      ignoreOthers(constituent, {"phase", "v", "O", "V_e"}, ignored);
       refuseStretch(constituent);
       phases.push_back(constituent.at("phase").text());
     }
@@ -217,10 +275,7 @@ DamaskConstants readDamaskConstants(const std::filesystem::path& path, const std
   const YamlNode root = YamlNode::load(path);
   const YamlNode phases = root.at("phase");
   IgnoredKeys ignored;
-  for (const YamlNode& entry : root.entries()) {
-    if (entry.key() != "phase" && entry.key() != "material" && entry.key() != "homogenization")
-      ignored.insert(entry.key());
-  }
+  ignoreOthers(root, {"phase", "material", "homogenization"}, ignored);
   std::vector<std::vector<std::string>> materials;
   if (phaseName.empty() && root.find("material")) materials = readConstituents(root, ignored);
   std::map<std::string, std::int32_t> places;

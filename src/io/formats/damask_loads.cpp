@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "hpp/core/error.hpp"
-#include "io/formats/yaml_node.hpp"
+#include "io/formats/damask_keys.hpp"
+#include "io/formats/yaml_limits.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
@@ -16,6 +17,10 @@ using Components = std::array<std::optional<double>, 9>;
 
 Components readComponents(const YamlNode& node) {
   const std::string shape = node.key() + " must be three rows of three numbers or x";
+  if (node.isList() && node.items().size() == 9 && node.items()[0].isText()) {
+    refuseOlder(node, node.key() + " as one list of nine",
+                "three rows of three, such as [[1e-3, 0, 0], [0, x, 0], [0, 0, x]]");
+  }
   if (!node.isList() || node.items().size() != 3) node.fail(shape);
   Components components;
   std::size_t at = 0;
@@ -53,9 +58,9 @@ Matrix3<double> readAxes(const YamlNode& node) {
 }
 
 Load readConditions(const YamlNode& node, IgnoredKeys& ignored) {
-  node.allowOnly({"L", "dot_F", "F", "P", "dot_P", "R"}, {}, ignored);
-  const std::string_view motionKey = oneOf(node, {"L", "dot_F", "F"});
-  const std::string_view stressKey = oneOf(node, {"P", "dot_P"});
+  allowOnly(node, {"L", "dot_F", "F_dot", "F", "P", "dot_P", "P_dot", "R"}, {}, ignored);
+  const std::string_view motionKey = oneOf(node, {"L", "dot_F", "F_dot", "F"});
+  const std::string_view stressKey = oneOf(node, {"P", "dot_P", "P_dot"});
   if (motionKey.empty()) node.fail("mechanical needs one of L, dot_F and F, with x where a stress is given");
   const Components motion = readComponents(node.at(motionKey));
   const Components stress = stressKey.empty() ? Components() : readComponents(node.at(stressKey));
@@ -122,9 +127,16 @@ std::int64_t frequency(const YamlNode& step, std::string_view key, std::int64_t 
 }
 
 void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& file, IgnoredKeys& ignored) {
-  step.allowOnly({"boundary_conditions", "discretization", "f_out", "f_restart"}, {"estimate_rate"}, ignored);
-  const YamlNode conditions = step.at("boundary_conditions");
-  conditions.allowOnly({"mechanical"}, {}, ignored);
+  for (const std::string_view key : {"mechanics", "mechanical"}) {
+    if (step.find(key) && !step.find("boundary_conditions"))
+      refuseOlder(step, fmt::format("{} directly in a load step", key),
+                  "boundary_conditions: {mechanical: ...}");
+  }
+  allowOnly(step, {"boundary_conditions", "boundary_condition", "discretization", "f_out", "f_restart"},
+            {"estimate_rate"}, ignored);
+  const std::string_view conditionsKey = oneOf(step, {"boundary_conditions", "boundary_condition"});
+  const YamlNode conditions = step.at(conditionsKey.empty() ? "boundary_conditions" : conditionsKey);
+  allowOnly(conditions, {"mechanical"}, {}, ignored);
   Load load = readConditions(conditions.at("mechanical"), ignored);
   if (!file.loads.empty() && load.axes != file.loads.back().axes) {
     conditions.at("mechanical")
@@ -134,7 +146,7 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   }
 
   const YamlNode clock = step.at("discretization");
-  clock.allowOnly({"t", "N", "r"}, {}, ignored);
+  allowOnly(clock, {"t", "N", "r"}, {}, ignored);
   load.time = clock.at("t").number();
   if (load.time <= 0) clock.at("t").fail("t must be positive");
   const std::int64_t increments = clock.at("N").integer(1, INT32_MAX);
@@ -189,17 +201,44 @@ bool freeRateMeetsShear(std::span<const Load> loads) {
   return false;
 }
 
+/// DAMASK 2 has a line for each load step, with words such as "time 10 incs 2".
+bool isLoadOfVersion2(const std::filesystem::path& path) {
+  const std::string text = readText(path, maxYamlBytes);
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string_view words = line.substr(0, line.find('#'));
+    if (words.find(':') != std::string_view::npos) return false;
+    for (const std::string_view word : split(words, blanks)) {
+      const std::string key = simplified(word);
+      if (key == "incs" || key == "increments" || key == "logincs" || key == "logincrements" ||
+          key == "fdot" || key == "dotf" || key == "time")
+        return true;
+    }
+  }
+  return false;
+}
+
+void refuseOlderLoad(const std::filesystem::path& path) {
+  if (!isLoadOfVersion2(path)) return;
+  throw InputError(
+      path.string() +
+      ": this is the syntax of an older DAMASK; write a load.yaml, as in DAMASK 3.1: loadstep: "
+      "[{boundary_conditions: {mechanical: {dot_F: ..., P: ...}}, discretization: {t: ..., N: ...}}], "
+      "with tensors as three rows and x for *");
+}
+
 }  // namespace
 
 DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest) {
+  refuseOlderLoad(path);
   const YamlNode root = YamlNode::load(path);
+  refuseOlderKeys(root, {"loadstep"});
   const std::vector<YamlNode> steps = root.at("loadstep").items();
   if (steps.empty()) root.at("loadstep").fail("loadstep is empty");
   IgnoredKeys ignored;
-  root.allowOnly({"loadstep"}, {"solver", "references"}, ignored);
+  allowOnly(root, {"loadstep"}, {"solver"}, ignored);
   DamaskLoads file;
   if (const auto solver = root.find("solver")) {
-    solver->allowOnly({"mechanical"}, {}, ignored);
+    allowOnly(*solver, {"mechanical"}, {}, ignored);
     file.solver = solver->at("mechanical").text();
   }
   std::int64_t rows = 0;

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "io/formats/damask_constants.hpp"
+#include "io/formats/damask_keys.hpp"
 #include "io/formats/readers.hpp"
-#include "io/formats/yaml_node.hpp"
 
 namespace hpp::detail {
 namespace {
@@ -49,6 +49,7 @@ std::int32_t placeOfPhase(const YamlNode& node, std::vector<FilePhase>& phases,
 
 Scan readDamaskMaterials(const std::filesystem::path& path) {
   const YamlNode root = YamlNode::load(path);
+  refuseOlderKeys(root, {"material"});
   Scan scan{"DAMASK materials, quaternions"};
   if (const auto phases = root.find("phase")) {
     for (const YamlNode& phase : phases->entries())
@@ -61,6 +62,7 @@ Scan readDamaskMaterials(const std::filesystem::path& path) {
   for (const YamlNode& material : root.at("material").items()) {
     double total = 0;
     for (const YamlNode& constituent : material.at("constituents").items()) {
+      refuseOlderKeys(constituent, {"v", "O"});
       const std::optional<YamlNode> fraction = constituent.find("v");
       total += scan.weights.emplace_back(fraction ? fraction->number() : 1);
       if (fraction && scan.weights.back() < 0) fraction->fail("v is negative");

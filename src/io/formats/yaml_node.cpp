@@ -12,12 +12,6 @@
 
 namespace hpp::detail {
 
-std::string describeIgnored(const IgnoredKeys& keys) {
-  std::string text;
-  for (const std::string& key : keys) text += (text.empty() ? "; ignored " : ", ") + excerpt(key);
-  return text;
-}
-
 YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> file, std::string key, int line)
     : node_(node), file_(std::move(file)), key_(std::move(key)), line_(line) {}
 
@@ -82,17 +76,6 @@ YamlNode YamlNode::at(std::string_view key) const {
   const std::optional<YamlNode> value = find(key);
   if (!value) fail(fmt::format("{} needs the key {}", key_, key));
   return *value;
-}
-
-void YamlNode::allowOnly(const Words& read, const Words& harmless, IgnoredKeys& ignored) const {
-  for (const YamlNode& value : entries()) {
-    if (std::find(harmless.begin(), harmless.end(), value.key_) != harmless.end()) {
-      ignored.insert(value.key_);
-    } else if (std::find(read.begin(), read.end(), value.key_) == read.end()) {
-      value.fail(fmt::format("{} is not supported in {}, where hpp reads {}", excerpt(value.key_), key_,
-                             fmt::join(read, ", ")));
-    }
-  }
 }
 
 std::vector<YamlNode> YamlNode::items() const {

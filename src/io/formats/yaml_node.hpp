@@ -12,11 +12,6 @@
 
 namespace hpp::detail {
 
-using IgnoredKeys = std::set<std::string>;
-
-/// The tail of a note, as in: ; ignored "output", "rho". Empty if there are none.
-std::string describeIgnored(const IgnoredKeys& keys);
-
 /// A value, which messages call by the key that led to it. A null value counts as an empty map or list.
 class YamlNode {
  public:
@@ -29,14 +24,12 @@ class YamlNode {
 
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] bool isList() const { return node_.IsSequence(); }
+  [[nodiscard]] bool isText() const { return node_.IsScalar(); }
 
   /// A map's values in the file's order, then those merged in with "<<". Refuses a key that repeats.
   [[nodiscard]] std::vector<YamlNode> entries() const;
   [[nodiscard]] std::optional<YamlNode> find(std::string_view key) const;
   [[nodiscard]] YamlNode at(std::string_view key) const;
-
-  /// Refuses, as not supported, any key that is in neither list. Adds those of the second to `ignored`.
-  void allowOnly(const Words& read, const Words& harmless, IgnoredKeys& ignored) const;
 
   [[nodiscard]] std::vector<YamlNode> items() const;
 
