@@ -77,7 +77,7 @@ void writeSolution(const ExecutionContext& context, const PoissonArguments& argu
                    const std::vector<T>& slab, double removedMean, std::optional<AtomicFile>& target) {
   std::optional<Hdf5File> output;
   detail::onFirstRank(context, [&] {
-    output.emplace(target->temporaryPath(), Hdf5File::Mode::Create);
+    output.emplace(*target);
     output->setFormat("hpp Poisson solution", 1);
     output->createDataset<T>("u", {cells[2], cells[1], cells[0]});
   });

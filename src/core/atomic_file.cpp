@@ -16,6 +16,29 @@ std::string cannot(const char* action, const std::filesystem::path& path, int co
   return fmt::format("{}: cannot {}: {}", path.string(), action, std::strerror(code));
 }
 
+/// Keeps the errno of the first failed write, which later calls would overwrite.
+class WatchedBuffer : public std::filebuf {
+ public:
+  int failure = 0;
+
+  void note(bool succeeded) {
+    if (!succeeded && failure == 0) failure = errno != 0 ? errno : EIO;
+  }
+
+ protected:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    const std::streamsize taken = std::filebuf::xsputn(bytes, count);
+    note(taken == count);
+    return taken;
+  }
+
+  int_type overflow(int_type byte) override {
+    const int_type result = std::filebuf::overflow(byte);
+    note(result != traits_type::eof());
+    return result;
+  }
+};
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)) {
@@ -24,7 +47,10 @@ AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)
     throw InputError(cannot("write", target_, EISDIR));
   }
   temporary_ = detail::partialFileFor(target_);
-  if (!std::ofstream(temporary_)) throw InputError(cannot("write", target_));
+  if (const int failure = detail::createEmpty(temporary_); failure != 0) {
+    if (detail::meansFullDisk(failure)) fail(failure);
+    throw InputError(cannot("write", target_, failure));
+  }
 }
 
 AtomicFile::~AtomicFile() {
@@ -32,17 +58,30 @@ AtomicFile::~AtomicFile() {
   std::filesystem::remove(temporary_, ignored);
 }
 
+void AtomicFile::fail(int code) const { throw Error(cannot("write", target_, code)); }
+
 void AtomicFile::write(const std::function<void(std::ostream&)>& writer) {
-  std::ofstream stream(temporary_, std::ios::binary | std::ios::app);
-  writer(stream);
-  stream.close();
-  if (!stream) throw Error(cannot("write", target_));
+  WatchedBuffer buffer;
+  if (buffer.open(temporary_, std::ios::binary | std::ios::app) == nullptr) fail(errno);
+  std::ostream stream(&buffer);
+  try {
+    writer(stream);
+  } catch (const std::exception&) {
+    if (buffer.failure == 0) throw;  // Otherwise the writer has only noticed the failed write.
+  }
+  buffer.note(buffer.close() != nullptr && stream);
+  if (buffer.failure != 0) fail(buffer.failure);
 }
 
-void AtomicFile::commit() {
-  const int failure = detail::flushToDisk(temporary_);
-  if (failure != 0) throw Error(cannot("write", target_, failure));
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw Error(cannot("replace", target_));
+void AtomicFile::flush() {
+  if (const int failure = detail::flushToDisk(temporary_); failure != 0) fail(failure);
+}
+
+void AtomicFile::commit() { commitAs(target_); }
+
+void AtomicFile::commitAs(const std::filesystem::path& name) {
+  flush();
+  if (std::rename(temporary_.c_str(), name.c_str()) != 0) throw Error(cannot("replace", name));
 }
 
 std::ifstream openInput(const std::filesystem::path& path) {

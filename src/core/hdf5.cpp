@@ -1,15 +1,16 @@
 #include "hpp/core/detail/hdf5.hpp"
 
 #include <fmt/format.h>
-#include <hdf5.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <functional>
-#include <memory>
 #include <numeric>
-#include <utility>
 
+#include "core/guarded_process.hpp"
+#include "core/hdf5_input.hpp"
+#include "core/hdf5_output.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/core/error.hpp"
@@ -18,353 +19,275 @@
 namespace hpp::detail {
 namespace {
 
-static_assert(std::is_same_v<hid_t, std::int64_t>);
+using Kind = Hdf5Question::Kind;
 
-template <class T>
-hid_t nativeType() {
-  if constexpr (std::is_same_v<T, float>) return H5T_NATIVE_FLOAT;
-  if constexpr (std::is_same_v<T, double>) return H5T_NATIVE_DOUBLE;
-  if constexpr (std::is_same_v<T, std::uint8_t>) return H5T_NATIVE_UINT8;
-  if constexpr (std::is_same_v<T, std::int32_t>) return H5T_NATIVE_INT32;
-  return H5T_NATIVE_INT64;
+std::vector<std::string> splitTexts(const std::vector<char>& list) {
+  std::vector<std::string> texts;
+  for (auto first = list.begin(); first != list.end();) {
+    const auto last = std::find(first, list.end(), '\0');
+    texts.emplace_back(first, last);
+    first = last == list.end() ? last : last + 1;
+  }
+  return texts;
 }
 
-/// The innermost entry of HDF5's error stack, which names the cause.
-std::string lastCause() {
-  std::string cause = "unknown cause";
-  const auto keepFirst = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
-    return 0;
-  };
-  if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepFirst, &cause) < 0) return "unknown cause";
-  std::replace(cause.begin(), cause.end(), '\n', ' ');
-  return cause;
+/// A damaged file's names may hold line breaks, or bytes that are not UTF-8.
+std::string printable(const std::string& message) {
+  const std::string quoted = fmt::format("{:?}", message);
+  std::string text;
+  for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
+    if (quoted[at] == '\\' && (quoted[at + 1] == '"' || quoted[at + 1] == '\\')) ++at;
+    text += quoted[at];
+  }
+  return text;
 }
-
-/// A dataset may be packed, or left unwritten where it is zero, so a small file can claim any size.
-double mostValues(double fileBytes) { return std::max(0x1p27, 1e4 * fileBytes); }
-
-/// HDF5 takes some 4 kB for each chunk that it reads, written or not.
-double mostChunks(double fileBytes) { return 0x1p16 + fileBytes / 8; }
-
-/// HDF5 visits groups by recursion.
-constexpr int maxGroupDepth = 100;
 
 }  // namespace
 
-Hdf5Handle::~Hdf5Handle() {
-  if (id_ >= 0) H5Idec_ref(id_);  // A destructor cannot report; Hdf5File::close() does.
-}
+struct Hdf5File::State {
+  std::filesystem::path name;
+  bool reading = false;
+  std::optional<Hdf5Output> output = {};
+  std::optional<Hdf5Input> input = {};
+  std::optional<GuardedProcess> guard = {};  ///< If there is one, only its copy of `input` opens the file.
 
-std::int64_t Hdf5Handle::release() { return std::exchange(id_, -1); }
-
-void Hdf5File::fail(const std::string& message) const {
-  const std::string located = path_.string() + ": " + message;
-  if (mode_ == Mode::Read) throw InputError(located);
-  throw Error(located);
-}
-
-template <class Result>
-Result Hdf5File::check(Result result, const std::string& action) const {
-  if (result < 0) fail(fmt::format("cannot {} ({})", action, lastCause()));
-  return result;
-}
-
-std::int64_t Hdf5File::open() const {
-  // After a failed write, HDF5's exit handler crashes on the file that it could not close. This call
-  // only fails when the host program has used HDF5 first, and then the choice is the host's.
-  static const herr_t withoutExitHandler [[maybe_unused]] = H5dont_atexit();
-  check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr), "start HDF5");
-  const Hdf5Handle access(check(H5Pcreate(H5P_FILE_ACCESS), "start HDF5"));
-  if (mode_ == Mode::Create) {
-    // From the 1.8 format on, metadata carries checksums.
-    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110), "choose the HDF5 format");
-    return check(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "create this HDF5 file");
+  [[noreturn]] void fail(const std::string& message) const {
+    const std::string located = name.string() + ": " + printable(message);
+    if (reading) throw InputError(located);
+    throw Error(located);
   }
-  openInput(path_);
-  return check(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access), "open this as a complete HDF5 file");
+
+  /// Runs calls that write, and reports a failure of the disk ahead of any that follows from it.
+  template <class Calls>
+  void write(const Calls& calls) {
+    const QuietHdf5 quiet;
+    std::string failure;
+    try {
+      calls();
+    } catch (const Hdf5Failure& error) {
+      failure = error.what();
+    }
+    if (output && output->failure() != 0)
+      failure = fmt::format("cannot write: {}", std::strerror(output->failure()));
+    if (!failure.empty()) fail(failure);
+  }
+
+  [[nodiscard]] hid_t outputFile() const { return output.value().file(); }
+
+  template <class T>
+  std::vector<T> ask(const Hdf5Question& question) {
+    std::vector<T> values;
+    const auto receive = [&](std::size_t bytes, std::string_view block) {
+      const std::size_t held = values.size();
+      values.reserve(bytes / sizeof(T));
+      values.resize(held + block.size() / sizeof(T));
+      block.copy(reinterpret_cast<char*>(values.data() + held), (values.size() - held) * sizeof(T));
+    };
+    try {
+      if (guard) {
+        guard->ask(question.packed(), receive);
+      } else if (const std::string answer = input.value().answer(question); !answer.empty()) {
+        receive(answer.size(), answer);
+      }
+    } catch (const GuardedProcess::Lost& loss) {
+      fail(fmt::format("the file is damaged: HDF5 {} when asked to {}", loss.what(), question.action()));
+    } catch (const std::runtime_error& refusal) {
+      fail(refusal.what());
+    }
+    return values;
+  }
+
+  /// For an answer whose size is known.
+  template <class T>
+  std::vector<T> ask(const Hdf5Question& question, const Shape& shape) {
+    const double count = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+    if (count > 1) {
+      requireMemory(Device::Cpu, count * sizeof(T),
+                    fmt::format("dataset {} of {}", printable(question.object), name.string()));
+    }
+    std::vector<T> values = ask<T>(question);
+    if (static_cast<double>(values.size()) != count) fail("the file is damaged: cannot " + question.action());
+    return values;
+  }
+
+  void writeAttribute(const std::string& object, const std::string& attributeName, hid_t type,
+                      const void* value) const {
+    const std::string action = "write attribute " + attributeName;
+    const hid_t file = outputFile();
+    if (!hasObject(file, object)) {
+      const Hdf5Handle links(check(H5Pcreate(H5P_LINK_CREATE), action));
+      check(H5Pset_create_intermediate_group(links, 1), action);
+      const Hdf5Handle group(
+          check(H5Gcreate2(file, object.c_str(), links, H5P_DEFAULT, H5P_DEFAULT), action));
+    }
+    const Hdf5Handle owner(check(H5Oopen(file, object.c_str(), H5P_DEFAULT), action));
+    const Hdf5Handle space(check(H5Screate(H5S_SCALAR), action));
+    const Hdf5Handle attribute(
+        check(H5Acreate2(owner, attributeName.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT), action));
+    check(H5Awrite(attribute, type, value), action);
+  }
+};
+
+Hdf5File::Hdf5File(const std::filesystem::path& path, Mode mode) : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  state.name = path;
+  state.reading = mode != Mode::Create;
+  if (mode == Mode::Create) {
+    state.write([&] { state.output.emplace(path); });
+    return;
+  }
+  if (std::error_code ignored; is_other(status(path, ignored)))
+    fail("HDF5 cannot be read from a pipe or a device; save it as a file");
+  openInput(path);
+  Hdf5Input& input = state.input.emplace(path);
+  try {
+    if (mode == Mode::Read) {
+      state.guard.emplace(
+          [] { const QuietHdf5 takesTheLibrarysLock; },
+          [&](std::string_view bytes) { return input.answer(Hdf5Question::unpacked(bytes)); });
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path.string(), error.what()));
+  }
+  state.ask<char>({Kind::Open});
 }
 
-Hdf5File::Hdf5File(const std::filesystem::path& path, Mode mode) : path_(path), mode_(mode), file_(open()) {}
+Hdf5File::Hdf5File(AtomicFile& file) : state_(std::make_unique<State>()) {
+  state_->name = file.target();
+  state_->write([&] { state_->output.emplace(file.temporaryPath()); });
+}
+
+Hdf5File::~Hdf5File() = default;
+
+void Hdf5File::fail(const std::string& message) const { state_->fail(message); }
 
 void Hdf5File::close() {
-  check(H5Fflush(file_, H5F_SCOPE_LOCAL), "finish writing");
-  check(H5Fclose(file_.release()), "finish writing");
-}
-
-bool Hdf5File::contains(const std::string& object) const {
-  if (object == "/") return true;
-  // H5Lexists fails, rather than answers, when a group on the way is missing.
-  const std::size_t slash = object.rfind('/');
-  if (slash != std::string::npos && slash > 0 && !contains(object.substr(0, slash))) return false;
-  return check(H5Lexists(file_, object.c_str(), H5P_DEFAULT), "look for " + object) > 0;
-}
-
-Hdf5File::Shape Hdf5File::shape(const std::string& dataset) const {
-  const std::string action = "read dataset " + dataset;
-  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle space(check(H5Dget_space(data), action));
-  std::vector<hsize_t> sizes(check(H5Sget_simple_extent_ndims(space), action));
-  check(H5Sget_simple_extent_dims(space, sizes.data(), nullptr), action);
-
-  const Hdf5Handle layout(check(H5Dget_create_plist(data), action));
-  const auto kind = check(H5Pget_layout(layout), action);
-  // The values of virtual and external datasets lie in other files, so this one's size says nothing of them.
-  if (mode_ == Mode::Create || kind == H5D_VIRTUAL || check(H5Pget_external_count(layout), action) > 0)
-    return {sizes.begin(), sizes.end()};
-
-  hsize_t fileBytes = 0;
-  const Hdf5Handle holder(check(H5Iget_file_id(data), action));  // Another file, if a link led there.
-  check(H5Fget_filesize(holder, &fileBytes), action);
-  const auto require = [&](double count, double most, const char* what) {
-    if (count <= most) return;
-    fail(fmt::format("dataset {} claims {:.3g} {}, more than the limit of {:.3g} for a file of its size",
-                     dataset, count, what, most));
-  };
-  const auto volume = [](const std::vector<hsize_t>& sides) {
-    return std::accumulate(sides.begin(), sides.end(), 1.0, [](double product, hsize_t side) {
-      return product * std::max(static_cast<double>(side), 1.0);
-    });
-  };
-  require(volume(sizes), mostValues(static_cast<double>(fileBytes)), "values");
-  if (kind == H5D_CHUNKED) {
-    std::vector<hsize_t> chunk(sizes.size());
-    check(H5Pget_chunk(layout, static_cast<int>(chunk.size()), chunk.data()), action);
-    require(volume(chunk), mostValues(static_cast<double>(fileBytes)), "values in a chunk");
-    require(volume(sizes) / volume(chunk), mostChunks(static_cast<double>(fileBytes)), "chunks");
-  }
-  return {sizes.begin(), sizes.end()};
+  state_->write([&] { state_->output.value().close(); });
 }
 
 template <class T>
 void Hdf5File::createDataset(const std::string& dataset, const Shape& shape) {
-  const std::string action = "create dataset " + dataset;
-  const std::vector<hsize_t> sizes(shape.begin(), shape.end());
-  const int rank = static_cast<int>(sizes.size());
-  const Hdf5Handle space(check(H5Screate_simple(rank, sizes.data(), nullptr), action));
-  const Hdf5Handle links(check(H5Pcreate(H5P_LINK_CREATE), action));
-  check(H5Pset_create_intermediate_group(links, 1), action);
-  const Hdf5Handle layout(check(H5Pcreate(H5P_DATASET_CREATE), action));
-  check(H5Pset_obj_track_times(layout, false), action);
-  if (std::count(sizes.begin(), sizes.end(), 0) == 0) {
-    std::vector<hsize_t> chunk = sizes;
-    hsize_t room = (hsize_t{1} << 20) / sizeof(T);
-    for (int axis = rank - 1; axis >= 0; --axis) {
-      chunk[axis] = std::min(chunk[axis], room);
-      room /= chunk[axis];
+  state_->write([&] {
+    const std::string action = "create dataset " + dataset;
+    const std::vector<hsize_t> sizes(shape.begin(), shape.end());
+    const int rank = static_cast<int>(sizes.size());
+    const Hdf5Handle space(check(H5Screate_simple(rank, sizes.data(), nullptr), action));
+    const Hdf5Handle links(check(H5Pcreate(H5P_LINK_CREATE), action));
+    check(H5Pset_create_intermediate_group(links, 1), action);
+    const Hdf5Handle layout(check(H5Pcreate(H5P_DATASET_CREATE), action));
+    check(H5Pset_obj_track_times(layout, false), action);
+    if (std::count(sizes.begin(), sizes.end(), 0) == 0) {
+      std::vector<hsize_t> chunk = sizes;
+      hsize_t room = (hsize_t{1} << 20) / sizeof(T);
+      for (int axis = rank - 1; axis >= 0; --axis) {
+        chunk[axis] = std::min(chunk[axis], room);
+        room /= chunk[axis];
+      }
+      check(H5Pset_chunk(layout, rank, chunk.data()), action);
+      check(H5Pset_fletcher32(layout), action);
     }
-    check(H5Pset_chunk(layout, rank, chunk.data()), action);
-    check(H5Pset_fletcher32(layout), action);
-  }
-  const Hdf5Handle data(
-      check(H5Dcreate2(file_, dataset.c_str(), nativeType<T>(), space, links, layout, H5P_DEFAULT), action));
+    const Hdf5Handle data(check(H5Dcreate2(state_->outputFile(), dataset.c_str(), nativeType(numberType<T>),
+                                           space, links, layout, H5P_DEFAULT),
+                                action));
+  });
 }
 
 template <class T>
 void Hdf5File::writeRows(const std::string& dataset, std::int64_t firstRow, std::span<const T> values) {
   if (values.empty()) return;
-  const std::string action = "write dataset " + dataset;
-  const Shape whole = shape(dataset);
-  std::vector<hsize_t> count(whole.begin(), whole.end());
-  count[0] = values.size() / std::accumulate(count.begin() + 1, count.end(), hsize_t{1}, std::multiplies{});
-  std::vector<hsize_t> start(count.size());
-  start[0] = firstRow;
-  Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle target(check(H5Dget_space(data), action));
-  check(H5Sselect_hyperslab(target, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
-  const Hdf5Handle source(
-      check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action));
-  check(H5Dwrite(data, nativeType<T>(), source, target, H5P_DEFAULT, values.data()), action);
-  check(H5Dclose(data.release()), action);  // Closing writes the cached chunks.
-}
-
-template <class T>
-std::vector<T> Hdf5File::readAs(const std::string& dataset, std::int64_t type, std::size_t perValue) const {
-  const std::string action = "read dataset " + dataset;
-  const Shape sizes = shape(dataset);
-  const double count =
-      std::accumulate(sizes.begin(), sizes.end(), static_cast<double>(perValue), std::multiplies<double>{});
-  if (count > mostValues(0) && perValue > 1) fail("dataset " + dataset + " holds too much text");
-  requireMemory(Device::Cpu, count * sizeof(T), fmt::format("dataset {} of {}", dataset, path_.string()));
-  std::vector<T> values(static_cast<std::size_t>(count));
-  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  if (!values.empty()) {
-    check(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), action);
-  }
-  return values;
-}
-
-template <class T>
-std::vector<T> Hdf5File::read(const std::string& dataset) const {
-  return readAs<T>(dataset, nativeType<T>());
-}
-
-template <class T>
-std::vector<T> Hdf5File::readRows(const std::string& dataset, std::int64_t firstRow,
-                                  std::int64_t rows) const {
-  const std::string action = "read dataset " + dataset;
-  const Shape whole = shape(dataset);
-  std::vector<hsize_t> count(whole.begin(), whole.end());
-  count.at(0) = rows;
-  std::vector<hsize_t> start(count.size());
-  start[0] = firstRow;
-  const double size = std::accumulate(count.begin(), count.end(), 1.0, std::multiplies<double>{});
-  requireMemory(Device::Cpu, size * sizeof(T), fmt::format("dataset {} of {}", dataset, path_.string()));
-  std::vector<T> values(static_cast<std::size_t>(size));
-  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle source(check(H5Dget_space(data), action));
-  check(H5Sselect_hyperslab(source, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
-  const Hdf5Handle target(
-      check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action));
-  check(H5Dread(data, nativeType<T>(), target, source, H5P_DEFAULT, values.data()), action);
-  return values;
-}
-
-std::vector<double> Hdf5File::readMember(const std::string& dataset, const std::string& member) const {
-  const std::string action = fmt::format("read member {} of dataset {}", member, dataset);
-  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle stored(check(H5Dget_type(data), action));
-  // HDF5 would skip a member that the file lacks.
-  if (H5Tget_member_index(stored, member.c_str()) < 0)
-    fail(fmt::format("dataset {} has no member {}", dataset, member));
-  const Hdf5Handle type(check(H5Tcreate(H5T_COMPOUND, sizeof(double)), action));
-  check(H5Tinsert(type, member.c_str(), 0, H5T_NATIVE_DOUBLE), action);
-  return readAs<double>(dataset, type);
-}
-
-std::vector<std::string> Hdf5File::readTexts(const std::string& dataset) const {
-  const std::string action = "read dataset " + dataset;
-  const Hdf5Handle data(check(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle type(check(H5Dget_type(data), action));
-  if (check(H5Tget_class(type), action) != H5T_STRING) fail("dataset " + dataset + " is not text");
-  std::vector<std::string> texts;
-  if (check(H5Tis_variable_str(type), action) > 0) {
-    for (char* characters : readAs<char*>(dataset, type)) {
-      const std::unique_ptr<char, herr_t (*)(void*)> owned(characters, H5free_memory);
-      texts.emplace_back(owned ? owned.get() : "");
-    }
-    return texts;
-  }
-  const std::size_t length = H5Tget_size(type);
-  const std::vector<char> all = readAs<char>(dataset, type, length);
-  for (const char* first = all.data(); first != all.data() + all.size(); first += length)
-    texts.emplace_back(first, std::find(first, first + length, '\0'));
-  return texts;
-}
-
-std::vector<std::string> Hdf5File::datasets() const {
-  std::vector<std::string> paths;
-  const auto collect = [](hid_t, const char* name, const H5O_info_t* info, void* list) -> herr_t {
-    if (std::ranges::count(std::string_view(name), '/') >= maxGroupDepth) return 1;
-    if (info->type == H5O_TYPE_DATASET)
-      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
-    return 0;
-  };
-#if H5_VERSION_GE(1, 12, 0)
-  const herr_t stopped = H5Ovisit3(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC);
-#else
-  const herr_t stopped = H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, collect, &paths, H5O_INFO_BASIC);
-#endif
-  if (check(stopped, "list the datasets") > 0)
-    fail(fmt::format("its groups are nested deeper than the limit of {} levels", maxGroupDepth));
-  return paths;
-}
-
-bool Hdf5File::hasAttribute(const std::string& object, const std::string& name) const {
-  return contains(object) && check(H5Aexists_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT),
-                                   "look for attribute " + name) > 0;
-}
-
-std::vector<std::string> Hdf5File::attributeNames(const std::string& object) const {
-  std::vector<std::string> names;
-  if (!contains(object)) return names;
-  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  check(H5Aiterate_by_name(file_, object.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names,
-                           H5P_DEFAULT),
-        "list the attributes of " + object);
-  return names;
-}
-
-void Hdf5File::writeAttribute(const std::string& object, const std::string& name, std::int64_t type,
-                              const void* value) {
-  const std::string action = "write attribute " + name;
-  if (!contains(object)) {
-    const Hdf5Handle links(check(H5Pcreate(H5P_LINK_CREATE), action));
-    check(H5Pset_create_intermediate_group(links, 1), action);
-    const Hdf5Handle group(check(H5Gcreate2(file_, object.c_str(), links, H5P_DEFAULT, H5P_DEFAULT), action));
-  }
-  const Hdf5Handle owner(check(H5Oopen(file_, object.c_str(), H5P_DEFAULT), action));
-  const Hdf5Handle space(check(H5Screate(H5S_SCALAR), action));
-  const Hdf5Handle attribute(
-      check(H5Acreate2(owner, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT), action));
-  check(H5Awrite(attribute, type, value), action);
-}
-
-std::int64_t Hdf5File::openAttribute(const std::string& object, const std::string& name) const {
-  const std::string action = "read attribute " + name;
-  Hdf5Handle attribute(
-      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), action));
-  const Hdf5Handle space(check(H5Aget_space(attribute), action));
-  if (check(H5Sget_simple_extent_npoints(space), action) != 1)
-    fail("attribute " + name + " is not one value");
-  return attribute.release();
+  state_->write([&] {
+    const std::string action = "write dataset " + dataset;
+    Hdf5Handle data(check(H5Dopen2(state_->outputFile(), dataset.c_str(), H5P_DEFAULT), action));
+    const Hdf5Handle target(check(H5Dget_space(data), action));
+    std::vector<hsize_t> count = sidesOf(target, action);
+    count[0] = values.size() / std::accumulate(count.begin() + 1, count.end(), hsize_t{1}, std::multiplies{});
+    std::vector<hsize_t> start(count.size());
+    start[0] = firstRow;
+    check(H5Sselect_hyperslab(target, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action);
+    const Hdf5Handle source(
+        check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action));
+    check(H5Dwrite(data, nativeType(numberType<T>), source, target, H5P_DEFAULT, values.data()), action);
+    check(H5Dclose(data.release()), action);  // Closing writes the cached chunks.
+  });
 }
 
 void Hdf5File::setText(const std::string& object, const std::string& name, const std::string& text) {
-  const std::string action = "write attribute " + name;
-  const Hdf5Handle type(check(H5Tcopy(H5T_C_S1), action));
-  check(H5Tset_size(type, H5T_VARIABLE), action);
-  check(H5Tset_cset(type, H5T_CSET_UTF8), action);
-  const char* characters = text.c_str();
-  writeAttribute(object, name, type, &characters);
-}
-
-std::string Hdf5File::text(const std::string& object, const std::string& name) const {
-  const std::string action = "read attribute " + name;
-  const Hdf5Handle attribute(openAttribute(object, name));
-  const Hdf5Handle type(check(H5Aget_type(attribute), action));
-  if (check(H5Tget_class(type), action) != H5T_STRING) fail("attribute " + name + " is not text");
-  if (check(H5Tis_variable_str(type), action) == 0) {
-    std::vector<char> fixed(H5Tget_size(type) + 1);
-    check(H5Aread(attribute, type, fixed.data()), action);
-    return fixed.data();
-  }
-  char* characters = nullptr;
-  check(H5Aread(attribute, type, &characters), action);
-  const std::unique_ptr<char, herr_t (*)(void*)> owned(characters, H5free_memory);
-  return owned ? owned.get() : "";
+  state_->write([&] {
+    const std::string action = "write attribute " + name;
+    const Hdf5Handle type(check(H5Tcopy(H5T_C_S1), action));
+    check(H5Tset_size(type, H5T_VARIABLE), action);
+    check(H5Tset_cset(type, H5T_CSET_UTF8), action);
+    const char* characters = text.c_str();
+    state_->writeAttribute(object, name, type, static_cast<const void*>(&characters));
+  });
 }
 
 template <class T>
 void Hdf5File::setNumber(const std::string& object, const std::string& name, T value) {
-  writeAttribute(object, name, nativeType<T>(), &value);
-}
-
-template <class T>
-T Hdf5File::number(const std::string& object, const std::string& name) const {
-  const Hdf5Handle attribute(openAttribute(object, name));
-  T value{};
-  check(H5Aread(attribute, nativeType<T>(), &value), "read attribute " + name);
-  return value;
-}
-
-std::vector<double> Hdf5File::numbers(const std::string& object, const std::string& name) const {
-  const std::string action = "read attribute " + name;
-  const Hdf5Handle attribute(
-      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), action));
-  const Hdf5Handle space(check(H5Aget_space(attribute), action));
-  std::vector<double> values(check(H5Sget_simple_extent_npoints(space), action));
-  if (!values.empty()) check(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()), action);
-  return values;
+  state_->write([&] { state_->writeAttribute(object, name, nativeType(numberType<T>), &value); });
 }
 
 void Hdf5File::setFormat(const std::string& kind, int formatVersion) {
   setText("/", "format", kind);
   setNumber<std::int32_t>("/", "format_version", formatVersion);
   setText("/", "hpp_version", version);
+}
+
+bool Hdf5File::contains(const std::string& object) const {
+  return state_->ask<char>({Kind::Contains, object}, {})[0] != 0;
+}
+
+Hdf5File::Shape Hdf5File::shape(const std::string& dataset) const {
+  return state_->ask<std::int64_t>({Kind::Shape, dataset});
+}
+
+template <class T>
+std::vector<T> Hdf5File::read(const std::string& dataset) const {
+  return state_->ask<T>({.kind = Kind::Values, .object = dataset, .type = numberType<T>}, shape(dataset));
+}
+
+template <class T>
+std::vector<T> Hdf5File::readRows(const std::string& dataset, std::int64_t firstRow,
+                                  std::int64_t rows) const {
+  Shape part = shape(dataset);
+  part.at(0) = rows;
+  return state_->ask<T>(
+      {.kind = Kind::Rows, .object = dataset, .type = numberType<T>, .firstRow = firstRow, .rows = rows},
+      part);
+}
+
+std::vector<double> Hdf5File::readMember(const std::string& dataset, const std::string& member) const {
+  return state_->ask<double>({Kind::Values, dataset, member}, shape(dataset));
+}
+
+std::vector<std::string> Hdf5File::readTexts(const std::string& dataset) const {
+  return splitTexts(state_->ask<char>({Kind::Texts, dataset}));
+}
+
+std::vector<std::string> Hdf5File::datasets() const {
+  return splitTexts(state_->ask<char>({Kind::Datasets}));
+}
+
+bool Hdf5File::hasAttribute(const std::string& object, const std::string& name) const {
+  return state_->ask<char>({Kind::HasAttribute, object, name}, {})[0] != 0;
+}
+
+std::vector<std::string> Hdf5File::attributeNames(const std::string& object) const {
+  return splitTexts(state_->ask<char>({Kind::AttributeNames, object}));
+}
+
+std::string Hdf5File::text(const std::string& object, const std::string& name) const {
+  const std::vector<char> characters = state_->ask<char>({Kind::AttributeText, object, name});
+  return {characters.begin(), characters.end()};
+}
+
+template <class T>
+T Hdf5File::number(const std::string& object, const std::string& name) const {
+  return state_->ask<T>({Kind::AttributeValue, object, name, numberType<T>}, {})[0];
+}
+
+std::vector<double> Hdf5File::numbers(const std::string& object, const std::string& name) const {
+  return state_->ask<double>({Kind::AttributeValues, object, name});
 }
 
 int Hdf5File::requireFormat(const std::string& kind, int newestVersion) const {

@@ -1,5 +1,6 @@
 core_libs = [static_library('hpp_core',
   'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
+  'guarded_process.cpp', 'hdf5_calls.cpp', 'hdf5_input.cpp', 'hdf5_output.cpp',
   'partial_files.cpp', 'whole_file.cpp',
   'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp',
   include_directories: private_inc,

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -13,6 +14,7 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <thread>
 #include <vector>
 
 #include "hpp/core/error.hpp"
@@ -57,12 +59,30 @@ std::vector<std::pair<fs::path, Writer>> partialFilesIn(const fs::path& folder) 
   return found;
 }
 
+bool isOlder(const fs::path& path, std::chrono::minutes age) {
+  std::error_code failure;
+  const fs::file_time_type written = fs::last_write_time(path, failure);
+  return !failure && fs::file_time_type::clock::now() - written > age;
+}
+
 /// Whether another machine's process still runs cannot be asked, so its files go by their age.
 bool isAbandoned(const fs::path& path, const Writer& writer) {
   if (writer.machine == thisWriter().machine) return kill(writer.process, 0) != 0 && errno == ESRCH;
-  std::error_code failure;
-  const fs::file_time_type written = fs::last_write_time(path, failure);
-  return !failure && fs::file_time_type::clock::now() - written > std::chrono::hours(24);
+  return isOlder(path, std::chrono::hours(24));
+}
+
+constexpr const char* turnName = "turn";
+
+/// A turn lasts as long as it takes to read a folder's results once. An older claim is a killed process's.
+constexpr std::chrono::minutes longestTurn(10);
+
+bool isClaimedByAnother(const fs::path& claim) {
+  return std::ranges::any_of(partialFilesIn(claim.parent_path()), [&](const auto& entry) {
+    const auto& [path, writer] = entry;
+    return path.filename() != claim.filename() &&
+           path.filename().string().starts_with(fmt::format(".{}.hpp-", turnName)) &&
+           !isAbandoned(path, writer) && !isOlder(path, longestTurn);
+  });
 }
 
 bool isFirstVisit(const fs::path& folder) {
@@ -86,6 +106,34 @@ fs::path partialFileFor(const fs::path& target) {
   return target.parent_path() / fmt::format(".{}.hpp-{:08x}-{}-{:08x}.partial",
                                             name.size() > longestName ? "output" : name, writer.machine,
                                             writer.process, std::random_device{}());
+}
+
+int createEmpty(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  return descriptor < 0 || close(descriptor) != 0 ? errno : 0;
+}
+
+bool meansFullDisk(int code) { return code == ENOSPC || code == EDQUOT; }
+
+// Each makes its claim before it looks for others, so of two at least one sees the other, and steps back.
+FolderTurn::FolderTurn(const fs::path& folder) : claim_(partialFileFor(folder / turnName)) {
+  constexpr unsigned longestPause = 50;  // In milliseconds.
+  for (std::random_device chance;;) {
+    if (const int failure = createEmpty(claim_); failure != 0) {
+      const std::string message = fmt::format("{}: cannot write to this folder: {}",
+                                              folder.empty() ? "." : folder.string(), std::strerror(failure));
+      if (meansFullDisk(failure)) throw Error(message);
+      throw InputError(message);
+    }
+    if (!isClaimedByAnother(claim_)) return;
+    fs::remove(claim_);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1 + chance() % longestPause));
+  }
+}
+
+FolderTurn::~FolderTurn() {
+  std::error_code ignored;
+  fs::remove(claim_, ignored);
 }
 
 int flushToDisk(const fs::path& path) {

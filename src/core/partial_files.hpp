@@ -8,8 +8,24 @@ namespace hpp::detail {
 /// A fresh name beside the target. The first call for a folder clears away what killed processes left there.
 std::filesystem::path partialFileFor(const std::filesystem::path& target);
 
-/// Returns 0, or else the errno.
+/// Each returns 0, or else the errno.
+int createEmpty(const std::filesystem::path& path);
 int flushToDisk(const std::filesystem::path& path);
+
+bool meansFullDisk(int code);
+
+/// While one lives, no other process or thread has one for the same folder. It is a temporary file, since
+/// many shared file systems have no locks. Hold it briefly. Throws as AtomicFile does.
+class FolderTurn {
+ public:
+  explicit FolderTurn(const std::filesystem::path& folder);
+  ~FolderTurn();
+  FolderTurn(const FolderTurn&) = delete;
+  FolderTurn& operator=(const FolderTurn&) = delete;
+
+ private:
+  std::filesystem::path claim_;
+};
 
 /// Puts all that this process has written to the folder on the disk. Some file systems tell only now that
 /// they are full, and the commits that follow take no time. Throws Error.

@@ -77,7 +77,7 @@ template <class T>
 void SpectralContents<T>::save(const std::filesystem::path& path) const {
   validate();
   AtomicFile output(path);
-  Hdf5File file(output.temporaryPath(), Hdf5File::Mode::Create);
+  Hdf5File file(output);
   file.setFormat(fileKind, formatVersion);
   std::vector<std::int32_t> points;
   std::vector<double> periods;
@@ -107,8 +107,7 @@ void SpectralContents<T>::save(const std::filesystem::path& path) const {
 
 template <class T>
 SpectralContents<T> SpectralContents<T>::load(const std::filesystem::path& path) {
-  detail::checkSeal(path);
-  const Hdf5File file(path, Hdf5File::Mode::Read);
+  const Hdf5File file(path, detail::checkSeal(path) ? Hdf5File::Mode::ReadSealed : Hdf5File::Mode::Read);
   file.requireFormat(fileKind, formatVersion);
   const auto points = file.read<std::int32_t>("grid/points");
   const auto periods = file.read<double>("grid/periods");

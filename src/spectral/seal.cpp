@@ -33,13 +33,14 @@ void seal(AtomicFile& file) {
   file.write([&](std::ostream& stream) { stream << text; });
 }
 
-void checkSeal(const std::filesystem::path& path) {
+bool checkSeal(const std::filesystem::path& path) {
   std::ifstream stream = openInput(path);
   const std::streamsize bytes = stream.seekg(-sealBytes, std::ios::end).tellg();
   std::string stored(sealBytes, ' ');
-  if (stream.read(stored.data(), sealBytes) && stored.starts_with(mark) &&
-      stored != sealOf(stream.seekg(0), bytes))
+  if (!stream.read(stored.data(), sealBytes) || !stored.starts_with(mark)) return false;
+  if (stored != sealOf(stream.seekg(0), bytes))
     throw InputError(path.string() + ": the file is damaged: its checksum does not fit");
+  return true;
 }
 
 }  // namespace hpp::detail

@@ -9,7 +9,7 @@ namespace hpp::detail {
 
 void seal(AtomicFile& file);
 
-/// Throws InputError if the file has a seal that does not fit it.
-void checkSeal(const std::filesystem::path& path);
+/// Returns whether the file has a seal. Throws InputError if that does not fit it.
+bool checkSeal(const std::filesystem::path& path);
 
 }  // namespace hpp::detail

@@ -1,5 +1,5 @@
 test_programs += [[executable('test_core', 'algebra.cpp', 'files.cpp', 'memory_and_fft.cpp', 'ranks.cpp',
-  dependencies: test_support_dep), ['host', 'device', 'ranks']]]
+  dependencies: [test_support_dep, hdf5_dep]), ['host', 'device', 'ranks']]]
 
 if with_ranks
   test('a host keeps its settings of MPI and FFTW', mpirun,

@@ -18,12 +18,22 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
 
   [[nodiscard]] const std::filesystem::path& temporaryPath() const { return temporary_; }
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
 
-  /// Appends through a binary stream; a failed write throws.
+  /// Appends through a binary stream; a failed write throws Error, with the target and the cause.
   void write(const std::function<void(std::ostream&)>& writer);
 
-  /// Flushes to the disk and renames.
+  /// Puts what is written on the disk. Some file systems tell only now that they are full.
+  void flush();
+
+  /// Flushes and renames.
   void commit();
+
+  /// The same to another name on the target's file system.
+  void commitAs(const std::filesystem::path& name);
+
+  /// Throws Error for a write that failed with this errno.
+  [[noreturn]] void fail(int code) const;
 
  private:
   std::filesystem::path target_;

@@ -3,9 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace hpp {
+class AtomicFile;
+}
 
 namespace hpp::detail {
 
@@ -25,13 +30,25 @@ class Hdf5Handle {
 };
 
 /// Objects are named by their path in the file, and missing groups are made on writing. T is float,
-/// double, std::uint8_t, std::int32_t or std::int64_t; HDF5 converts on reading.
+/// double, std::uint8_t, std::int32_t or std::int64_t; HDF5 converts on reading. A file is either
+/// read or written. HDF5's error handler and other globals stay as the host program has set them.
 class Hdf5File {
  public:
-  enum class Mode { Read, Create };
+  enum class Mode {
+    Read,        ///< In a process of its own, since HDF5 can crash or hang on a damaged file.
+    ReadSealed,  ///< In this process, for a file whose checksum has been tested.
+    Create
+  };
   using Shape = std::vector<std::int64_t>;
 
   Hdf5File(const std::filesystem::path& path, Mode mode);
+
+  /// Creates the temporary file, and names the target in messages.
+  explicit Hdf5File(AtomicFile& file);
+
+  ~Hdf5File();
+  Hdf5File(const Hdf5File&) = delete;
+  Hdf5File& operator=(const Hdf5File&) = delete;
 
   /// A written file is complete only when this has returned.
   void close();
@@ -90,18 +107,8 @@ class Hdf5File {
   [[noreturn]] void fail(const std::string& message) const;
 
  private:
-  template <class Result>
-  Result check(Result result, const std::string& action) const;
-  std::int64_t open() const;
-  template <class T>
-  std::vector<T> readAs(const std::string& dataset, std::int64_t type, std::size_t perValue = 1) const;
-  void writeAttribute(const std::string& object, const std::string& name, std::int64_t type,
-                      const void* value);
-  std::int64_t openAttribute(const std::string& object, const std::string& name) const;
-
-  std::filesystem::path path_;
-  Mode mode_;
-  Hdf5Handle file_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace hpp::detail
