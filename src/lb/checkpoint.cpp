@@ -343,7 +343,8 @@ void saveCheckpoint(FluidState<T>& state, const Particles* particles,
     }
   }
   std::ostringstream archived;
-  boost::archive::binary_oarchive(archived) << header;
+  boost::archive::binary_oarchive(detail::ArchiveHeader::write(archived), boost::archive::no_header)
+      << header;
   const RecordWriter writer{context, append};
   writer.start(inRecords ? particlesInRecords : particlesInHeader);
   writer.write(Content::Header, 0, archived.str());

@@ -65,7 +65,8 @@ void writeArchive(const ExecutionContext& context, std::ostream& stream, std::in
                   const Identity& identity, const std::function<void(OutputArchive&)>& write) {
   try {
     std::ostringstream discarded;
-    OutputArchive archive(context.rank() == 0 ? stream : discarded);
+    OutputArchive archive(ArchiveHeader::write(context.rank() == 0 ? stream : discarded),
+                          boost::archive::no_header);
     archive << version << identity;
     write(archive);
   } catch (const boost::archive::archive_exception& error) {
@@ -95,6 +96,22 @@ void readArchive(std::istream& stream, std::int32_t version, const Identity& ide
   } catch (const boost::archive::archive_exception& error) {
     throw InputError(fmt::format("the saved state is cut short or damaged ({})", error.what()));
   }
+}
+
+SavedHead readSavedHead(std::istream& stream) {
+  SavedHead head;
+  try {
+    std::int32_t version = 0;
+    InputArchive(stream) >> version >> head.identity >> head.loads;
+  } catch (const boost::archive::archive_exception& error) {
+    throw InputError(fmt::format("the saved state is cut short or damaged ({})", error.what()));
+  }
+  for (const LoadRecord& record : head.loads) {
+    if (record.stepsTaken < 0 || record.stepsTaken > INT32_MAX)
+      throw InputError("the saved state is damaged");
+    head.steps += record.stepsTaken;
+  }
+  return head;
 }
 
 void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history,

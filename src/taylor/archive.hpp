@@ -8,6 +8,7 @@
 #include "core/checked_archive.hpp"
 #include "hpp/taylor/diffraction.hpp"
 #include "hpp/taylor/integrator.hpp"
+#include "taylor/saved_head.hpp"
 
 BOOST_CLASS_VERSION(hpp::LoadRecord, 1)
 BOOST_CLASS_VERSION(hpp::StepResult, 1)
@@ -39,9 +40,6 @@ namespace detail {
 
 using OutputArchive = boost::archive::binary_oarchive;
 using InputArchive = CheckedArchive;
-
-/// Named facts that must be the same on restoring.
-using Identity = std::vector<std::pair<std::string, std::string>>;
 
 std::string describe(const Texture& texture);
 std::string describe(const Material& material);
