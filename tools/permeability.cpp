@@ -128,7 +128,7 @@ void report(const Permeability& result, const Options& options) {
 struct Study {
   double spacing = 0;
   PoreSpace pores;
-  std::optional<AtomicFile> summaryFile;
+  std::optional<ResultFolder> folder;
   std::optional<VtiWriter> flowFile;
 
   void open(const Options& options, const ExecutionContext& context) {
@@ -142,14 +142,11 @@ struct Study {
                   "the fluid");
     pores = poresOf(grid, options);
 
-    const std::filesystem::path folder = options.output;
-    if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
-      throw InputError(fmt::format("{}: cannot make the folder: {}", options.output, error.message()));
-    }
-    if (!options.noFlow) refuseToOverwrite(options.grid, folder / "flow.vti");
-    summaryFile.emplace(folder / "summary.json");
+    std::vector<std::string> names{"summary.json"};
+    if (!options.noFlow) names.insert(names.begin(), "flow.vti");
+    folder.emplace(options.output, names, std::vector<std::filesystem::path>{options.grid}).make();
     if (!options.noFlow) {
-      VtiWriter& writer = flowFile.emplace(folder / "flow.vti", grid.geometry);
+      VtiWriter& writer = flowFile.emplace(folder->path() / "flow.vti", grid.geometry);
       writer.add<std::int32_t>("material", grid.material);
       writer.add<std::int32_t>("closed", pores.flags);
     }
@@ -170,10 +167,9 @@ struct Study {
     summary["solve_seconds"] = seconds;
     summary["command"] = "permeability";
     summary["version"] = version;
-    summaryFile.value().write([&](std::ostream& out) { out << summary.dump(2) << '\n'; });
-    detail::beginReplacingResults(options.output, "permeability");
-    if (flowFile) flowFile->commit();
-    summaryFile.value().commit();
+    std::vector<AtomicFile*> files;
+    if (flowFile) files.push_back(&flowFile->finish());
+    folder.value().commit(files, summary.dump());
   }
 };
 

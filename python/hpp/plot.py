@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from hpp import report_file
 from hpp.results import ResultError
 
 COMMANDS = ("run", "analyse", "yield", "fit")
@@ -38,11 +39,18 @@ def main() -> int:
     if arguments.smoothing is not None and not 0.5 <= arguments.smoothing <= 45:
         parser.error("the smoothing must be from 0.5 to 45 degrees")
     try:
+        if not arguments.output:
+            report_file.require_replaceable(output)
         module = importlib.import_module(f"hpp.plot_{command_of(arguments.folder)}")
         figure = module.draw(arguments.folder, arguments.smoothing)
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
-            figure.savefig(Path(scratch, output.name), dpi=110)
-            Path(scratch, output.name).replace(output)
+            drawn = Path(scratch, output.name)
+            figure.savefig(drawn, dpi=report_file.DPI)
+            if drawn.suffix.lower() == ".png":
+                report_file.sign(drawn)
+            if not arguments.output:
+                report_file.require_replaceable(output)
+            drawn.replace(output)
     except ResultError as error:
         print(f"hpp-plot: error: {error}", file=sys.stderr)
         return 2

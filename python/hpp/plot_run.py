@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from hpp.pole_figures import draw_pole_figure, multiples_of_random, smoothing_for
-from hpp.results import Array, PhaseResult, Result, Slice, read_result
+from hpp.results import Array, PhaseResult, Result, ResultError, Slice, read_result
 
 COMPONENTS = ("s11", "s22", "s33", "s23", "s13", "s12")
 MOST_TEXTURES = 6
@@ -142,11 +142,19 @@ def draw_texture(panel: Any, phase: PhaseResult, smoothing: float) -> None:
 
 def draw(folder: Path, smoothing: float | None) -> Figure:
     result = read_result(folder)
+    try:
+        return draw_result(result, smoothing)
+    except (KeyError, TypeError, AttributeError) as error:
+        # HDF5 keeps the summary and the other texts without a checksum.
+        raise ResultError(f"{folder / 'result.h5'} is damaged: {error!r}") from error
+
+
+def draw_result(result: Result, smoothing: float | None) -> Figure:
     summary = result.summary
     if summary.get("elastic"):
         result = from_rest(result)
     smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"] // len(result.phases))
-    phases = result.phases[:MOST_TEXTURES]
+    phases = [phase for phase in result.phases if phase.pole_figures][:MOST_TEXTURES]
     rows = 1 + bool(result.slices) + len(phases)
     figure = Figure(figsize=(14 if result.slices else 12, 4 * rows), layout="constrained")
     method = "elasto-viscoplastic" if summary.get("elastic") else f"{summary['evaluator']} evaluator"
@@ -163,6 +171,6 @@ def draw(folder: Path, smoothing: float | None) -> Figure:
         curve_axes, side_axes = panels[0].subplots(1, 2, width_ratios=[3, 2])
         draw_curve(curve_axes, result.curve, with_band=True)
         (draw_lattice_strains if len(result.directions) else draw_audit)(side_axes, result)
-    for panel, phase in zip(panels[-len(phases) :], phases, strict=True):
+    for panel, phase in zip(panels[rows - len(phases) :], phases, strict=True):
         draw_texture(panel, phase, smoothing)
     return figure

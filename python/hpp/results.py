@@ -9,6 +9,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from hpp.guarded import guarded
+
 Array = NDArray[np.float64]
 
 NEWEST_FORMAT = 1
@@ -76,10 +78,26 @@ def read_phase(group: Any) -> PhaseResult:
         group.attrs["material"],
         [
             PoleFigure(plane, cells["weight"][:], cells["area"][:])
-            for plane, cells in group["pole_figures"].items()
+            for plane, cells in group.get("pole_figures", {}).items()
         ],
         {name: entry["strain"][:] for name, entry in group.get("lattice_strains", {}).items()},
     )
+
+
+def read_archive(path: Path) -> Result:
+    # Through a Python file, HDF5 takes no lock, which some file systems lack.
+    with path.open("rb") as stream, h5py.File(stream, "r") as file:
+        if file.attrs.get("format") != "hpp result":
+            raise ResultError(f"{path} is not an hpp result")
+        if file.attrs["format_version"] > NEWEST_FORMAT:
+            raise ResultError(f"{path} was written by a newer hpp")
+        return Result(
+            summary=json.loads(file.attrs["summary"]),
+            curve={name: column[:] for name, column in file["curve"].items()},
+            phases=[read_phase(file[f"phases/{index}"]) for index in range(len(file["phases"]))],
+            directions=file.get("lattice_strains/directions", np.zeros((0, 3)))[:],
+            slices=read_slices(file),
+        )
 
 
 def read_result(folder: Path) -> Result:
@@ -87,17 +105,9 @@ def read_result(folder: Path) -> Result:
     if not path.is_file():
         raise ResultError(f"{path} does not exist; give the output folder of `hpp run`")
     try:
-        with h5py.File(path, "r") as file:
-            if file.attrs.get("format") != "hpp result":
-                raise ResultError(f"{path} is not an hpp result")
-            if file.attrs["format_version"] > NEWEST_FORMAT:
-                raise ResultError(f"{path} was written by a newer hpp")
-            return Result(
-                summary=json.loads(file.attrs["summary"]),
-                curve={name: column[:] for name, column in file["curve"].items()},
-                phases=[read_phase(file[f"phases/{index}"]) for index in range(len(file["phases"]))],
-                directions=file.get("lattice_strains/directions", np.zeros((0, 3)))[:],
-                slices=read_slices(file),
-            )
-    except (OSError, KeyError, RuntimeError, ValueError) as error:
-        raise ResultError(f"{path} is damaged: {error}") from error
+        # Only the curve, the pole figures and single planes are read.
+        return guarded(lambda: read_archive(path), min(16 * path.stat().st_size, 8e9))
+    except ResultError:
+        raise
+    except Exception as error:
+        raise ResultError(f"{path} is damaged: {' '.join(str(error).split())}") from error

@@ -108,8 +108,12 @@ Case readCase(const std::filesystem::path& path) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
-  if (const auto section = root.section("output", {"checkpoint_every", "texture", "lattice_strains"})) {
+  if (const auto section =
+          root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);
+    problem.checkpointSeconds = section->number("checkpoint_seconds");
+    if (problem.checkpointSeconds.value_or(0) < 0)
+      section->fail("checkpoint_seconds", "checkpoint_seconds must be positive, or 0 for never");
     problem.writeTexture = section->flag("texture");
     readDiffraction(*section, problem);
   }

@@ -6,10 +6,12 @@
 #include <fstream>
 #include <optional>
 #include <sstream>
+#include <vector>
 
 #include "core/ranks.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace hpp {
 namespace {
@@ -27,21 +29,40 @@ std::uint32_t checksum(std::istream& stream, std::uintmax_t bytes) {
   return static_cast<std::uint32_t>(crc);
 }
 
-void seal(AtomicFile& file, const std::filesystem::path& path) {
-  const std::uintmax_t bytes = std::filesystem::file_size(file.temporaryPath());
-  if (bytes == signature.size()) return;  // This is not the first of the integrator's ranks.
-  std::ifstream written = openInput(file.temporaryPath());
-  const std::uint32_t crc = checksum(written, bytes);
-  if (!written) throw Error(path.string() + ": cannot read back what was written");
-  file.write([&](std::ostream& stream) { stream.write(reinterpret_cast<const char*>(&crc), sizeof crc); });
-  file.commit();
+/// Sums up the bytes as it passes them on. It hides a failed write, which the file reports afterwards, so
+/// that the first rank does not leave the others in the middle of saving.
+class SummingBuffer : public std::streambuf {
+ public:
+  uLong crc = 0;
+  std::size_t bytes = 0;
+
+  explicit SummingBuffer(std::ostream& target) : target_(target) {}
+
+ protected:
+  std::streamsize xsputn(const char* data, std::streamsize count) override {
+    if (count > 0 && target_.write(data, count))
+      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(data), count);
+    bytes += count;
+    return count;
+  }
+
+  int_type overflow(int_type byte) override {
+    const char data = traits_type::to_char_type(byte);
+    if (byte != traits_type::eof()) xsputn(&data, 1);
+    return traits_type::not_eof(byte);
+  }
+
+ private:
+  std::ostream& target_;
+};
+
+bool readSignature(std::istream& stream) {
+  std::string opening(signature.size(), '\0');
+  return stream.read(opening.data(), std::ssize(opening)) && opening == signature;
 }
 
 void requireSealed(std::istream& stream, std::uintmax_t bytes) {
-  std::string opening(signature.size(), '\0');
-  if (!stream.read(opening.data(), std::ssize(opening)) || opening != signature) {
-    throw InputError("this is not a checkpoint of a run");
-  }
+  if (!readSignature(stream)) throw InputError("this is not a checkpoint of a run");
   std::uint32_t stored = 0;
   const std::uint32_t crc = checksum(stream.seekg(0), bytes - sizeof stored);
   if (!stream.read(reinterpret_cast<char*>(&stored), sizeof stored) || crc != stored) {
@@ -50,6 +71,57 @@ void requireSealed(std::istream& stream, std::uintmax_t bytes) {
 }
 
 }  // namespace
+
+bool detail::fillCheckpoint(const ExecutionContext& context, std::optional<AtomicFile>& file,
+                            const Integrator& integrator) {
+  bool saved = false;
+  bool holdsState = false;
+  const auto save = [&](std::ostream& target) {
+    SummingBuffer buffer(target);
+    std::ostream stream(&buffer);
+    integrator.save(stream << signature);
+    saved = true;
+    holdsState = buffer.bytes > signature.size();  // Not so on the later ranks of an integrator.
+    const auto crc = static_cast<std::uint32_t>(buffer.crc);
+    target.write(reinterpret_cast<const char*>(&crc), sizeof crc);
+  };
+  std::exception_ptr failure;
+  try {
+    if (std::ostringstream unused; file) {
+      file->write(save);
+    } else {
+      save(unused);
+    }
+  } catch (const Error&) {
+    if (!saved) throw;
+    failure = std::current_exception();
+  }
+  onFirstRank(context, [&] {
+    if (failure) std::rethrow_exception(failure);
+  });
+  return holdsState;
+}
+
+std::optional<detail::SavedHead> detail::peekCheckpoint(const std::filesystem::path& path) {
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return {};
+  std::ifstream stream(path, std::ios::binary);
+  if (!readSignature(stream)) return {};
+  try {
+    return readSavedHead(stream);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+bool detail::isWholeCheckpoint(const std::filesystem::path& path) {
+  try {
+    std::ifstream stream = openInput(path);
+    requireSealed(stream, file_size(path));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
 
 void writeCheckpoint(const std::filesystem::path& path, const Integrator& integrator) {
   writeCheckpoint({}, path, integrator);
@@ -63,13 +135,10 @@ void writeCheckpoint(const ExecutionContext& context, const std::filesystem::pat
                      const Integrator& integrator) {
   std::optional<AtomicFile> file;
   detail::onFirstRank(context, [&] { file.emplace(path); });
-  if (file) {
-    file->write([&](std::ostream& stream) { integrator.save(stream << signature); });
-  } else {
-    std::ostringstream unused;
-    integrator.save(unused);
-  }
-  detail::onFirstRank(context, [&] { seal(*file, path); });
+  const bool holdsState = detail::fillCheckpoint(context, file, integrator);
+  detail::onFirstRank(context, [&] {
+    if (holdsState) file->commit();
+  });
 }
 
 void readCheckpoint(const ExecutionContext& context, const std::filesystem::path& path,

@@ -9,6 +9,7 @@ subdir('calibration')
 subdir('formats')
 io_libs = [static_library('hpp_io',
   'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
+  'folder_record.cpp', 'result_folder.cpp', 'side_table.cpp',
   'phase_sections.cpp', 'solver_section.cpp',
   calibration_io_sources, format_sources,
   override_options: ['optimization=2'],
@@ -19,7 +20,7 @@ io_dep = declare_dependency(link_with: io_libs, dependencies: [calibration_dep, 
 # Reading and running whole cases. Apart from io_dep, so that material points need no voxel code.
 case_libs = [static_library('hpp_case',
   'aggregate.cpp', 'case.cpp', 'damask_case.cpp', 'load_history.cpp', 'load_section.cpp',
-  'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'voxel_sections.cpp',
+  'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp', 'voxel_sections.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [io_dep, voxel_dep, grid_dep, json_dep, toml_dep])]

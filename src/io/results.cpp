@@ -4,12 +4,11 @@
 #include <fmt/ranges.h>
 #include <sys/resource.h>
 
+#include <deque>
 #include <nlohmann/json.hpp>
-#include <ostream>
 
 #include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
-#include "hpp/io/result_folder.hpp"
 #include "io/result_fields.hpp"
 #include "io/result_tables.hpp"
 
@@ -29,11 +28,12 @@ void writePoleFigures(std::span<const PoleFigure> figures, std::size_t phase, Hd
 }
 
 std::string summaryText(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
-                        const VoxelIntegrator* voxel, const RunSummary& run) {
+                        const VoxelIntegrator* voxel, const RunSummary& run, FinalState state) {
   rusage usage{};
   if (getrusage(RUSAGE_SELF, &usage) != 0) throw Error("cannot read this process's use of memory");
   const std::int64_t peak = reducedOverRanks(context, memoryUse(context.device).peak, Reduction::Max);
   nlohmann::ordered_json json{
+      {"command", "run"},
       {"format_version", formatVersion},
       {"hpp_version", version},
       {"device", name(context.device)},
@@ -66,7 +66,13 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
         {"mechanics", seconds.mechanics}, {"heat", seconds.heat}, {"fluid", seconds.flow}};
   }
   if (!run.failure.empty()) json["failure"] = run.failure;
-  return json.dump(2) + "\n";
+  if (state != FinalState::AtLastStep)
+    json["final_state"] = state == FinalState::Unusable ? "left out" : "within the failed step";
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+}
+
+bool writesGrains(const Case& problem, std::int64_t grains) {
+  return problem.writeTexture.value_or(grains <= mostGrainsWritten);
 }
 
 }  // namespace
@@ -79,27 +85,43 @@ std::string describeMaterials(std::span<const Phase> phases) {
   return fmt::format("{}", fmt::join(parts, " + "));
 }
 
+std::vector<std::string> resultNames(const Case& problem, std::int64_t grains) {
+  std::vector<std::string> names{ResultFiles::archive, ResultFiles::curve};
+  if (writesGrains(problem, grains)) names.emplace_back(ResultFiles::texture);
+  if (problem.elastic && !problem.diffraction.directions.empty())
+    names.emplace_back(ResultFiles::latticeStrains);
+  if (problem.voxel) names.insert(names.end(), {ResultFiles::fields, ResultFiles::grainMeans});
+  names.emplace_back(ResultFiles::summary);
+  return names;
+}
+
 void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
-                  const Integrator& integrator, const RunSummary& summary,
-                  const std::filesystem::path& folder) {
+                  const Integrator& integrator, const RunSummary& summary, FinalState state,
+                  const std::optional<ResultFolder>& folder) {
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
-  const bool withGrains = problem.writeTexture.value_or(summary.grains <= mostGrainsWritten);
-  std::vector<std::vector<PoleFigure>> figures;
-  for (std::size_t phase = 0; phase < phases.size(); ++phase)
-    figures.push_back(integrator.poleFigures(phase));
-  if (context.rank() > 0) {
+  const bool withState = state != FinalState::Unusable;
+  const bool withGrains = withState && writesGrains(problem, summary.grains);
+  const bool withFields = withState && voxel != nullptr;
+  std::vector<std::vector<PoleFigure>> figures(phases.size());
+  for (std::size_t phase = 0; withState && phase < phases.size(); ++phase)
+    figures[phase] = integrator.poleFigures(phase);
+  if (!folder) {
     // The others only answer the first rank's questions, in its order.
     if (withGrains) sendGrains(integrator, phases);
-    if (voxel != nullptr) {
+    if (withFields) {
       sendFields(context, *voxel);
       static_cast<void>(voxel->grainMeans());
     }
-    summaryText(context, problem, phases, voxel, summary);
-    return meet(context);
+    summaryText(context, problem, phases, voxel, summary, state);
+    return onFirstRank(context, [] {});
   }
 
-  AtomicFile archiveFile(folder / ResultFiles::archive);
-  Hdf5File archive(archiveFile.temporaryPath(), Hdf5File::Mode::Create);
+  std::deque<AtomicFile> held;
+  std::vector<AtomicFile*> files;
+  const auto add = [&](const char* name) -> AtomicFile& {
+    return *files.emplace_back(&held.emplace_back(folder->path() / name));
+  };
+  Hdf5File archive(add(ResultFiles::archive));
   archive.setFormat("hpp result", formatVersion);
   archive.setText("/", "case", problem.text);
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
@@ -110,44 +132,22 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     writePoleFigures(figures[phase], phase, archive);
   }
 
-  AtomicFile curve(folder / ResultFiles::curve);
-  writeCurve(problem, integrator, curve, archive);
-  std::optional<AtomicFile> texture;
-  if (withGrains) {
-    writeGrains(context, integrator, phases, texture.emplace(folder / ResultFiles::texture), archive);
-  }
-  std::optional<AtomicFile> latticeStrains;
+  writeCurve(problem, integrator, add(ResultFiles::curve), archive);
+  if (withGrains) writeGrains(context, integrator, phases, add(ResultFiles::texture), archive);
   if (!integrator.history().back().latticeStrains.empty())
-    writeLatticeStrains(integrator, phases, problem.diffraction,
-                        latticeStrains.emplace(folder / ResultFiles::latticeStrains), archive);
+    writeLatticeStrains(integrator, phases, problem.diffraction, add(ResultFiles::latticeStrains), archive);
   std::optional<VtiWriter> fields;
-  std::optional<AtomicFile> grainMeans;
-  if (voxel != nullptr) {
-    writeFields(context, *voxel, folder / ResultFiles::fields, fields, archive);
-    writeGrainMeans(*voxel, grainMeans.emplace(folder / ResultFiles::grainMeans), archive);
+  if (withFields) {
+    writeFields(context, *voxel, folder->path() / ResultFiles::fields, fields, archive);
+    files.push_back(&fields.value().finish());
+    writeGrainMeans(*voxel, add(ResultFiles::grainMeans), archive);
   }
-  const std::string json = summaryText(context, problem, phases, voxel, summary);
-  archive.setText("/", "summary", json);
-  archive.close();
-  AtomicFile summaryFile(folder / ResultFiles::summary);
-  summaryFile.write([&](std::ostream& stream) { stream << json; });
-
-  beginReplacingResults(folder, "run");
-  archiveFile.commit();
-  curve.commit();
-  const auto commitOrClear = [&](auto& file, const char* name) {
-    if (file) {
-      file->commit();
-    } else {
-      std::filesystem::remove(folder / name);  // An earlier run's would pass for this one's.
-    }
-  };
-  commitOrClear(texture, ResultFiles::texture);
-  commitOrClear(latticeStrains, ResultFiles::latticeStrains);
-  commitOrClear(grainMeans, ResultFiles::grainMeans);
-  commitOrClear(fields, ResultFiles::fields);
-  summaryFile.commit();
-  meet(context);
+  const std::string json = summaryText(context, problem, phases, voxel, summary, state);
+  onFirstRank(context, [&] {
+    archive.setText("/", "summary", json);
+    archive.close();
+    folder->commit(files, json);
+  });
 }
 
 }  // namespace hpp::detail

@@ -1,6 +1,7 @@
 // The files that a run writes.
 #pragma once
 
+#include "hpp/io/result_folder.hpp"
 #include "hpp/io/run.hpp"
 
 namespace hpp::detail {
@@ -11,11 +12,8 @@ struct ResultFiles {
   static constexpr const char* archive = "result.h5";
   static constexpr const char* fields = "fields.vti";
   static constexpr const char* summary = "summary.json";
-  static constexpr const char* checkpoint = "checkpoint.bin";
   static constexpr const char* grainMeans = "grain_means.csv";
   static constexpr const char* latticeStrains = "lattice_strains.csv";
-  static constexpr const char* all[] = {curve,   texture,    archive,    fields,
-                                        summary, checkpoint, grainMeans, latticeStrains};
 };
 
 /// Larger textures are written only on request.
@@ -23,9 +21,19 @@ inline constexpr std::int64_t mostGrainsWritten = 1 << 20;
 
 std::string describeMaterials(std::span<const Phase> phases);
 
-/// Writes every file under a temporary name before it renames the first.
+/// The files that a run of this many grains or voxels writes.
+std::vector<std::string> resultNames(const Case& problem, std::int64_t grains);
+
+/// Which state the grains and fields are in, beside the last row of the curve.
+enum class FinalState {
+  AtLastStep,
+  WithinFailedStep,  ///< All are at one moment of the step after it.
+  Unusable           ///< They match no moment, and are left out.
+};
+
+/// Only the first rank has a folder.
 void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
-                  const Integrator& integrator, const RunSummary& summary,
-                  const std::filesystem::path& folder);
+                  const Integrator& integrator, const RunSummary& summary, FinalState state,
+                  const std::optional<ResultFolder>& folder);
 
 }  // namespace hpp::detail

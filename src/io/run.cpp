@@ -6,18 +6,16 @@
 #include <chrono>
 
 #include "core/ranks.hpp"
-#include "hpp/core/atomic_file.hpp"
-#include "hpp/io/checkpoint.hpp"
-#include "hpp/io/result_folder.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "io/aggregate.hpp"
 #include "io/results.hpp"
+#include "io/run_checkpoints.hpp"
 
 namespace hpp {
 namespace {
 
 using detail::blamingOn;
-using detail::ResultFiles;
+using detail::FinalState;
 
 std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
   if (problem.databaseFile.empty()) return {};
@@ -46,45 +44,8 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
   });
 }
 
-void protectInputs(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder) {
-  detail::protectInputs(inputs, folder, {std::begin(ResultFiles::all), std::end(ResultFiles::all)});
-}
-
-void prepareFolder(const std::filesystem::path& folder) {
-  detail::makeFolder(folder);
-  const AtomicFile trial(folder / ResultFiles::summary);  // Fails now rather than after the run.
-}
-
-/// The case must begin with the steps that the checkpoint has taken. It may go on differently.
-void requireSamePath(const Case& problem, const Integrator& integrator,
-                     const std::filesystem::path& checkpoint) {
-  const auto& records = integrator.loads();
-  for (std::size_t at = 0; at < records.size(); ++at) {
-    const Load& was = records[at].load;
-    const std::int64_t taken = records[at].stepsTaken;
-    const auto agrees = [&](const Load& is) {
-      const double stepRatio =
-          is.time * static_cast<double>(was.steps) / (was.time * static_cast<double>(is.steps));
-      // A load that aims at an end value would take another path if it were longer.
-      Load resized = is;
-      if (is.stressPath != StressPath::Ramped && is.kinematics != Kinematics::Deformation) {
-        resized.time = was.time;
-        resized.steps = was.steps;
-      }
-      return resized == was && std::abs(stepRatio - 1) < 1e-12 &&
-             (at + 1 == records.size() ? is.steps >= taken : is.steps == taken);
-    };
-    if (at >= problem.loads.size() || !agrees(problem.loads[at])) {
-      throw InputError(
-          fmt::format("{}: it was saved after {} steps of a load {} that this case does not have",
-                      checkpoint.string(), taken, at + 1));
-    }
-  }
-}
-
 void takeSteps(const ExecutionContext& context, const Case& problem, const RunOptions& options,
-               Integrator& integrator, RunSummary& summary) {
-  const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;
+               Integrator& integrator, detail::RunCheckpoints& checkpoints, RunSummary& summary) {
   const std::int64_t every = problem.checkpointEvery;
   for (std::int64_t done = summary.resumedSteps; done < summary.steps;) {
     const auto start = std::chrono::steady_clock::now();
@@ -95,14 +56,24 @@ void takeSteps(const ExecutionContext& context, const Case& problem, const RunOp
     std::int64_t count = std::min(problem.loads[begun - 1].steps - integrator.loads().back().stepsTaken,
                                   integrator.suggestedSteps());
     if (every > 0) count = std::min(count, every - done % every);
-    integrator.advance(count);
+    const auto stopClock = [&] {
+      summary.solveSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    try {
+      integrator.advance(count);
+    } catch (const Error& failure) {
+      stopClock();
+      summary.failure =
+          problem.voxel ? failure.what()
+                        : fmt::format("step {} failed: {}", integrator.history().size() + 1, failure.what());
+      throw;
+    }
+    stopClock();
     done += count;
-    summary.solveSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     const bool stopping =
         done < summary.steps && detail::onAnyRank(context, options.shouldStop && options.shouldStop());
-    if (stopping || (every > 0 && (done % every == 0 || done == summary.steps)))
-      writeCheckpoint(context, checkpoint, integrator);
+    checkpoints.afterPass(integrator, done == summary.steps, stopping);
     if (stopping)
       throw Error(fmt::format("stopped after step {} of {}; continue with --resume", done, summary.steps));
     if (options.solveProgress)
@@ -171,20 +142,20 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   if (detail::onAnyRank(context, firstText != problem.text))
     throw InputError(problem.path.string() + ": the ranks have read different copies of this file");
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
-  protectInputs(problem.inputFiles(), options.output);
-  const std::filesystem::path checkpoint = options.output / ResultFiles::checkpoint;
-  if (std::error_code ignored; options.resume && !std::filesystem::exists(checkpoint, ignored)) {
-    throw InputError(checkpoint.string() + ": there is no checkpoint to resume from; run without --resume");
-  }
+  detail::RunCheckpoints checkpoints(context, problem, options);
 
   detail::Aggregate aggregate =
       problem.voxel ? detail::readGridAggregate(context, problem) : detail::readAggregate(problem);
-  protectInputs(aggregate.inputs, options.output);
   RunSummary summary;
   summary.droppedPoints = aggregate.dropped;
   chooseMethod(context, problem, aggregate, summary);
   const std::optional<CrystalDatabase> database = namedDatabase(problem);
-  detail::onFirstRank(context, [&] { prepareFolder(options.output); });
+  std::optional<ResultFolder> folder;
+  detail::onFirstRank(context, [&] {
+    std::vector<std::filesystem::path> inputs = problem.inputFiles();
+    inputs.insert(inputs.end(), aggregate.inputs.begin(), aggregate.inputs.end());
+    folder.emplace(options.output, detail::resultNames(problem, summary.grains), inputs).make();
+  });
 
   for (const Load& load : problem.loads) summary.steps += load.steps;
   for (Phase& phase : aggregate.phases) {
@@ -213,33 +184,36 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   resetPeakMemory(context.device);
   const std::unique_ptr<Integrator> integrator =
       makeIntegrator(context, problem, aggregate, summary.precision);
-  if (options.resume) {
-    readCheckpoint(context, checkpoint, *integrator);
-    requireSamePath(problem, *integrator, checkpoint);
-    summary.resumedSteps = std::ssize(integrator->history());
-    news.push_back(fmt::format("resuming after step {}", summary.resumedSteps));
-  }
+  std::ranges::copy(checkpoints.begin(*integrator), std::back_inserter(news));
+  summary.resumedSteps = std::ssize(integrator->history());
   if (options.messages) std::for_each(news.begin(), news.end(), options.messages);
-  const auto write = [&] {
+  const auto write = [&](FinalState state) {
     summary.steps = std::ssize(integrator->history());
     summary.last = integrator->history().back();
-    detail::writeResults(context, problem, aggregate.phases, *integrator, summary, options.output);
+    detail::writeResults(context, problem, aggregate.phases, *integrator, summary, state, folder);
+  };
+  const auto keepSteps = [&](FinalState state) {
+    try {
+      write(state);
+    } catch (const Error& error) {
+      return fmt::format("{}; then {}", summary.failure, error.what());
+    }
+    return fmt::format("{}; the steps before it are in {}", summary.failure, options.output.string());
   };
   try {
-    takeSteps(context, problem, options, *integrator, summary);
-  } catch (const NotConverged& failure) {
-    // Under a plain load, rigid Taylor grains fail in the middle of a pass, so they match no step of the
-    // curve.
+    takeSteps(context, problem, options, *integrator, checkpoints, summary);
+  } catch (const NotConverged&) {
+    if (integrator->history().empty()) throw;
+    // Under a plain load, rigid Taylor grains take several steps in one pass, each at its own pace.
     const bool midPass = !problem.voxel && !problem.elastic && integrator->loads().back().load.isPlain();
-    if (midPass || integrator->history().empty()) throw;
-    summary.failure =
-        problem.voxel ? failure.what()
-                      : fmt::format("step {} failed: {}", integrator->history().size() + 1, failure.what());
-    write();
-    throw NotConverged(
-        fmt::format("{}; the steps before it are in {}", summary.failure, options.output.string()));
+    throw NotConverged(keepSteps(midPass ? FinalState::Unusable : FinalState::WithinFailedStep));
+  } catch (const Error&) {
+    // Other failures of a step may strike one rank alone, and the ranks cannot write without each other.
+    if (summary.failure.empty() || integrator->history().empty() || context.rankCount() > 1) throw;
+    throw Error(keepSteps(FinalState::Unusable));
   }
-  write();
+  write(FinalState::AtLastStep);
+  checkpoints.end();
   return summary;
 }
 

@@ -1,5 +1,6 @@
 """Runs the built command as a user would, in a scratch folder with a scratch cache."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -87,6 +88,31 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def hpp(tmp_path, cache):
     return Workspace(tmp_path, cache)
+
+
+@pytest.fixture(scope="session")
+def faulty_disk_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("preload") / "faulty_disk.so"
+    source = Path(__file__).with_name("faulty_disk.c")
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True
+    )
+    return library
+
+
+@pytest.fixture
+def faulty_disk(hpp, faulty_disk_library):
+    """Gives a context in which commands meet the faults of faulty_disk.c."""
+
+    @contextlib.contextmanager
+    def apply(**faults):
+        before = hpp.environment
+        settings = {name: str(value) for name, value in faults.items()}
+        hpp.environment = {**before, **settings, "LD_PRELOAD": str(faulty_disk_library)}
+        yield
+        hpp.environment = before
+
+    return apply
 
 
 @pytest.fixture

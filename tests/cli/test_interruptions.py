@@ -1,14 +1,17 @@
 """A kill, a full disk or a damaged file never loses the last good state, or passes for a whole result."""
 
 import ctypes
+import errno
 import json
 import os
 import random
+import re
 import resource
 import signal
 import struct
 import time
 
+import h5py
 import pytest
 
 LONG = {
@@ -83,8 +86,28 @@ def test_a_full_disk_keeps_the_earlier_results(hpp, command):
     largest = max(map(len, before.values()))
     least = 1024  # LLVM's OpenMP cannot start with less.
     for size in (least, random.Random(command).randrange(least, largest - 20)):
-        assert "File too large" in hpp(*COMMANDS[command], "-o", "out", status=1, **disk_full_at(size))
+        said = hpp(*COMMANDS[command], "-o", "out", status=1, **disk_full_at(size))
+        assert re.search(r"error: out/(.*): cannot write: File too large\n", said)[1] in before
         assert hpp.snapshot("out") == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("db", "build", "case.toml", "--grid", 12, "--terms", 10, "-o", "a.h5"),
+        ("poisson", "f.h5", "--bc", "DDD", "-o", "a.h5"),
+        ("sample", "-n", 100, "-o", "a.csv"),
+    ],
+)
+def test_a_full_disk_is_told_with_the_file_and_the_cause(hpp, faulty_disk, command):
+    with h5py.File(hpp.folder / "f.h5", "w") as file:
+        file["f"] = [[[1.0] * 8] * 8] * 8
+    before = hpp.snapshot(".")
+    said = hpp(*command, status=1, **disk_full_at(1024))
+    assert said.endswith(f"error: {command[-1]}: cannot write: File too large\n")
+    with faulty_disk(FSYNC_ERRNO=errno.ENOSPC):
+        assert hpp(*command, status=1).endswith(f"{command[-1]}: cannot write: No space left on device\n")
+    assert hpp.snapshot(".") == before
 
 
 def test_a_grid_never_lies_beside_another_grids_table(hpp):

@@ -99,8 +99,8 @@ TEST_CASE("the command refuses bad input in one line, and keeps earlier results"
   sample.check("grid.vti --pore 0,3,5", 2, "infinite");
   sample.check("grid.vti --pore 3 --tolerance 0", 2, "tolerance");
   sample.check("grid.vti --pore 3 --max-steps 0", 2, "step limit");
-  sample.check("grid.vti --pore 3 -o grid.vti", 2, "cannot make the folder");
-  sample.check("results/grid/flow.vti --pore 3 -o results/grid", 2, "is the input");
+  sample.check("grid.vti --pore 3 -o grid.vti", 2, "cannot make this folder");
+  sample.check("results/grid/flow.vti --pore 3 -o results/grid", 2, "is an input");
   sample.check("results/grid/summary.json --pore 3", 2, ".vti file");
   CHECK(sample.summary() == before);
   Sample({1, 1, 2}).check("grid.vti --pore 3", 2, "cubic cells");
@@ -111,15 +111,15 @@ TEST_CASE("the command keeps another command's summary, however often it runs" *
   const Sample sample;
   const std::filesystem::path results = sample.folder / "results/grid";
   create_directories(results);
-  const nlohmann::json ofRun{{"solve_seconds", 3}};
-  sample.folder.write("results/grid/summary.json", ofRun.dump());
+  const nlohmann::json ofRun{{"hpp_version", "0.1.0"}, {"grain_steps_per_second", 3}};
+  sample.folder.write("results/grid/summary.json", ofRun.dump(2) + "\n");
   for (int run = 0; run < 3; ++run) {
     sample.check("grid.vti --pore 3", 0, "converged");
     CHECK(nlohmann::json::parse(openInput(results / "summary_run.json")) == ofRun);
     // The first release did not name the command.
     nlohmann::json unnamed = sample.summary();
-    CHECK(unnamed.erase("command") == 1);
-    if (run == 1) sample.folder.write("results/grid/summary.json", unnamed.dump());
+    CHECK(unnamed.erase("command") + unnamed.erase("files") + unnamed.erase("checksum") == 3);
+    if (run == 1) sample.folder.write("results/grid/summary.json", unnamed.dump(2) + "\n");
   }
 }
 

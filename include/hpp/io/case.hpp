@@ -64,7 +64,8 @@ struct Case {
   int databaseGrid = DatabaseSettings().grid;
 
   std::int64_t checkpointEvery = 0;
-  std::optional<bool> writeTexture;  ///< Unset: only for textures of ordinary size.
+  std::optional<double> checkpointSeconds;  ///< Of wall time; 0 for never. Unset: as often as is cheap.
+  std::optional<bool> writeTexture;         ///< Unset: only for textures of ordinary size.
   Diffraction diffraction;
 
   /// Every file that it names, itself too. Results must replace none of them.

@@ -1,4 +1,4 @@
-// A folder for a few small text files that belong together.
+// The one way in which results enter a folder (docs/results.md).
 #pragma once
 
 #include <filesystem>
@@ -8,42 +8,34 @@
 
 namespace hpp {
 
+class AtomicFile;
+
+/// The files of one command, and a summary.json that lists their checksums. By those, a later command
+/// replaces or removes only what hpp wrote and nobody has changed since.
 class ResultFolder {
  public:
-  /// Changes nothing yet. Throws InputError if one of the files would replace an input.
+  /// `names` are the files that will be written, summary.json last. Changes nothing yet. Throws InputError if
+  /// the folder cannot be written, or if one of the files would replace an input or a user's own file.
   ResultFolder(std::filesystem::path path, std::vector<std::string> names,
                const std::vector<std::filesystem::path>& inputs);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// One text for each name. No file is replaced until all are written, and the last name is replaced last.
+  /// Makes the folder if it is missing. Throws InputError.
+  void make() const;
+
+  /// Makes the folder, and commits one text for each name.
   void write(const std::vector<std::string>& texts) const;
+
+  /// Puts complete files in place of the command's earlier ones. The summary is a JSON object whose "command"
+  /// names that command. If a user's file has come into the way, the results go to a new subfolder instead,
+  /// and an Error says which.
+  void commit(std::span<AtomicFile* const> files, const std::string& summary) const;
 
  private:
   std::filesystem::path path_;
   std::vector<std::string> names_;
+  std::vector<std::filesystem::path> inputs_;
 };
-
-/// If the folder's summary.json is another command's, copies it to summary_COMMAND.json, so that writing this
-/// command's loses nothing.
-void keepOtherSummary(const std::filesystem::path& folder, const std::string& command);
-
-namespace detail {
-
-/// Throws InputError if a file of one of these names in the folder is an input.
-void protectInputs(std::span<const std::filesystem::path> inputs, const std::filesystem::path& folder,
-                   const std::vector<std::string>& names);
-
-/// Throws InputError.
-void makeFolder(const std::filesystem::path& folder);
-
-/// The command that wrote the folder's summary.json. Empty if there is none, or it is not hpp's.
-std::string commandOfSummary(const std::filesystem::path& folder);
-
-/// A folder is complete while it has a summary.json. So call this once every new file is written, then commit
-/// them, the summary last. It takes the old summary away, but keeps another command's.
-void beginReplacingResults(const std::filesystem::path& folder, const std::string& command);
-
-}  // namespace detail
 
 }  // namespace hpp

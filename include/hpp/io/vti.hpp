@@ -54,7 +54,10 @@ class VtiWriter {
   void addInParts(const std::string& name, int components,
                   const std::function<void(const Append<T>&)>& produce);
 
-  void commit();
+  /// Ends the file, which takes no more arrays, and hands it over to be committed together with others.
+  AtomicFile& finish();
+
+  void commit() { finish().commit(); }
 
  private:
   AtomicFile file_;

@@ -36,8 +36,6 @@ struct Files {
   static constexpr const char* misorientations = "misorientations.csv";
   static constexpr const char* factors = "factors.csv";
   static constexpr const char* summary = "summary.json";
-  static constexpr const char* all[] = {poles,      inversePoles,    odf,     harmonics, spectrum,
-                                        components, misorientations, factors, summary};
 };
 
 /// A cell that a spreadsheet shows as it is.
@@ -63,21 +61,17 @@ void validate(const AnalysisOptions& options) {
   }
 }
 
-void checkFolder(const AnalysisOptions& options) {
-  detail::protectInputs(options.inputs, options.output, {std::begin(Files::all), std::end(Files::all)});
-  if (std::error_code ignored; std::filesystem::is_regular_file(options.output / Files::summary, ignored) &&
-                               detail::commandOfSummary(options.output).empty()) {
-    throw InputError(options.output.string() +
-                     " holds a summary.json that hpp did not write; choose another output folder");
-  }
+bool writesFactors(const Texture& texture, const AnalysisOptions& options) {
+  return options.writeFactors.value_or(texture.size() <= mostFactorsWritten);
 }
 
-/// An earlier analysis's would pass for this one's.
-void removeFactors(const std::filesystem::path& path) {
-  constexpr std::string_view header = "phi1,Phi,phi2,weight,taylor_tension,";
-  std::string start(header.size(), ' ');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  if (start == header) std::filesystem::remove(path);
+ResultFolder folderFor(const Texture& texture, const AnalysisOptions& options) {
+  std::vector<std::string> names{Files::poles,          Files::inversePoles, Files::odf,
+                                 Files::harmonics,      Files::spectrum,     Files::components,
+                                 Files::misorientations};
+  if (writesFactors(texture, options)) names.emplace_back(Files::factors);
+  names.emplace_back(Files::summary);
+  return {options.output, std::move(names), options.inputs};
 }
 
 /// Each step computes one part, adds it to the summary and the findings, and keeps a writer for its tables.
@@ -101,22 +95,15 @@ class Analysis {
     components();
     factors();
     statistics();
-    tables_.emplace_back(Files::summary, [this](std::ostream& stream) {
-      stream << summary_.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-    });
   }
 
-  /// Every file is complete before the first takes its name.
-  void write() const {
-    std::list<AtomicFile> files;
-    for (const auto& [name, writer] : tables_) files.emplace_back(options_.output / name).write(writer);
-    detail::beginReplacingResults(options_.output, "analyse");
-    if (!keepsFactors()) removeFactors(options_.output / Files::factors);
-    for (AtomicFile& file : files) file.commit();
-  }
-
-  [[nodiscard]] bool keepsFactors() const {
-    return options_.writeFactors.value_or(texture_.size() <= mostFactorsWritten);
+  void write(const ResultFolder& folder) const {
+    folder.make();
+    std::list<AtomicFile> held;
+    std::vector<AtomicFile*> files;
+    for (const auto& [name, writer] : tables_)
+      files.emplace_back(&held.emplace_back(folder.path() / name))->write(writer);
+    folder.commit(files, summary_.dump(2, ' ', false, Json::error_handler_t::replace));
   }
 
   std::vector<std::string> findings;
@@ -255,7 +242,7 @@ class Analysis {
   }
 
   void factors() {
-    const Keep keep = keepsFactors() ? Keep::Values : Keep::MeanOnly;
+    const Keep keep = writesFactors(texture_, options_) ? Keep::Values : Keep::MeanOnly;
     std::vector<std::string> names;
     std::vector<std::vector<double>> columns;
     const auto add = [&](const std::string& name, GrainFactors factors) {
@@ -338,10 +325,9 @@ std::vector<std::string> writeAnalysis(const ExecutionContext& context, const Te
                                        const Material& material, const AnalysisOptions& options) {
   validate(options);
   material.validate();
-  checkFolder(options);
+  const ResultFolder folder = folderFor(texture, options);
   const Analysis analysis(context, texture, material, options);
-  detail::makeFolder(options.output);
-  analysis.write();
+  analysis.write(folder);
   return analysis.findings;
 }
 

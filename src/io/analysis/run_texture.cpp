@@ -43,6 +43,7 @@ RunTexture readRunTexture(const std::filesystem::path& archive, std::string_view
   if (!chosen) file.fail("choose one of its phases with --phase: " + list);
   const std::string group = groupOf(*chosen);
   if (!file.contains(group + "/texture")) {
+    if (!file.contains(group + "/pole_figures")) file.fail("the run failed, and kept only its curve");
     file.fail("the run did not keep its grains; run it with texture = true in [output]");
   }
   const std::vector<double> degrees = file.read<double>(group + "/texture/euler");

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <fstream>
 #include <pugixml.hpp>
 #include <sstream>
@@ -103,14 +104,13 @@ void VtiWriter::addInParts(const std::string& name, int components,
   std::fstream written(file_.temporaryPath(), std::ios::in | std::ios::out | std::ios::binary);
   encoder.writeHeader(written.seekp(headerPlace));
   written.close();
-  if (!written)
-    throw Error(fmt::format("{}: cannot write array \"{}\"", file_.temporaryPath().string(), name));
+  if (!written) file_.fail(errno);
 }
 
-void VtiWriter::commit() {
+AtomicFile& VtiWriter::finish() {
   file_.write(
       [](std::ostream& out) { out << "      </CellData>\n    </Piece>\n  </ImageData>\n</VTKFile>\n"; });
-  file_.commit();
+  return file_;
 }
 
 #define HPP_INSTANTIATE(T)                                                   \
