@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/ranks.hpp"
+#include "core/same_inputs.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "io/aggregate.hpp"
 #include "io/results.hpp"
@@ -146,14 +147,15 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
 
   detail::Aggregate aggregate =
       problem.voxel ? detail::readGridAggregate(context, problem) : detail::readAggregate(problem);
+  std::vector<std::filesystem::path> inputs = problem.inputFiles();
+  inputs.insert(inputs.end(), aggregate.inputs.begin(), aggregate.inputs.end());
+  detail::requireSameInputs(context, inputs);
   RunSummary summary;
   summary.droppedPoints = aggregate.dropped;
   chooseMethod(context, problem, aggregate, summary);
   const std::optional<CrystalDatabase> database = namedDatabase(problem);
   std::optional<ResultFolder> folder;
   detail::onFirstRank(context, [&] {
-    std::vector<std::filesystem::path> inputs = problem.inputFiles();
-    inputs.insert(inputs.end(), aggregate.inputs.begin(), aggregate.inputs.end());
     folder.emplace(options.output, detail::resultNames(problem, summary.grains), inputs).make();
   });
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -102,6 +103,48 @@ def test_ranks_with_different_arguments_or_folders_run_apart(hpp):
 
     hpp.environment["HPP_MPI"] = "0"
     assert len(hpp("texture", "a/texture.csv", ranks=2)) == 2 * len(hpp("texture", "a/texture.csv"))
+
+
+TWO_PLANES = """<VTKFile type="ImageData"><ImageData WholeExtent="0 1 0 1 0 2" Spacing="1 1 1" Origin="0 0 0">
+<Piece Extent="0 1 0 1 0 2"><CellData><DataArray type="Int32" Name="material" format="ascii">0 1</DataArray>
+</CellData></Piece></ImageData></VTKFile>"""
+OWN = "/dev/fd/9"  # Each rank opens a folder of its own there, which stands for a machine's own disk.
+COPIES = {
+    "texture.csv": {"texture": f'file = "{OWN}/texture.csv"'},
+    "history.csv": {"load": f'file = "{OWN}/history.csv"'},
+    "database.h5": {"solver": f'evaluator = "series"\ndatabase = "{OWN}/database.h5"'},
+    "grid.vti": {"solver": f'model = "fft"\nevaluator = "exact"\n[grid]\nfile = "{OWN}/grid.vti"'},
+    "material.toml": {"material": f'file = "{OWN}/material.toml"'},
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_different_copies_of_an_input_are_refused(hpp, name):
+    first = hpp.folder / "copy0"
+    first.mkdir()
+    (first / "texture.csv").write_text("phi1,Phi,phi2\n10,20,30\n40,50,60\n")
+    (first / "history.csv").write_text("dt,L11,L12,L13,L21,L22,L23,L31,L32,L33\n0.01,0,1,0,0,0,0,0,0,0\n")
+    (first / "material.toml").write_text('[material]\npreset = "copper"\nrate_sensitivity = 0.3\n')
+    (first / "grid.vti").write_text(TWO_PLANES)
+    usual = {
+        "material": "rate_sensitivity = 0.3",
+        "load": 'type = "shear"\nrate = 1e-3\nstrain = 0.001\nsteps = 1',
+        "solver": 'evaluator = "exact"',
+    }
+    if name == "database.h5":
+        hpp("db", "build", hpp.case(**usual), "-o", first / name, "--grid", 8, "--terms", 100)
+    case = hpp.folder / hpp.case(**{**usual, **COPIES[name]})
+    if name == "material.toml":
+        case.write_text(case.read_text().replace('preset = "copper"', ""))
+    second = shutil.copytree(first, hpp.folder / "copy1")
+
+    command = ["-c", 'exec "$0" "$@" 9< "copy$OMPI_COMM_WORLD_RANK"', BUILD / "hpp", "run", case, "-o", "out"]
+    options = {"program": shutil.which("sh"), "ranks": 2}
+    assert "on 2 ranks" in hpp(*command, **options)
+    before = hpp.snapshot("out")
+    (second / name).write_bytes((first / name).read_bytes() + b"\n")
+    hpp.refuses(*command, saying=f"{name}: ranks 0 and 1 have different copies", **options)
+    assert hpp.snapshot("out") == before
 
 
 @pytest.mark.parametrize(
