@@ -133,6 +133,10 @@ struct Study {
 
   void open(const Options& options, const ExecutionContext& context) {
     VoxelGrid grid = readVti(options.grid, options.array);
+    if (!grid.lengthsAreKnown) {
+      throw InputError(fmt::format(
+          "{}: its unit of length is not known; convert the map again with --length-unit", options.grid));
+    }
     if (options.mirror) grid = mirrored(grid);
     spacing = cubicSpacing(grid.geometry, options.grid);
     const double bytesPerCell =

@@ -25,6 +25,12 @@ inline void addTextureFlags(CLI::App& command, TextureOptions& options) {
         std::string(choice.flag), [&options, &choice](const std::string& word) { choice.set(options, word); },
         fmt::format("{}: {}", choice.help, fmt::join(choice.words, ", ")));
   }
+  for (const detail::TextureSetting& setting : detail::textureSettings()) {
+    command.add_option_function<std::string>(
+        std::string(setting.flag),
+        [&options, &setting](const std::string& text) { setting.set(options, text); },
+        std::string(setting.help));
+  }
   command.add_flag("--inverse", options.inverse, "The file holds the inverse rotations (Neper's \"active\")");
 }
 

@@ -6,6 +6,7 @@
 #include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/io/grain_map.hpp"
 #include "io/formats/file_kinds.hpp"
+#include "io/formats/sample_axes.hpp"
 #include "io/text_file.hpp"
 #include "poisson/slabs.hpp"
 
@@ -35,6 +36,9 @@ void note(const std::filesystem::path& path, const File& file, Aggregate& aggreg
 TextureFile readPhaseOfFile(const TextureSource& source, const CasePhase& phase, Aggregate& aggregate) {
   TextureOptions options = source.options;
   if (options.phase.empty() && !phase.texture.isGiven()) options.phase = phase.name;
+  // Where phases share a file, read_as is meant for those whose material has that lattice.
+  if (!phase.name.empty() && !phase.texture.isGiven() && options.readAs != phase.material.lattice)
+    options.readAs.reset();
   TextureFile file = readTextureOf(phase.material.lattice, source.file, options, source.origin);
   note(source.file, file, aggregate);
   return file;
@@ -90,7 +94,7 @@ std::vector<std::int32_t> matchPhases(const Case& problem, GrainMap& map, const 
   }
   for (std::size_t at = 0; at < owners.size(); ++at) {
     const CasePhase& phase = problem.phases[owners[at]];
-    blamingOn(phase.origin, [&] { checkStatedLattice(map.phases[at], phase.material.lattice, map.notes); });
+    blamingOn(phase.origin, [&] { checkStatedLattice(map.phases[at], phase.material.lattice); });
   }
   std::vector<std::int32_t> phases(map.phaseOf.size());
   std::transform(map.phaseOf.begin(), map.phaseOf.end(), phases.begin(),
@@ -225,6 +229,19 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
                       rows, texture->size()));
     }
     if (!voxel.gridFile.empty()) grid = readVti(voxel.gridFile);
+    if (!voxel.gridFile.empty() && sampleTurn(source.options)) {
+      throw InputError(source.origin +
+                       ": new sample axes would turn these orientations but not the grid; to turn both, give "
+                       "this file as materials in place of file");
+    }
+  }
+  if ((voxel.options.heat || voxel.options.flow) && !voxel.size && !grid.lengthsAreKnown) {
+    throw InputError(fmt::format(
+        "{}: heat and flow need the grid's size, and this file does not give its unit of length; {}, or give "
+        "size in [grid], in metres",
+        voxel.gridOrigin,
+        isVti(voxel.gridFile) ? "convert the map again with --length-unit"
+                              : "set length_unit = \"um\" (or m, mm or nm) in [texture]"));
   }
 
   aggregate.grid = blamingOn(voxel.gridOrigin, [&] {

@@ -6,7 +6,7 @@
 
 #include "hpp/core/detail/matrix.hpp"
 #include "hpp/core/error.hpp"
-#include "io/calibration/number_table.hpp"
+#include "io/table/number_table.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {

@@ -7,11 +7,12 @@ configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configu
 
 subdir('calibration')
 subdir('formats')
+subdir('table')
 io_libs = [static_library('hpp_io',
   'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
   'folder_record.cpp', 'result_folder.cpp', 'side_table.cpp',
   'phase_sections.cpp', 'solver_section.cpp',
-  calibration_io_sources, format_sources,
+  calibration_io_sources, format_sources, table_sources,
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [calibration_dep, grid_dep, json_dep, toml_dep, zlib_dep, format_deps])]

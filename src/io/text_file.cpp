@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
+#include "core/binary_formats.hpp"
 #include "core/whole_file.hpp"
 #include "hpp/core/error.hpp"
 
@@ -20,7 +22,10 @@ constexpr std::string_view minusSign = "\xE2\x88\x92";
 /// With `inRows`, an endless line is refused early. TextFile::next() finds the others, and their numbers.
 std::string readChecked(const std::filesystem::path& path, double maxBytes, bool inRows) {
   std::size_t unbroken = 0;
+  bool first = true;
   std::string text = readWholeFile(path, maxBytes, [&](std::string_view part) {
+    if (const auto format = std::exchange(first, false) ? describeBinaryFormat(part) : std::nullopt)
+      throw InputError(fmt::format("{}: {}", path.string(), *format));
     if (part.find('\0') != std::string_view::npos) {
       throw InputError(
           fmt::format("{}: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string()));
@@ -61,8 +66,11 @@ std::string simplified(std::string_view text) {
   return result;
 }
 
-Fields split(std::string_view line, char separator) {
-  Fields fields;
+namespace {
+
+/// Returns whether the line ends within quotes.
+bool cutFields(std::string_view line, char separator, Fields& fields) {
+  fields.clear();
   bool quoted = false;
   bool begun = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
@@ -84,7 +92,22 @@ Fields split(std::string_view line, char separator) {
     fields.push_back(field);
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return quoted;
+}
+
+}  // namespace
+
+void split(std::string_view line, char separator, Fields& fields) { cutFields(line, separator, fields); }
+
+Fields split(std::string_view line, char separator) {
+  Fields fields;
+  cutFields(line, separator, fields);
   return fields;
+}
+
+bool endsInQuotes(std::string_view line, char separator) {
+  Fields fields;
+  return line.find('"') != std::string_view::npos && cutFields(line, separator, fields);
 }
 
 std::optional<double> parseNumber(std::string_view text) {
@@ -141,32 +164,42 @@ std::string excerpt(std::string_view text) {
 TextFile::TextFile(const std::filesystem::path& path)
     : path_(path), text_(readChecked(path, maxBulkBytes, true)) {}
 
+std::string_view TextFile::takeLine() {
+  const std::size_t start = place_.end;
+  std::size_t end = start;
+  while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
+  place_.end = end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  return std::string_view(text_).substr(start, end - start);
+}
+
 bool TextFile::next() {
-  while (position_ < text_.size()) {
-    std::size_t end = position_;
-    while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
-    line_ = std::string_view(text_).substr(position_, end - position_);
-    position_ = end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
-    ++lineNumber_;
-    if (line_.size() > maxLineBytes)
+  while (place_.end < text_.size()) {
+    place_.line = takeLine();
+    place_.lineNumber += 1 + std::exchange(place_.extensions, 0);
+    if (place_.line.size() > maxLineBytes)
       failHere(fmt::format("the line is longer than the limit of {} bytes", maxLineBytes));
-    if (line_.find_first_not_of(";\t,| \"\x1A") != std::string_view::npos) return true;
+    if (place_.line.find_first_not_of(";\t,| \"\x1A") != std::string_view::npos) return true;
   }
   return false;
 }
 
-bool TextFile::nextInHeader() { return position_ <= maxHeaderBytes && next(); }
+std::optional<std::string_view> TextFile::extend() {
+  if (place_.end >= text_.size()) return {};
+  const std::string_view more = takeLine();
+  place_.line = {place_.line.data(), more.data() + more.size()};
+  ++place_.extensions;
+  return place_.line.size() <= maxLineBytes ? std::optional(more) : std::nullopt;
+}
+
+bool TextFile::nextInHeader() { return place_.end <= maxHeaderBytes && next(); }
 
 void TextFile::failInHeader(const std::string& message) const {
-  fail(position_ >= text_.size()
+  fail(place_.end >= text_.size()
            ? message
            : fmt::format("within the limit of {} kB above the rows, {}", maxHeaderBytes / 1000, message));
 }
 
-void TextFile::rewind() {
-  position_ = 0;
-  lineNumber_ = 0;
-}
+void TextFile::rewind() { place_ = {}; }
 
 double TextFile::number(std::string_view field, std::string_view what) {
   if (field.empty()) failHere(fmt::format("{} is missing", what));
@@ -185,8 +218,10 @@ double TextFile::number(std::string_view field, std::string_view what) {
   return *value;
 }
 
-void TextFile::failHere(const std::string& message) const {
-  throw InputError(fmt::format("{}:{}: {}", path_.string(), lineNumber_, message));
+void TextFile::failHere(const std::string& message) const { failAt(place_.lineNumber, message); }
+
+void TextFile::failAt(std::int64_t line, const std::string& message) const {
+  throw InputError(fmt::format("{}:{}: {}", path_.string(), line, message));
 }
 
 void TextFile::fail(const std::string& message) const { throw InputError(path_.string() + ": " + message); }

@@ -27,6 +27,10 @@ std::string simplified(std::string_view text);
 
 /// Trims and unquotes each field, and drops the empty ones at the end.
 Fields split(std::string_view line, char separator);
+void split(std::string_view line, char separator, Fields& fields);
+
+/// Whether the line's last field opens a quote and does not close it.
+bool endsInQuotes(std::string_view line, char separator);
 
 /// Whether the line starts with # or %, and is not a row of `width` fields whose first cell is a
 /// spreadsheet's error such as #N/A.
@@ -49,28 +53,42 @@ class TextFile {
   bool next();
   void rewind();
 
+  /// Makes the next line a part of the present one, as for a line break in quotes, and returns that part.
+  /// Nothing at the end of the file, or where the whole would pass the limit on a line.
+  std::optional<std::string_view> extend();
+
+  struct Place {
+    std::string_view line = {};
+    std::int64_t lineNumber = 0;
+    std::size_t end = 0;          ///< Where the next line starts.
+    std::int64_t extensions = 0;  ///< The further lines that are a part of this one.
+  };
+  [[nodiscard]] Place place() const { return place_; }
+  void moveTo(const Place& place) { place_ = place; }
+
   /// Like next(), but also false past the limit on what stands above the rows, where each line costs far
   /// more.
   bool nextInHeader();
 
   /// Without its ending.
-  [[nodiscard]] std::string_view line() const { return line_; }
-  [[nodiscard]] std::int64_t lineNumber() const { return lineNumber_; }
+  [[nodiscard]] std::string_view line() const { return place_.line; }
+  [[nodiscard]] std::int64_t lineNumber() const { return place_.lineNumber; }
 
   /// A finite number. Refuses a file that uses both the point and the comma as its decimal mark.
   double number(std::string_view field, std::string_view what);
 
   [[noreturn]] void failHere(const std::string& message) const;
+  [[noreturn]] void failAt(std::int64_t line, const std::string& message) const;
   [[noreturn]] void fail(const std::string& message) const;
   /// For what nextInHeader() did not come to. Names the limit if that stopped it.
   [[noreturn]] void failInHeader(const std::string& message) const;
 
  private:
+  std::string_view takeLine();
+
   std::filesystem::path path_;
   std::string text_;
-  std::size_t position_ = 0;
-  std::string_view line_;
-  std::int64_t lineNumber_ = 0;
+  Place place_;
   char decimalMark_ = 0;
 };
 

@@ -112,8 +112,8 @@ def test_a_full_disk_is_told_with_the_file_and_the_cause(hpp, faulty_disk, comma
 
 def test_a_grid_never_lies_beside_another_grids_table(hpp):
     hpp.write("map.ang", "1 1 1 0 0 9 1 0\n2 2 2 1 0 9 1 0\n")
-    hpp("texture", "map.ang", "-o", "a.vti")
-    changes = changes_in(hpp.folder, lambda: hpp("texture", "map.ang", "-o", "a.vti"))
+    hpp("texture", "map.ang", "--frame", "stored", "-o", "a.vti")
+    changes = changes_in(hpp.folder, lambda: hpp("texture", "map.ang", "--frame", "stored", "-o", "a.vti"))
     assert changes == [("removed", "a.csv"), ("renamed", "a.vti"), ("renamed", "a.csv")]
 
 

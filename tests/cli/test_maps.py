@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from rotations import converted, quaternions, same_rotations
 
+STORED = ("--frame", "stored")
 CTF = """\
 Channel Text File
 Prj\tC:\\maps\\a.cpr
@@ -194,7 +195,7 @@ def test_each_point_of_a_map_lands_in_its_cell_in_any_order(hpp, hexagonal, seed
     cells = random.permutation([(i, j) for j in range(ny) for i in range(nx - shifts[j])])
     angles = random.uniform(0, [360, 180, 360], (len(cells), 3))
     hpp.write("a.ang", ang_rows(angles, [((i + shifts[j] / 2) * dx - 7, j * dy + 3) for i, j in cells]))
-    ids, spacing, grains = as_grid(hpp, "a.ang")
+    ids, spacing, grains = as_grid(hpp, "a.ang", *STORED)
     assert ids.shape == (1, ny, nx)
     assert np.allclose(spacing[:2], [dx * 1e-6, dy * 1e-6], rtol=1e-4, atol=0)
     assert same_rotations(grains[ids[0, cells[:, 1], cells[:, 0]]], angles)
@@ -207,7 +208,7 @@ def test_a_layered_map_with_rounded_coordinates_and_a_lost_line_keeps_its_grid(h
     rows = "".join(
         f"2\t{1000 + i / 4:.5g}\t{j}\t{2 * k}\t{10 + i}\t{10 + j}\t{10 + k}\n" for k, j, i in cells
     )
-    ids, spacing, grains = as_grid(hpp, hpp.write("a.ctf", head + rows))
+    ids, spacing, grains = as_grid(hpp, hpp.write("a.ctf", head + rows), *STORED)
     assert ids.shape == (2, 5, 9)
     assert np.allclose(spacing, [0.25e-6, 1e-6, 2e-6], atol=0)
     assert same_rotations(grains[ids[tuple(np.transpose(cells))]], np.array(cells)[:, ::-1] + 10)
@@ -216,7 +217,7 @@ def test_a_layered_map_with_rounded_coordinates_and_a_lost_line_keeps_its_grid(h
 
 def test_a_grid_made_from_a_map_keeps_its_phases_and_their_names_stay_text(hpp):
     hpp.write("a.ctf", CTF.replace("Ti alpha", "=Ti, alpha"))
-    ids, _, grains = as_grid(hpp, "a.ctf")
+    ids, _, grains = as_grid(hpp, "a.ctf", *STORED)
     assert ids.ravel().tolist() == [0, 0, 1, 2]
     assert grains[:, 4].tolist() == [1, 2, 1]
     assert ',"\'=Ti, alpha",' in (hpp.folder / "grid.csv").read_text()
@@ -229,7 +230,7 @@ def test_a_grid_made_from_a_map_keeps_its_phases_and_their_names_stay_text(hpp):
 
 def test_a_grid_made_from_a_map_runs(hpp):
     angles = np.random.default_rng(4).uniform(0, [360, 180, 360], (16, 3))
-    hpp("texture", hpp.write("a.ang", ang_rows(angles, np.ndindex(4, 4))), "-o", "grid.vti")
+    hpp("texture", hpp.write("a.ang", ang_rows(angles, np.ndindex(4, 4))), *STORED, "-o", "grid.vti")
     case = hpp.case(
         material="rate_sensitivity = 0.2",
         texture='file = "grid.csv"\n[grid]\nfile = "grid.vti"',
@@ -379,16 +380,20 @@ def test_a_real_dream3d_files_quaternions_agree_with_its_angles(hpp, samples):
     assert same_rotations(as_grid(hpp, "a.dream3d")[2], expected, 1e-5)
 
 
-@pytest.mark.parametrize(("group", "warns"), [(229, True), (225, False), (0, False)])
-def test_a_map_of_the_other_cubic_lattice_draws_a_warning(hpp, group, warns):
+@pytest.mark.parametrize(("group", "differs"), [(229, True), (225, False), (0, False)])
+def test_a_map_of_the_other_cubic_lattice_is_refused_unless_it_is_overruled(hpp, group, differs):
     hpp.write("a.ctf", CTF.replace("\t11\t0\t", f"\t11\t{group}\t"))
     rest = 'load = { type = "shear", rate = 1, strain = 1e-4, steps = 1 }\n[material]\npreset = "copper"'
     on_grid = 'grid.file = "a.ctf"\nsolver = { model = "fft", elastic = true }\ntexture.phase = 2\n'
-    for arguments in (
-        ("run", hpp.case(texture='file = "a.ctf"\nphase = 2', solver="")),
-        ("run", hpp.write("grid.toml", on_grid + rest)),
-        ("analyse", "a.ctf", "--phase", 2, "--lattice", "fcc", "--step", 30, "--smoothing", 20),
-    ):
-        assert (
-            "warning: the file says that phase 2 is bcc, but the material is fcc" in hpp(*arguments)
-        ) == warns
+
+    def commands(overruled):
+        key, flag = ('read_as = "fcc"\n', ("--read-as", "fcc")) if overruled else ("", ())
+        grid_keys = 'texture.frame = "oxford"\n' + (key and "texture." + key)
+        yield "run", hpp.case(texture='file = "a.ctf"\nphase = 2\n' + key, solver="")
+        yield "run", hpp.write("grid.toml", on_grid + grid_keys + rest)
+        yield "analyse", "a.ctf", "--phase", 2, "--lattice", "fcc", "--step", 30, "--smoothing", 20, *flag
+
+    for arguments in commands(False) if differs else ():
+        hpp.refuses(*arguments, saying='phase 2 is bcc, but the material is fcc; if that is meant, set read_as')
+    for arguments in commands(differs):
+        assert ("phase 2 read as fcc" in hpp(*arguments)) == differs

@@ -43,7 +43,7 @@ TEST_SUITE("host") {
   TEST_CASE("a map becomes cells in metres, with its gaps filled") {
     const test::ScratchFolder folder;
     const auto path = folder.write("a.ang", twoPhaseMap);
-    const GrainMap map = readGrainMap(path);
+    const GrainMap map = readGrainMap(path, {.frame = FrameCorrection::None});
     const VoxelGrid grid = map.grid.value_or(VoxelGrid{});
     CHECK(grid.geometry.cells == Vector3<std::int64_t>{3, 2, 1});
     CHECK(norm(map.size() - Vector3<double>{6e-6, 6e-6, 3e-6}) < 1e-18);
@@ -54,7 +54,7 @@ TEST_SUITE("host") {
     CHECK(map.phases[1].name == "Alpha Ti");
     CHECK(map.phases[1].share == doctest::Approx(1.0 / 3));
     checkRefused([&] { map.phases[1].requireLattice(Lattice::Fcc); }, "hexagonal");
-    CHECK(readGrainMap(path, {.phase = "Nickel"}).phaseOf == Ids(4, 0));
+    CHECK(readGrainMap(path, {.phase = "Nickel", .frame = FrameCorrection::None}).phaseOf == Ids(4, 0));
   }
 
   TEST_CASE("a list keeps row i as grain i, or is refused") {

@@ -27,12 +27,13 @@ inline void checkGeometry(const VoxelGrid& grid) {
   }
 }
 
-inline void readOrientations(const std::filesystem::path& path, const TextureOptions& options) {
+inline void readOrientations(const std::filesystem::path& path, TextureOptions options) {
   describeTextureFile(path, options);
   try {
     checkTexture(readTexture(path, options).texture);
   } catch (const InputError&) {  // For one, it needs a choice of phase, which a map does not.
   }
+  if (!options.frame) options.frame = FrameCorrection::None;
   const GrainMap map = readGrainMap(path, options);
   checkTexture(map.texture);
   const auto allBelow = [](const std::vector<std::int32_t>& ids, std::int64_t count) {

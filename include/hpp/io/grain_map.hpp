@@ -12,7 +12,8 @@ struct GrainMap {
   std::vector<std::int32_t> phaseOf;  ///< For each grain, its place in `phases`.
   std::vector<FilePhase> phases;      ///< Those that have grains; see findPhase().
 
-  /// A grain id for every cell; absent for a plain list. An EBSD map's lengths are converted to metres.
+  /// A grain id for every cell; absent for a plain list. A map's lengths are in metres if their unit is
+  /// known.
   std::optional<VoxelGrid> grid = {};
 
   std::string format = {};
@@ -29,7 +30,8 @@ struct GrainMap {
 
 /// Reads whatever readTexture() does. EBSD maps, DREAM.3D files and .vti grids have cells; a map's points
 /// that are unindexed, or not of `options.phase` if that is given, take the nearest grain. Any other file is
-/// a list whose row i is grain i, and is refused if a row would be dropped. Throws InputError.
+/// a list whose row i is grain i, and is refused if a row would be dropped. An EBSD map needs
+/// `options.frame`. New sample axes turn the cells with the grains. Throws InputError.
 GrainMap readGrainMap(const std::filesystem::path& path, const TextureOptions& options = {});
 
 /// Writes the cells as a .vti grid and the grains as a CSV table. Throws InputError if there are no cells.

@@ -24,6 +24,12 @@ enum class HexAxis { A, AStar };
 /// How the nodes of an ODF are spread where they form no grid: evenly over rotations, or over Euler angles.
 enum class OdfNodes { Even, Euler };
 
+/// A right-handed turn of the specimen, with its grains, about an axis of the file.
+struct SampleRotation {
+  Vector3<double> axis{0, 0, 1};
+  double angle = 0;  ///< In radians.
+};
+
 /// What a file may leave open.
 struct TextureOptions {
   std::optional<AngleUnit> angles = {};      ///< For a table whose header does not say.
@@ -33,10 +39,26 @@ struct TextureOptions {
   std::optional<Representation> representation = {};  ///< For a table whose columns have no known names.
   bool inverse = false;     ///< The file holds the inverse rotations, as with Neper's "active".
   bool dropErrors = false;  ///< Keeps only a .ctf map's points with Error = 0.
-  FrameCorrection frame = FrameCorrection::None;
-  std::optional<HexAxis> hexAxis = {};  ///< The file's. The default is a* for Oxford and MTEX ODFs, else a.
+  std::optional<FrameCorrection> frame = {};  ///< Needed where an EBSD map's own axes matter.
+  std::optional<HexAxis> hexAxis = {};        ///< The file's, where its format does not settle it.
   std::optional<OdfNodes> odfNodes = {};
   std::filesystem::path materials = {};  ///< The orientations of a .vti grid's ids.
+
+  /// A table's columns, each by its heading or its number from 1. A weight of "none" makes all rows equal.
+  std::vector<std::string> columns = {};
+  std::string weightColumn = {};
+  std::string phaseColumn = {};
+
+  std::optional<int> firstPhase = {};     ///< The number that a map's rows give to its header's first phase.
+  std::optional<Lattice> readAs = {};     ///< What the crystals are, whatever the file says.
+  std::optional<double> lengthUnit = {};  ///< Of a map's lengths, in metres.
+
+  /// New sample axes: either two of the rolling, transverse and normal directions, which become x, y and z,
+  /// or a rotation. Both refer to the axes that `frame` gives.
+  std::optional<Vector3<double>> rd = {};
+  std::optional<Vector3<double>> td = {};
+  std::optional<Vector3<double>> nd = {};
+  std::optional<SampleRotation> rotate = {};
 };
 
 /// A phase as a file declares it. A file that names none has one, with the number 1.
@@ -47,6 +69,9 @@ struct FilePhase {
   std::optional<Lattice> lattice = {};  ///< Where the file tells it.
   std::int64_t points = 0;              ///< Those kept.
   double share = 0;                     ///< Of the kept points, or of their weight.
+
+  /// False where neither the file nor the options say along what x lies, should the crystals be hexagonal.
+  bool hexAxisIsKnown = true;
 
   /// As in: 1 "Nickel".
   [[nodiscard]] std::string label() const;
@@ -71,11 +96,13 @@ struct TextureFile {
   std::string symmetry = {};            ///< As in FilePhase.
   double share = 1;                     ///< This phase's part of the file's kept points, or of their weight.
   std::vector<std::filesystem::path> inputs = {};  ///< Every file that was read.
+  bool hexAxisIsKnown = true;                      ///< As in FilePhase.
 
   /// One line with the format, the counts and the notes.
   [[nodiscard]] std::string describe() const;
 
-  /// Throws InputError if the file names a symmetry that the lattice does not have.
+  /// Throws InputError if the file names a symmetry that the lattice does not have, or if the lattice is
+  /// hexagonal and the file's axis is not known.
   void requireLattice(Lattice lattice) const;
 };
 
@@ -107,6 +134,15 @@ struct TextureChoice {
   void set(TextureOptions& options, std::string word) const;
 };
 std::span<const TextureChoice> textureChoices();
+
+/// An option that a flag gives as free text, and a case as the same text or as a list or table.
+struct TextureSetting {
+  std::string_view key;
+  std::string_view flag;
+  std::string_view help;
+  void (*set)(TextureOptions& options, const std::string& text);  ///< Throws InputError.
+};
+std::span<const TextureSetting> textureSettings();
 }  // namespace detail
 
 }  // namespace hpp

@@ -26,6 +26,8 @@ struct VoxelGrid {
   GridGeometry geometry;
   std::vector<std::int32_t> material;
   std::string source;  ///< For messages, as in: cell array "material".
+  /// False for a grid made from a map that does not give its unit of length. Otherwise lengths are metres.
+  bool lengthsAreKnown = true;
 };
 
 /// Reads an array of whole numbers: the one named, or else "material", or else the file's only array.
@@ -39,7 +41,7 @@ void requireMaterialsBelow(const VoxelGrid& grid, std::int64_t count);
 /// Writes cell arrays one at a time, packed with zlib. The file appears at commit().
 class VtiWriter {
  public:
-  VtiWriter(const std::filesystem::path& path, const GridGeometry& geometry);
+  VtiWriter(const std::filesystem::path& path, const GridGeometry& geometry, bool lengthsAreKnown = true);
 
   /// T is float, double or std::int32_t. A cell's components are adjacent. Throws Error if a value is not
   /// finite.

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "hpp/io/analysis.hpp"
-#include "io/calibration/number_table.hpp"
+#include "io/table/number_table.hpp"
 
 namespace hpp {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <regex>
 
-#include "io/calibration/number_table.hpp"
+#include "io/table/number_table.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp {
@@ -87,8 +87,8 @@ std::optional<CurveKind> kindOf(const std::string& heading) {
 
 detail::WantedColumn wanted(const Quantity& quantity, const std::string& chosen,
                             std::optional<CurveKind> kind, std::size_t position) {
-  const std::string advice = fmt::format("name the column with --{}-column", quantity.name);
-  if (!chosen.empty()) return {{chosen}, true, {}, advice};
+  const std::string advice =
+      fmt::format("choose the column by name or number with --{}-column", quantity.name);
   // Where a file has both kinds, the one asked for is taken.
   std::vector<std::string> names{quantity.name};
   const auto resembles = [&quantity, kind](const std::string& heading) {
@@ -98,7 +98,7 @@ detail::WantedColumn wanted(const Quantity& quantity, const std::string& chosen,
            !mentions(heading, "rate|error|trans|lateral|width|thick|stressstrain|strainstress|signal") &&
            (!kind || kindOf(heading).value_or(*kind) == *kind);
   };
-  return {names, true, resembles, advice, position};
+  return {names, true, resembles, advice, position, chosen};
 }
 
 /// Words in brackets that describe the column are no unit.

@@ -12,12 +12,30 @@ namespace {
 constexpr std::size_t confidenceColumn = 6;
 constexpr std::size_t phaseColumn = 7;
 
+/// Which cubic lattices have all the families of planes that a phase was indexed with.
+struct Reflections {
+  bool fitFcc = true;
+  bool fitBcc = true;
+
+  void add(const Fields& fields) {
+    if (fields.size() < 3) return;
+    int odd = 0;
+    for (int at = 0; at < 3; ++at) odd += std::fmod(parseNumber(fields[at]).value_or(0), 2) != 0 ? 1 : 0;
+    fitFcc = fitFcc && (odd == 0 || odd == 3);
+    fitBcc = fitBcc && odd % 2 == 0;
+  }
+};
+
 struct Header {
   std::map<int, FilePhase> phases;
   std::map<std::string, double> numbers;
   int current = 0;
   bool named = false;  ///< Whether the current phase has had its MaterialName.
   bool fitBeforePhase = false;
+  std::map<int, Fields> cells;  ///< Each phase's lattice constants.
+  std::map<int, Reflections> reflections;
+  std::optional<double> lengthUnit = 1e-6;
+  bool byMtex = false;
 };
 
 struct Point {
@@ -28,6 +46,14 @@ struct Point {
   bool indexed;
 };
 
+std::optional<double> parseLengthUnit(std::string_view text) {
+  const std::string word = simplified(text);
+  if (word.starts_with("micro") || word == "um" || word == "µm" || word == "μm") return 1e-6;
+  if (word.starts_with("nano") || word == "nm") return 1e-9;
+  if (word.starts_with("milli") || word == "mm") return 1e-3;
+  return {};
+}
+
 void readHeaderLine(std::string_view line, Header& header) {
   line = trimmed(line.substr(1));
   const std::size_t gap = std::min(line.find_first_of(" \t:"), line.size());
@@ -35,7 +61,11 @@ void readHeaderLine(std::string_view line, Header& header) {
   const std::string_view value =
       trimmed(line.substr(std::min(line.find_first_not_of(" \t:", gap), line.size())));
   const std::optional<double> number = parseNumber(value);
-  if (key == "phase" && number && std::abs(*number) < 1e6) {
+  header.byMtex = header.byMtex || mentionsMtex(line);
+  if (const std::string words = simplified(line);
+      words.starts_with("filecreatedfromacom") || words == "temdata") {
+    header.lengthUnit = 1e-9;  // ASTAR maps come from a transmission microscope.
+  } else if (key == "phase" && number && std::abs(*number) < 1e6) {
     header.phases[header.current = static_cast<int>(*number)];
     header.named = false;
   } else if (key == "materialname") {
@@ -45,7 +75,19 @@ void readHeaderLine(std::string_view line, Header& header) {
     header.named = true;
   } else if (key == "symmetry") {
     if (header.phases.empty()) header.current = 1;
-    header.phases[header.current].symmetry = symmetryName(value);
+    // MTEX writes the ids of point groups in place of EDAX's codes.
+    const bool isId = number >= 120 && number <= 131;
+    header.byMtex = header.byMtex || isId;
+    header.phases[header.current].symmetry = !isId           ? symmetryName(value)
+                                             : number >= 127 ? "cubic"
+                                                             : "hexagonal";
+  } else if (key == "latticeconstants") {
+    header.cells[header.current] = split(value, blanks);
+  } else if (key == "hklfamilies") {
+    header.reflections[header.current].add(split(value, blanks));
+  } else if (key == "columnunits") {
+    if (const Fields units = split(value, ','); units.size() > 3)
+      header.lengthUnit = parseLengthUnit(units[3]);
   } else if (key == "columnheaders") {
     const Fields names = split(value, ',');
     header.fitBeforePhase =
@@ -103,6 +145,27 @@ void findPhaseColumn(const TextFile& file, std::vector<Point>& points, const Hea
   for (Point& point : points) point.phase = point.afterPhase;
 }
 
+/// Makes the rows count phases as the header does. Where the two seem to differ by one, the user must say.
+void alignPhaseNumbers(const TextFile& file, std::vector<Point>& points, const Header& header,
+                       std::optional<int> firstPhase) {
+  if (header.phases.size() < 2) return;
+  const int lowest = header.phases.begin()->first;
+  const int highest = header.phases.rbegin()->first;
+  if (firstPhase) {
+    for (Point& point : points) point.phase += point.phase >= 0 ? lowest - *firstPhase : 0;
+    return;
+  }
+  const auto isUsed = [&](int phase) {
+    return std::ranges::any_of(points, [&](const Point& point) {
+      return point.indexed && !point.zeroAngles && point.phase == phase;
+    });
+  };
+  if ((lowest == 1 && isUsed(0) && !isUsed(highest)) || (lowest == 0 && !isUsed(0) && isUsed(highest + 1))) {
+    file.fail(fmt::format("its header counts the phases from {}, but its rows seem to count from {}; {}",
+                          lowest, 1 - lowest, askForFirstPhase));
+  }
+}
+
 /// Gives each indexed point a key of header.phases.
 void assignPhases(std::vector<Point>& points, Header& header) {
   const int only = header.phases.empty() ? 1 : header.phases.begin()->first;
@@ -130,11 +193,17 @@ Scan readAng(TextFile& file, const TextureOptions& options) {
   Header header;
   std::vector<Point> points = readPoints(file, header, degrees ? degree : 1, scan);
   findPhaseColumn(file, points, header);
+  alignPhaseNumbers(file, points, header, options.firstPhase);
   assignPhases(points, header);
 
   std::map<int, std::int32_t> places;
   for (auto& [number, phase] : header.phases) {
     phase.number = number;
+    if (const Reflections& planes = header.reflections[number];
+        phase.symmetry == "cubic" && planes.fitFcc != planes.fitBcc)
+      scan.latticeOfPlanes[number] = planes.fitFcc ? Lattice::Fcc : Lattice::Bcc;
+    if (const std::string cause = contradictionOfCell(phase.symmetry, header.cells[number]); !cause.empty())
+      scan.contradictions[number] = cause;
     places[number] = static_cast<std::int32_t>(scan.phases.size());
     scan.phases.push_back(phase);
   }
@@ -157,6 +226,11 @@ Scan readAng(TextFile& file, const TextureOptions& options) {
     noteDeclaredPoints(scan,
                        std::ceil(pairs) * numbers["ncolsodd"] + std::floor(pairs) * numbers["ncolseven"]);
   }
+  // MTEX writes the angles in whatever crystal axes it holds them, under a header of zeros.
+  const auto isZero = [&](const char* key) { return numbers.contains(key) && numbers[key] == 0; };
+  if (header.byMtex || (isZero("xstar") && isZero("zstar") && isZero("workingdistance")))
+    scan.hexAxis.reset();
+  scan.lengthUnit = header.lengthUnit;
   scan.declaredSteps = {numbers["xstep"], numbers["ystep"], 0};
   return scan;
 }

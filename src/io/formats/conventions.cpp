@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/formats/sample_axes.hpp"
 #include "io/formats/scan.hpp"
 
 namespace hpp::detail {
@@ -27,16 +28,24 @@ std::string correctFrame(Scan& scan, FrameCorrection frame) {
                      fmt::join(turn.axis.values, " "), turn.name);
 }
 
+/// For each phase, whether it has rows left.
+std::vector<bool> keptPhases(const Scan& scan) {
+  std::vector<bool> kept(scan.phases.size());
+  for (const std::int32_t phase : scan.phaseOf) {
+    if (phase >= 0) kept[phase] = true;
+  }
+  return kept;
+}
+
 /// For each phase, whether it is hexagonal and has rows left.
 std::vector<bool> hexagonalPhases(Scan& scan, const TextureOptions& options) {
-  std::vector<bool> hexagonal(scan.phases.size());
-  for (const std::int32_t phase : scan.phaseOf) {
-    if (phase >= 0) hexagonal[phase] = true;
-  }
+  std::vector<bool> hexagonal = keptPhases(scan);
   const bool alone = std::count(hexagonal.begin(), hexagonal.end(), true) == 1;
   for (std::size_t at = 0; at < hexagonal.size(); ++at) {
     FilePhase& phase = scan.phases[at];
-    if (hexagonal[at] && phase.symmetry.empty() && options.hexAxis == HexAxis::AStar) {
+    phase.hexAxisIsKnown = options.hexAxis || scan.hexAxis;
+    if (hexagonal[at] && phase.symmetry.empty() &&
+        (options.hexAxis ? options.hexAxis : scan.hexAxis) == HexAxis::AStar) {
       if (!alone) {
         scan.fail(
             "it does not say which of its phases hex_axis applies to; choose one with phase in [texture] or "
@@ -51,23 +60,50 @@ std::vector<bool> hexagonalPhases(Scan& scan, const TextureOptions& options) {
 
 }  // namespace
 
+void requireFrame(const Scan& scan, const TextureOptions& options, std::string_view use) {
+  if (options.frame || scan.positions.empty()) return;
+  scan.fail(fmt::format(
+      "it does not record how the axes of its angles lie on the map, which {} needs; set frame in [texture], "
+      "or pass --frame: {}, or stored if they are the map's own",
+      use,
+      scan.format.starts_with("Oxford") ? "oxford (as in MTEX), oxford-dream3d"
+                                        : "edax1 to edax4 (EDAX's default setting is 2)"));
+}
+
+std::string lengthUnitName(double metres) {
+  constexpr std::pair<double, const char*> names[] = {
+      {1e-9, "nanometres"}, {1e-6, "micrometres"}, {1e-3, "millimetres"}, {1, "metres"}};
+  for (const auto& [length, name] : names) {
+    if (metres == length) return name;
+  }
+  return fmt::format("units of {:g} m", metres);
+}
+
 std::vector<std::string> applyConventions(Scan& scan, const TextureOptions& options) {
+  settleLattices(scan, keptPhases(scan), options.readAs);
   std::vector<std::string> notes;
   if (options.inverse) {
     for (Quaternion<double>& orientation : scan.orientations) orientation = conjugate(orientation);
     notes.emplace_back("rotations inverted");
   }
-  if (options.frame != FrameCorrection::None) {
-    notes.push_back(correctFrame(scan, options.frame));
+  if (const FrameCorrection frame = options.frame.value_or(FrameCorrection::None);
+      frame != FrameCorrection::None) {
+    notes.push_back(correctFrame(scan, frame));
   } else if (!scan.positions.empty()) {
     notes.emplace_back("frame as stored, not turned to the map's axes (see frame, or --frame)");
+  }
+  if (const std::optional<Quaternion<double>> turn = sampleTurn(options)) {
+    if (!options.rotate) requireFrame(scan, options, "a choice of rd, td or nd");
+    for (Quaternion<double>& orientation : scan.orientations) orientation = compose(*turn, orientation);
+    notes.push_back(describeTurn(*turn));
   }
 
   const std::vector<bool> hexagonal = hexagonalPhases(scan, options);
   if (std::find(hexagonal.begin(), hexagonal.end(), true) == hexagonal.end()) return notes;
+  if (!options.hexAxis && !scan.hexAxis) scan.fail(askForHexAxis);
   const char* const source =
-      options.hexAxis ? "as given" : "as usual in this format (see hex_axis, or --hex-axis)";
-  if (options.hexAxis.value_or(scan.hexAxis) == HexAxis::A) {
+      options.hexAxis ? "as given" : "as the file or its format has it (see hex_axis, or --hex-axis)";
+  if ((options.hexAxis ? options.hexAxis : scan.hexAxis) == HexAxis::A) {
     notes.push_back(fmt::format("hexagonal x taken along a, {}", source));
     return notes;
   }

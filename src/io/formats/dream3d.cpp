@@ -63,6 +63,40 @@ GridGeometry readGeometry(const Hdf5File& file, const std::string& container) {
   return geometry;
 }
 
+/// In metres. The attribute counts SI prefixes from 0 for yocto. Its default is the metre, whatever the
+/// lengths mean, so that is believed only of cells no larger than grains are.
+std::optional<double> readLengthUnit(const Hdf5File& file, const std::string& container,
+                                     const GridGeometry& geometry) {
+  constexpr int nanometre = 5;
+  constexpr double units[] = {1e-9, 1e-6, 1e-3, 1e-2, 1e-1, 1};
+  constexpr double largestCellInMetres = 1e-3;
+  if (!file.hasAttribute(container, "Units")) return {};
+  const std::vector<double> code = file.numbers(container, "Units");
+  for (int at = 0; const double unit : units) {
+    if (code == std::vector<double>{1.0 * (nanometre + at++)} &&
+        (unit < 1 || geometry.spacing[0] < largestCellInMetres))
+      return unit;
+  }
+  return {};
+}
+
+[[noreturn]] void refuseOtherHdf5(const Hdf5File& file) {
+  const Paths datasets = file.datasets();
+  const auto has = [&](const char* part) {
+    return std::ranges::any_of(datasets,
+                               [&](const std::string& path) { return path.find(part) != std::string::npos; });
+  };
+  if (!has("/EBSD/"))
+    file.fail(
+        "this HDF5 file is not a DREAM.3D file, and hpp reads orientations from no other; export a map as "
+        ".ang or .ctf, or a table as CSV");
+  file.fail(fmt::format(
+      "this is an EBSD map in {} HDF5 format, which hpp does not read; export the map as .ang or .ctf",
+      has("/Data/Phi1")    ? "EDAX's"
+      : has("/Data/Euler") ? "Oxford's"
+                           : "a vendor's"));
+}
+
 struct Arrays {
   const Hdf5File& file;
   Paths datasets;
@@ -149,8 +183,7 @@ struct Arrays {
 
 Scan readDream3d(const std::filesystem::path& path, const TextureOptions& options) {
   const Hdf5File file(path, Hdf5File::Mode::Read);
-  if (!file.hasAttribute("/", "FileVersion"))
-    file.fail("this is not a DREAM.3D file: it has no attribute FileVersion");
+  if (!file.hasAttribute("/", "FileVersion")) refuseOtherHdf5(file);
   Arrays arrays{file, file.datasets(), {}, {}};
   arrays.cellGroup = findCellGroup(file, arrays.datasets);
   arrays.geometry = readGeometry(file, parentOf(arrays.cellGroup));
@@ -160,16 +193,27 @@ Scan readDream3d(const std::filesystem::path& path, const TextureOptions& option
                                   degrees ? "degrees" : "radians"),
             .phases = arrays.phases(),
             .grainOf = arrays.ofCells<std::int32_t>("FeatureIds", 1),
-            .isMap = true};
+            .isMap = true,
+            .lengthUnit = readLengthUnit(file, parentOf(arrays.cellGroup), arrays.geometry)};
   const std::vector<EulerAngles<double>> angles = arrays.angles(scan.grainOf, degrees ? degree : 1);
   const auto phases = arrays.ofCellsOrGrains<std::int32_t>({"Phases"}, 1, scan.grainOf);
+  std::vector<std::int32_t> mask;
+  for (const char* name : {"Mask", "GoodVoxels", "ThresholdArray"}) {
+    if (mask.empty()) mask = arrays.ofCells<std::int32_t>(name, 1);
+  }
+  const std::vector<double> confidence = arrays.ofCells<double>("Confidence Index", 1);
   const bool declared = !scan.phases.empty();
   if (phases.empty() && scan.phases.size() > 1) file.fail("it has several phases, but no array named Phases");
 
   for (std::int64_t cell = 0; cell < arrays.geometry.cellCount(); ++cell) {
     const EulerAngles<double>& row = angles[cell];
     const std::int32_t phase = phases.empty() ? 1 : phases[cell];
-    const bool indexed = phase > 0 && !marksUnindexed(row) && std::isfinite(norm(row));
+    const bool masked = !mask.empty() && mask[cell] == 0;
+    // Bad points are set to zero, which would pass for the cube orientation.
+    const bool blank = row == EulerAngles<double>{} && ((!confidence.empty() && confidence[cell] == 0) ||
+                                                        (!scan.grainOf.empty() && scan.grainOf[cell] == 0));
+    const bool indexed = phase > 0 && !masked && !blank && (confidence.empty() || confidence[cell] >= 0) &&
+                         !marksUnindexed(row) && std::isfinite(norm(row));
     if (indexed && !withinOneTurn(row)) {
       file.fail(
           fmt::format("an angle of cell {} exceeds 2 pi, but DREAM.3D holds radians; {}", cell, askForUnit));
@@ -179,7 +223,7 @@ Scan readDream3d(const std::filesystem::path& path, const TextureOptions& option
     while (indexed && std::ssize(scan.phases) < phase)
       scan.phases.push_back({static_cast<int>(scan.phases.size()) + 1});
     scan.orientations.push_back(fromEuler(row));
-    scan.phaseOf.push_back(indexed ? phase - 1 : Unindexed);
+    scan.phaseOf.push_back(indexed ? phase - 1 : masked ? Masked : Unindexed);
   }
   scan.grid = {arrays.geometry, std::vector<std::int32_t>(scan.rows()), arrays.cellGroup};
   std::iota(scan.grid->material.begin(), scan.grid->material.end(), 0);

@@ -10,6 +10,7 @@
 #include "core/partial_files.hpp"
 #include "hpp/core/error.hpp"
 #include "io/formats/raster.hpp"
+#include "io/formats/sample_axes.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp {
@@ -24,11 +25,31 @@ void placeOnGrid(Scan& scan) {
   scan.notes.insert(scan.notes.end(), raster->warnings.begin(), raster->warnings.end());
   if (raster->hexagonal)
     scan.notes.emplace_back("hexagonal grid made rectangular by moving alternate lines half a step");
-  scan.notes.emplace_back("lengths converted from micrometres to metres");
-  GridGeometry& geometry = raster->grid.geometry;
-  geometry.spacing = 1e-6 * geometry.spacing;
-  geometry.origin = 1e-6 * geometry.origin;
   scan.grid = std::move(raster->grid);
+}
+
+void convertLengths(Scan& scan, VoxelGrid& grid) {
+  grid.lengthsAreKnown = scan.lengthUnit.has_value();
+  if (!scan.lengthUnit) {
+    scan.notes.emplace_back("lengths as stored, in no known unit (see length_unit, or --length-unit)");
+    return;
+  }
+  scan.notes.push_back(
+      fmt::format("lengths converted from {} to metres", detail::lengthUnitName(*scan.lengthUnit)));
+  grid.geometry.spacing = *scan.lengthUnit * grid.geometry.spacing;
+  grid.geometry.origin = *scan.lengthUnit * grid.geometry.origin;
+}
+
+void turnCells(Scan& scan, const TextureOptions& options) {
+  const std::optional<Quaternion<double>> turn = detail::sampleTurn(options);
+  if (!turn || !scan.grid) return;
+  scan.grid = detail::turnedGrid(*scan.grid, *turn);
+  if (!scan.grid) {
+    scan.fail(
+        "the cells of a grid turn with its grains, so the new sample axes must lie along x, y and z; for "
+        "any other angle, give the load that direction instead");
+  }
+  scan.notes.emplace_back("cells turned with the sample axes");
 }
 
 /// For each feature, in order, one of its rows. Empty unless every feature has one orientation and phase.
@@ -97,12 +118,10 @@ std::int64_t fillGaps(VoxelGrid& grid) {
   return gaps;
 }
 
-void makeGrains(Scan& scan) {
-  if (scan.grid) {
-    scan.notes.emplace_back("lengths as stored");
-  } else {
-    placeOnGrid(scan);
-  }
+void makeGrains(Scan& scan, const TextureOptions& options) {
+  if (!scan.grid) placeOnGrid(scan);
+  detail::requireFrame(scan, options, "a grid");
+  convertLengths(scan, *scan.grid);
   numberGrains(scan);
   if (const std::int64_t gaps = fillGaps(*scan.grid); gaps > 0)
     scan.notes.push_back(fmt::format("filled {} cells from their nearest neighbours", gaps));
@@ -154,11 +173,12 @@ GrainMap readGrainMap(const std::filesystem::path& path, const TextureOptions& o
   const std::int64_t dropped =
       std::count_if(scan.phaseOf.begin(), scan.phaseOf.end(), [](std::int32_t phase) { return phase < 0; });
   if (scan.isMap) {
-    makeGrains(scan);
+    makeGrains(scan, options);
   } else {
     requireRowForEachId(scan);
   }
   scan.notes.insert(scan.notes.end(), conventions.begin(), conventions.end());
+  turnCells(scan, options);
 
   std::vector<FilePhase> phases;
   Ids places;
@@ -183,7 +203,7 @@ void writeGrainMap(const std::filesystem::path& gridPath, const std::filesystem:
     throw InputError(gridPath.string() +
                      ": a list of orientations has no cells; a grid needs a .ang, .ctf or .dream3d map");
   }
-  VtiWriter grid(gridPath, map.grid->geometry);
+  VtiWriter grid(gridPath, map.grid->geometry, map.grid->lengthsAreKnown);
   grid.add<std::int32_t>("material", map.grid->material);
   std::vector<std::string> phaseFields;
   for (const FilePhase& phase : map.phases)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace hpp::detail {
 namespace {
@@ -26,6 +27,25 @@ Axes axesOf(const std::vector<EulerAngles<double>>& nodes) {
     axis.erase(std::unique(axis.begin(), axis.end(), near), axis.end());
   }
   return axes;
+}
+
+/// Makes the rows that repeat a node, as where 360 degrees is written as 0, share its weight. Returns the
+/// number of nodes that differ. `phaseOf` and `weights` may be empty.
+std::size_t shareRepeatedNodes(const std::vector<EulerAngles<double>>& nodes,
+                               const std::vector<std::int32_t>& phaseOf, std::span<double> weights) {
+  const auto node = [&](std::size_t row) { return std::tuple(nodes[row][0], nodes[row][1], nodes[row][2]); };
+  const auto key = [&](std::size_t row) { return std::pair(node(row), phaseOf.empty() ? 0 : phaseOf[row]); };
+  std::vector<std::size_t> rows(nodes.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::sort(rows, {}, key);
+  std::size_t distinct = 0;
+  for (std::size_t first = 0, last = 0; first < rows.size(); first = last) {
+    while (last < rows.size() && key(rows[last]) == key(rows[first])) ++last;
+    for (std::size_t at = first; at < last && !weights.empty(); ++at)
+      weights[rows[at]] /= static_cast<double>(last - first);
+    if (first == 0 || node(rows[first]) != node(rows[first - 1])) ++distinct;
+  }
+  return distinct;
 }
 
 bool isFull(const Axes& axes, std::size_t nodes) {
@@ -141,7 +161,7 @@ std::vector<Quaternion<double>> halfTurnsOf(const TextFile& file, const std::str
 }  // namespace
 
 bool fillsEulerGrid(const std::vector<EulerAngles<double>>& nodes) {
-  return isFull(axesOf(nodes), nodes.size());
+  return isFull(axesOf(nodes), shareRepeatedNodes(nodes, {}, {}));
 }
 
 void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& nodes,
@@ -151,9 +171,12 @@ void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& 
                                    *least < 0 ? ", and negative ones count as 0" : ""));
   for (double& density : scan.weights) density = std::max(density, 0.0);
 
+  const std::size_t distinct = shareRepeatedNodes(nodes, scan.phaseOf, scan.weights);
+  if (distinct < nodes.size() && scan.phases.size() == 1)
+    scan.notes.push_back(fmt::format("{} rows repeat a node, and share its weight", nodes.size() - distinct));
   Axes axes = axesOf(nodes);
   double range = 0;
-  if (!spread && completeGrid(axes, nodes.size())) {
+  if (!spread && completeGrid(axes, distinct)) {
     range = weighByCells(nodes, axes, scan.weights);
     scan.notes.push_back(
         fmt::format("weights are density times cell volume, on an Euler grid of {} x {} x {}", axes[0].size(),

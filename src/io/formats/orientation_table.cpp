@@ -4,73 +4,63 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "io/formats/odf_table.hpp"
-#include "io/formats/table_layout.hpp"
+#include "io/formats/orientation_columns.hpp"
 
 namespace hpp::detail {
 namespace {
 
-using Role = TableLayout::Role;
+using Role = OrientationColumns::Role;
 
-/// Like 1,234: a decimal comma, or a thousands separator.
-bool couldBeThousands(std::string_view field) {
-  return field.size() >= 5 && field.size() <= 7 && field[0] != '0' && field[field.size() - 4] == ',';
-}
-
-/// Where most rows are small and not whole numbers, radians or Rodrigues vectors are far likelier than
-/// degrees.
-bool couldBeRadians(const std::vector<EulerAngles<double>>& angles,
-                    const std::vector<std::int32_t>& phaseOf) {
-  std::int64_t excess = 0;
-  bool fractional = false;
-  for (std::size_t row = 0; row < angles.size(); ++row) {
-    if (phaseOf[row] == Unindexed) continue;
-    const bool small = withinOneTurn(angles[row]);
-    excess += small ? 1 : -1;
-    for (const double angle : angles[row].values)
-      fractional = fractional || (small && angle != std::round(angle));
+/// Whether the first two numbers of the rows are a net of directions over half a sphere, and the third varies
+/// over it as an intensity does.
+bool formsPoleFigure(const std::vector<EulerAngles<double>>& rows) {
+  constexpr std::size_t mostValues = 1000;
+  std::set<double> values[3];
+  for (const EulerAngles<double>& row : rows) {
+    for (int at = 0; at < 3; ++at) {
+      if (values[at].size() <= mostValues) values[at].insert(row[at]);
+    }
+    if (values[0].size() > mostValues || values[1].size() > mostValues) return false;
   }
-  return fractional && excess > 0;
+  std::set<std::pair<double, double>> directions;
+  for (const EulerAngles<double>& row : rows) directions.emplace(row[0], row[1]);
+  const auto [polar, azimuth] = std::minmax(*values[0].rbegin(), *values[1].rbegin());
+  return values[0].size() > 2 && values[1].size() > 2 && values[2].size() > 2 && polar <= 90 &&
+         azimuth > 6.3 && directions.size() == rows.size() &&
+         10 * rows.size() >= 8 * values[0].size() * values[1].size();
 }
 
-Quaternion<double> fromBungeMatrix(const TextFile& file, const std::array<double, 9>& g) {
-  // Row i is 4 q_i q; the one with the largest q_i is the best conditioned.
-  const Quaternion<double> rows[] = {{1 + g[0] + g[4] + g[8], g[5] - g[7], g[6] - g[2], g[1] - g[3]},
-                                     {g[5] - g[7], 1 + g[0] - g[4] - g[8], g[1] + g[3], g[2] + g[6]},
-                                     {g[6] - g[2], g[1] + g[3], 1 - g[0] + g[4] - g[8], g[5] + g[7]},
-                                     {g[1] - g[3], g[2] + g[6], g[5] + g[7], 1 - g[0] - g[4] + g[8]}};
-  int best = 0;
-  for (int at = 1; at < 4; ++at) best = rows[at][at] > rows[best][best] ? at : best;
-  const Matrix3<double> transposed = rotationMatrix(rows[best]);
-  for (int at = 0; at < 9; ++at) {
-    if (!(std::abs(transposed[at % 3][at / 3] - g[at]) <= unitTolerance))
-      file.failHere("the nine numbers are not a rotation matrix");
-  }
-  return rows[best];
-}
-
-/// Any representation but Euler angles.
-Quaternion<double> readRotation(TextFile& file, const TableLayout& layout, const Fields& fields) {
-  std::array<double, 9> values{};
-  for (std::size_t at = 0; at < layout.rotation.size(); ++at)
-    values[at] = file.number(fields[layout.rotation[at]], "a component of the rotation");
+/// Any representation but Euler angles. `turn` is the unit of an angle about an axis.
+Quaternion<double> toRotation(const TextFile& file, Representation representation,
+                              const std::array<double, 9>& values, double turn) {
   const auto requireUnit = [&](double length, const char* what) {
     if (std::abs(length - 1) > unitTolerance)
       file.failHere(fmt::format("the {} has the length {:g}, not 1", what, length));
   };
   const Vector3<double> vector{values[0], values[1], values[2]};
-  if (layout.representation == Representation::Matrix) return fromBungeMatrix(file, values);
-  if (layout.representation == Representation::Rodrigues) {
+  if (representation == Representation::Matrix) {
+    const Quaternion<double> q = fromBungeMatrix(values);
+    const Matrix3<double> transposed = rotationMatrix(q);
+    for (int at = 0; at < 9; ++at) {
+      if (!(std::abs(transposed[at % 3][at / 3] - values[at]) <= unitTolerance))
+        file.failHere("the nine numbers are not a rotation matrix");
+    }
+    return q;
+  }
+  if (representation == Representation::Rodrigues) {
     if (!std::isfinite(norm(vector))) file.failHere("the Rodrigues vector is too long");
     return fromRodrigues(vector);
   }
-  if (layout.representation == Representation::AxisAngle) {
+  if (representation == Representation::AxisAngle) {
     if (values[3] == 0) return {1, 0, 0, 0};
     requireUnit(norm(vector), "axis");
     if (std::abs(values[3]) > 720) file.failHere("the angle is beyond 720");
-    return fromRotationVector((layout.unit == AngleUnit::Radians ? 1 : degree) * values[3] *
-                              normalized(vector));
+    if (std::abs(turn * values[3]) > 4 * pi + unitTolerance)
+      file.failHere(fmt::format("the angle is said to be in radians, but exceeds 4 pi; {}", askForUnit));
+    return fromRotationVector(turn * values[3] * normalized(vector));
   }
   const Quaternion<double> q{values[0], values[1], values[2], values[3]};
   requireUnit(norm(q), "quaternion");
@@ -80,109 +70,147 @@ Quaternion<double> readRotation(TextFile& file, const TableLayout& layout, const
 class TableReader {
  public:
   TableReader(TextFile& file, const TextureOptions& options)
-      : file_(file), options_(options), layout_(findLayout(file, options, preamble_)) {}
+      : file_(file),
+        options_(options),
+        table_(file),
+        columns_(findOrientationColumns(file, table_, options)),
+        radians_((options.angles ? options.angles : columns_.unit) == AngleUnit::Radians) {}
 
   Scan read() && {
-    auto& columns = layout_.columns;
-    if (options_.minConfidence && !columns[Role::Confidence])
-      file_.fail("the option min_confidence applies only to .ang maps and tables with a CI column");
-    if (columns[Role::Weight] && columns[Role::Density])
-      file_.fail("it has both a weight and a density; remove or rename one of the columns");
-    do {
-      if (!isComment(file_.line(), layout_.separator, layout_.width)) readRow();
-    } while (file_.next());
-    if (!doubtfulWeight_.empty() && !commasAreDecimal_) {
-      file_.fail(
-          fmt::format("the comma in the weight {} could mark decimals or thousands; use a point or no mark",
-                      doubtfulWeight_));
-    }
+    chooseAmount();
+    while (table_.next()) readRow();
     numberPhases();
-    if (layout_.holdsEulerAngles()) convertAngles();
-    if (layout_.representation == Representation::AxisAngle && !layout_.unit && largestTurn_ > 0 &&
-        largestTurn_ < 2 * pi * degree) {
+    if (columns_.holdsEulerAngles()) convertAngles();
+    if (columns_.representation == Representation::AxisAngle && !options_.angles && !radians_ &&
+        largestTurn_ > 0 && largestTurn_ < 2 * pi * degree) {
       file_.fail(fmt::format("no angle exceeds 2 pi, so they could be radians; {}", askForUnit));
     }
-
-    const bool isOdf = columns[Role::Density] || (columns[Role::Value] && !columns[Role::Weight] &&
-                                                  (preamble_.isOdf || fillsEulerGrid(angles_)));
+    const TablePreamble& preamble = columns_.preamble;
+    const bool isOdf =
+        amount_ == Role::Density || (amount_ == Role::Value && (preamble.isOdf || fillsEulerGrid(angles_)));
     if (isOdf && lineWithoutValue_ > 0)
       file_.fail(fmt::format("the density in line {} is not a finite number", lineWithoutValue_));
     if (isOdf) {
-      if (!columns[Role::Density]) scan_.weights = std::move(values_);
-      integrateOdf(file_, angles_, preamble_.sampleSymmetry, options_.odfNodes, scan_);
+      integrateOdf(file_, angles_, preamble.sampleSymmetry, options_.odfNodes, scan_);
     } else if (options_.odfNodes) {
       file_.fail("the option odf_nodes applies only to ODF tables; name the column of densities density");
-    } else if (columns[Role::Value]) {
-      layout_.ignored.push_back(layout_.valueName);
+    } else if (amount_ == Role::Value) {
+      dropAmounts();
+    } else if (amount_ == Role::Size || amount_ == Role::Diameter) {
+      weighBySize();
     }
-    if (!layout_.ignored.empty())
-      scan_.notes.push_back(fmt::format("ignored columns {}", fmt::join(layout_.ignored, ", ")));
+    noteIgnoredColumns();
     scan_.format = fmt::format("{} of {}", isOdf ? "ODF table" : "table", contentName());
-    scan_.hexAxis = preamble_.hexAxis.value_or(preamble_.isMtex ? HexAxis::AStar : HexAxis::A);
+    scan_.hexAxis = preamble.hexAxis;
     return std::move(scan_);
   }
 
  private:
-  [[nodiscard]] std::string_view field(Role role) const {
-    return layout_.columns[role] ? fields_[*layout_.columns[role]] : "";
+  [[nodiscard]] std::size_t place(Role role) const { return columns_.of[role].value_or(SIZE_MAX); }
+  [[nodiscard]] std::string_view field(Role role) const { return table_.cell(place(role)); }
+
+  /// The first of the roles from Weight to Diameter that the table has gives the rows their weights.
+  void chooseAmount() {
+    auto& of = columns_.of;
+    if (options_.minConfidence && !of[Role::Confidence])
+      file_.fail("the option min_confidence applies only to .ang maps and tables with a CI column");
+    if (of[Role::Weight] && of[Role::Density])
+      file_.fail("it has both a weight and a density; choose with weight_column or --weight-column");
+    Places numbers = columns_.rotation;
+    for (const Role role : {Role::Weight, Role::Density, Role::Value, Role::Size, Role::Diameter}) {
+      if (amount_ != Role::Other) of[role].reset();
+      if (!of[role]) continue;
+      amount_ = role;
+      numbers.push_back(place(role));
+    }
+    table_.useColumns(numbers, columns_.rotation);
+  }
+
+  void dropAmounts() {
+    scan_.weights.clear();
+    columns_.of[amount_].reset();
+  }
+
+  /// Sizes that mostly repeat from row to row are those of the grains that a map's points lie in.
+  void weighBySize() {
+    std::int64_t repeats = 0;
+    for (std::int64_t row = 1; row < scan_.rows(); ++row)
+      repeats += scan_.weights[row] == scan_.weights[row - 1] ? 1 : 0;
+    if (2 * repeats > scan_.rows() && repeats + 1 < scan_.rows() && table_.hasHeader()) {
+      file_.fail(
+          fmt::format("its rows could be grains or the points of a map; set weight_column (or "
+                      "--weight-column) to {} to weigh them by size, or to none",
+                      place(amount_) + 1));
+    }
+    if (amount_ == Role::Diameter) {
+      for (double& weight : scan_.weights) weight *= weight;
+    }
+    scan_.notes.push_back(fmt::format("weights are the grains' {}, from column {} (see weight_column)",
+                                      amount_ == Role::Size ? "sizes" : "squared diameters",
+                                      place(amount_) + 1));
+  }
+
+  void noteIgnoredColumns() {
+    std::vector<std::string> ignored;
+    for (std::size_t at = 0; const Heading& heading : table_.headings()) {
+      if (!heading.name.empty() && std::ranges::count(columns_.rotation, at) == 0 &&
+          std::count(columns_.of.begin(), columns_.of.end(), at) == 0)
+        ignored.push_back(excerpt(heading.text));
+      ++at;
+    }
+    if (!ignored.empty()) scan_.notes.push_back(fmt::format("ignored columns {}", fmt::join(ignored, ", ")));
   }
 
   [[nodiscard]] std::string contentName() const {
     constexpr const char* names[] = {
         "Bunge", "Kocks", "Roe", "Rodrigues vectors", "quaternions", "axes and angles in", "matrices"};
-    std::string name = names[static_cast<int>(layout_.representation)];
-    if (!layout_.holdsEulerAngles() && layout_.representation != Representation::AxisAngle) return name;
-    return name + (layout_.unit == AngleUnit::Radians ? " radians" : " degrees");
+    std::string name = names[static_cast<int>(columns_.representation)];
+    if (!columns_.holdsEulerAngles() && columns_.representation != Representation::AxisAngle) return name;
+    return name + (radians_ ? " radians" : " degrees");
   }
 
   void readRow() {
-    fields_ = split(file_.line(), layout_.separator);
-    // Where blanks separate, a missing field cannot be told from the ones after it.
-    if (fields_.size() > layout_.width || (layout_.separator == blanks && fields_.size() < layout_.width))
-      file_.failHere(fmt::format("the row has {} fields, not {}", fields_.size(), layout_.width));
-    fields_.resize(layout_.width);
-    const std::vector<std::size_t>& rotation = layout_.rotation;
-    const double confidence = parseNumber(field(Role::Confidence)).value_or(0);
-    bool indexed = !(confidence < 0);
-    if (layout_.holdsEulerAngles()) {
-      angles_.push_back(readAngles(file_, fields_[rotation[0]], fields_[rotation[1]], fields_[rotation[2]]));
-      indexed = indexed && !marksUnindexed(angles_.back()) && !marksUnindexed(degree * angles_.back());
+    const Places& rotation = columns_.rotation;
+    const std::optional<double> confidence = parseNumber(field(Role::Confidence));
+    bool indexed = !(confidence.value_or(0) < 0);
+    if (columns_.holdsEulerAngles()) {
+      const EulerAngles<double>& angles = angles_.emplace_back(
+          EulerAngles<double>{table_.number(rotation[0], "phi1"), table_.number(rotation[1], "Phi"),
+                              table_.number(rotation[2], "phi2")});
+      // A pole figure's intensities are beyond any angle, so unnamed rows are checked once all are read.
+      if (columns_.named) requireEulerRange(file_, angles);
+      indexed = indexed && !marksUnindexed(angles) && !marksUnindexed(degree * angles) &&
+                !(confidence == 0 && angles == EulerAngles<double>{});
     } else {
-      scan_.orientations.push_back(readRotation(file_, layout_, fields_));
+      std::array<double, 9> values{};
+      for (std::size_t at = 0; at < rotation.size(); ++at)
+        values[at] = table_.number(rotation[at], "a component of the rotation");
+      scan_.orientations.push_back(toRotation(file_, columns_.representation, values, radians_ ? 1 : degree));
       largestTurn_ = std::max(largestTurn_, rotationAngle(scan_.orientations.back()));
     }
-    const bool doubtful = options_.minConfidence && !(confidence > *options_.minConfidence);
+    const bool doubtful = options_.minConfidence && !(confidence.value_or(0) > *options_.minConfidence);
     scan_.phaseOf.push_back(!indexed ? Unindexed : doubtful ? LowConfidence : placeOfPhase());
-    readAmounts(indexed);
+    if (amount_ != Role::Other) scan_.weights.push_back(readAmount(indexed));
   }
 
-  void readAmounts(bool indexed) {
-    if (layout_.columns[Role::Weight]) {
-      const std::string_view weight = field(Role::Weight);
-      scan_.weights.push_back(indexed ? readWeight(file_, weight) : 0);
-      const auto hasComma = [&](std::size_t column) {
-        return fields_[column].find(',') != std::string_view::npos;
-      };
-      if (couldBeThousands(weight)) doubtfulWeight_ = weight;
-      commasAreDecimal_ = commasAreDecimal_ ||
-                          (hasComma(*layout_.columns[Role::Weight]) && !couldBeThousands(weight)) ||
-                          std::any_of(layout_.rotation.begin(), layout_.rotation.end(), hasComma);
-    } else if (layout_.columns[Role::Density]) {
-      scan_.weights.push_back(file_.number(field(Role::Density), "the density"));
-    } else if (layout_.columns[Role::Value]) {
-      values_.push_back(parseNumber(field(Role::Value)).value_or(NAN));
-      if (!std::isfinite(values_.back()) && lineWithoutValue_ == 0) lineWithoutValue_ = file_.lineNumber();
-    }
+  double readAmount(bool indexed) {
+    if (amount_ != Role::Density && amount_ != Role::Value)
+      return indexed ? requireWeight(file_, table_.number(place(amount_), "the weight")) : 0;
+    const std::optional<Numeral> value = parseNumeral(field(amount_));
+    if (amount_ == Role::Density || (value && std::isfinite(value->value)))
+      return table_.number(place(amount_), "the density");
+    if (lineWithoutValue_ == 0) lineWithoutValue_ = file_.lineNumber();
+    return 0;
   }
 
   std::int32_t placeOfPhase() {
-    const Role role = layout_.columns[Role::Phase] ? Role::Phase : Role::PhaseName;
+    const Role role = columns_.of[Role::Phase] ? Role::Phase : Role::PhaseName;
     if (!scan_.phaseOf.empty() && scan_.phaseOf.back() >= 0 && field(role) == lastPhase_)
       return scan_.phaseOf.back();
     lastPhase_ = field(role);
     const std::optional<double> number = parseNumber(field(role));
     const bool isNumber = number && *number == std::floor(*number) && std::abs(*number) < 1e6;
-    if (layout_.columns[role] && field(role).empty()) file_.failHere("the phase is missing");
+    if (columns_.of[role] && field(role).empty()) file_.failHere("the phase is missing");
     std::string key = isNumber ? std::to_string(static_cast<int>(*number)) : std::string(field(role));
     if (key == "-1" || simplified(key) == "notindexed" || simplified(key) == "unindexed") return Unindexed;
     std::transform(key.begin(), key.end(), key.begin(),
@@ -193,7 +221,7 @@ class TableReader {
       const std::string_view symmetry = field(Role::Symmetry);
       scan_.phases.push_back({isNumber ? static_cast<int>(*number) : unnumbered,
                               std::string(name.empty() && !isNumber ? field(role) : name),
-                              symmetryName(symmetry.empty() ? preamble_.crystalSymmetry : symmetry)});
+                              symmetryName(symmetry.empty() ? columns_.preamble.crystalSymmetry : symmetry)});
     }
     return place->second;
   }
@@ -212,20 +240,56 @@ class TableReader {
     std::replace(scan_.phaseOf.begin(), scan_.phaseOf.end(), zero, std::int32_t{Unindexed});
   }
 
+  /// Three numbers that nothing names are Bunge angles only if they look it.
+  void checkUnnamedAngles() const {
+    if (options_.columns.empty() && !angles_.empty() && formsPoleFigure(angles_)) {
+      file_.fail(
+          fmt::format("its rows are a net of directions, so {}; if they are angles, say so with "
+                      "representation or --representation",
+                      poleFigureRefusal));
+    }
+    for (std::size_t row = 0; row < angles_.size(); ++row) {
+      const EulerAngles<double>& angles = angles_[row];
+      const bool possible =
+          std::abs(angles[0]) <= 720 && std::abs(angles[2]) <= 720 && std::abs(angles[1]) <= 180.5;
+      if (possible || scan_.phaseOf[row] == Unindexed) continue;
+      file_.fail(
+          fmt::format("row {}, ({:g}), is beyond the range of Bunge angles; say what the numbers are with {}",
+                      row + 1, fmt::join(angles.values, ", "), askForRepresentation));
+    }
+  }
+
+  /// A header's unit that the numbers contradict is questioned, and only then may the option overrule it.
+  void checkUnit() const {
+    const auto allWithin = [&](double turns) {
+      for (std::size_t row = 0; row < angles_.size(); ++row) {
+        if (scan_.phaseOf[row] != Unindexed && !withinOneTurn((1 / turns) * angles_[row])) return false;
+      }
+      return true;
+    };
+    const bool contradicted =
+        columns_.unit == AngleUnit::Radians ? !allWithin(1) : couldBeRadians(angles_, scan_.phaseOf);
+    if (contradicted && !options_.angles) {
+      if (radians_)
+        file_.fail(fmt::format("the angles are said to be radians, but some exceed 2 pi; {}", askForUnit));
+      file_.fail(fmt::format(
+          "{}most angles are below 2 pi, so they could be radians; {}{}",
+          columns_.unit ? "the header says degrees, but " : "", askForUnit,
+          columns_.named ? "" : "; for Rodrigues vectors, use representation or --representation"));
+    }
+    if (options_.angles && columns_.unit && options_.angles != columns_.unit && !contradicted)
+      file_.fail("the angles are given as both degrees and radians, by the header and by the option angles");
+    if (radians_ && !allWithin(1.96)) file_.fail("the angles are said to be radians, but some reach 4 pi");
+  }
+
   /// Leaves Bunge radians in angles_.
   void convertAngles() {
-    if (!layout_.unit && couldBeRadians(angles_, scan_.phaseOf)) {
-      file_.fail(fmt::format("most angles are below 2 pi, so they could be radians; {}{}", askForUnit,
-                             layout_.named || options_.representation
-                                 ? ""
-                                 : "; for Rodrigues vectors, use representation or --representation"));
-    }
-    const bool radians = layout_.unit == AngleUnit::Radians;
-    for (std::size_t row = 0; row < angles_.size(); ++row) {
-      if (radians && scan_.phaseOf[row] != Unindexed && !withinOneTurn(0.51 * angles_[row]))
-        file_.fail("the angles are said to be radians, but some reach 4 pi");
-      angles_[row] = toBunge(layout_.representation, (radians ? 1 : degree) * angles_[row]);
-      scan_.orientations.push_back(fromEuler(angles_[row]));
+    if (!columns_.named) checkUnnamedAngles();
+    checkUnit();
+    scan_.orientations.reserve(angles_.size());
+    for (EulerAngles<double>& angles : angles_) {
+      angles = toBunge(columns_.representation, (radians_ ? 1 : degree) * angles);
+      scan_.orientations.push_back(fromEuler(angles));
     }
   }
 
@@ -233,18 +297,16 @@ class TableReader {
 
   TextFile& file_;
   const TextureOptions& options_;
-  TablePreamble preamble_;
-  TableLayout layout_;
+  Table table_;
+  OrientationColumns columns_;
+  bool radians_;
+  Role amount_ = Role::Other;
   Scan scan_;
-  Fields fields_;
   std::vector<EulerAngles<double>> angles_;
-  std::vector<double> values_;
   std::map<std::string, std::int32_t> places_;
   std::int64_t lineWithoutValue_ = 0;
   std::string_view lastPhase_;
   double largestTurn_ = 0;
-  bool commasAreDecimal_ = false;
-  std::string doubtfulWeight_;
 };
 
 }  // namespace

@@ -27,12 +27,6 @@ std::string FilePhase::label() const {
   return name.empty() || name == digits ? digits : digits + " " + detail::excerpt(name);
 }
 
-void FilePhase::requireLattice(Lattice wanted) const {
-  if (symmetry.empty() || symmetry == (wanted == Lattice::Hcp ? "hexagonal" : "cubic")) return;
-  throw InputError(
-      fmt::format("the map's crystal symmetry is {}, but the material is {}", symmetry, hpp::name(wanted)));
-}
-
 std::optional<std::size_t> findPhase(std::span<const FilePhase> phases, std::string_view wanted) {
   const std::string word = detail::simplified(wanted);
   const std::optional<double> number = detail::parseNumber(wanted);
@@ -71,9 +65,9 @@ void Scan::fail(const std::string& message) const { throw InputError(inputs[0].s
 
 std::string symmetryName(std::string_view code) {
   static constexpr std::pair<const char*, std::string_view> systems[] = {
-      {"cubic", " 43 432 43m m3m oh "},
+      {"cubic", " 43 432 43m m3m oh fm3m im3m "},
       {"low cubic", " 23 m3 "},
-      {"hexagonal", " 62 6 622 6m 6mm 6mmm 6m2 62m d6h "},
+      {"hexagonal", " 62 6 622 6m 6mm 6mmm 6m2 62m d6h p63mmc "},
       {"trigonal", " 32 3 3m 321 312 3m1 31m "},
       {"tetragonal", " 42 4 422 4m 4mm 4mmm 42m 4m2 "},
       {"orthorhombic", " 22 222 mmm mm2 "},
@@ -134,6 +128,7 @@ std::vector<std::string> droppedNotes(const Scan& scan) {
       {Unindexed, "unindexed points"},
       {LowConfidence, "points of low confidence"},
       {MarkedWithError, "points whose Error is not 0"},
+      {Masked, "masked points"},
       {OtherPhase, "points of other phases"}};
   std::vector<std::string> notes;
   for (const auto& [reason, words] : reasons) {

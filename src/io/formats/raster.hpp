@@ -6,7 +6,7 @@
 namespace hpp::detail {
 
 struct Raster {
-  /// In micrometres. A cell holds its point's row, or -1 if it has none.
+  /// In the map's unit of length. A cell holds its point's row, or -1 if it has none.
   VoxelGrid grid;
 
   /// Alternate lines are shifted by half a step. Each point then takes a nearest cell of its line.

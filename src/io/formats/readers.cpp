@@ -6,29 +6,66 @@
 #include <algorithm>
 #include <map>
 
+#include "core/binary_formats.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp::detail {
 namespace {
 
-enum class Format { Table, Neper, Vpsc, Ang, Ctf, Dream3d, Materials, Grid, Proprietary };
+enum class Format {
+  Table,
+  Neper,
+  Vpsc,
+  Ang,
+  Ctf,
+  Dream3d,
+  Materials,
+  Grid,
+  Proprietary,
+  PoleFigure,
+  Tessellation
+};
 
 std::optional<Format> formatByName(const std::filesystem::path& path) {
   using enum Format;
-  static const std::map<std::string, Format> formats{
-      {"ori", Neper},       {"tex", Vpsc},        {"ang", Ang},           {"ctf", Ctf},
-      {"dream3d", Dream3d}, {"h5", Dream3d},      {"hdf5", Dream3d},      {"yaml", Materials},
-      {"yml", Materials},   {"vti", Grid},        {"osc", Proprietary},   {"crc", Proprietary},
-      {"cpr", Proprietary}, {"oh5", Proprietary}, {"h5oina", Proprietary}};
+  static const std::map<std::string, Format> formats{{"ori", Neper},
+                                                     {"tex", Vpsc},
+                                                     {"ang", Ang},
+                                                     {"ctf", Ctf},
+                                                     {"dream3d", Dream3d},
+                                                     {"h5", Dream3d},
+                                                     {"hdf5", Dream3d},
+                                                     {"yaml", Materials},
+                                                     {"yml", Materials},
+                                                     {"vti", Grid},
+                                                     {"osc", Proprietary},
+                                                     {"crc", Proprietary},
+                                                     {"cpr", Proprietary},
+                                                     {"oh5", Proprietary},
+                                                     {"h5oina", Proprietary},
+                                                     {"ebsp", Proprietary},
+                                                     {"bcf", Proprietary},
+                                                     {"edaxh5", Proprietary},
+                                                     {"h5ebsd", Proprietary},
+                                                     {"epf", PoleFigure},
+                                                     {"ppf", PoleFigure},
+                                                     {"cpf", PoleFigure},
+                                                     {"gpf", PoleFigure},
+                                                     {"xrdml", PoleFigure},
+                                                     {"uxd", PoleFigure},
+                                                     {"tess", Tessellation},
+                                                     {"tesr", Tessellation}};
   const auto found = formats.find(simplified(path.extension().string()));
   return found == formats.end() ? std::nullopt : std::optional(found->second);
 }
 
 Format formatByContent(TextFile& file) {
   const std::string first = file.next() ? simplified(file.line()) : "";
+  if (file.line().starts_with("***tes")) file.fail(neperTessellationRefusal);
   file.rewind();
   if (first == "channeltextfile") return Format::Ctf;
-  if (first.starts_with("tempixperum") || first == "headerstart") return Format::Ang;
+  if (first.starts_with("tempixperum") || first == "headerstart" || first.starts_with("filecreatedfromacom"))
+    return Format::Ang;
   return looksLikeVpsc(file) ? Format::Vpsc : Format::Table;
 }
 
@@ -45,6 +82,13 @@ void refuseStrayOptions(const std::filesystem::path& path, Format format, const 
   refuseIf(format != Vpsc && options.block, "block", "VPSC files");
   refuseIf(format != Table && format != Neper && options.representation, "representation",
            "tables and .ori files");
+  const bool isTable = format == Table || format == Neper;
+  refuseIf(!isTable && !options.columns.empty(), "columns", "tables");
+  refuseIf(!isTable && !options.weightColumn.empty(), "weight_column", "tables");
+  refuseIf(!isTable && !options.phaseColumn.empty(), "phase_column", "tables");
+  refuseIf(format != Ang && format != Ctf && options.firstPhase, "first_phase", ".ang and .ctf maps");
+  refuseIf(format != Ang && format != Ctf && format != Dream3d && options.lengthUnit, "length_unit",
+           "EBSD maps and DREAM.3D files");
   refuseIf(format != Table && options.odfNodes, "odf_nodes", "ODF tables");
   refuseIf(format == Materials && options.angles, "angles", "files of angles");
   refuseIf(!options.materials.empty(), "materials", ".vti grids");
@@ -53,8 +97,20 @@ void refuseStrayOptions(const std::filesystem::path& path, Format format, const 
 Scan readRows(const std::filesystem::path& path, const TextureOptions& options) {
   using enum Format;
   std::optional<Format> format = formatByName(path);
-  if (format == Proprietary)
-    throw InputError(path.string() + ": hpp does not read this format; export the map as .ang or .ctf");
+  if (format == Proprietary) {
+    const std::string extension = simplified(path.extension().string());
+    const char* const maker = extension == "osc" || extension == "oh5" || extension == "edaxh5" ? "EDAX's"
+                              : extension == "bcf"                                              ? "Bruker's"
+                              : extension == "h5ebsd"                                           ? "the"
+                                                                                                : "Oxford's";
+    throw InputError(fmt::format("{}: hpp does not read {} {}format .{}; export the map as .ang or .ctf",
+                                 path.string(), maker,
+                                 extension.find("h5") != std::string::npos ? "HDF5 " : "", extension));
+  }
+  if (format == PoleFigure || format == Tessellation) {
+    throw InputError(fmt::format("{}: {}", path.string(),
+                                 format == PoleFigure ? poleFigureRefusal : neperTessellationRefusal));
+  }
   if (format == Grid) throw InputError(path.string() + ": a grid holds no orientations");
   if (format == Dream3d || format == Materials) {
     refuseStrayOptions(path, *format, options);
@@ -112,6 +168,7 @@ Scan readGrid(const std::filesystem::path& path, TextureOptions options) {
 Scan readScan(const std::filesystem::path& path, const TextureOptions& options) {
   Scan scan = formatByName(path) == Format::Grid ? readGrid(path, options) : readRows(path, options);
   if (scan.inputs.empty()) scan.inputs = {path};
+  if (options.lengthUnit) scan.lengthUnit = options.lengthUnit;
   countPhases(scan);
   return scan;
 }
@@ -120,18 +177,48 @@ EulerAngles<double> readAngles(TextFile& file, std::string_view phi1, std::strin
                                std::string_view phi2) {
   const EulerAngles<double> angles{file.number(phi1, "phi1"), file.number(tilt, "Phi"),
                                    file.number(phi2, "phi2")};
+  requireEulerRange(file, angles);
+  return angles;
+}
+
+void requireEulerRange(const TextFile& file, const EulerAngles<double>& angles) {
   for (const double angle : angles.values) {
     if (std::abs(angle) > 720)
       file.failHere(fmt::format("{} is not an Euler angle: it is beyond 720", angle));
   }
-  return angles;
 }
 
-double readWeight(TextFile& file, std::string_view field) {
-  const double weight = file.number(field, "the weight");
+double requireWeight(const TextFile& file, double weight) {
   if (weight < 0) file.failHere(fmt::format("the weight is negative: {}", weight));
   return weight;
 }
+
+Quaternion<double> fromBungeMatrix(const std::array<double, 9>& g) {
+  // Row i is 4 q_i q; the one with the largest q_i is the best conditioned.
+  const Quaternion<double> rows[] = {{1 + g[0] + g[4] + g[8], g[5] - g[7], g[6] - g[2], g[1] - g[3]},
+                                     {g[5] - g[7], 1 + g[0] - g[4] - g[8], g[1] + g[3], g[2] + g[6]},
+                                     {g[6] - g[2], g[1] + g[3], 1 - g[0] + g[4] - g[8], g[5] + g[7]},
+                                     {g[1] - g[3], g[2] + g[6], g[5] + g[7], 1 - g[0] - g[4] + g[8]}};
+  int best = 0;
+  for (int at = 1; at < 4; ++at) best = rows[at][at] > rows[best][best] ? at : best;
+  return rows[best];
+}
+
+bool couldBeRadians(const std::vector<EulerAngles<double>>& angles,
+                    const std::vector<std::int32_t>& phaseOf) {
+  std::int64_t excess = 0;
+  bool fractional = false;
+  for (std::size_t row = 0; row < angles.size(); ++row) {
+    if (!phaseOf.empty() && phaseOf[row] == Unindexed) continue;
+    const bool small = withinOneTurn(angles[row]);
+    excess += small ? 1 : -1;
+    for (const double angle : angles[row].values)
+      fractional = fractional || (small && angle != std::round(angle));
+  }
+  return fractional && excess > 0;
+}
+
+bool mentionsMtex(std::string_view line) { return simplified(line).find("mtex") != std::string::npos; }
 
 EulerAngles<double> toBunge(Representation convention, const EulerAngles<double>& angles) {
   if (convention == Representation::Bunge) return angles;

@@ -1,6 +1,8 @@
 // One reader for each orientation format, and what they share.
 #pragma once
 
+#include <array>
+
 #include "io/formats/scan.hpp"
 #include "io/text_file.hpp"
 
@@ -20,7 +22,22 @@ bool looksLikeVpsc(TextFile& file);
 EulerAngles<double> readAngles(TextFile& file, std::string_view phi1, std::string_view tilt,
                                std::string_view phi2);
 
-double readWeight(TextFile& file, std::string_view field);
+/// Refuses angles of the present line that can be neither degrees nor radians.
+void requireEulerRange(const TextFile& file, const EulerAngles<double>& angles);
+
+double requireWeight(const TextFile& file, double weight);
+
+/// From Bunge's g, by rows. The result is not of unit length.
+Quaternion<double> fromBungeMatrix(const std::array<double, 9>& g);
+
+/// Whether most rows are small and some are not whole numbers, which makes radians or Rodrigues vectors far
+/// likelier than degrees. `phaseOf` marks the unindexed rows, or is empty.
+bool couldBeRadians(const std::vector<EulerAngles<double>>& angles, const std::vector<std::int32_t>& phaseOf);
+
+bool mentionsMtex(std::string_view line);
+
+/// As in "its cell is 2.95 2.95 4.68 90 90 120", if those six constants do not have the symmetry; else empty.
+std::string contradictionOfCell(const std::string& symmetry, const Fields& constants);
 
 /// From Bunge, Kocks or Roe angles, in radians.
 EulerAngles<double> toBunge(Representation convention, const EulerAngles<double>& angles);
@@ -40,6 +57,15 @@ inline constexpr double unitTolerance = 0.01;
 
 inline constexpr const char* askForUnit =
     "set angles = \"degrees\" or \"radians\" in [texture], or pass --angles";
+
+inline constexpr const char* askForFirstPhase =
+    "give the number that the rows use for the header's first phase with first_phase in [texture], or "
+    "--first-phase (0 or 1)";
+
+inline constexpr const char* poleFigureRefusal =
+    "this is a pole figure, which holds no orientations; compute an ODF from your pole figures, as MTEX "
+    "does, "
+    "and export that";
 
 /// Adds a warning if the header's count of points is not the file's.
 void noteDeclaredPoints(Scan& scan, double declared);

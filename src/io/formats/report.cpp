@@ -17,12 +17,12 @@ std::string describeCells(const GridGeometry& geometry) {
                      fmt::join(geometry.spacing.values, " x "));
 }
 
-std::string describeRaster(const detail::Raster& raster) {
+std::string describeRaster(const detail::Raster& raster, const std::string& unit) {
   const Vector3<std::int64_t>& cells = raster.grid.geometry.cells;
   const Vector3<double>& spacing = raster.grid.geometry.spacing;
   const int axes = cells[2] > 1 ? 3 : 2;
   const std::string steps =
-      fmt::format("steps {:.5g} micrometres", fmt::join(spacing.values, spacing.values + axes, " x "));
+      fmt::format("steps {:.5g} {}", fmt::join(spacing.values, spacing.values + axes, " x "), unit);
   if (!raster.hexagonal)
     return fmt::format("{} points, {}", fmt::join(cells.values, cells.values + axes, " x "), steps);
   const auto pointsOnLine = [&](std::int64_t line) {
@@ -42,12 +42,14 @@ std::string describeGrains(const std::vector<std::int32_t>& ids) {
                      cells.begin()->first, cells.rbegin()->first, largest->first, largest->second);
 }
 
-std::string describePhase(const FilePhase& phase) {
+/// `taken` is its lattice once its name, its planes and the options have had their say.
+std::string describePhase(const FilePhase& phase, std::optional<Lattice> taken) {
   std::string text = phase.label();
   if (!phase.symmetry.empty()) text += ", " + phase.symmetry;
   if (phase.lattice) text += fmt::format(" ({})", name(*phase.lattice));
   if (phase.points == 0) return text + ": no points";
-  return text + fmt::format(": {} points, {:.4g}%", phase.points, 100 * phase.share);
+  text += fmt::format(": {} points, {:.4g}%", phase.points, 100 * phase.share);
+  return taken && taken != phase.lattice ? fmt::format("{}; taken as {}", text, name(*taken)) : text;
 }
 
 std::string bungeDegrees(const Quaternion<double>& orientation) {
@@ -64,17 +66,15 @@ std::string describeTextureFile(const std::filesystem::path& path, const Texture
   };
   show("format", scan.format);
   show("rows", scan.rows());
+  const std::string unit = scan.lengthUnit ? detail::lengthUnitName(*scan.lengthUnit) : "";
   if (scan.grid) {
-    show("grid", describeCells(scan.grid->geometry));
+    show("grid", describeCells(scan.grid->geometry) + (unit.empty() ? "" : " " + unit));
     const std::vector<std::int32_t>& ids = scan.isMap ? scan.grainOf : scan.grid->material;
     if (!ids.empty()) show("grains", describeGrains(ids));
   } else if (scan.isMap) {
     const std::optional<detail::Raster> raster = detail::fitRaster(scan);
-    show("grid", raster ? describeRaster(*raster) : "none: the points are scattered or repeat (micrometres)");
+    show("grid", raster ? describeRaster(*raster, unit) : "none: the points are scattered or repeat");
     if (raster) scan.notes.insert(scan.notes.end(), raster->warnings.begin(), raster->warnings.end());
-  }
-  for (const FilePhase& phase : scan.phases) {
-    if (scan.phases.size() > 1 || !(phase.name + phase.symmetry).empty()) show("phase", describePhase(phase));
   }
   const bool several = std::count_if(scan.phases.begin(), scan.phases.end(),
                                      [](const FilePhase& phase) { return phase.points > 0; }) > 1;
@@ -83,8 +83,13 @@ std::string describeTextureFile(const std::filesystem::path& path, const Texture
   const auto isKept = [](std::int32_t phase) { return phase >= 0; };
   const auto first = std::find_if(scan.phaseOf.begin(), scan.phaseOf.end(), isKept) - scan.phaseOf.begin();
   const Quaternion<double> stored = scan.orientations[first];
-  for (const auto& notes :
-       {detail::droppedNotes(scan), scan.notes, detail::applyConventions(scan, options)}) {
+  const std::vector<FilePhase> stated = scan.phases;
+  const std::vector<std::string> conventions = detail::applyConventions(scan, options);
+  for (std::size_t at = 0; at < stated.size(); ++at) {
+    if (stated.size() > 1 || !(stated[at].name + stated[at].symmetry).empty())
+      show("phase", describePhase(stated[at], scan.phases[at].lattice));
+  }
+  for (const auto& notes : {detail::droppedNotes(scan), scan.notes, conventions}) {
     for (const std::string& note : notes) show("note", note);
   }
   const bool equal = std::all_of(scan.weights.begin(), scan.weights.end(),

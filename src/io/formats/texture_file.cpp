@@ -18,7 +18,7 @@ std::string TextureFile::describe() const {
 }
 
 void TextureFile::requireLattice(Lattice lattice) const {
-  FilePhase{.symmetry = symmetry}.requireLattice(lattice);
+  detail::checkStatedLattice({.symmetry = symmetry, .hexAxisIsKnown = hexAxisIsKnown}, lattice);
 }
 
 namespace {
@@ -26,8 +26,9 @@ namespace {
 /// `stated` gets the phase that is read.
 TextureFile readPhase(const std::filesystem::path& path, const TextureOptions& options, FilePhase& stated) {
   detail::Scan scan = detail::readScan(path, options);
-  const FilePhase& phase = stated = scan.phases[detail::keepPhase(scan, options.phase)];
+  const FilePhase& phase = scan.phases[detail::keepPhase(scan, options.phase)];
   const std::vector<std::string> conventions = detail::applyConventions(scan, options);
+  stated = phase;
   std::vector<std::string> notes = detail::droppedNotes(scan);
   notes.insert(notes.end(), scan.notes.begin(), scan.notes.end());
   notes.insert(notes.end(), conventions.begin(), conventions.end());
@@ -49,7 +50,8 @@ TextureFile readPhase(const std::filesystem::path& path, const TextureOptions& o
           notes,
           phase.symmetry,
           phase.share,
-          scan.inputs};
+          scan.inputs,
+          phase.hexAxisIsKnown};
 }
 
 }  // namespace
@@ -59,19 +61,12 @@ TextureFile readTexture(const std::filesystem::path& path, const TextureOptions&
   return readPhase(path, options, stated);
 }
 
-void detail::checkStatedLattice(const FilePhase& phase, Lattice lattice, std::vector<std::string>& notes) {
-  phase.requireLattice(lattice);
-  if (phase.lattice.value_or(lattice) == lattice) return;
-  notes.push_back(fmt::format("warning: the file says that phase {} is {}, but the material is {}",
-                              phase.label(), name(*phase.lattice), name(lattice)));
-}
-
 TextureFile detail::readTextureOf(Lattice lattice, const std::filesystem::path& path,
                                   const TextureOptions& options, const std::string& origin) {
   FilePhase stated;
   TextureFile file = readPhase(path, options, stated);
   try {
-    checkStatedLattice(stated, lattice, file.notes);
+    checkStatedLattice(stated, lattice);
   } catch (const InputError& error) {
     throw InputError(origin.empty() ? error.what() : origin + ": " + error.what());
   }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/formats/readers.hpp"
@@ -12,7 +13,7 @@ namespace {
 struct Block {
   Representation convention;
   double count;
-  std::vector<Quaternion<double>> orientations = {};
+  std::vector<EulerAngles<double>> angles = {};  ///< As stored.
   std::vector<double> weights = {};
   std::vector<std::int64_t> surplusLines = {};
   std::optional<double> strain = {};
@@ -34,17 +35,16 @@ std::optional<Block> parseCountLine(std::string_view line) {
 
 void readRows(TextFile& file, Block& block) {
   std::optional<char> separator;
-  while (static_cast<double>(block.orientations.size()) < block.count) {
+  while (static_cast<double>(block.angles.size()) < block.count) {
     if (!file.next()) {
       file.failHere(fmt::format("the file ends after {} of the {} orientations that it declares",
-                                block.orientations.size(), block.count));
+                                block.angles.size(), block.count));
     }
     if (!separator) separator = numericSeparator(file.line(), 4).value_or(blanks);
     const Fields fields = split(file.line(), *separator);
     if (fields.size() < 4) file.failHere("a row needs three angles and a weight");
-    const EulerAngles<double> angles = degree * readAngles(file, fields[0], fields[1], fields[2]);
-    block.orientations.push_back(fromEuler(toBunge(block.convention, angles)));
-    block.weights.push_back(readWeight(file, fields[3]));
+    block.angles.push_back(readAngles(file, fields[0], fields[1], fields[2]));
+    block.weights.push_back(requireWeight(file, file.number(fields[3], "the weight")));
   }
 }
 
@@ -77,10 +77,17 @@ bool looksLikeVpsc(TextFile& file) {
 }
 
 Scan readVpsc(TextFile& file, const TextureOptions& options) {
-  if (options.angles == AngleUnit::Radians) file.fail("a VPSC file holds degrees, not radians");
+  bool hasTitle = false;
+  bool byMtex = false;
+  bool saysDegrees = false;
   std::vector<Block> blocks;
   std::optional<double> strain;
   while (file.next()) {
+    if (blocks.empty() && !parseCountLine(file.line())) {
+      hasTitle = true;
+      byMtex = byMtex || mentionsMtex(file.line());
+      saysDegrees = saysDegrees || file.line() == "written by hpp";
+    }
     if (simplified(file.line()).starts_with("textureatstrain")) {
       strain = parseNumber(trimmed(file.line().substr(file.line().find('=') + 1)));
     } else if (std::optional<Block> block = parseCountLine(file.line())) {
@@ -104,10 +111,23 @@ Scan readVpsc(TextFile& file, const TextureOptions& options) {
   }
   Block& block = blocks[chosen - 1];
   constexpr const char* conventions[] = {"Bunge", "Kocks", "Roe"};
-  Scan result{fmt::format("VPSC, {} degrees", conventions[static_cast<int>(block.convention)]),
+  const bool radians = options.angles == AngleUnit::Radians;
+  if (!options.angles && !saysDegrees && !block.strain && couldBeRadians(block.angles, {})) {
+    file.fail(
+        fmt::format("a VPSC file holds degrees, but most angles are below 2 pi, so they could be radians; {}",
+                    askForUnit));
+  }
+  if (radians && !std::ranges::all_of(block.angles, withinOneTurn))
+    file.fail("the angles are said to be radians, but some exceed 2 pi");
+  Scan result{fmt::format("VPSC, {} {}", conventions[static_cast<int>(block.convention)],
+                          radians ? "radians" : "degrees"),
               {FilePhase{}}};
-  result.phaseOf.resize(block.orientations.size());
-  result.orientations = std::move(block.orientations);
+  // MTEX leaves the titles blank or signs them, and writes the angles in whatever crystal axes it holds them.
+  if (byMtex || !hasTitle) result.hexAxis.reset();
+  result.phaseOf.resize(block.angles.size());
+  result.orientations.reserve(block.angles.size());
+  for (const EulerAngles<double>& angles : block.angles)
+    result.orientations.push_back(fromEuler(toBunge(block.convention, (radians ? 1 : degree) * angles)));
   result.weights = std::move(block.weights);
   result.ignoredRows = std::ssize(block.surplusLines);
   if (blocks.size() > 1) result.notes.push_back(fmt::format("block {} of {}", chosen, blocks.size()));

@@ -9,6 +9,7 @@
 #include <pugixml.hpp>
 #include <utility>
 
+#include "core/binary_formats.hpp"
 #include "core/whole_file.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/core/memory.hpp"
@@ -245,6 +246,7 @@ VoxelGrid parse(std::string content, const std::string& arrayName) {
   const bool onPoints = std::string_view(array.parent().name()) == "PointData";
   VoxelGrid grid;
   grid.geometry = geometryOf(file.image(), onPoints);
+  grid.lengthsAreKnown = std::string_view(file.image().attribute("LengthUnit").value()) != "unknown";
   grid.source = fmt::format("{} array \"{}\"", onPoints ? "point" : "cell", array.attribute("Name").value());
   try {
     grid.material = file.readIds(array, grid.geometry.cellCount());
@@ -259,8 +261,13 @@ VoxelGrid parse(std::string content, const std::string& arrayName) {
 VoxelGrid readVti(const std::filesystem::path& path, const std::string& arrayName) {
   bool first = true;
   std::string content = detail::readWholeFile(path, detail::maxBulkBytes, [&](std::string_view part) {
+    if (!std::exchange(first, false)) return;
     // Spares reading all of a large file of another kind.
-    if (std::exchange(first, false) && part.find('<') == nowhere && !part.starts_with(legacyMark))
+    if (const auto format = detail::describeBinaryFormat(part))
+      throw InputError(fmt::format("{}: {}", path.string(), *format));
+    if (part.starts_with("***tes"))
+      throw InputError(fmt::format("{}: {}", path.string(), detail::neperTessellationRefusal));
+    if (part.find('<') == nowhere && !part.starts_with(legacyMark))
       throw InputError(path.string() + ": not a .vti file: it does not start as XML");
   });
   try {

@@ -48,7 +48,7 @@ void requireFinite(const std::string& name, std::span<const T> values) {
 
 }  // namespace
 
-VtiWriter::VtiWriter(const std::filesystem::path& path, const GridGeometry& geometry)
+VtiWriter::VtiWriter(const std::filesystem::path& path, const GridGeometry& geometry, bool lengthsAreKnown)
     : file_(path), cellCount_(geometry.cellCount()) {
   for (int axis = 0; axis < 3; ++axis) {
     if (geometry.cells[axis] < 1 || !(geometry.spacing[axis] > 0) ||
@@ -61,12 +61,12 @@ VtiWriter::VtiWriter(const std::filesystem::path& path, const GridGeometry& geom
         "<?xml version=\"1.0\"?>\n"
         "<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"{0}Endian\" header_type=\"UInt64\""
         " compressor=\"vtkZLibDataCompressor\">\n"
-        "  <ImageData WholeExtent=\"0 {1}\" Origin=\"{2}\" Spacing=\"{3}\">\n"
+        "  <ImageData WholeExtent=\"0 {1}\" Origin=\"{2}\" Spacing=\"{3}\"{4}>\n"
         "    <Piece Extent=\"0 {1}\">\n"
         "      <CellData>\n",
         std::endian::native == std::endian::little ? "Little" : "Big",
         fmt::join(geometry.cells.values, " 0 "), fmt::join(geometry.origin.values, " "),
-        fmt::join(geometry.spacing.values, " "));
+        fmt::join(geometry.spacing.values, " "), lengthsAreKnown ? "" : " LengthUnit=\"unknown\"");
   });
 }
 

@@ -5,9 +5,9 @@
 
 namespace hpp::detail {
 
-/// Throws InputError for another symmetry. FCC for BCC, or the reverse, only adds a warning to the notes: the
-/// orientations are valid for both, but the wrong phase may have been chosen.
-void checkStatedLattice(const FilePhase& phase, Lattice lattice, std::vector<std::string>& notes);
+/// Throws InputError for another symmetry, for FCC in place of BCC or the reverse, and for a hexagonal
+/// material where the file's axis is not known.
+void checkStatedLattice(const FilePhase& phase, Lattice lattice);
 
 /// readTexture(), with that check. Its refusal starts with `origin`, if that is given.
 TextureFile readTextureOf(Lattice lattice, const std::filesystem::path& path, const TextureOptions& options,

@@ -1,0 +1,102 @@
+// What a file says of its crystals, held against itself and against the material.
+#include "hpp/io/detail/stated_lattice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "hpp/core/error.hpp"
+#include "io/formats/readers.hpp"
+
+namespace hpp {
+namespace {
+
+const char* systemOf(Lattice lattice) { return lattice == Lattice::Hcp ? "hexagonal" : "cubic"; }
+
+std::string askToOverrule(Lattice lattice) {
+  return fmt::format("if that is meant, set read_as = \"{0}\" in [texture], or pass --read-as {0}",
+                     name(lattice));
+}
+
+std::optional<Lattice> cubicLatticeNamed(const std::string& name) {
+  const std::string whole = " " + detail::simplified(name) + " ";
+  const auto says = [&](const char* part) { return whole.find(part) != std::string::npos; };
+  const auto isAmong = [&](std::string_view names) { return names.find(whole) != std::string_view::npos; };
+  if (says("bcc") != says("fcc")) return says("bcc") ? Lattice::Bcc : Lattice::Fcc;
+  if (says("bodycent") != says("facecent")) return says("bodycent") ? Lattice::Bcc : Lattice::Fcc;
+  if (isAmong(" ferrite alphaferrite deltaferrite ironalpha alphairon fealpha alphafe titaniumbeta "
+              "betatitanium tibeta betati zirconiumbeta tungsten molybdenum niobium tantalum chromium "
+              "vanadium "))
+    return Lattice::Bcc;
+  if (isAmong(" austenite irongamma gammairon fegamma gammafe aluminium aluminum copper nickel silver gold "
+              "lead platinum palladium "))
+    return Lattice::Fcc;
+  return {};
+}
+
+}  // namespace
+
+void FilePhase::requireLattice(Lattice wanted) const {
+  if (symmetry.empty() || symmetry == systemOf(wanted)) return;
+  throw InputError(fmt::format("the map's crystal symmetry is {}, but the material is {}; {}", symmetry,
+                               hpp::name(wanted), askToOverrule(wanted)));
+}
+
+namespace detail {
+
+std::string contradictionOfCell(const std::string& symmetry, const Fields& constants) {
+  // Wide enough for a slightly tetragonal martensite that was indexed as cubic.
+  constexpr double lengthTolerance = 0.1;
+  constexpr double angleTolerance = 2;
+  if (constants.size() < 6) return "";
+  std::array<double, 6> cell{};
+  for (int at = 0; at < 6; ++at) cell[at] = parseNumber(constants[at]).value_or(0);
+  // Writers that know no cell leave zeros, and a few give its angles in radians.
+  if (!std::ranges::all_of(cell, [](double value) { return value > 0; }) || cell[5] < 2 * pi) return "";
+  const auto alike = [&](int axis) { return std::abs(cell[axis] / cell[0] - 1) < lengthTolerance; };
+  const auto angleIs = [&](int at, double angle) { return std::abs(cell[at] - angle) < angleTolerance; };
+  const bool upright = alike(1) && angleIs(3, 90) && angleIs(4, 90);
+  const bool fits = symmetry == "cubic"       ? upright && alike(2) && angleIs(5, 90)
+                    : symmetry == "hexagonal" ? upright && (angleIs(5, 120) || angleIs(5, 60))
+                                              : true;
+  return fits ? "" : fmt::format("its cell is {:g}", fmt::join(cell, " "));
+}
+
+void settleLattices(Scan& scan, const std::vector<bool>& kept, std::optional<Lattice> readAs) {
+  bool anyContradicted = false;
+  for (std::size_t at = 0; at < kept.size(); ++at)
+    anyContradicted = anyContradicted || (kept[at] && scan.contradictions.contains(scan.phases[at].number));
+  const bool alone = std::ranges::count(kept, true) == 1;
+  for (std::size_t at = 0; at < kept.size(); ++at) {
+    FilePhase& phase = scan.phases[at];
+    if (scan.latticeOfPlanes.contains(phase.number)) phase.lattice = scan.latticeOfPlanes[phase.number];
+    if (!phase.lattice && phase.symmetry == "cubic") phase.lattice = cubicLatticeNamed(phase.name);
+    if (!kept[at]) continue;
+    const bool contradicted = scan.contradictions.contains(phase.number);
+    if (contradicted && !readAs) {
+      scan.fail(
+          fmt::format("phase {} is said to be {}, but {}; say what it is with read_as in [texture], or "
+                      "--read-as (fcc, bcc or hcp)",
+                      phase.label(), phase.symmetry, scan.contradictions[phase.number]));
+    }
+    // Among several phases, those in doubt are meant, or else those of the same crystal system.
+    if (readAs && (alone || (anyContradicted ? contradicted : phase.symmetry == systemOf(*readAs)))) {
+      phase.lattice = readAs;
+      phase.symmetry = systemOf(*readAs);
+      scan.notes.push_back(fmt::format("phase {} read as {}", phase.label(), name(*readAs)));
+    }
+  }
+}
+
+void checkStatedLattice(const FilePhase& phase, Lattice lattice) {
+  phase.requireLattice(lattice);
+  if (const Lattice stated = phase.lattice.value_or(lattice); stated != lattice) {
+    throw InputError(fmt::format("the file says that phase {} is {}, but the material is {}; {}",
+                                 phase.label(), name(stated), name(lattice), askToOverrule(lattice)));
+  }
+  if (lattice == Lattice::Hcp && !phase.hexAxisIsKnown) throw InputError(askForHexAxis);
+}
+
+}  // namespace detail
+}  // namespace hpp
