@@ -58,6 +58,13 @@ class Result:
     """Of the lattice strains, one a row."""
 
 
+def read_text(owner: Any, name: str) -> str:
+    """Raises UnicodeError for damaged bytes, which h5py lets through and Matplotlib cannot draw."""
+    text: str = owner.attrs[name]
+    text.encode()
+    return text
+
+
 def read_slices(file: Any) -> list[Slice]:
     if "fields" not in file:
         return []
@@ -69,13 +76,13 @@ def read_slices(file: Any) -> list[Slice]:
         if name in fields:
             plane = fields[name][middle]
             values = np.linalg.norm(plane, axis=2) if plane.ndim == 3 else plane
-            slices.append(Slice(name, fields[name].attrs["units"], values, pores, file["box/sides"][:]))
+            slices.append(Slice(name, read_text(fields[name], "units"), values, pores, file["box/sides"][:]))
     return slices
 
 
 def read_phase(group: Any) -> PhaseResult:
     return PhaseResult(
-        group.attrs["material"],
+        read_text(group, "material"),
         [
             PoleFigure(plane, cells["weight"][:], cells["area"][:])
             for plane, cells in group.get("pole_figures", {}).items()
@@ -92,7 +99,7 @@ def read_archive(path: Path) -> Result:
         if file.attrs["format_version"] > NEWEST_FORMAT:
             raise ResultError(f"{path} was written by a newer hpp")
         return Result(
-            summary=json.loads(file.attrs["summary"]),
+            summary=json.loads(read_text(file, "summary")),
             curve={name: column[:] for name, column in file["curve"].items()},
             phases=[read_phase(file[f"phases/{index}"]) for index in range(len(file["phases"]))],
             directions=file.get("lattice_strains/directions", np.zeros((0, 3)))[:],

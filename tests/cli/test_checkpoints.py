@@ -1,5 +1,6 @@
 """When checkpoints are written, which ones a run may replace, and that any build reads them."""
 
+import errno
 import json
 import math
 import shutil
@@ -46,6 +47,13 @@ def test_ranks_agree_on_the_clock(hpp):
     changes = changes_in(hpp.folder / "out", lambda: hpp(*run, ranks=2))
     assert changes.count(("renamed", "checkpoint.bin")) >= 1
     assert changes[-1] == ("removed", "checkpoint.bin")
+
+
+@pytest.mark.usefixtures("mpi")
+def test_ranks_end_together_on_a_checkpoint_that_cannot_be_written(hpp, faulty_disk):
+    with faulty_disk(FSYNC_ERRNO=errno.ENOSPC):
+        said = hpp("run", case(hpp), "-o", "out", ranks=2, status=1)
+    assert said.count("out/checkpoint.bin: cannot write: No space left on device") == 1
 
 
 def test_a_fresh_run_keeps_a_killed_runs_checkpoint_until_it_has_passed_it(hpp, faulty_disk):

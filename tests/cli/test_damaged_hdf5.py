@@ -98,3 +98,10 @@ def test_a_file_that_is_still_being_written_is_refused(hpp):
     name, command = write_source(hpp)
     with h5py.File(hpp.folder / name, "r+"):
         hpp.refuses(*command, saying="a program has it open for writing")
+
+
+@pytest.mark.parametrize(("sound", "damaged"), [(b"copper", b"cop\xffer"), (b'"grains"', b'"graiNs"')])
+def test_a_damaged_text_is_not_plotted(hpp, sound, damaged):
+    name, _ = write_result(hpp)
+    hpp.write(name, (hpp.folder / name).read_bytes().replace(sound, damaged))
+    hpp.refuses("run", program="hpp-plot", saying="result.h5 is damaged")
