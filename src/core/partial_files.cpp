@@ -27,8 +27,6 @@ namespace fs = std::filesystem;
 struct Writer {
   unsigned machine;
   int process;
-
-  bool operator==(const Writer&) const = default;
 };
 
 /// Containers may share a host name, but not the meaning of a process id.
@@ -142,14 +140,6 @@ int flushToDisk(const fs::path& path) {
   const int failure = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
   return failure;
-}
-
-void flushPartialFiles(const fs::path& folder) {
-  for (const auto& [path, writer] : partialFilesIn(folder)) {
-    // Another thread may have committed a file meanwhile.
-    if (const int failure = writer == thisWriter() ? flushToDisk(path) : 0; failure != 0 && failure != ENOENT)
-      throw Error(fmt::format("{}: cannot write: {}", path.string(), std::strerror(failure)));
-  }
 }
 
 }  // namespace hpp::detail

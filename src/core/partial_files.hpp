@@ -27,8 +27,4 @@ class FolderTurn {
   std::filesystem::path claim_;
 };
 
-/// Puts all that this process has written to the folder on the disk. Some file systems tell only now that
-/// they are full, and the commits that follow take no time. Throws Error.
-void flushPartialFiles(const std::filesystem::path& folder);
-
 }  // namespace hpp::detail

@@ -137,6 +137,27 @@ def test_folders_without_checksums_are_rerun_into_unless_they_were_edited(hpp, c
     assert set(hpp.snapshot(folder)) - {"report.png"} == {*listed(hpp, folder)["files"], "summary.json"}
 
 
+def test_a_grids_table_replaces_only_an_earlier_grids(hpp):
+    convert = ("texture", "map.ang", "--frame", "edax2", "-o", "a.vti")
+    hpp.write("map.ang", MAP)
+    hpp.write("a.csv", "phi1,Phi,phi2,weight,phase,phase_name,symmetry\n")
+    before = hpp.snapshot(".")
+    hpp.refuses(*convert, saying=f"a.csv {NOT_OURS}")
+    assert hpp.snapshot(".") == before
+    (hpp.folder / "a.csv").unlink()
+    hpp(*convert)
+    first = (hpp.folder / "a.csv").read_text()
+    hpp.write("map.ang", MAP.replace("2 2 2", "3 3 3"))
+    hpp(*convert)
+    assert (hpp.folder / "a.csv").read_text() != first
+    hpp.write("a.csv", (hpp.folder / "a.csv").read_text().replace("0.5", "0.4"))
+    hpp.refuses(*convert, saying=f"a.csv {NOT_OURS}")
+
+    for suffix in ("vti", "csv"):
+        shutil.copy(STORED / f"grid.{suffix}", hpp.folder / f"a.{suffix}")
+    hpp(*convert)
+
+
 def test_a_report_replaces_only_an_earlier_report(hpp):
     shutil.unpack_archive(STORED / "run_folder.tar.xz", hpp.folder)
     picture = hpp.folder / "run/report.png"

@@ -7,10 +7,10 @@
 #include <map>
 #include <ostream>
 
-#include "core/partial_files.hpp"
 #include "hpp/core/error.hpp"
 #include "io/formats/raster.hpp"
 #include "io/formats/sample_axes.hpp"
+#include "io/side_table.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp {
@@ -218,11 +218,7 @@ void writeGrainMap(const std::filesystem::path& gridPath, const std::filesystem:
                             phaseFields[map.phaseOf[id]]);
     }
   });
-  detail::flushPartialFiles(gridPath.parent_path());
-  detail::flushPartialFiles(tablePath.parent_path());
-  std::filesystem::remove(tablePath);  // An old table would give the new grid's ids other orientations.
-  grid.commit();
-  table.commit();
+  detail::commitWithTable(grid, table);
 }
 
 }  // namespace hpp
