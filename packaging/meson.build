@@ -21,7 +21,7 @@ foreach name, parts : shared_parts
 endforeach
 
 # Raise this whenever a public class changes its layout, so that programs linked earlier keep their libraries.
-abi_version = '2'
+abi_version = '3'
 
 shared_settings = {
   'soversion': abi_version,

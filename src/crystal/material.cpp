@@ -1,10 +1,13 @@
 #include "hpp/crystal/material.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "core/constants.hpp"
 
 namespace hpp {
 namespace {
@@ -83,6 +86,8 @@ void validateCrystal(const Material& material, bool elastic) {
   if (material.lattice == Lattice::Hcp) requireRange("c_over_a", material.cOverA, 1, 3);
   if (!elastic || !material.slip.empty())
     validateFlow(material.rateSensitivity, material.referenceRate, material.hardening);
+  if (material.referenceTemperature)
+    requireRange("reference_temperature", *material.referenceTemperature, 1, 1e4);
   if (material.elastic) validateStiffness(material.lattice, *material.elastic);
   try {
     validateSlip(material, elastic);
@@ -107,14 +112,23 @@ void Material::validateElastic() const {
                         fmt::format("elastic crystals need the constants elastic = {{ c11, c12, c44{} }}",
                                     lattice == Lattice::Hcp ? ", c13, c33" : ""));
   }
+  double weakest = INFINITY;
   for (const SlipFamily& family : slip) {
     const double strength = family.ratio * family.hardening.value_or(hardening).initial;
+    weakest = std::min(weakest, strength);
     if (strength < 2e-8 * elastic->c44) {
       throw MaterialError(
           "elastic",
           fmt::format("c44 is {:.3g} times the slip resistance, which no solid has; give both in MPa",
                       elastic->c44 / strength));
     }
+  }
+  // No crystal bears a twentieth of its shear modulus before it slips.
+  if (!slip.empty() && weakest > elastic->c44 / 20) {
+    throw MaterialError("elastic",
+                        fmt::format("a c44 of {:g} MPa is too low for a crystal that slips at {:g} MPa; give "
+                                    "elastic in MPa, not GPa",
+                                    elastic->c44, weakest));
   }
   requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);
   requireRange("back_stress.recovery", backStress.recovery, 0, 1e6);
@@ -131,6 +145,31 @@ std::vector<SlipSystem> Material::slipSystems() const {
     }
   }
   return all;
+}
+
+Material Material::atTemperature(double temperature, double activationEnergy) const {
+  Material result = *this;
+  result.referenceTemperature = temperature;
+  const double logRateFactor = activationEnergy / detail::gasConstant *
+                               (1 / referenceTemperature.value_or(temperature) - 1 / temperature);
+  // Under a power law, a factor on the rate is its power -m on the strengths, which stays within range.
+  const double softening = std::exp(-rateSensitivity * logRateFactor);
+  const auto soften = [&](Hardening& law) {
+    for (double* stress : {&law.initial, &law.modulus, &law.saturation}) *stress *= softening;
+  };
+  soften(result.hardening);
+  for (SlipFamily& family : result.slip) {
+    if (family.hardening) soften(*family.hardening);
+    family.ratio *=
+        std::exp((rateSensitivity - family.rateSensitivity.value_or(rateSensitivity)) * logRateFactor);
+  }
+  return result;
+}
+
+std::string Material::illustrativeNote() const {
+  if (illustrative.empty()) return {};
+  return fmt::format("{} has illustrative values for {}; give or fit your own before you rely on a stress",
+                     name, fmt::join(illustrative, ", "));
 }
 
 double Material::strengthSpread() const {

@@ -15,8 +15,8 @@ namespace {
 using detail::TomlSection;
 
 TomlSection::Words materialKeys() {
-  return {"preset",         "name",      "lattice", "c_over_a", "slip",       "rate_sensitivity",
-          "reference_rate", "hardening", "elastic", "latent",   "back_stress"};
+  return {"preset",         "name",      "lattice", "c_over_a", "slip",        "rate_sensitivity",
+          "reference_rate", "hardening", "elastic", "latent",   "back_stress", "reference_temperature"};
 }
 
 void overrideNumber(const TomlSection& section, std::string_view key, double& value) {
@@ -77,6 +77,16 @@ void readLattice(const TomlSection& section, Material& material) {
   }
 }
 
+/// A key that the section gives is the user's own. Hardening is, once its initial value and modulus are.
+void dropReplaced(const TomlSection& section, std::vector<std::string>& illustrative) {
+  std::erase_if(illustrative, [&](const std::string& key) {
+    if (key == "slip" && section.has("lattice")) return true;
+    if (key != "hardening" || !section.has(key)) return section.has(key);
+    const toml::table& law = *section.node(key)->as_table();
+    return law.contains("initial") && law.contains("modulus");
+  });
+}
+
 /// The section's keys override those of `base`, or of its preset.
 Material readSection(const TomlSection& section, std::optional<Material> base = {}) {
   if (const auto preset = section.text("preset"))
@@ -92,6 +102,9 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
   readHardening(section, base.has_value(), material.hardening);
   readLattice(section, material);
   readLatent(section, material);
+  if (section.has("reference_temperature"))
+    material.referenceTemperature = section.number("reference_temperature");
+  dropReplaced(section, material.illustrative);
   if (const auto law = section.section("back_stress", {"modulus", "recovery"})) {
     if (material.backStress.modulus == 0) law->require({"modulus"});
     overrideNumber(*law, "modulus", material.backStress.modulus);
@@ -123,6 +136,10 @@ Material checked(const TomlSection& section, Material material, bool elastic) {
   return material;
 }
 
+detail::MaterialTable noted(const Material& material, const std::filesystem::path& file) {
+  return {.materials = {material}, .file = file, .note = material.illustrativeNote()};
+}
+
 /// The section's keys override those of every phase.
 detail::MaterialTable readDamask(const TomlSection& section, const std::filesystem::path& path, bool elastic,
                                  const std::string& phaseName) {
@@ -151,7 +168,7 @@ detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
   TomlSection::Words keys = materialKeys();
   keys.emplace_back("file");
   const TomlSection section = *parent.section("material", keys);
-  if (!section.has("file")) return {{checked(section, readSection(section), elastic)}};
+  if (!section.has("file")) return noted(checked(section, readSection(section), elastic), {});
   section.refuse({"preset"}, "cannot be given with file");
   const std::filesystem::path path = folder / *section.text("file");
   if (isYaml(path)) return readDamask(section, path, elastic, phaseName);
@@ -160,7 +177,7 @@ detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
       table.contains("material")
           ? *TomlSection(table, "a material's file", {"material"}).section("material", materialKeys())
           : TomlSection(table, "the material", materialKeys());
-  return {{checked(section, readSection(section, readSection(file)), elastic)}, path};
+  return noted(checked(section, readSection(section, readSection(file)), elastic), path);
 }
 
 std::vector<std::string> materialPresetNames() {
@@ -176,7 +193,12 @@ Material materialPreset(std::string_view name) {
   for (const auto& [preset, text] : detail::presetFiles) {
     if (detail::simplified(preset) != wanted) continue;
     const toml::table table = detail::parseToml(text, std::string(preset));
-    return readSection(TomlSection(table, "the preset", materialKeys()));
+    TomlSection::Words keys = materialKeys();
+    keys.emplace_back("illustrative");
+    Material material = readSection(TomlSection(table, "the preset", keys));
+    for (const toml::node& key : *table["illustrative"].as_array())
+      material.illustrative.push_back(key.as_string()->get());
+    return material;
   }
   throw InputError(fmt::format("there is no preset {}; choose one of: {}", detail::excerpt(name),
                                fmt::join(materialPresetNames(), ", ")));

@@ -11,7 +11,7 @@ assert(test_python.found() or not get_option('tests').enabled(),
 if test_python.found()
   foreach name : ['checkpoints', 'damaged_hdf5', 'folders',
                   'analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats',
-                  'hardware', 'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'ranks', 'run', 'slabs', 'textures', 'voxels']
+                  'hardware', 'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'presets', 'ranks', 'run', 'slabs', 'textures', 'voxels']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
       env: command_env,

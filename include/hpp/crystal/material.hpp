@@ -71,6 +71,12 @@ struct Material {
   std::vector<double> interactions = {};  ///< Replaces `latent`: a list by kind of pair (docs/damask.md).
   BackStress backStress = {};
 
+  /// In kelvin, at which the constants hold. Without one, they hold at the temperature that a run starts at.
+  std::optional<double> referenceTemperature = {};
+
+  /// The case file's keys whose values a preset gives only as an illustration, with no source.
+  std::vector<std::string> illustrative = {};
+
   /// Throws MaterialError unless rigid crystals can take these constants.
   void validate() const;
 
@@ -81,6 +87,13 @@ struct Material {
   [[nodiscard]] std::vector<double> interactionMatrix() const;
 
   [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
+
+  /// The same crystal with its constants given at another temperature, where Arrhenius' law with an
+  /// activation energy in J/mol scales the reference rate.
+  [[nodiscard]] Material atTemperature(double temperature, double activationEnergy) const;
+
+  /// A sentence that names the illustrative constants; empty if there are none.
+  [[nodiscard]] std::string illustrativeNote() const;
 
   /// The largest strength ratio over the smallest.
   [[nodiscard]] double strengthSpread() const;
