@@ -33,12 +33,16 @@ Evaluator parseEvaluator(const std::string& word) {
   throw InputError(fmt::format("unknown evaluator \"{}\"; choose auto, table, series or exact", word));
 }
 
+Precision parsePrecision(const std::string& word) {
+  if (word == name(Precision::Auto)) return Precision::Auto;
+  return isSingle(word) ? Precision::Single : Precision::Double;
+}
+
 class Polycrystal {
  public:
   Polycrystal(std::vector<Phase> phases, bool elastic, const std::string& evaluator,
               const std::string& precision, std::int64_t audit, const OptionalContext& context) {
-    const TaylorOptions options{parseEvaluator(evaluator),
-                                isSingle(precision) ? Precision::Single : Precision::Double, audit};
+    const TaylorOptions options{parseEvaluator(evaluator), parsePrecision(precision), audit};
     options.validate();
     if (elastic && options.evaluator != Evaluator::Auto && options.evaluator != Evaluator::Exact)
       throw InputError("elastic crystals are always solved exactly, so leave the evaluator out");
@@ -46,6 +50,7 @@ class Polycrystal {
     const nb::gil_scoped_release released;
     for (Phase& phase : phases) {
       grains_.push_back(phase.texture.size());
+      if (!phase.material.illustrative.empty()) log(phase.material.illustrativeNote());
       if (elastic || phase.database || options.evaluatorFor(phase.texture.size()) == Evaluator::Exact)
         continue;
       options.requireMemory(where, phase.texture);
@@ -141,7 +146,7 @@ void bindPolycrystals(nb::module_& module) {
 
   nb::class_<Polycrystal>(module, "Polycrystal", "Grains that all take the aggregate's velocity gradient.")
       .def(nb::init<std::vector<Phase>, bool, std::string, std::string, std::int64_t, OptionalContext>(),
-           "phases"_a, nb::kw_only(), "elastic"_a = false, "evaluator"_a = "auto", "precision"_a = "single",
+           "phases"_a, nb::kw_only(), "elastic"_a = false, "evaluator"_a = "auto", "precision"_a = "auto",
            "audit"_a = TaylorOptions().audit, "context"_a = nb::none())
       .def("deform", &Polycrystal::deform, "type"_a = nb::none(), "keys"_a,
            "Applies a load, given by the keys of a case's [[load]], and returns its steps.")

@@ -86,6 +86,8 @@ void takeSteps(const ExecutionContext& context, const Case& problem, const RunOp
 void chooseMethod(const ExecutionContext& context, const Case& problem, const detail::Aggregate& aggregate,
                   RunSummary& summary) {
   TaylorOptions solver = problem.solver;
+  if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
+  if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
     if (!problem.elastic) solver.precision = precisionFor(phase.material, solver.precision);
     summary.grains += phase.texture.size();
@@ -104,7 +106,7 @@ std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
   std::string method = fmt::format("evaluator {}", name(summary.evaluator));
   if (problem.solver.evaluator == Evaluator::Auto) method += " (chosen by auto)";
-  if (summary.precision != problem.solver.precision)
+  if (summary.precision == Precision::Double && problem.solver.precision == Precision::Single)
     method += ", in double precision for these strength ratios";
   if (summary.evaluator == Evaluator::Exact) return method;
   return method + fmt::format(", {} terms, {}", summary.terms,
@@ -173,15 +175,6 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   news.push_back(fmt::format("{} {} of {}, {} steps on {}, {}", summary.grains,
                              problem.voxel ? "voxels" : "grains", detail::describeMaterials(aggregate.phases),
                              summary.steps, context.describe(), describeMethod(problem, summary)));
-
-  for (const Phase& phase : aggregate.phases) {
-    const Material& material = phase.material;
-    if (problem.elastic && !material.slip.empty() &&
-        material.hardening.initial > 0.05 * material.elastic->c44)
-      news.push_back(fmt::format(
-          "warning: {} yields only at an elastic strain of several percent; elastic constants are in MPa",
-          material.name));
-  }
 
   resetPeakMemory(context.device);
   const std::unique_ptr<Integrator> integrator =

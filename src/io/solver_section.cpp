@@ -15,7 +15,8 @@ void readSolver(const TomlSection& section, Case& problem) {
       section.fail("evaluator",
                    "a database has no elasticity, so elastic = true takes only evaluator = \"exact\"");
   }
-  options.precision = static_cast<Precision>(section.choice("precision", {"single", "double"}).value_or(0));
+  options.precision =
+      static_cast<Precision>(section.choice("precision", {"single", "double", "auto"}).value_or(2));
   options.audit = section.integer("audit", 0).value_or(options.audit);
   section.check("audit", [&] { options.validate(); });
   problem.terms = section.integer("terms", 1);

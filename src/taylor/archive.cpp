@@ -76,6 +76,13 @@ void writeArchive(const ExecutionContext& context, std::ostream& stream, std::in
 
 void readArchive(std::istream& stream, std::int32_t version, const Identity& identity,
                  const std::function<void(InputArchive&, std::int32_t)>& read) {
+  readArchive(
+      stream, version, [&](std::int32_t /*found*/) { return identity; }, read);
+}
+
+void readArchive(std::istream& stream, std::int32_t version,
+                 const std::function<Identity(std::int32_t)>& identityOf,
+                 const std::function<void(InputArchive&, std::int32_t)>& read) {
   try {
     InputArchive archive(stream);
     std::int32_t savedVersion = 0;
@@ -84,6 +91,7 @@ void readArchive(std::istream& stream, std::int32_t version, const Identity& ide
       throw InputError(fmt::format("the saved state has format version {}, and this hpp reads up to {}",
                                    savedVersion, version));
     }
+    const Identity identity = identityOf(savedVersion);
     Identity saved;
     archive >> saved;
     const auto [was, is] = std::mismatch(saved.begin(), saved.end(), identity.begin(), identity.end());

@@ -56,6 +56,11 @@ void writeArchive(const ExecutionContext& context, std::ostream& stream, std::in
 void readArchive(std::istream& stream, std::int32_t version, const Identity& identity,
                  const std::function<void(InputArchive&, std::int32_t)>& read);
 
+/// The same, where the identity depends on the version that is found.
+void readArchive(std::istream& stream, std::int32_t version,
+                 const std::function<Identity(std::int32_t)>& identityOf,
+                 const std::function<void(InputArchive&, std::int32_t)>& read);
+
 void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history,
                        bool elastic);
 

@@ -1,4 +1,5 @@
-// The audit: a random sample of the grains, each with a twin that the exact evaluator evolves.
+// An audit: a random sample of the grains, each with a twin that is evolved more accurately. Exact twins
+// measure a database's error, and twins in double precision measure the error of single precision.
 #pragma once
 
 #include "taylor/grain_set.hpp"
@@ -21,7 +22,7 @@ struct PhaseStep {
 /// squared stress, and the misorientation.
 using TwinSums = Vector<double, 5 + 15 + 2>;
 
-template <class T>
+template <class T, class Twin = T>
 struct CompareTwins {
   static constexpr std::int64_t grainsPerSum = 8;
 
@@ -32,7 +33,7 @@ struct CompareTwins {
 
   Zone<T> zone;
   const GrainRecord<T>* originals;
-  const GrainRecord<T>* twins;
+  const GrainRecord<Twin>* twins;
   const double* weights;
   std::int64_t count;
   int steps;
@@ -44,8 +45,8 @@ struct CompareTwins {
     TwinSums total{};
     for (std::int64_t grain = first; grain < math::smaller(first + grainsPerSum, count); ++grain) {
       const GrainRecord<T> original = originals[offset + grain];
-      const GrainRecord<T> twin = twins[offset + grain];
-      const Deviator<double> difference = cast<double>(twin.stress - original.stress);
+      const GrainRecord<Twin> twin = twins[offset + grain];
+      const Deviator<double> difference = cast<double>(twin.stress - cast<Twin>(original.stress));
       const Deviator<double> weighted = weights[grain] * difference;
       HPP_UNROLL
       for (int i = 0; i < 5; ++i) {
@@ -55,7 +56,7 @@ struct CompareTwins {
       }
       total[20] += weights[grain] * dot(twin.stress, twin.stress);
       Quaternion<T> between =
-          compose(conjugate(fromRodrigues(original.orientation)), fromRodrigues(twin.orientation));
+          compose(conjugate(fromRodrigues(original.orientation)), fromRodrigues(cast<T>(twin.orientation)));
       // Within about 25 degrees, no symmetric equivalent can be nearer.
       if (between[0] * between[0] < T(0.95) * dot(between, between))
         between = compose(between, zone.choose(between).rotation);
@@ -65,34 +66,44 @@ struct CompareTwins {
   }
 };
 
-template <class T>
+/// The originals are in precision T. Where the twins are too, the originals read a database; otherwise both
+/// are solved exactly.
+template <class T, class Twin = T>
 class Audit {
  public:
   /// Takes every grain if there are no more than `size`.
   Audit(const ExecutionContext& context, const Material& material, const Texture& texture, std::int64_t size,
         std::uint64_t seed);
 
-  /// Takes the steps that `steps` holds results for, and fills in the audit's part of each.
+  /// Takes the steps that `steps` holds results for, and adds what it finds to each. `model` evolves the
+  /// originals. A failed solve leaves NaN in its step's correction.
   void advance(const ResponseModel<T>& model, const PrincipalLoad& load, bool startsLoad,
                std::span<PhaseStep> steps);
 
   GrainSet<T>& originals() { return originals_; }
-  GrainSet<T>& twins() { return twins_; }
+  GrainSet<Twin>& twins() { return twins_; }
+  [[nodiscard]] const ResponseModel<Twin>& twinModel() const { return exact_; }
+
+  /// The grains drawn, as they were at the start, and their ids in the texture.
+  [[nodiscard]] const Texture& sample() const { return sample_; }
+  [[nodiscard]] const std::vector<std::int64_t>& ids() const { return ids_; }
+
+  /// From a covariance over the sample to that of its mean.
+  [[nodiscard]] double varianceFactor() const { return varianceFactor_; }
 
  private:
-  Audit(const ExecutionContext& context, const Material& material, const Texture& texture,
-        const Texture& sample);
-
   ExecutionContext context_;
+  std::vector<std::int64_t> ids_;
+  Texture sample_;
   int stepsPerPass_;
-  double varianceFactor_ = 0;  ///< From the sample's covariance to that of its mean.
-  ResponseModel<T> exact_;
+  double varianceFactor_ = 0;
+  ResponseModel<Twin> exact_;
   ZoneStorage<T> zone_;
   GrainSet<T> originals_;
-  GrainSet<T> twins_;
+  GrainSet<Twin> twins_;
   Buffer<double> weights_;
   Buffer<GrainRecord<T>> originalRecords_;
-  Buffer<GrainRecord<T>> twinRecords_;
+  Buffer<GrainRecord<Twin>> twinRecords_;
   Buffer<TwinSums> partials_;
   ColumnSums sum_;
 };

@@ -44,13 +44,16 @@ std::string_view name(Evaluator evaluator) {
   return names[static_cast<int>(evaluator)];
 }
 
-std::string_view name(Precision precision) { return precision == Precision::Single ? "single" : "double"; }
+std::string_view name(Precision precision) {
+  constexpr std::string_view names[] = {"single", "double", "auto"};
+  return names[static_cast<int>(precision)];
+}
 
 Precision precisionFor(const Material& material, Precision wanted) {
   // A soft system's slip rate takes the rounding of the hard ones' stress, times 1 / m.
   constexpr double mostAmplification = 4000;
-  return material.strengthSpread() / material.rateSensitivity > mostAmplification ? Precision::Double
-                                                                                  : wanted;
+  const bool amplifies = material.strengthSpread() / material.rateSensitivity > mostAmplification;
+  return amplifies || wanted == Precision::Double ? Precision::Double : Precision::Single;
 }
 
 PrincipalStretching principalStretching(const Deviator<double>& stretching) {

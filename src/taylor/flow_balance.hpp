@@ -33,10 +33,6 @@ struct FlowState {
   double residual = 0;  ///< What the last iterate missed of the stress, over its size.
 };
 
-/// A database's stress is rough, and within its error no better answer exists. So a search on it that stalls
-/// below this residual has succeeded.
-inline constexpr double roughResidual = 0.03;
-
 /// Solves a problem whose given stretching is not zero.
 using FlowSolver = std::function<FlowState(const FlowProblem&)>;
 

@@ -71,12 +71,12 @@ struct Grain {
 /// Each starts from the stress that the stretching alone gives it.
 void addGrains(const GrainGroup& group, std::span<const SlipSystem> systems, double unitRate,
                const Deviator<double>& stretching, std::vector<Grain>& grains) {
-  const Material& material = group.phase->material;
+  const Material& material = group.phase.material;
   const double m = material.rateSensitivity;
   const VoceLaw<double> hardening(material.hardening);
   const RigidFlow<double> flow(material);
   for (std::int64_t id = 0; id < std::ssize(group.slips); ++id) {
-    Grain grain{group.phase->fraction * group.phase->texture.weight(id), m,
+    Grain grain{group.phase.fraction * group.phase.texture.weight(id), m,
                 hardening.resistance(group.slips[id]) * std::pow(unitRate / material.referenceRate, m),
                 systems};
     const Matrix3<double> rotation = rotationMatrix(group.orientations[id]);
@@ -103,9 +103,22 @@ double descentPart(const std::vector<Grain>& grains, const Deviator<double>& str
   return part;
 }
 
+void findCovariances(std::span<const Grain> grains, std::vector<GrainGroup>& groups) {
+  for (GrainGroup& group : groups) {
+    Deviator<double> mean{};
+    for (std::int64_t id = 0; id < std::ssize(group.slips); ++id) {
+      const double weight = group.phase.texture.weight(id);
+      mean = mean + weight * grains[id].stress;
+      addDyad(group.stressCovariance, weight, grains[id].stress, grains[id].stress);
+    }
+    addDyad(group.stressCovariance, -1, mean, mean);
+    grains = grains.subspan(group.slips.size());
+  }
+}
+
 }  // namespace
 
-FlowState balanceGrains(const FlowProblem& problem, const std::vector<GrainGroup>& groups) {
+FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& groups) {
   constexpr int maxIterations = 1000;
   constexpr int boldIterations = 25;
   constexpr double tolerance = 1e-7;
@@ -115,7 +128,7 @@ FlowState balanceGrains(const FlowProblem& problem, const std::vector<GrainGroup
   systems.reserve(groups.size());
   std::vector<Grain> grains;
   for (const GrainGroup& group : groups)
-    addGrains(group, systems.emplace_back(group.phase->material.slipSystems()), unitRate, stretching, grains);
+    addGrains(group, systems.emplace_back(group.phase.material.slipSystems()), unitRate, stretching, grains);
 
   for (int iteration = 0; iteration < maxIterations; ++iteration) {
     Deviator<double> mean{};
@@ -133,7 +146,10 @@ FlowState balanceGrains(const FlowProblem& problem, const std::vector<GrainGroup
       for (int i = 0; i < 5; ++i) stiffness[i] = stiffness[i] + grain.weight * grain.stiffness[i];
       misfit += grain.weight * norm(grain.misfit);
     }
-    if (residual < tolerance && misfit < tolerance * rate) return {unitRate * stretching, mean, residual};
+    if (residual < tolerance && misfit < tolerance * rate) {
+      findCovariances(grains, groups);
+      return {unitRate * stretching, mean, residual};
+    }
     DeviatorMap reduced{};
     for (int i = 0; i < 5; ++i) {
       Deviator<double> fixed = -1 * problem.free[i];

@@ -8,14 +8,15 @@ namespace hpp::detail {
 
 /// A phase's grains as they are now, in the order of their ids.
 struct GrainGroup {
-  const Phase* phase;
+  Phase phase;
   std::vector<Quaternion<double>> orientations;
   std::vector<double> slips;
+  DeviatorMap stressCovariance{};  ///< Over the grains, in sample components; balanceGrains() fills it in.
 };
 
 /// Newton's method on every grain's stress and the stretching together, in double precision on the host.
 /// Unlike an iteration on the stretching alone, it resolves grains with fewer than five active systems, whose
 /// stress the stretching does not fix. Throws NotConverged.
-FlowState balanceGrains(const FlowProblem& problem, const std::vector<GrainGroup>& groups);
+FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& groups);
 
 }  // namespace hpp::detail

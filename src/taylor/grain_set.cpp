@@ -130,7 +130,7 @@ void GrainSet<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& lo
                           bool startsLoad, GrainRecord<T>* records) {
   if (share_.count > 0)
     model.advance(
-        grains_, blocks_,
+        context_, grains_, blocks_,
         {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
          startsLoad && load.hasOneStep && steps * load.substeps == 1 && records == nullptr,
          frameChange_.has_value(), frameChange_.value_or(Quaternion<T>{}), hardening_, zone_.view(), records},
@@ -142,7 +142,6 @@ template <class T>
 std::vector<Deviator<double>> GrainSet<T>::meanStresses(int steps) {
   std::vector<double> sums = sum_(partials_.data(), blocks_.count, steps * 5);
   reduceOverRanks(context_, sums);
-  requireSolved<T>(sums);
   std::vector<Deviator<double>> means(steps);
   for (int at = 0; at < steps * 5; ++at) means[at / 5][at % 5] = sums[at] / static_cast<double>(total_);
   return means;

@@ -35,14 +35,6 @@ struct GrainChunk {
   std::vector<std::uint32_t> order;    ///< The order of summation, which matters only to the last bit.
 };
 
-/// A failed solve leaves NaN in every sum that it enters.
-template <class T>
-void requireSolved(std::span<const double> sums) {
-  if (std::ranges::all_of(sums, [](double sum) { return std::isfinite(sum); })) return;
-  throw NotConverged(sizeof(T) == 4 ? "a grain's stress did not converge; try precision = \"double\""
-                                    : "a grain's stress did not converge");
-}
-
 template <class T>
 class GrainSet {
  public:
@@ -56,6 +48,9 @@ class GrainSet {
   [[nodiscard]] std::int64_t size() const { return total_; }
   [[nodiscard]] const Share& share() const { return share_; }
 
+  /// Of a GrainChunk's state.
+  [[nodiscard]] int columns() const { return columns_; }
+
   /// An advance() that starts a load must come next.
   void change(const LoadChange& change);
 
@@ -63,7 +58,7 @@ class GrainSet {
   void advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps, bool startsLoad,
                GrainRecord<T>* records = nullptr);
 
-  /// After each of those steps, before the rate factor. Throws NotConverged if a solve failed.
+  /// After each of those steps, before the rate factor. A failed solve leaves NaN in its step's mean.
   std::vector<Deviator<double>> meanStresses(int steps);
 
   [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,

@@ -19,15 +19,14 @@ constexpr std::int64_t substepsPerSort = 128;
 
 constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
 
-/// Turns the sum over phases, in the principal frame, into a result.
-void report(const PhaseStep& total, const Quaternion<double>& frame, bool measured, StepResult& result) {
+/// `covariance` is that of the result's stress, in the components of `frame`.
+void reportErrorBars(const detail::Covariance& covariance, const Quaternion<double>& frame, bool measured,
+                     StepResult& result) {
   const Matrix3<double> rotation = rotationMatrix(frame);
-  result.correction = rotated(rotation, total.correction);
-  result.stress = rotated(rotation, total.stress + total.correction);
   const auto errorAlong = [&](const Deviator<double>& gradient) {
     const Deviator<double> principal = rotated(transposed(rotation), gradient);
     double variance = 0;
-    for (int i = 0; i < 5; ++i) variance += principal[i] * dot(total.covariance[i], principal);
+    for (int i = 0; i < 5; ++i) variance += principal[i] * dot(covariance[i], principal);
     return measured ? std::sqrt(std::max(variance, 0.0)) : unmeasured;
   };
   result.stressError = errorAlong(std::sqrt(1.5) * normalized(result.stress));
@@ -36,8 +35,22 @@ void report(const PhaseStep& total, const Quaternion<double>& frame, bool measur
     selector[symmetricComponents[at][0]][symmetricComponents[at][1]] = 1;
     result.componentErrors[at] = errorAlong(toDeviator(selector));
   }
+}
+
+/// Turns the sum over phases, in the principal frame, into a result.
+void report(const PhaseStep& total, const Quaternion<double>& frame, bool measured, StepResult& result) {
+  const Matrix3<double> rotation = rotationMatrix(frame);
+  result.correction = rotated(rotation, total.correction);
+  result.stress = rotated(rotation, total.stress + total.correction);
+  reportErrorBars(total.covariance, frame, measured, result);
   result.grainStressError = measured ? std::sqrt(total.squaredError / total.squaredStress) : unmeasured;
   result.textureError = measured ? total.misorientation : unmeasured;
+}
+
+double countGrains(std::span<const Phase> phases) {
+  double grains = 0;
+  for (const Phase& phase : phases) grains += static_cast<double>(phase.texture.size());
+  return grains;
 }
 
 }  // namespace
@@ -47,6 +60,19 @@ Evaluator TaylorOptions::evaluatorFor(std::int64_t grains) const {
   return grains / 4 < (audit > 0 ? audit : TaylorOptions().audit) ? Evaluator::Exact : Evaluator::Table;
 }
 
+Precision TaylorOptions::precisionFor(std::span<const Phase> phases) const {
+  // Double precision takes three times as long, which is a fraction of a second for this many grains.
+  constexpr double fewGrains = 32768;
+  const bool few = countGrains(phases) <= fewGrains;
+  for (const Phase& phase : phases) {
+    const bool unchecked = audit == 0 && evaluatorFor(phase.texture.size()) == Evaluator::Exact;
+    if ((precision == Precision::Auto && (few || unchecked)) ||
+        hpp::precisionFor(phase.material, precision) == Precision::Double)
+      return Precision::Double;
+  }
+  return Precision::Single;
+}
+
 void TaylorOptions::validate() const {
   if (audit < 0 || audit == 1 || audit > detail::chunkGrains) {
     throw InputError(fmt::format("audit must be 0, or from 2 to {}, not {}", detail::chunkGrains, audit));
@@ -54,8 +80,8 @@ void TaylorOptions::validate() const {
 }
 
 void TaylorOptions::requireMemory(const ExecutionContext& context, const Texture& texture) const {
-  const auto perGrain = precision == Precision::Single ? detail::GrainSet<float>::bytesPerGrain
-                                                       : detail::GrainSet<double>::bytesPerGrain;
+  const auto perGrain = precision == Precision::Double ? detail::GrainSet<double>::bytesPerGrain
+                                                       : detail::GrainSet<float>::bytesPerGrain;
   const std::int64_t largestShare = detail::shareOf(texture.size(), 0, context.rankCount()).count;
   hpp::requireMemory(
       context.device,
@@ -66,14 +92,12 @@ void TaylorOptions::requireMemory(const ExecutionContext& context, const Texture
 
 TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<Phase> phases,
                                    const TaylorOptions& options)
-    : state_(std::make_unique<State>(State{context, options, std::move(phases), {}})) {
+    : state_(std::make_unique<State>(State{context, options, std::move(phases), options.precision})) {
   options.validate();
   detail::normaliseFractions(state_->phases);
-  for (const Phase& phase : state_->phases) {
-    phase.material.validate();
-    state_->options.precision = precisionFor(phase.material, state_->options.precision);
-    state_->options.requireMemory(context, phase.texture);
-  }
+  for (const Phase& phase : state_->phases) phase.material.validate();
+  state_->options.precision = options.precisionFor(state_->phases);
+  for (const Phase& phase : state_->phases) state_->options.requireMemory(context, phase.texture);
   state_->solvers.reserve(state_->phases.size());
   for (Phase& phase : state_->phases) {
     if (options.evaluatorFor(phase.texture.size()) == Evaluator::Exact) {
@@ -97,6 +121,24 @@ TaylorIntegrator::~TaylorIntegrator() = default;
 TaylorIntegrator::TaylorIntegrator(TaylorIntegrator&&) noexcept = default;
 TaylorIntegrator& TaylorIntegrator::operator=(TaylorIntegrator&&) noexcept = default;
 
+double TaylorIntegrator::State::grainCount() const { return countGrains(phases); }
+
+// A grain that crosses a jump in its stress a substep early or late moves the mean by its share of the jump.
+// Those errors average out as the root of the number of grains, and fewer grains can afford more substeps.
+// Where faces are free, the stretching gives way to a jump, so fewer grains smooth it.
+double TaylorIntegrator::State::largestSubstep(const Load& load) const {
+  constexpr double mostRefinement = 8;
+  const double manyGrains = load.isMixed() ? 64 : 4096;
+  return detail::largestSubstep / std::clamp(std::sqrt(manyGrains / grainCount()), 1.0, mostRefinement);
+}
+
+void TaylorIntegrator::State::requireSolved(const StepResult& result) const {
+  if (std::isfinite(norm(result.stress))) return;
+  throw NotConverged(options.precision == Precision::Single
+                         ? "a grain's stress did not converge; try precision = \"double\""
+                         : "a grain's stress did not converge");
+}
+
 void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
                                          const Deviator<double>& direction) {
   const bool similar = dot(direction, lastDirection) > 0.95;
@@ -104,11 +146,7 @@ void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
                                                             : compose(conjugate(stretching.frame), frame),
                                   similar, substepsUntilSort <= 0 || !similar};
   for (detail::AnyPhaseSolver& any : solvers) {
-    std::visit(
-        [&](auto& solver) {
-          for (auto* set : solver.sets()) set->change(change);
-        },
-        any);
+    std::visit([&](auto& solver) { solver.forEachSet([&](auto& set) { set.change(change); }); }, any);
   }
   if (change.sort) substepsUntilSort = substepsPerSort;
   frame = stretching.frame;
@@ -123,6 +161,7 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
                                      Leg leg, std::span<StepResult> results) {
   const bool startsLoad = leg != Leg::Continuing;
   const PrincipalStretching stretching = principalStretching(toDeviator(velocityGradient));
+  hasLastTurn = true;
   if (startsLoad) changeLoad(stretching, normalized(toDeviator(velocityGradient)));
   const double substepTime = time / substeps;
   const detail::PrincipalLoad principal{
@@ -135,19 +174,11 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
   std::vector<PhaseStep> totals(count);
   bool measured = true;
   for (std::size_t index = 0; index < phases.size(); ++index) {
-    std::vector<PhaseStep> steps(count);
     const auto advancePhase = [&](auto& solver) {
-      solver.model.setTheta(stretching.theta);
-      solver.grains.advance(solver.model, principal, count, startsLoad);
-      if (solver.audit) solver.audit->advance(solver.model, principal, startsLoad, steps);
-      const auto means = solver.grains.meanStresses(count);
-      for (int at = 0; at < count; ++at) {
-        steps[at].stress = means[at];
-        if (!solver.audit) steps[at].squaredStress = dot(means[at], means[at]);
-      }
-      measured = measured && (solver.audit || solver.evaluator == Evaluator::Exact);
+      measured = measured && solver.isMeasured();
+      return solver.advance(principal, count, startsLoad);
     };
-    std::visit(advancePhase, solvers[index]);
+    const std::vector<PhaseStep> steps = std::visit(advancePhase, solvers[index]);
 
     const Phase& phase = phases[index];
     const double rateFactor =
@@ -170,41 +201,63 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
 
 detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem,
                                                    Deviator<double>& known, StepResult& result) {
-  double grains = 0;
-  bool exact = true;
-  for (const Phase& phase : phases) {
-    grains += static_cast<double>(phase.texture.size());
-    exact = exact && !phase.database;
-  }
   // A grain's stress jumps with the stretching at low m, so the mean is rough on the scale of one grain's
   // share.
   constexpr double fewGrains = 500;
-  if (!exact || grains > fewGrains) {
-    const double tolerance = std::max(exact ? 1e-4 : 2e-3, 1 / grains);
+  if (grainCount() > fewGrains) {
+    const bool exact =
+        std::ranges::none_of(phases, [](const Phase& phase) { return phase.database.has_value(); });
+    const double tolerance = std::max(exact ? 1e-4 : 2e-3, 1 / grainCount());
     const detail::FlowState found =
         detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
           if (norm(stretching - known) > 1e-12 * norm(stretching))
             deform(toMatrix(stretching), 0, 1, Leg::Whole, {&result, 1});
+          requireSolved(result);
           known = stretching;
           return result.stress;
         });
-    if (found.residual <= (exact ? 3 * tolerance : detail::roughResidual)) return found;
-    if (!exact) {
-      throw NotConverged(
-          fmt::format("the stress conditions were missed by {:.2g} of the stress; for a sharp "
-                      "texture, use evaluator = \"exact\"",
-                      found.residual));
-    }
+    // Rounding in a sum of many exact grains can stall the search just short of its aim.
+    constexpr double roundingFloor = 3e-4;
+    if (found.residual <= std::max(tolerance, roundingFloor)) return found;
   }
+  return balanceExactly(problem, result);
+}
+
+detail::FlowState TaylorIntegrator::State::balanceExactly(const detail::FlowProblem& problem,
+                                                          StepResult& result) {
+  constexpr std::int64_t mostUnauditedGrains = 1 << 17;
   std::vector<detail::GrainGroup> groups;
+  std::vector<double> varianceFactors;
   for (std::size_t index = 0; index < phases.size(); ++index) {
-    const auto addGroup = [&](const auto& solver) {
-      groups.push_back({&phases[index], solver.grains.orientations(frame, 0, solver.grains.size()),
-                        solver.grains.slips()});
+    const auto addGroup = [&](auto& solver) {
+      const auto& set = solver.audit ? solver.audit->twins() : solver.grains;
+      if (phases[index].database && !solver.audit && set.size() > mostUnauditedGrains) {
+        throw NotConverged(
+            "the database is too rough to meet the stress conditions; leave audit at its default, or use "
+            "evaluator = \"exact\"");
+      }
+      groups.push_back(
+          {{phases[index].material, solver.audit ? solver.audit->sample() : phases[index].texture,
+            phases[index].fraction},
+           set.orientations(frame, 0, set.size()),
+           set.slips()});
+      varianceFactors.push_back(solver.audit ? solver.audit->varianceFactor() : 0);
     };
     std::visit(addGroup, solvers[index]);
   }
-  return detail::balanceGrains(problem, groups);
+  const detail::FlowState found = detail::balanceGrains(problem, groups);
+  if (std::ranges::all_of(varianceFactors, [](double factor) { return factor == 0; })) return found;
+
+  // The stress is now a sample's mean, with that mean's error.
+  detail::Covariance covariance{};
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    const double factor = std::pow(phases[index].fraction, 2) * varianceFactors[index];
+    for (int i = 0; i < 5; ++i) covariance[i] = covariance[i] + factor * groups[index].stressCovariance[i];
+  }
+  result.stress = found.stress;
+  result.correction = {};
+  reportErrorBars(covariance, {1, 0, 0, 0}, true, result);
+  return found;
 }
 
 void TaylorIntegrator::takeSteps(std::int64_t steps) {
@@ -213,35 +266,41 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   if (!load.isPlain()) {
     double sensitivity = 0;
     for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
+    double rate = detail::frobeniusNorm(lastState().velocityGradient);
+    const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     const auto move = [&](const detail::MixedSubstep& substep, StepResult& result) {
       Deviator<double> known{};
       if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
         state.rotate(substep.time * axialVector(substep.velocityGradient));
       } else if (substep.time > 0) {
         state.deform(substep.velocityGradient, substep.time, 1, State::Leg::Whole, {&result, 1});
+        state.requireSolved(result);
         known = toDeviator(substep.velocityGradient);
       }
-      substep.settle(
-          [&](const detail::FlowProblem& problem) { return state.balance(problem, known, result); });
+      rate = detail::frobeniusNorm(substep.settle(
+          [&](const detail::FlowProblem& problem) { return state.balance(problem, known, result); }));
       return std::optional<std::string>();
     };
     for (; steps > 0; --steps)
-      finishStep(state.mixedPath.step(loads_.back(), loadStart(), lastState(), sensitivity, move));
+      finishStep(state.mixedPath.step(loads_.back(), loadStart(), lastState(), sensitivity, move, limit));
     return;
   }
   const bool rigid = detail::isRigid(load.velocityGradient);
   while (steps > 0) {
-    const State::Leg leg = loads_.back().stepsTaken > 0 ? State::Leg::Continuing
-                           : load.steps == 1            ? State::Leg::Whole
-                                                        : State::Leg::Starting;
+    const State::Leg leg = loads_.back().stepsTaken > 0 && state.hasLastTurn ? State::Leg::Continuing
+                           : load.steps == 1                                 ? State::Leg::Whole
+                                                                             : State::Leg::Starting;
     std::vector<StepResult> results(
         std::min<std::int64_t>(steps, leg == State::Leg::Whole ? 1 : detail::maxStepsPerPass));
-    if (!rigid) state.deform(load.velocityGradient, stepTime(load), substepsOf(load), leg, results);
+    if (!rigid)
+      state.deform(load.velocityGradient, stepTime(load), substepsOf(load, state.largestSubstep(load)), leg,
+                   results);
     for (StepResult& result : results) {
       if (rigid) {
         state.rotate(stepTime(load) * axialVector(load.velocityGradient));
         result.textureError = history_.empty() ? 0 : history_.back().textureError;
       }
+      state.requireSolved(result);
       finishStep(result);
     }
     steps -= std::ssize(results);
@@ -261,7 +320,7 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
         each * grains + (phase.database ? (each + 10) * std::min<double>(grains, state_->options.audit) : 0);
   }
   if (!loads_.empty() && !loads_.back().load.isPlain()) return 1;
-  if (!loads_.empty()) cost *= substepsOf(loads_.back().load);
+  if (!loads_.empty()) cost *= substepsOf(loads_.back().load, state_->largestSubstep(loads_.back().load));
   const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
   const double steps =
       std::clamp<double>(budget * state_->context.rankCount() / cost, 1, detail::maxStepsPerPass);

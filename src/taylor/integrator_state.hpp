@@ -1,50 +1,24 @@
 // What a TaylorIntegrator holds.
 #pragma once
 
-#include "hpp/taylor/integrator.hpp"
-#include "taylor/audit.hpp"
 #include "taylor/mixed_path.hpp"
+#include "taylor/phase_solver.hpp"
 
 namespace hpp {
-namespace detail {
-
-template <class T>
-struct PhaseSolver {
-  PhaseSolver(const ExecutionContext& context, const Phase& phase, const TaylorOptions& options)
-      : evaluator(options.evaluatorFor(phase.texture.size())),
-        model(context, phase.material, evaluator, phase.database),
-        grains(context, phase.material, phase.texture, evaluator == Evaluator::Exact) {
-    if (evaluator != Evaluator::Exact && options.audit > 0) {
-      audit.emplace(context, phase.material, phase.texture, options.audit, options.seed);
-    }
-  }
-
-  std::vector<GrainSet<T>*> sets() {
-    if (audit) return {&grains, &audit->originals(), &audit->twins()};
-    return {&grains};
-  }
-
-  Evaluator evaluator;
-  ResponseModel<T> model;
-  GrainSet<T> grains;
-  std::optional<Audit<T>> audit;
-};
-
-using AnyPhaseSolver = std::variant<PhaseSolver<float>, PhaseSolver<double>>;
-
-}  // namespace detail
 
 struct TaylorIntegrator::State {
   ExecutionContext context;
   TaylorOptions options;
   std::vector<Phase> phases;
-  std::vector<detail::AnyPhaseSolver> solvers;
+  Precision wantedPrecision;  ///< That of `options` is the one in use.
+  std::vector<detail::AnyPhaseSolver> solvers = {};
 
   // The rest is saved in checkpoints, with the grains.
   Quaternion<double> frame{1, 0, 0, 0};  ///< From the grains' stored components to the sample's.
   Deviator<double> lastDirection{};      ///< Of the last stretching that was not zero.
   std::int64_t substepsUntilSort = 0;
   detail::MixedPath mixedPath = {};
+  bool hasLastTurn = true;  ///< Whether the grains' last turn is that of a substep of the present length.
 
   /// Where steps lie in their load.
   enum class Leg { Whole, Starting, Continuing };
@@ -53,7 +27,7 @@ struct TaylorIntegrator::State {
   void changeLoad(const PrincipalStretching& stretching, const Deviator<double>& direction);
 
   /// Takes a step of `time` for each result, at a velocity gradient that is not rigid. With a time of 0 it
-  /// only finds the stress.
+  /// only finds the stress. A failed solve leaves NaN in its step's stress.
   void deform(const Matrix3<double>& velocityGradient, double time, int substeps, Leg leg,
               std::span<StepResult> results);
 
@@ -62,6 +36,17 @@ struct TaylorIntegrator::State {
   /// Meets the conditions with the grains as they are, and fills in the errors of `result`. That already
   /// holds the stress for the stretching `known`, which spares a pass.
   detail::FlowState balance(const detail::FlowProblem& problem, Deviator<double>& known, StepResult& result);
+
+  /// The same by exact solves on the host, of the audit's twins in a phase that has them.
+  detail::FlowState balanceExactly(const detail::FlowProblem& problem, StepResult& result);
+
+  [[nodiscard]] double grainCount() const;
+
+  /// Of |L| dt.
+  [[nodiscard]] double largestSubstep(const Load& load) const;
+
+  /// Throws NotConverged if a solve failed in the step.
+  void requireSolved(const StepResult& result) const;
 };
 
 }  // namespace hpp

@@ -1,6 +1,8 @@
 // The algebra of a load, for the integrators.
 #pragma once
 
+#include <functional>
+
 #include "hpp/core/detail/matrix.hpp"
 #include "hpp/taylor/loading.hpp"
 
@@ -20,13 +22,16 @@ inline double stepTime(const Load& load) { return load.time / static_cast<double
 /// Of |L| dt for rigid crystals. It takes a strain step of 0.02 in plane strain whole.
 inline constexpr double largestSubstep = 0.03;
 
+/// Takes the seconds that a substep could last, and returns as many or fewer. It may be empty.
+using SubstepLimit = std::function<double(double)>;
+
 /// Q A Q^T: from a load's components to the sample's, where Q is its axes.
 inline Matrix3<double> fromAxes(const Matrix3<double>& axes, const Matrix3<double>& a) {
   return product(product(axes, a), transposed(axes));
 }
 
 /// Into how many equal parts a step is cut.
-int substepsOf(const Load& load);
+int substepsOf(const Load& load, double largest = largestSubstep);
 
 /// Throws InputError unless the ids are all from 0 to size - 1.
 void requireRange(std::int64_t first, std::int64_t count, std::int64_t size);

@@ -5,9 +5,9 @@
 
 namespace hpp {
 
-int detail::substepsOf(const Load& load) {
+int detail::substepsOf(const Load& load, double largest) {
   const double deformation = frobeniusNorm(load.velocityGradient) * stepTime(load);
-  return std::max(static_cast<int>(std::ceil(deformation / largestSubstep)), 1);
+  return std::max(static_cast<int>(std::ceil(deformation / largest)), 1);
 }
 
 void detail::requireRange(std::int64_t first, std::int64_t count, std::int64_t size) {

@@ -68,7 +68,7 @@ class IsochoricConditions {
 }  // namespace
 
 StepResult MixedPath::step(const LoadRecord& record, const StepResult& start, StepResult state,
-                           double sensitivity, const Move& move) {
+                           double sensitivity, const Move& move, const SubstepLimit& limit) {
   constexpr double largestChange = 0.1;  // Of the velocity gradient over a substep, as a fraction.
   constexpr int maxCuts = 8;
   const Load& load = record.load;
@@ -119,6 +119,7 @@ StepResult MixedPath::step(const LoadRecord& record, const StepResult& start, St
                                    std::max(norm(stressAt(0)), norm(stressAt(load.time))) / 2);
       if (change > 0) parts = std::max(parts, std::ceil(4 * change / (sensitivity * size)));
     }
+    if (limit) parts = std::max(parts, std::ceil((span - done) / limit((span - done) / parts) - 1e-9));
     const double time = (span - done) / parts;
     if (const auto reason = attempt(done, time, next)) {
       if (++cuts > maxCuts) throw NotConverged(*reason + ", even in a far smaller substep");

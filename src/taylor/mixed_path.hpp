@@ -3,6 +3,7 @@
 
 #include "hpp/taylor/loading.hpp"
 #include "taylor/flow_balance.hpp"
+#include "taylor/kinematics.hpp"
 
 namespace hpp::detail {
 
@@ -28,7 +29,7 @@ class MixedPath {
 
   /// Takes the next step of a load that began at `start`, from `state`. Throws NotConverged.
   StepResult step(const LoadRecord& record, const StepResult& start, StepResult state, double sensitivity,
-                  const Move& move);
+                  const Move& move, const SubstepLimit& limit = {});
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {

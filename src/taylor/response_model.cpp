@@ -59,31 +59,31 @@ SeriesResponder<T> ResponseModel<T>::upload(const FourierSeries<T>& series) {
 /// Calls launch(kernels, stream or thread count, responder) for the back end and evaluator in use.
 template <class T>
 template <class Launch>
-void ResponseModel<T>::launch(const Launch& launch) const {
+void ResponseModel<T>::launch(const ExecutionContext& context, const Launch& launch) const {
   const auto onBackEnd = [&]<class Responder>(const Responder& responder) {
     if constexpr (cudaBuilt) {
       if constexpr (std::is_same_v<T, float> && Responder::usesGuess) {
         // The commonest count is unrolled, which keeps the solve in registers.
         using Unrolled = ExactResponder<T, 12>;
-        if (context_.onGpu() && responder.flow.systemCount() == 12) {
-          return launch(DeviceKernels<Unrolled>(), context_.stream,
+        if (context.onGpu() && responder.flow.systemCount() == 12) {
+          return launch(DeviceKernels<Unrolled>(), context.stream,
                         Unrolled{responder.stretching, responder.flow});
         }
       }
-      if (context_.onGpu()) return launch(DeviceKernels<Responder>(), context_.stream, responder);
+      if (context.onGpu()) return launch(DeviceKernels<Responder>(), context.stream, responder);
     }
-    dispatch(context_.instructionSet, [&](auto set) {
-      launch(HostKernels<decltype(set)::value, Responder>(), context_.threadCount(), responder);
+    dispatch(context.instructionSet, [&](auto set) {
+      launch(HostKernels<decltype(set)::value, Responder>(), context.threadCount(), responder);
     });
   };
   std::visit(onBackEnd, responder_);
 }
 
 template <class T>
-void ResponseModel<T>::advance(const GrainArrays<T>& grains, const Blocks& blocks, const Pass<T>& pass,
-                               T* partials) const {
-  launch([&](auto kernels, auto where, const auto& responder) {
-    kernels.advance(where, grains, blocks, pass, responder, partials);
+void ResponseModel<T>::advance(const ExecutionContext& where, const GrainArrays<T>& grains,
+                               const Blocks& blocks, const Pass<T>& pass, T* partials) const {
+  launch(where, [&](auto kernels, auto streamOrThreads, const auto& responder) {
+    kernels.advance(streamOrThreads, grains, blocks, pass, responder, partials);
   });
 }
 
@@ -98,7 +98,7 @@ std::vector<CrystalResponse<T>> ResponseModel<T>::respond(
   }
   const Buffer<Vector3<T>> input(context_, reduced);
   Buffer<CrystalResponse<T>> output(context_.device, input.size());
-  launch([&](auto kernels, auto where, const auto& responder) {
+  launch(context_, [&](auto kernels, auto where, const auto& responder) {
     kernels.respond(where, {input.data(), output.data(), input.size()}, responder);
   });
   std::vector<CrystalResponse<T>> responses = output.toHost(context_);

@@ -19,7 +19,9 @@ class ResponseModel {
   /// Must come before any evaluation. Rebuilds the series or table only if theta has changed.
   void setTheta(double theta);
 
-  void advance(const GrainArrays<T>& grains, const Blocks& blocks, const Pass<T>& pass, T* partials) const;
+  /// Runs on the stream or threads of `where`, which must wait for the last setTheta().
+  void advance(const ExecutionContext& where, const GrainArrays<T>& grains, const Blocks& blocks,
+               const Pass<T>& pass, T* partials) const;
 
   /// Throws Error if a solve fails.
   [[nodiscard]] std::vector<CrystalResponse<T>> respond(
@@ -29,7 +31,7 @@ class ResponseModel {
   SeriesResponder<T> upload(const FourierSeries<T>& series);
 
   template <class Launch>
-  void launch(const Launch& launch) const;
+  void launch(const ExecutionContext& context, const Launch& launch) const;
 
   ExecutionContext context_;
   ZoneStorage<double> hostZone_;

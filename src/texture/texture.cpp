@@ -46,6 +46,12 @@ double Texture::weight(std::int64_t id) const {
 }
 
 Texture Texture::sample(std::int64_t count, std::uint64_t seed) const {
+  std::vector<Quaternion<double>> drawn;
+  for (const std::int64_t id : sampleIds(count, seed)) drawn.push_back(orientation(id));
+  return Texture(std::move(drawn));
+}
+
+std::vector<std::int64_t> Texture::sampleIds(std::int64_t count, std::uint64_t seed) const {
   if (count < 1 || (!weights_ && count > size_)) {
     throw InputError(fmt::format("cannot draw {} of {} grains", count, size_));
   }
@@ -53,14 +59,14 @@ Texture Texture::sample(std::int64_t count, std::uint64_t seed) const {
     const RandomBits bits = randomBits(seed, RandomPurpose::AuditSample, draw);
     return toUniform(bits[0], bits[1]);
   };
-  std::vector<Quaternion<double>> drawn;
+  std::vector<std::int64_t> drawn;
   if (weights_) {
     std::vector<double> cumulative(size_);
     std::partial_sum(weights_->begin(), weights_->end(), cumulative.begin());
     for (std::int64_t draw = 0; draw < count; ++draw) {
       const auto found =
           std::upper_bound(cumulative.begin(), cumulative.end() - 1, uniform(draw) * cumulative.back());
-      drawn.push_back(orientation(found - cumulative.begin()));
+      drawn.push_back(found - cumulative.begin());
     }
   } else {
     // Floyd's algorithm: every subset is equally likely, whatever the texture's size.
@@ -68,10 +74,10 @@ Texture Texture::sample(std::int64_t count, std::uint64_t seed) const {
     for (std::int64_t last = size_ - count; last < size_; ++last) {
       auto id = std::min(static_cast<std::int64_t>(uniform(last) * static_cast<double>(last + 1)), last);
       if (!taken.insert(id).second) taken.insert(id = last);
-      drawn.push_back(orientation(id));
+      drawn.push_back(id);
     }
   }
-  return Texture(std::move(drawn));
+  return drawn;
 }
 
 }  // namespace hpp

@@ -13,12 +13,16 @@ enum class Evaluator {
   Exact    ///< Solves the flow rule by Newton's method.
 };
 
-enum class Precision { Single, Double };
+enum class Precision {
+  Single,
+  Double,
+  Auto  ///< Lets a TaylorIntegrator choose; elsewhere Single.
+};
 
 std::string_view name(Evaluator evaluator);
 std::string_view name(Precision precision);
 
-/// The precision wanted, or double where single cannot resolve the material's strength ratios.
+/// Never Auto. The precision wanted, or double where single cannot resolve the material's strength ratios.
 Precision precisionFor(const Material& material, Precision wanted);
 
 /// A stretching as D = rate Q D0(theta) Q^T, where

@@ -18,12 +18,15 @@ struct Phase {
 
 struct TaylorOptions {
   Evaluator evaluator = Evaluator::Auto;
-  Precision precision = Precision::Single;
+  Precision precision = Precision::Auto;
   std::int64_t audit = 32768;  ///< Grains of each phase that get an exact twin; 0 for none.
   std::uint64_t seed = 0;      ///< Of the audit's sample.
 
   /// Never Auto: that means Exact for a phase so small that auditing it would cost as much, else Table.
   [[nodiscard]] Evaluator evaluatorFor(std::int64_t grains) const;
+
+  /// Never Auto: that means Double for a small aggregate, and for exact solves that no audit checks.
+  [[nodiscard]] Precision precisionFor(std::span<const Phase> phases) const;
 
   /// Throws InputError.
   void validate() const;

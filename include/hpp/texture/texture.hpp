@@ -50,6 +50,9 @@ class Texture {
   /// without replacement if the weights are equal, otherwise with replacement and by weight.
   [[nodiscard]] Texture sample(std::int64_t count, std::uint64_t seed) const;
 
+  /// The ids of the grains that sample() draws, in its order.
+  [[nodiscard]] std::vector<std::int64_t> sampleIds(std::int64_t count, std::uint64_t seed) const;
+
  private:
   Texture(std::int64_t count, std::optional<std::uint64_t> seed) : size_(count), seed_(seed) {}
 

@@ -17,6 +17,7 @@ HPP_DEVICE_LOOPS(FoldTheta);
 HPP_DEVICE_LOOPS(InterleaveNodes);
 HPP_DEVICE_LOOPS(ResampleTable);
 HPP_DEVICE_LOOP(Gather<std::uint32_t>);
+HPP_DEVICE_LOOP(CompareTwins<float, double>);
 HPP_DEVICE_LOOP(UnfoldSamples);
 
 }  // namespace hpp::detail

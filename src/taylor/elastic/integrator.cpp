@@ -93,6 +93,7 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(const ExecutionContext& context
     : state_(std::make_unique<State>(State{context, std::move(phases), options})) {
   options.diffraction.validate();
   detail::normaliseFractions(state_->phases);
+  if (options.precision == Precision::Auto) state_->options.precision = Precision::Single;
   if (options.precision == Precision::Double) state_->points.emplace<1>();
   const auto fill = [&]<class T>(PhasePoints<T>& points) {
     for (const Phase& phase : state_->phases) {

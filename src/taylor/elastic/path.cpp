@@ -61,13 +61,14 @@ Unknowns ElasticSubstep::comply(const Stiffness<double>& stiffness, const Unknow
 }
 
 StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, StepResult state,
-                             const Limits& limits, const Move& move) {
+                             const Limits& limits, const Move& move, const SubstepLimit& limit) {
   const Load& load = record.load;
   const Conditions conditions(load, start);
   const double span = stepTime(load);
   const double opening = span * static_cast<double>(record.stepsTaken);
-  // An elastic solid cannot follow a jump in stress with any finite rate of slip.
-  const double riseTime = span / 100;
+  // An elastic solid cannot follow a jump in stress with any finite rate of slip. The rise is too short
+  // a part of the load for the number of steps to matter.
+  const double riseTime = std::min(load.time / 1e4, span / 10);
   const double givenRate = frobeniusNorm(conditions.givenRate());
 
   if (record.stepsTaken == 0) {
@@ -95,7 +96,8 @@ StepResult ElasticPath::step(const LoadRecord& record, const StepResult& start, 
     const auto spatial = [&](const Matrix3<double>& motion) {
       return load.kinematics == Kinematics::VelocityGradient ? motion : product(motion, undo);
     };
-    const double wanted = std::min(nextTime_, limits.largestStep / frobeniusNorm(spatial(rate)));
+    double wanted = std::min(nextTime_, limits.largestStep / frobeniusNorm(spatial(rate)));
+    if (limit) wanted = limit(std::min(wanted, span - done));
     const double parts = std::max(std::ceil((span - done) / wanted - 1e-9), 1.0);
     const double time = (span - done) / parts;
 

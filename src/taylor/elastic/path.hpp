@@ -5,6 +5,7 @@
 
 #include "taylor/conditions.hpp"
 #include "taylor/elastic/point_sums.hpp"
+#include "taylor/kinematics.hpp"
 
 namespace hpp::detail {
 
@@ -73,7 +74,7 @@ class ElasticPath {
 
   /// Takes the next step of a load that began at `start`, from `state`. Throws NotConverged.
   StepResult step(const LoadRecord& record, const StepResult& start, StepResult state, const Limits& limits,
-                  const Move& move);
+                  const Move& move, const SubstepLimit& limit = {});
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
