@@ -1,5 +1,7 @@
 #include "voxel/displacements.hpp"
 
+#include <algorithm>
+
 #include "core/for_each.hpp"
 #include "voxel/displacement_modes.hpp"
 #include "voxel/own_cells.hpp"
@@ -7,19 +9,56 @@
 namespace hpp::detail {
 namespace {
 
+/// For two axes: 1 if the grid's interfaces lie more across the diagonal between them than along it, -1 if
+/// they lie more along it, and otherwise 0.
+double leanOfInterfaces(const ExecutionContext& context, const Microstructure& grid, int first, int second) {
+  const Cell& cells = grid.cells;
+  const Cell strides{1, cells[0], cells[0] * cells[1]};
+  const auto next = [&](std::int64_t cell, int axis) {
+    const bool last = cell / strides[axis] % cells[axis] == cells[axis] - 1;
+    return cell + (last ? 1 - cells[axis] : 1) * strides[axis];
+  };
+  const auto contrast = [&](std::int64_t a, std::int64_t b) {
+    return grid.values[a] == grid.values[b] ? 0 : grid.phaseOfCell(a) == grid.phaseOfCell(b) ? 1 : 2;
+  };
+  std::int64_t excess = 0;
+#pragma omp parallel for reduction(+ : excess) num_threads(context.threadCount())
+  for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) {
+    const std::int64_t beside = next(cell, first);
+    excess += contrast(cell, next(beside, second)) - contrast(beside, next(cell, second));
+  }
+  return excess > 0 ? 1 : excess < 0 ? -1 : 0;
+}
+
 /// The symbol of the gradient, less a factor that its components share.
-Vector3<double> waveVector(const Cell& slot, const Cell& cells, const Vector3<double>& size,
+///
+/// A wave of an axis's highest frequency (Nyquist's) runs both ways at once, so its symbol has no sign. A
+/// mode without one could not strain, and a soft layer one cell thick would carry load like the solid around
+/// it. The modes that such layers need therefore take the layer's normal: an axis, or the diagonal that
+/// `leans` gives for each pair of axes, by the third.
+Vector3<double> waveVector(const Cell& slot, const Microstructure& grid, const Vector3<double>& leans,
                            bool finiteDifferences) {
   Vector3<double> wave{};
+  Vector3<double> nyquist{};
   Vector3<double> cosine{};
+  int leading = -1;
+  int highestAxes = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const auto count = static_cast<double>(cells[axis]);
-    const auto k = static_cast<double>(2 * slot[axis] > cells[axis] ? slot[axis] - cells[axis] : slot[axis]);
-    // A sampled wave of the highest frequency has no continuous derivative that is real.
-    const bool highest = 2 * slot[axis] == cells[axis];
-    wave[axis] = (finiteDifferences ? count * std::sin(pi * k / count) : highest ? 0 : k) / size[axis];
-    cosine[axis] = !finiteDifferences ? 1 : highest ? 0 : std::cos(pi * k / count);
+    const std::int64_t cells = grid.cells[axis];
+    const auto count = static_cast<double>(cells);
+    const auto k = static_cast<double>(2 * slot[axis] > cells ? slot[axis] - cells : slot[axis]);
+    if (2 * slot[axis] == cells) {
+      if (highestAxes++ == 0) leading = axis;
+      nyquist[axis] = (axis == leading ? 1 : leans[3 - leading - axis]) * k / grid.size[axis];
+      continue;
+    }
+    wave[axis] = (finiteDifferences ? count * std::sin(pi * k / count) : k) / grid.size[axis];
+    cosine[axis] = finiteDifferences ? std::cos(pi * k / count) : 1;
   }
+  const auto components = std::count_if(nyquist.values, nyquist.values + 3, [](double k) { return k != 0; });
+  if (highestAxes > 0 && norm(wave) == 0) return components == highestAxes ? nyquist : Vector3<double>{};
+  if (highestAxes == 1 && finiteDifferences) return nyquist;
+  if (!finiteDifferences) return wave;
   return {wave[0] * cosine[1] * cosine[2], cosine[0] * wave[1] * cosine[2], cosine[0] * cosine[1] * wave[2]};
 }
 
@@ -31,22 +70,29 @@ Matrix3<T> rounded(const Matrix3<double>& a) {
 }  // namespace
 
 template <class T>
-Displacements<T>::Displacements(const ExecutionContext& context, const Cell& cells,
-                                const Vector3<double>& size, bool finiteDifferences)
+Displacements<T>::Displacements(const ExecutionContext& context, const Microstructure& grid,
+                                bool finiteDifferences)
     : context_(context),
-      cells_(cells),
-      fft_(context, cells, 9),
+      cells_(grid.cells),
+      fft_(context, cells_, 9),
       modes_(fft_.modes()),
-      field_(context.device, 9 * ownCells(context, cells).count),
+      field_(context.device, 9 * ownCells(context, cells_).count),
       mean_(context.device, 9) {
-  const std::int64_t width = cells[0] / 2 + 1;
+  Vector3<double> leans{};
+  for (int third = 0; third < 3; ++third) {
+    const int first = (third + 1) % 3;
+    const int second = (third + 2) % 3;
+    if (cells_[first] % 2 == 0 && cells_[second] % 2 == 0)
+      leans[third] = leanOfInterfaces(context, grid, first, second);
+  }
+  const std::int64_t width = cells_[0] / 2 + 1;
   const Share rows = fft_.rows();
   std::vector<T> waves(3 * modes_);
 #pragma omp parallel for num_threads(context.threadCount())
   for (std::int64_t mode = 0; mode < modes_; ++mode) {
     const Cell slot{mode % width, rows.first + mode / width % rows.count, mode / width / rows.count};
-    const Vector3<double> wave = waveVector(slot, cells, size, finiteDifferences);
-    const double weight = slot[0] == 0 || 2 * slot[0] == cells[0] ? 1 : std::sqrt(2.0);
+    const Vector3<double> wave = waveVector(slot, grid, leans, finiteDifferences);
+    const double weight = slot[0] == 0 || 2 * slot[0] == cells_[0] ? 1 : std::sqrt(2.0);
     if (norm(wave) > 0) writeCell(waves.data(), modes_, mode, cast<T>(weight * normalized(wave)));
   }
   waves_ = {context, waves};

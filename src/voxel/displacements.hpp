@@ -1,6 +1,7 @@
 // Periodic displacements in Fourier space, and the fields of 3 x 3 tensors that go with them.
 #pragma once
 
+#include "hpp/voxel/microstructure.hpp"
 #include "poisson/grid_fft.hpp"
 
 namespace hpp::detail {
@@ -11,8 +12,7 @@ template <class T>
 class Displacements {
  public:
   /// With finite differences, displacements sit on cell corners (the rotated-grid scheme).
-  Displacements(const ExecutionContext& context, const Cell& cells, const Vector3<double>& size,
-                bool finiteDifferences);
+  Displacements(const ExecutionContext& context, const Microstructure& grid, bool finiteDifferences);
 
   /// Of an array of amplitudes or forces.
   [[nodiscard]] std::int64_t length() const { return 6 * modes_; }

@@ -122,8 +122,7 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
       count_(ownCells(context, microstructure.cells).count),
       total_(microstructure.cellCount()),
       arrays_(context),
-      displacements_(context, microstructure.cells, microstructure.size,
-                     usesFiniteDifferences(microstructure, options.derivative)),
+      displacements_(context, microstructure, usesFiniteDifferences(microstructure, options.derivative)),
       power_(arrays_.zeros(count_)),
       trialPower_(arrays_.zeros(count_)) {
   for (Buffer<T>* array : {&lastChange_, &change_, &imbalance_.waves, &step_.waves, &residual_.waves,
@@ -137,6 +136,7 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
     }
     if (phase < 0) {
       voids_ = {context, cells};
+      porosity_ = reducedOverRanks(context, static_cast<double>(cells.size())) / static_cast<double>(total_);
       continue;
     }
     if (!onAnyRank(context, !cells.empty()))
@@ -185,7 +185,19 @@ std::optional<std::string> ElasticMechanics<T>::solve(ElasticSubstep& substep, c
   }
   if (auto reason = solveByNewton(system)) return reason;
   record.residual = system.waveResidual / system.stressSize();
-  return substep.judge(system.piola, system.sums);
+  if (auto reason = substep.judge(system.piola, system.sums)) return reason;
+  requireOpenVoids(determinant(substep.start() + substep.change()), system.sums);
+  return {};
+}
+
+template <class T>
+void ElasticMechanics<T>::requireOpenVoids(double volume, const PointSums& sums) const {
+  if (porosity_ == 0) return;
+  // Slip keeps volume, so the solid's changes only with its pressure. Both sums are over the whole box.
+  const double dilatation = sums.stress[5] * std::sqrt(3.0) / sums.stiffness[20];
+  if (volume > (1 - porosity_) * (1 + dilatation)) return;
+  throw NotConverged(fmt::format(
+      "the voids have closed at det F = {:.3f}, and there is no contact between their walls", volume));
 }
 
 template <class T>

@@ -52,6 +52,10 @@ class ElasticMechanics {
 
   void clearVoids();
 
+  /// Throws NotConverged if the solid would more than fill the box, whose `volume` is the mean F's
+  /// determinant.
+  void requireOpenVoids(double volume, const PointSums& sums) const;
+
   ExecutionContext context_;
   ElasticGridOptions options_;
   std::int64_t count_;
@@ -60,6 +64,7 @@ class ElasticMechanics {
   Displacements<T> displacements_;
   std::vector<ElasticPoints<T>> phases_;
   Buffer<std::int64_t> voids_;
+  double porosity_ = 0;  ///< At the start.
   Buffer<T> power_;
   Buffer<T> trialPower_;
   Buffer<T> lastChange_;  ///< Of the displacement, over the last accepted substep.

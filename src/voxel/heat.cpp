@@ -13,6 +13,13 @@
 #include "voxel/heat_loops.hpp"
 
 namespace hpp {
+namespace {
+
+void requirePositive(double time) {
+  if (!std::isnormal(time) || time < 0) throw InputError("a heat step needs a positive time");
+}
+
+}  // namespace
 
 void HeatSettings::validate() const {
   for (const auto& [key, value] : {std::pair{"initial", initial},
@@ -45,9 +52,13 @@ struct VoxelHeat<T>::State {
   const std::int64_t plane = cells[0] * cells[1];
   const bool closed =
       std::count(settings.boundaries.begin(), settings.boundaries.end(), Boundary::Dirichlet) == 0;
+  const double wallRise = closed ? 0 : settings.wall.value_or(settings.initial) - settings.initial;
   detail::Arrays<T> arrays{context};
   Buffer<T> rise = arrays.zeros(count);
   Buffer<T> trial = arrays.zeros(count);
+  Buffer<T> whole = arrays.zeros(count);
+  Buffer<T> half = arrays.zeros(count);
+  Buffer<T> halves = arrays.zeros(count);
   std::array<Buffer<T>, 5> krylov{};  ///< Made when a flow first needs them.
   Buffer<T> fluxGhosts = arrays.zeros(context.rankCount() > 1 ? 2 * plane : 0);
   Buffer<T> riseGhosts = arrays.zeros(fluxGhosts.size());
@@ -66,26 +77,29 @@ struct VoxelHeat<T>::State {
     return {ghosts.data(), ghosts.data() + plane};
   }
 
-  /// Van der Vorst's BiCGStab on x + M^-1 A x = trial, where M is the screened Laplacian and A the advection.
-  bool advectImplicitly(detail::Advect<T> advect, double screening) {
+  void addOutflow(detail::HeatOutflow<T> outflow, const Buffer<T>& field, Buffer<T>& target) {
+    outflow.rise = field.data();
+    outflow.riseAround = planesAround(field.data(), riseGhosts);
+    outflow.target = target.data();
+    detail::forEach(context, count, outflow);
+  }
+
+  /// Van der Vorst's BiCGStab on x + M^-1 A x = target, where M is the screened Laplacian and A the
+  /// advection.
+  bool advectImplicitly(const detail::HeatOutflow<T>& advection, double screening, Buffer<T>& target) {
     if (krylov[0].size() == 0) {
       for (Buffer<T>& array : krylov) array = arrays.zeros(count);
     }
     auto& [residual, shadow, direction, image, second] = krylov;
     const auto apply = [&](const Buffer<T>& x, Buffer<T>& result) {
       result.zero(context);
-      advect.rise = x.data();
-      advect.riseAround = planesAround(x.data(), riseGhosts);
-      advect.target = result.data();
-      detail::forEach(context, count, advect);
+      addOutflow(advection, x, result);
       solver->enqueue(result, screening);
       if (closed) arrays.setMean(result, 0);
       arrays.combine(result, 1, x, -1, result);
     };
-    // Starting from the last step makes the tolerance a share of the change, so errors do not build up.
-    apply(rise, residual);
-    arrays.combine(residual, 1, trial, -1, residual);
-    arrays.copy(trial, rise);
+    arrays.copy(residual, target);
+    target.zero(context);
     const double goal = (sizeof(T) == 4 ? 1e-10 : 1e-20) * arrays.dot(residual, residual);
 
     constexpr int maxIterations = 3000;
@@ -100,7 +114,7 @@ struct VoxelHeat<T>::State {
       }
       apply(direction, image);
       const double step = overlap / arrays.dot(shadow, image);
-      arrays.combine(trial, 1, trial, step, direction);
+      arrays.combine(target, 1, target, step, direction);
       arrays.combine(residual, 1, residual, -step, image);
       if (arrays.dot(residual, residual) <= goal) return true;
       apply(residual, second);
@@ -111,7 +125,7 @@ struct VoxelHeat<T>::State {
       const double cosine = arrays.dot(second, residual) / (residualSize * secondSize);
       const double smoothing =
           std::copysign(std::max(std::abs(cosine), 0.7), cosine) * residualSize / secondSize;
-      arrays.combine(trial, 1, trial, smoothing, residual);
+      arrays.combine(target, 1, target, smoothing, residual);
       arrays.combine(residual, 1, residual, -smoothing, second);
       const double previous = std::exchange(overlap, arrays.dot(shadow, residual));
       const double memory = overlap / previous * step / smoothing;
@@ -119,6 +133,73 @@ struct VoxelHeat<T>::State {
       arrays.combine(direction, memory, direction, 1, residual);
     }
     return false;
+  }
+
+  /// One backward-Euler step over a part of the interval, with the sides and the power of that part's middle.
+  /// It solves for the change, so that rounding is a share of that and does not build up over many steps.
+  bool step(const HeatInterval<T>& interval, double begin, double time, const Buffer<T>& from,
+            Buffer<T>& target) {
+    const double middle = (begin + time / 2) / interval.time;
+    const double startShare = interval.startPower != nullptr ? 1 - 2 * middle : 0;
+    Vector3<double> sides = interval.startSides;
+    for (int axis = 0; axis < 3; ++axis)
+      sides[axis] *= std::pow(interval.endSides[axis] / sides[axis], middle);
+    // Lengths are in units of the first side, which keeps every factor within single precision's range.
+    solver->setLengths((1 / sides[0]) * sides);
+    const double capacity = settings.density * settings.specificHeat;
+    const double diffusionTime = sides[0] * sides[0] * capacity / settings.conductivity;
+    const double heating = settings.fraction / capacity;
+    detail::forEach(
+        context, count,
+        detail::HeatSources<T>{interval.meanPower, static_cast<T>(diffusionTime * heating * (1 - startShare)),
+                               interval.startPower, static_cast<T>(diffusionTime * heating * startShare),
+                               target.data()});
+    detail::HeatOutflow<T> outflow = outflowFor(interval.flux, diffusionTime);
+    addOutflow(outflow, from, target);
+
+    // With no held wall the mean follows from the energy alone. The solver would divide its rounding by the
+    // screening, so a screening too small to affect any other mode is left out.
+    const auto meanOf = [&](const T* array) {
+      return closed && array != nullptr ? arrays.mean(array, count) : 0;
+    };
+    const double meanChange =
+        time * heating *
+        ((1 - startShare) * meanOf(interval.meanPower) + startShare * meanOf(interval.startPower));
+    const double longest = std::max({sides[0], sides[1], sides[2]}) / sides[0];
+    double screening = diffusionTime / time;
+    if (closed && screening * longest * longest < (sizeof(T) == 4 ? 1e-3 : 1e-8)) screening = 0;
+    solver->enqueue(target, screening);
+    if (closed) arrays.setMean(target, meanChange);
+    if (interval.flux != nullptr) {
+      outflow.wall = 0;
+      outflow.withConduction = false;
+      if (!advectImplicitly(outflow, screening, target)) return false;
+      if (closed) arrays.setMean(target, meanChange);
+    }
+    arrays.combine(target, 1, target, 1, from);
+    return std::isfinite(arrays.mean(target.data(), count));
+  }
+
+  /// For the solver's present lengths.
+  detail::HeatOutflow<T> outflowFor(const T* flux, double diffusionTime) {
+    detail::HeatOutflow<T> outflow{.cells = slab.sizes(),
+                                   .flux = flux,
+                                   .exchangeRates = {},
+                                   .periodic = {},
+                                   .held = {},
+                                   .wall = static_cast<T>(wallRise),
+                                   .withConduction = true,
+                                   .factor = static_cast<T>(diffusionTime),
+                                   .bottom = slab.min[2] == 0,
+                                   .top = slab.max[2] == cells[2] - 1};
+    if (flux != nullptr) outflow.fluxBelow = planesAround(flux + 2 * count, fluxGhosts).below;
+    for (int axis = 0; axis < 3; ++axis) {
+      outflow.exchangeRates[axis] =
+          static_cast<T>(1 / (diffusionTime * std::pow(solver->grid().spacing(axis), 2)));
+      outflow.periodic[axis] = settings.boundaries[axis] == Boundary::Periodic;
+      outflow.held[axis] = settings.boundaries[axis] == Boundary::Dirichlet;
+    }
+    return outflow;
   }
 };
 
@@ -134,59 +215,51 @@ VoxelHeat<T>::~VoxelHeat() = default;
 
 template <class T>
 bool VoxelHeat<T>::solve(double time, const Vector3<double>& sides, const T* power, const T* flux) {
-  if (!std::isnormal(time) || time < 0) throw InputError("a heat step needs a positive time");
-  State& s = *state_;
-  const HeatSettings& settings = s.settings;
-  // Lengths are in units of the first side, which keeps every factor within single precision's range.
-  s.solver->setLengths((1 / sides[0]) * sides);
-  const double capacity = settings.density * settings.specificHeat;
-  const double diffusionTime = sides[0] * sides[0] * capacity / settings.conductivity;
-  const double screening = diffusionTime / time;
-  const double wallRise = settings.wall.value_or(settings.initial) - settings.initial;
-  detail::forEach(
-      s.context, s.count,
-      detail::HeatSources<T>{s.rise.data(), static_cast<T>(screening), power,
-                             static_cast<T>(diffusionTime * settings.fraction / capacity), s.trial.data()});
-  detail::Advect<T> advect{s.slab.sizes(),
-                           flux,
-                           {},
-                           {},
-                           {},
-                           static_cast<T>(wallRise),
-                           nullptr,
-                           static_cast<T>(diffusionTime),
-                           s.trial.data(),
-                           s.slab.min[2] == 0,
-                           s.slab.max[2] == s.cells[2] - 1};
-  if (flux != nullptr) advect.fluxBelow = s.planesAround(flux + 2 * s.count, s.fluxGhosts).below;
-  for (int axis = 0; axis < 3; ++axis) {
-    advect.exchangeRates[axis] =
-        static_cast<T>(1 / (diffusionTime * std::pow(s.solver->grid().spacing(axis), 2)));
-    advect.periodic[axis] = settings.boundaries[axis] == Boundary::Periodic;
-    advect.held[axis] = settings.boundaries[axis] == Boundary::Dirichlet;
-    if (!advect.held[axis] || wallRise == 0) continue;
-    for (const Side side : {Side::Low, Side::High}) s.solver->addWallData(s.trial, axis, side, wallRise);
-  }
-  if (flux != nullptr && wallRise != 0) detail::forEach(s.context, s.count, advect);
+  requirePositive(time);
+  return state_->step({time, sides, sides, power, nullptr, flux}, 0, time, state_->rise, state_->trial);
+}
 
-  // With no held wall the mean follows from the energy alone. The solver would divide its rounding by the
-  // screening, so a screening too small to affect any other mode is left out.
-  const double meanRise =
-      s.closed
-          ? this->meanRise() +
-                (power != nullptr ? time * settings.fraction / capacity * s.arrays.mean(power, s.count) : 0)
-          : 0;
-  const double longest = std::max({sides[0], sides[1], sides[2]}) / sides[0];
-  const double kept =
-      s.closed && screening * longest * longest < (sizeof(T) == 4 ? 1e-3 : 1e-8) ? 0 : screening;
-  s.solver->enqueue(s.trial, kept);
-  if (s.closed) s.arrays.setMean(s.trial, meanRise);
-  advect.inflow = 0;
-  if (flux != nullptr) {
-    if (!s.advectImplicitly(advect, kept)) return false;
-    if (s.closed) s.arrays.setMean(s.trial, meanRise);
+template <class T>
+bool VoxelHeat<T>::integrate(const HeatInterval<T>& interval) {
+  // The estimate is of backward Euler's error in one step; the extrapolated result is closer still.
+  constexpr double relativeTolerance = 5e-4;
+  constexpr double leastTolerance = 1e-4;  // In kelvin.
+  constexpr int maxRejections = 60;
+  requirePositive(interval.time);
+  State& s = *state_;
+  s.arrays.copy(s.trial, s.rise);
+  double wanted = interval.time;
+  int rejections = 0;
+  for (double done = 0; done < interval.time;) {
+    const double parts = std::ceil((interval.time - done) / wanted);
+    const double time = (interval.time - done) / parts;
+    double error = INFINITY;  // Over the tolerance. A solve with fast flow may converge in a shorter step.
+    if (s.step(interval, done, time, s.trial, s.whole) && s.step(interval, done, time / 2, s.trial, s.half) &&
+        s.step(interval, done + time / 2, time / 2, s.half, s.halves)) {
+      detail::forEach(s.context, s.count,
+                      detail::Extrapolate<T>{s.halves.data(), s.whole.data(), s.half.data()});
+      error = s.arrays.largest(s.whole) /
+              (relativeTolerance * std::max(s.arrays.largest(s.half), std::abs(s.wallRise)) + leastTolerance);
+    }
+    wanted = time * std::clamp(0.9 / std::sqrt(error), 0.1, 4.0);
+    if (error <= 1) {
+      s.arrays.copy(s.trial, s.halves);
+      done = parts == 1 ? interval.time : done + time;
+      rejections = 0;
+    } else if (++rejections > maxRejections || wanted < 1e-14 * interval.time) {
+      return false;
+    }
   }
-  return std::isfinite(s.arrays.mean(s.trial.data(), s.count));
+  return true;
+}
+
+template <class T>
+double VoxelHeat<T>::largestReciprocalChange() {
+  State& s = *state_;
+  detail::forEach(s.context, s.count,
+                  detail::ReciprocalChange<T>{static_cast<T>(s.settings.initial), s.rise.data(),
+                                              s.trial.data(), s.whole.data()});
+  return s.arrays.largest(s.whole);
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/constants.hpp"
 #include "core/threads.hpp"
 #include "taylor/kinematics.hpp"
 #include "voxel/integrator_state.hpp"
@@ -41,28 +42,38 @@ Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<doubl
   return best;
 }
 
-/// Takes a step in equal substeps, and halves those that fail. attempt(from, to) takes fractions of the step,
-/// and returns the reason if it fails.
+/// Takes a step of `span` seconds in substeps of at most `longest`, and halves those that fail.
+/// attempt(from, to) takes seconds into the step, and returns the reason if it fails.
 template <class Attempt>
-void subdivide(int substeps, bool startsLoad, const Attempt& attempt) {
-  if (startsLoad) {
-    if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
-  }
-  // In whole numbers of the smallest part, so that the parts add up exactly.
-  const std::int64_t total = std::int64_t{substeps} << maxHalvings;
-  std::int64_t part = 1 << maxHalvings;
-  for (std::int64_t done = 0; done < total;) {
-    const auto reason = attempt(static_cast<double>(done) / static_cast<double>(total),
-                                static_cast<double>(done + part) / static_cast<double>(total));
-    if (!reason) {
-      done += part;
-      if (part < 1 << maxHalvings && done % (2 * part) == 0) part *= 2;
-    } else if (part > 1) {
-      part /= 2;
+void subdivide(double span, double longest, const detail::SubstepLimit& limit, const Attempt& attempt) {
+  double wanted = longest;
+  for (double done = 0; done < span;) {
+    const double allowed = limit ? limit(std::min(wanted, span - done)) : wanted;
+    const double parts = std::ceil((span - done) / allowed - 1e-9);
+    const double end = parts <= 1 ? span : done + (span - done) / parts;
+    if (const auto reason = attempt(done, end)) {
+      wanted = (end - done) / 2;
+      if (wanted < std::ldexp(0.75 * longest, -maxHalvings))
+        throw NotConverged(fmt::format("{}, even in 1/{:.0f} of the step", *reason, span / (end - done)));
     } else {
-      throw NotConverged(fmt::format("{}, even in 1/{} of the step", *reason, total));
+      done = end;
+      wanted = std::min(2 * wanted, longest);
     }
   }
+}
+
+Material atInitialTemperature(const Material& material, const VoxelOptions& options) {
+  Material result = material.atTemperature(options.heat->initial, options.heat->activationEnergy);
+  try {
+    options.elastic ? result.validateElastic() : result.validate();
+  } catch (const MaterialError& error) {
+    throw InputError(fmt::format(
+        "the constants of {} hold at {:g} K, and activation_energy takes them out of range at {:g} K ({}); "
+        "give "
+        "reference_temperature in [material] if they hold at another",
+        material.name, material.referenceTemperature.value_or(NAN), options.heat->initial, error.what()));
+  }
+  return result;
 }
 
 }  // namespace
@@ -76,28 +87,68 @@ auto VoxelIntegrator::State::timed(double& total, const Action& action) {
   return result;
 }
 
+template <class Stage>
+void VoxelIntegrator::State::solveFlow(Stage& stage) {
+  timed(seconds.flow, [&] {
+    stage.flow->solve(flowSides = sides);
+    return true;
+  });
+}
+
+template <class Stage>
+double VoxelIntegrator::State::limitSoftening(Stage& stage, double time) {
+  // The error in the heat of plastic work is of second order in this change of the strength's logarithm.
+  constexpr double largestChange = 0.05;
+  double sensitivity = 0;
+  for (const Material& material : materials) {
+    for (const SlipFamily& family : material.slip)
+      sensitivity = std::max(sensitivity, family.rateSensitivity.value_or(material.rateSensitivity));
+  }
+  return timed(seconds.heat, [&] {
+    while (
+        stage.heat->solve(time, sides, stage.mechanics.power(), stage.flow ? stage.flow->flux() : nullptr)) {
+      const double change = sensitivity * options.heat->activationEnergy / detail::gasConstant *
+                            stage.heat->largestReciprocalChange();
+      if (!(change > largestChange)) break;
+      time *= std::max(0.9 * largestChange / change, 0.01);
+    }
+    return time;
+  });
+}
+
 // Heat is predicted from the power at the start, the mechanics is solved at that temperature, and heat is
-// then corrected with the mean power, so the source is of second order. Conduction is of first.
+// then corrected with the mean power, which is of second order.
 template <class Stage, class Equilibrate>
 std::optional<std::string> VoxelIntegrator::State::trySubstep(Stage& stage,
                                                               const Matrix3<double>& deformationGradient,
                                                               double time, const Equilibrate& equilibrate) {
   using T = typename Stage::Scalar;
-  const auto conduct = [&](const T* power) {
+  // A flow that carries heat keeps up with the box, however long the step, unless it is asked to lag.
+  constexpr double largestLag = 0.01;
+  if (stage.heat && stage.flow && options.flow->every == 1 && norm(options.flow->pressureGradient) > 0) {
+    double lag = 0;
+    for (int axis = 0; axis < 3; ++axis) lag = std::max(lag, std::abs(sides[axis] / flowSides[axis] - 1));
+    if (lag > largestLag) solveFlow(stage);
+  }
+  const Vector3<double> endSides = orthogonalSides(microstructure.size, deformationGradient);
+  const auto conduct = [&](const T* meanPower, const T* startPower) {
     if (!stage.heat || time == 0) return true;
     return timed(seconds.heat, [&] {
-      return stage.heat->solve(time, orthogonalSides(microstructure.size, deformationGradient), power,
-                               stage.flow ? stage.flow->flux() : nullptr);
+      return stage.heat->integrate(
+          {time, sides, endSides, meanPower, startPower, stage.flow ? stage.flow->flux() : nullptr});
     });
   };
-  const char* heatFailure = "the heat step did not converge; the flow may be too fast for so long a step";
+  const char* heatFailure = "the heat step did not converge; the flow may be too fast";
   Softening<T> softening;
   if (stage.heat && options.heat->activationEnergy > 0) {
-    if (!conduct(stage.mechanics.power())) return heatFailure;
+    if (!conduct(stage.mechanics.power(), nullptr)) return heatFailure;
     softening = {stage.heat->trialRise(), options.heat->initial, options.heat->activationEnergy};
   }
   if (auto reason = timed(seconds.mechanics, [&] { return equilibrate(softening); })) return reason;
-  if (!conduct(stage.mechanics.meanPower())) return heatFailure;
+  // Elastic crystals know only their mean power over a substep, which is far shorter.
+  if (!conduct(stage.mechanics.meanPower(), Stage::elastic ? nullptr : stage.mechanics.power()))
+    return heatFailure;
+  sides = endSides;
   stage.mechanics.accept();
   if (stage.heat) stage.heat->accept();
   return {};
@@ -144,9 +195,12 @@ std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stage
           const detail::FlowState found = detail::balanceMean(
               problem, tolerance,
               [&](const Deviator<double>& stretching) { return solveAt(substep.gradientFor(stretching)); });
-          if (!(found.residual <= std::max(tolerance, detail::roughResidual)))
-            throw NotConverged(
-                fmt::format("the stress conditions were missed by {:.2g} of the stress", found.residual));
+          if (!(found.residual <= tolerance)) {
+            throw NotConverged(fmt::format(
+                "the stress conditions were missed by {:.2g} of the stress{}", found.residual,
+                options.mechanics.evaluator == Evaluator::Exact ? ""
+                                                                : " (evaluator = \"exact\" is smoother)"));
+          }
           return found;
         };
         try {
@@ -181,6 +235,10 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
   } else if (materials.size() > 1) {
     throw InputError("several phases on a grid need elastic = true");
   }
+  if (options.heat && options.heat->activationEnergy > 0) {
+    options.heat->validate();
+    for (Material& material : materials) material = atInitialTemperature(material, options);
+  }
   const std::int64_t ownCount = detail::ownCells(context, microstructure.cells).count;
   detail::failTogether(context, [&] {
     requireMemory(context, static_cast<double>(microstructure.values.size()), options, materials);
@@ -188,8 +246,10 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
   // A database or a fluid lattice can be far larger than the grid.
   const ExecutionContext suited =
       options.elastic && !options.flow ? detail::suitedTo(context, ownCount) : context;
+  VoxelOptions settled = options;
+  if (settled.precision == Precision::Auto) settled.precision = Precision::Single;
   // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
-  state_.reset(new State{suited, std::move(microstructure), std::move(materials), options});
+  state_.reset(new State{suited, std::move(microstructure), std::move(materials), settled});
 }
 
 VoxelIntegrator::~VoxelIntegrator() = default;
@@ -199,10 +259,10 @@ void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cell
   double values = 60;
   for (std::size_t at = 0; options.elastic && at < materials.size(); ++at)
     values = std::max(values, detail::ElasticMechanics<float>::bytesPerCell(materials[at]) / 4);
-  values += (options.heat ? 4 : 0) + (options.flow ? 55 : 0);
+  values += (options.heat ? 7 : 0) + (options.flow ? 55 : 0);
   if (context.rankCount() > 1) values += options.elastic ? 9 : 5;  // The transform's messages.
   cells = std::ceil(cells / context.rankCount());
-  hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Single ? 4 : 8),
+  hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Double ? 8 : 4),
                      fmt::format("{:g} voxels", cells));
 }
 
@@ -215,14 +275,21 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
     return reason;
   };
 
+  const auto limitOf = [&](auto& stage) -> detail::SubstepLimit {
+    // Rigid crystals that do not deform have no stress to soften.
+    const bool idle = !isElastic() && load.isPlain() && detail::isRigid(load.velocityGradient);
+    if (!stage.heat || s.options.heat->activationEnergy == 0 || idle) return {};
+    return [&](double time) { return s.limitSoftening(stage, time); };
+  };
+
   const auto stepElastic = [&](auto& stage) {
     const auto move = [&](detail::ElasticSubstep& substep) {
       return counted(s.trySubstep(
           stage, substep.start() + substep.change(), substep.time,
           [&](const auto& softening) { return stage.mechanics.solve(substep, softening, record); }));
     };
-    StepResult result =
-        s.elasticPath.step(loads_.back(), loadStart(), lastState(), stage.mechanics.limits(), move);
+    StepResult result = s.elasticPath.step(loads_.back(), loadStart(), lastState(), stage.mechanics.limits(),
+                                           move, limitOf(stage));
     result.latticeStrains = stage.mechanics.latticeStrains();
     return result;
   };
@@ -232,19 +299,25 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
     if (load.isPlain()) {
       const auto taken = static_cast<double>(loads_.back().stepsTaken);
       result = stateAfter(taken + 1);
-      subdivide(detail::substepsOf(load), taken == 0, [&](double from, double to) {
-        const Matrix3<double> end = stateAfter(taken + to).deformationGradient;
-        const double time = (to - from) * detail::stepTime(load);
-        return counted(s.trySubstep(stage, end, time, [&](const auto& softening) {
-          return s.solveRigid(stage.mechanics, load.velocityGradient, end, time, softening, result.stress,
-                              record);
+      const double span = detail::stepTime(load);
+      const auto attempt = [&](double from, double to) {
+        const Matrix3<double> end = stateAfter(taken + to / span).deformationGradient;
+        return counted(s.trySubstep(stage, end, to - from, [&](const auto& softening) {
+          return s.solveRigid(stage.mechanics, load.velocityGradient, end, to - from, softening,
+                              result.stress, record);
         }));
-      });
+      };
+      if (taken == 0) {
+        if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
+      }
+      subdivide(span, span / detail::substepsOf(load), limitOf(stage), attempt);
     } else {
-      result = s.mixedPath.step(loads_.back(), loadStart(), lastState(), s.materials[0].rateSensitivity,
-                                [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
-                                  return counted(s.tryMixedSubstep(stage, substep, record));
-                                });
+      result = s.mixedPath.step(
+          loads_.back(), loadStart(), lastState(), s.materials[0].rateSensitivity,
+          [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
+            return counted(s.tryMixedSubstep(stage, substep, record));
+          },
+          limitOf(stage));
     }
     const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
     result.stressError = error.vonMises;
@@ -255,13 +328,8 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   };
 
   const auto takeStep = [&]<class Stage>(Stage& stage) {
-    const auto solveFlow = [&](const Matrix3<double>& deformationGradient) {
-      s.timed(s.seconds.flow, [&] {
-        stage.flow->solve(orthogonalSides(s.microstructure.size, deformationGradient));
-        return true;
-      });
-    };
-    if (stage.flow && history_.empty()) solveFlow(identityMatrix<double>());
+    s.flowSides = s.sides = sides();
+    if (stage.flow && history_.empty()) s.solveFlow(stage);
     record = {};
     StepResult result;
     try {
@@ -278,7 +346,7 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       record.peakTemperature = s.options.heat->initial + stage.heat->peakRise();
     }
     if (stage.flow) {
-      if ((std::ssize(history_) + 1) % s.options.flow->every == 0) solveFlow(result.deformationGradient);
+      if ((std::ssize(history_) + 1) % s.options.flow->every == 0) s.solveFlow(stage);
       record.permeability = stage.flow->permeability();
     }
     s.history.push_back(record);

@@ -49,6 +49,10 @@ struct VoxelIntegrator::State {
   detail::MixedPath mixedPath = {};
   detail::ElasticPath elasticPath = {};
 
+  // The box at the accepted state, and at the latest flow solve or the start of this step.
+  Vector3<double> sides = {};
+  Vector3<double> flowSides = {};
+
   [[nodiscard]] std::vector<std::int64_t> countPhases() const;
 
   template <class T>
@@ -67,6 +71,14 @@ struct VoxelIntegrator::State {
 
   template <class Action>
   auto timed(double& total, const Action& action);
+
+  /// At the accepted state.
+  template <class Stage>
+  void solveFlow(Stage& stage);
+
+  /// Keeps a substep so short that its change of temperature changes no cell's strength much.
+  template <class Stage>
+  double limitSoftening(Stage& stage, double time);
 
   /// Leaves the accepted state as it was if it fails, and then returns the reason. So does `equilibrate`,
   /// which takes a Softening.

@@ -49,6 +49,35 @@ std::vector<float> fieldOf(const VoxelIntegrator& integrator, const std::string&
 }  // namespace
 
 TEST_SUITE("device") {
+  TEST_CASE("a soft layer one cell thick along a diagonal has the laminate's modulus, on even grids too") {
+    for (const Derivative derivative : {Derivative::Continuous, Derivative::FiniteDifference}) {
+      for (const Cell& normal : {Cell{1, 1, 0}, Cell{1, -1, 0}, Cell{0, 1, -1}, Cell{1, -1, 1}}) {
+        for (const std::int64_t side : {5, 6}) {
+          Microstructure grid{{side, side, side}, {1, 1, 1}, {}, Texture::random(2, 1), {}, {0, 1}};
+          for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) {
+            const Cell place{cell % side, cell / side % side, cell / side / side};
+            grid.values.push_back(dot(place, normal) % side == 0 ? 0 : 1);
+          }
+          const Vector3<double> n = normalized(cast<double>(normal));
+          VoxelIntegrator layers(context(), grid, {isotropic(60, 40), isotropic(6e4, 4e4)},
+                                 elastic(derivative, 1e-5, Precision::Double));
+          const Matrix3<double> stress = layers.run({detail::outer(1e-7 * n, n), 1}).back().cauchyStress();
+          const double share = 1 / static_cast<double>(side);
+          CHECK(std::abs(dot(n, product(stress, n)) / 1e-7 * (share / 140 + (1 - share) / 14e4) - 1) < 1e-4);
+        }
+      }
+    }
+  }
+
+  TEST_CASE("a run stops when its voids have closed, and not before") {
+    const Microstructure grid = polycrystal({6, 6, 6}, 0.1);
+    const double porosity = static_cast<double>(std::count(grid.values.begin(), grid.values.end(), 0)) / 216;
+    VoxelIntegrator die(context(), grid, materialPreset("aluminium"), elastic());
+    CHECK_THROWS_WITH_AS(die.run({{{{-1e-3, 0, 0}, {0, 0, 0}, {0, 0, 0}}}, 200, 50}),
+                         doctest::Contains("the voids have closed"), NotConverged);
+    CHECK(std::abs(detail::determinant(die.history().back().deformationGradient) - (1 - porosity)) < 0.008);
+  }
+
   TEST_CASE("an elastic laminate has Backus's moduli") {
     const double lambda[] = {100e3, 5e3};
     const double mu[] = {80e3, 2e3};
@@ -56,7 +85,10 @@ TEST_SUITE("device") {
       for (const auto& [cells, axis, thickness] : {std::tuple{Cell{7, 2, 3}, 0, 3},
                                                    {Cell{3, 8, 1}, 1, 2},
                                                    {Cell{4, 1, 9}, 2, 4},
-                                                   {Cell{1, 8, 8}, 2, 2}}) {
+                                                   {Cell{1, 8, 8}, 2, 2},
+                                                   {Cell{8, 2, 1}, 0, 1},
+                                                   {Cell{2, 6, 4}, 1, 3},
+                                                   {Cell{3, 2, 4}, 2, 1}}) {
         const double share = thickness / static_cast<double>(cells[axis]);
         const auto mean = [&](const auto& value) { return share * value(0) + (1 - share) * value(1); };
         const double across = 1 / mean([&](int k) { return 1 / (lambda[k] + 2 * mu[k]); });

@@ -22,9 +22,20 @@ struct HeatSettings {
   void validate() const;
 };
 
+/// What heats and carries heat over an interval; see VoxelHeat::solve() for the units. Any array may be null.
+template <class T>
+struct HeatInterval {
+  double time = 0;
+  Vector3<double> startSides{};
+  Vector3<double> endSides{};
+  const T* meanPower = nullptr;
+  const T* startPower = nullptr;  ///< If it is given, the power goes linearly from it.
+  const T* flux = nullptr;
+};
+
 /// The unknown is the rise over the initial temperature. Arrays are on the context's device, with x fastest.
 /// On several ranks they cover a PoissonSolver's slab, and every rank makes the same calls.
-/// A step is solve(), any number of times, and then accept(). T is float or double.
+/// A step is integrate() or solve(), any number of times, and then accept(). T is float or double.
 template <class T>
 class VoxelHeat {
  public:
@@ -36,10 +47,18 @@ class VoxelHeat {
   /// volume; it must be free of divergence. Either may be null. Returns whether the solve converged.
   [[nodiscard]] bool solve(double time, const Vector3<double>& sides, const T* power,
                            const T* flux = nullptr);
+
+  /// Follows an interval of any length from the accepted state, in as many steps of second order as keep the
+  /// error of each within a small part of the largest rise. Returns whether every solve converged.
+  [[nodiscard]] bool integrate(const HeatInterval<T>& interval);
+
   void accept();
 
   /// Of the last solve.
   [[nodiscard]] const T* trialRise() const;
+
+  /// The most that the last solve changed the reciprocal of a cell's temperature, in 1/K.
+  [[nodiscard]] double largestReciprocalChange();
 
   /// The accepted state, on the host.
   [[nodiscard]] std::vector<T> rise() const;
