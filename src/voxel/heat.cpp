@@ -8,9 +8,11 @@
 
 #include "core/for_each.hpp"
 #include "core/ranks.hpp"
+#include "core/threads.hpp"
 #include "hpp/core/error.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/heat_loops.hpp"
+#include "voxel/own_cells.hpp"
 
 namespace hpp {
 namespace {
@@ -207,7 +209,8 @@ template <class T>
 VoxelHeat<T>::VoxelHeat(const ExecutionContext& context, const Cell& cells, const HeatSettings& settings) {
   settings.validate();
   // NOLINTNEXTLINE(modernize-make-unique): State is an aggregate.
-  state_.reset(new State{context, cells, settings});
+  state_.reset(
+      new State{detail::suitedToCells(context, detail::ownCells(context, cells).count), cells, settings});
 }
 
 template <class T>

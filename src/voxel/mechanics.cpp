@@ -7,6 +7,7 @@
 
 #include "core/constants.hpp"
 #include "core/for_each.hpp"
+#include "core/threads.hpp"
 #include "hpp/poisson/stokes.hpp"
 #include "taylor/kinematics.hpp"
 #include "voxel/arrays.hpp"
@@ -182,8 +183,9 @@ struct VoxelMechanics<T>::State {
 template <class T>
 VoxelMechanics<T>::VoxelMechanics(const ExecutionContext& context, const Microstructure& microstructure,
                                   const Material& material, const MechanicsOptions& options)
-    : state_(new State{context, material, completed(context, microstructure, material, options),
-                       microstructure.cells, microstructure.size}) {
+    : state_(new State{detail::suitedToCells(context, detail::ownCells(context, microstructure.cells).count),
+                       material, completed(context, microstructure, material, options), microstructure.cells,
+                       microstructure.size}) {
   State& s = *state_;
   std::vector<T> state(5 * s.count);
   std::vector<std::uint8_t> solid(s.count);
