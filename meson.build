@@ -28,14 +28,49 @@ if with_cuda
   foreach folder : ['include', 'src', 'tests']
     nvcc_args += '-I' + meson.project_source_root() / folder
   endforeach
-  foreach arch : get_option('gpu_arch')
-    nvcc_args += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
+  nvcc_args += get_option('debug') ? ['-g', '-lineinfo'] : []
+  nvcc_args += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+
+  # Kernels take more than 4 kB of parameters, which needs compute capability 7.0.
+  known_archs = []
+  oldest_arch = ''
+  foreach name : run_command(nvcc_program, '--list-gpu-arch', check: true).stdout().split()
+    arch = name.split('_')[1]
+    if arch.version_compare('>=70')
+      known_archs += arch
+      oldest_arch = oldest_arch == '' or arch.version_compare('<' + oldest_arch) ? arch : oldest_arch
+    endif
+  endforeach
+
+  native_archs = get_option('gpu_arch')
+  nvidia_smi = find_program('nvidia-smi', required: false)
+  if native_archs.length() == 0 and nvidia_smi.found()
+    query = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach arch : query.returncode() == 0 ? query.stdout().replace('.', '').split() : []
+      if arch in known_archs and arch not in native_archs
+        native_archs += arch
+      endif
+    endforeach
+  endif
+  native_archs = native_archs.length() > 0 ? native_archs : ['90']
+  summary('GPUs', 'machine code for @0@; PTX for @1@ and later'.format(', '.join(native_archs), oldest_arch))
+
+  # The driver compiles the oldest PTX for any GPU that has no machine code here. Machine code is assembled from
+  # that same PTX, so that a source is compiled only once. The few sources whose code depends on the architecture,
+  # through tensor cores or CUB, take nvcc_per_arch, which compiles them again for each.
+  portable_code = '-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest_arch)
+  from_oldest = [portable_code]
+  from_own = [portable_code]
+  foreach arch : native_archs
+    from_oldest += '-gencode=arch=compute_@0@,code=sm_@1@'.format(oldest_arch, arch)
+    from_own += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
   endforeach
   # List CUDA sources as nvcc.process('a.cu'). Meson 1.0's own CUDA rule does not track headers, so an edit to
   # the physics would leave stale kernels.
   nvcc = generator(nvcc_program, output: '@PLAINNAME@.o', depfile: '@PLAINNAME@.d',
-    arguments: nvcc_args + (get_option('debug') ? ['-g', '-lineinfo'] : []) +
-               ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+                   arguments: from_oldest + nvcc_args)
+  nvcc_per_arch = generator(nvcc_program, output: '@PLAINNAME@.o', depfile: '@PLAINNAME@.d',
+                            arguments: from_own + nvcc_args)
 endif
 
 openmp_dep = dependency('openmp', language: 'cpp')

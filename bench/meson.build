@@ -1,6 +1,6 @@
 executable('bench_taylor', 'taylor.cpp', dependencies: [benchmark_dep, io_dep])
 if with_cuda
-  executable('bench_spectral', nvcc.process('spectral_cuda.cu'),
+  executable('bench_spectral', nvcc_per_arch.process('spectral_cuda.cu'),
     dependencies: [benchmark_dep, benchmark_main_dep, io_dep])
 endif
 executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson_dep])

@@ -14,7 +14,8 @@ foreach suffix, settings : simd_variants
 endforeach
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda',
-    nvcc.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/exact_kernels.cu', '../cuda/taylor/factors.cu',
-                 '../cuda/taylor/elastic.cu', '../cuda/taylor/loops.cu', '../cuda/taylor/sort.cu'))
+    nvcc_per_arch.process('../cuda/taylor/database_kernels.cu', '../cuda/taylor/sort.cu'),
+    nvcc.process('../cuda/taylor/exact_kernels.cu', '../cuda/taylor/factors.cu',
+                 '../cuda/taylor/elastic.cu', '../cuda/taylor/loops.cu'))
 endif
 taylor_dep = declare_dependency(link_with: taylor_libs, dependencies: [spectral_dep, texture_dep])

@@ -1,7 +1,7 @@
 test_programs += [[executable('test_spectral', 'database.cpp', 'storage.cpp',
   dependencies: [test_support_dep, spectral_dep, boost_dep], override_options: ['optimization=1']), ['host', 'device']]]
 if with_cuda
-  test_programs += [[executable('test_spectral_cuda', nvcc.process('database_cuda.cu'),
+  test_programs += [[executable('test_spectral_cuda', nvcc_per_arch.process('database_cuda.cu'),
     dependencies: [test_support_dep, spectral_dep]), ['gpu']]]
 endif
 

@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(spectralBlockThreads)
 }  // namespace detail
 
 /// For up to 16 datasets. Phases are summed in single precision, so a term's error is about 2e-7 times the
-/// sum of its wave numbers. GPUs before compute capability 8.0 take the plain sum.
+/// sum of its wave numbers. Code for compute capabilities before 7.5 takes the plain sum.
 template <int N, int P>
 class SpectralDatabaseTensorCUDA {
  public:

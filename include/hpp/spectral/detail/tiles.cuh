@@ -65,14 +65,25 @@ void fillTiles(Stream stream, const TiledSeries<N, P>& series) {
 template <int N, int P>
 __device__ __forceinline__ Vector<float, P> sumByWarp(const TiledSeries<N, P>& series,
                                                       const SpectralPoint<float, N>& point) {
-#if __CUDA_ARCH__ < 800
+#if __CUDA_ARCH__ < 750
   return getIDFTReal(series.plain, point);
 #else
+  // Before compute capability 8.0 there is only a product of half the depth, which takes half of each
+  // fragment.
   const auto multiplyAdd = [](float(&sum)[4], const auto& a, std::uint32_t b0, std::uint32_t b1) {
+#if __CUDA_ARCH__ < 800
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+          : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+          : "r"(a.pairs[2 * half]), "r"(a.pairs[2 * half + 1]), "r"(half == 0 ? b0 : b1));
+    }
+#else
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
         "{%0,%1,%2,%3};"
         : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
         : "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3]), "r"(b0), "r"(b1));
+#endif
   };
   const int lane = threadIdx.x % 32;
   constexpr int groups = 4;  // Of eight points, which are the columns of a product.
@@ -85,8 +96,9 @@ __device__ __forceinline__ Vector<float, P> sumByWarp(const TiledSeries<N, P>& s
       angles[group][axis] = __shfl_sync(~0U, own, 8 * group + lane / 4);
   }
 
-  // Tensor cores round sums towards zero, so each keeps its sum only for a short run of tiles.
-  constexpr int tilesPerRun = 16;
+  // Tensor cores round sums towards zero, so each keeps its sum only for a short run of tiles. Products of
+  // half the depth round twice as often.
+  constexpr int tilesPerRun = __CUDA_ARCH__ < 800 ? 8 : 16;
   float totals[groups][4] = {};
   for (auto end = static_cast<int>(TermTile<N>::countFor(series.plain.nTerms)); end > 0; end -= tilesPerRun) {
     float sums[groups][4] = {};
