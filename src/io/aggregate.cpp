@@ -197,6 +197,11 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
     return std::move(map.grid);
   };
 
+  const int rows = voxel.grains + (voxel.porosity > 0 ? 1 : 0);
+  const auto draws = [&](const Texture& given) {
+    return voxel.drawsGrains.value_or(voxel.gridFile.empty() && !source.file.empty() && given.size() > rows);
+  };
+
   if (!voxel.gridFile.empty() && !source.isGiven()) {
     if (isVti(voxel.gridFile) && source.options.materials.empty())
       throw InputError(problem.path.string() + ": a .vti grid needs a [texture], with file or random");
@@ -213,20 +218,21 @@ Aggregate readGridAggregate(const ExecutionContext& context, const Case& problem
         throw InputError(source.origin + ": this file has cells of its own; give it as the file of [grid]");
     } else {
       const TextureFile file = readPhaseOfFile(source, problem.phases[0], aggregate);
-      if (file.dropped > 0 && !voxel.drawsGrains)
+      if (file.dropped > 0 && !draws(file.texture))
         throw InputError(
             source.origin +
             ": rows of this texture were dropped, so the grid's values would take the wrong ones");
       texture = file.texture;
     }
-    if (const int rows = voxel.grains + (voxel.porosity > 0 ? 1 : 0); voxel.drawsGrains) {
-      if (!phases.empty()) throw InputError(voxel.gridOrigin + ": sample needs a fraction for each phase");
+    if (draws(*texture)) {
+      if (!phases.empty()) {
+        throw InputError(voxel.gridOrigin +
+                         ": to draw the grains from this texture, give a fraction for each phase; or give "
+                         "sample = false to take its first rows");
+      }
+      aggregate.news.push_back(fmt::format("the grid's {} grains are drawn from {} orientations, by weight",
+                                           voxel.grains, texture->size()));
       texture = drawByWeight(*texture, rows, voxel.seed);
-    } else if (voxel.gridFile.empty() && !source.file.empty() && texture->size() > rows) {
-      aggregate.news.push_back(
-          fmt::format("warning: the grains take only the first {} of its {} rows; give sample = true in "
-                      "[grid] to draw them from all, by weight",
-                      rows, texture->size()));
     }
     if (!voxel.gridFile.empty()) grid = readVti(voxel.gridFile);
     if (!voxel.gridFile.empty() && sampleTurn(source.options)) {

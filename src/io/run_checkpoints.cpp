@@ -8,6 +8,7 @@
 
 #include "core/partial_files.hpp"
 #include "core/ranks.hpp"
+#include "core/same_inputs.hpp"
 #include "hpp/io/checkpoint.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/folder_record.hpp"
@@ -124,6 +125,7 @@ void RunCheckpoints::resume(Integrator& integrator) const {
   for (const fs::path& candidate : paths) {
     std::string path = candidate;
     broadcast(context_, path);
+    requireSameInputs(context_, {fs::path(path)});
     try {
       readCheckpoint(context_, path, integrator);
       const auto other = firstOtherLoad(problem_, integrator.loads());

@@ -26,7 +26,7 @@ void readGrid(const TomlSection& section, const Case& problem, VoxelCase& voxel)
   voxel.cells = cast<std::int64_t>(cells);
   voxel.grains = static_cast<int>(*section.integer("grains", 1, 100000));
   voxel.seed = section.integer("seed", 0).value_or(voxel.seed);
-  voxel.drawsGrains = section.flag("sample").value_or(false);
+  voxel.drawsGrains = section.flag("sample");
   voxel.porosity = section.number("porosity").value_or(0);
   if (voxel.porosity > 0) {
     section.refuse({"pore"}, "is 0 where porosity is given");

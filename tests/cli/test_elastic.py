@@ -95,6 +95,7 @@ steps = 4
     [
         ('[material]\npreset = "ice"\n' + TAYLOR, "need the constants elastic"),
         (COPPER + "elastic = { c11 = 168e9, c12 = 121e9, c44 = 75e9 }\n" + TAYLOR, "both in MPa"),
+        (COPPER + "elastic = { c11 = 168, c12 = 121, c44 = 75 }\n" + TAYLOR, "in MPa, not GPa"),
         (COPPER + "latent = 1.4\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + "back_stress = { modulus = 5 }\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + TAYLOR.replace("true", 'true\nevaluator = "table"'), "no elasticity"),
@@ -134,10 +135,10 @@ def test_an_ebsd_map_of_two_phases_is_a_grid(hpp):
     hpp.refuses("run", hpp.write("case.toml", COPPER + rest), saying="give a [[phase]] with the name of each")
 
 
-def test_a_voronoi_grid_says_that_it_takes_the_first_rows_or_draws_from_all(hpp):
+def test_a_voronoi_grid_draws_from_a_longer_list_unless_told_to_take_its_first_rows(hpp):
     hpp.write("list.csv", "phi1,Phi,phi2,weight\n" + "0,10,0,1\n" * 40 + "0,40,0,9\n" * 40)
     case = COPPER + PULL.replace("0.004", "1e-5") + '[texture]\nfile = "list.csv"\n' + GRID
-    assert "only the first 30 of its 80 rows" in hpp("run", hpp.write("case.toml", case), "-o", "out")
+    hpp("run", hpp.write("case.toml", case + "sample = false"), "-o", "out")
     assert hpp.table("out/grain_means.csv")["Phi"] == pytest.approx(10, abs=0.01)
-    assert "warning" not in hpp("run", hpp.write("case.toml", case + "sample = true"), "-o", "out")
+    assert "drawn from 80 orientations" in hpp("run", hpp.write("case.toml", case), "-o", "out")
     assert np.mean(hpp.table("out/grain_means.csv")["Phi"] > 39) == pytest.approx(0.9, abs=0.15)

@@ -37,7 +37,11 @@ struct VoxelCase {
   int grains = 0;
   std::uint64_t seed = 1;
   double porosity = 0;
-  bool drawsGrains = false;  ///< From the whole texture by weight, not from its rows in order.
+
+  /// From the whole texture by weight, not from its rows in order. By default, if its file has more rows than
+  /// the grid has grains.
+  std::optional<bool> drawsGrains = {};
+
   std::optional<Vector3<double>> size;
   std::optional<std::int32_t> pore;
   VoxelOptions options;  ///< Without the database.
