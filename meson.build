@@ -98,6 +98,15 @@ if host_machine.cpu_family() == 'x86_64'
                                    # GCC 12 warns of its own _mm512_undefined intrinsics.
                                    '-Wno-uninitialized', '-Wno-maybe-uninitialized']]]
 endif
+if get_option('simd') == 'native'
+  widest = 1
+  if host_machine.cpu_family() == 'x86_64'
+    foreach feature : ['__AVX2__', '__AVX512VL__']
+      widest += cpp.get_define(feature, args: '-march=native') != '' ? 1 : 0
+    endforeach
+  endif
+  instruction_sets = [instruction_sets[widest]]
+endif
 
 subdir('include/hpp/core')
 public_inc = include_directories('include')

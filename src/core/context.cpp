@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "core/built_sets.hpp"
 #include "core/cuda_runtime.hpp"
 #include "core/gpu_obstacle.hpp"
 #include "core/ranks.hpp"
@@ -19,6 +20,7 @@ constexpr int maxThreads = 4096;
 }  // namespace
 
 bool supported(InstructionSet set) {
+  if (!detail::isBuilt(set)) return false;
 #ifdef __x86_64__
   if (set == InstructionSet::Avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (set == InstructionSet::Avx512) {
@@ -40,7 +42,10 @@ InstructionSet defaultInstructionSet() {
     if (wanted.empty() || wanted == name(set)) return set;
     choices += fmt::format(" {}", name(set));
   }
-  throw InputError(fmt::format("HPP_SIMD is \"{}\", but this processor runs only:{}", wanted, choices));
+  if (choices.empty()) throw InputError("this hpp was built for another processor; build it with -Dsimd=all");
+  throw InputError(
+      fmt::format("HPP_SIMD is \"{}\", but this processor runs only:{}{}", wanted, choices,
+                  detail::builtSets.size() == 1 ? " (build with -Dsimd=all for the others)" : ""));
 }
 
 int ExecutionContext::threadCount() const { return threads > 0 ? threads : omp_get_max_threads(); }

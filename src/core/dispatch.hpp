@@ -4,7 +4,7 @@
 #include <string>
 #include <type_traits>
 
-#include "hpp/core/context.hpp"
+#include "core/built_sets.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp::detail {
@@ -13,15 +13,14 @@ template <InstructionSet Set>
 using InstructionSetTag = std::integral_constant<InstructionSet, Set>;
 
 /// Calls visitor(tag), where decltype(tag)::value is `set` as a constant.
-template <class Visitor>
+template <std::size_t At = 0, class Visitor>
 decltype(auto) dispatch(InstructionSet set, Visitor&& visitor) {
-  if (!supported(set)) throw InputError("this processor does not run " + std::string(name(set)));
-#ifdef __x86_64__
-  if (set == InstructionSet::Avx512) return visitor(InstructionSetTag<InstructionSet::Avx512>{});
-  if (set == InstructionSet::Avx2) return visitor(InstructionSetTag<InstructionSet::Avx2>{});
-#endif
-  if (set == InstructionSet::Baseline) return visitor(InstructionSetTag<InstructionSet::Baseline>{});
-  return visitor(InstructionSetTag<InstructionSet::Scalar>{});
+  if (At == 0 && !supported(set))
+    throw InputError("this processor, or this build, does not run " + std::string(name(set)));
+  if constexpr (At + 1 < builtSets.size()) {
+    if (set != builtSets[At]) return dispatch<At + 1>(set, visitor);
+  }
+  return visitor(InstructionSetTag<builtSets[At]>{});
 }
 
 }  // namespace hpp::detail

@@ -1,3 +1,9 @@
+built_sets = []
+foreach entry : instruction_sets
+  built_sets += 'InstructionSet::' + entry[0]
+endforeach
+configure_file(input: 'built_sets.hpp.in', output: 'built_sets.hpp', configuration: {'sets': ', '.join(built_sets)})
+
 core_libs = [static_library('hpp_core',
   'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
   'guarded_process.cpp', 'hdf5_calls.cpp', 'hdf5_input.cpp', 'hdf5_output.cpp',
