@@ -4,6 +4,9 @@
 #include <omp.h>
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <new>
 #include <optional>
@@ -96,6 +99,8 @@ int main(int argc, char** argv) {
     }
     run(argc, argv);
     hpp::cli::sayHeldNote();
+    if (std::fflush(stdout) != 0)
+      throw hpp::Error(fmt::format("standard output: cannot write: {}", std::strerror(errno)));
   });
   const auto report = [&] { hpp::cli::sayError(outcome.message); };
   if (job) return job->conclude(outcome.status, report);

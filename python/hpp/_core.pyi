@@ -252,7 +252,7 @@ class Polycrystal:
         *,
         elastic: bool = False,
         evaluator: str = "auto",
-        precision: str = "single",
+        precision: str = "auto",
         audit: int = 32768,
         context: Context | None = None,
     ) -> None: ...
