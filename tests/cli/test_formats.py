@@ -46,6 +46,18 @@ def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
         )
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_checkpoint_in_single_precision_goes_on_under_an_audit_of_its_rounding(hpp, version):
+    case = Path(__file__).parent / "format_2/single.toml"
+    (hpp.folder / "saved").mkdir()
+    shutil.copy(Path(__file__).parent / f"format_{version}/single.bin", hpp.folder / "saved/checkpoint.bin")
+    assert "resuming after step 1" in hpp("run", case, "-o", "saved", "--resume")
+    hpp("run", hpp.write("double.toml", case.read_text().replace('"single"', '"double"')), "-o", "fresh")
+    resumed, fresh = hpp.table("saved/curve.csv"), hpp.table("fresh/curve.csv")
+    assert abs(resumed["stress_correction"]).max() > 0.02 * fresh["stress"][-1]
+    assert resumed["stress"] == pytest.approx(fresh["stress"], rel=2e-3)
+
+
 @pytest.fixture
 def stored(hpp):
     shutil.copytree(Path(__file__).parent / "stored", hpp.folder, dirs_exist_ok=True)
