@@ -5,19 +5,30 @@
 namespace hpp::cli {
 namespace {
 
-/// How many different orientations in a row belong to one grain, on average; near 1 for a list of grains.
-double meanRunLength(const Phase& phase) {
+/// About how many equal grains would have the sampling error of a map. Unset for a list of grains.
+std::optional<double> grainsOfMap(const Phase& phase) {
   const Texture& texture = phase.texture;
-  double points = 1;
-  double runs = 1;
-  for (std::int64_t id = 1; id < std::min<std::int64_t>(texture.size(), 100000); ++id) {
+  if (!texture.hasEqualWeights() || texture.seed()) return {};
+  const std::int64_t points = std::min<std::int64_t>(texture.size(), 200000);
+  double run = 1;      // Points in a row that are within 5 degrees of the one before: a chord of a grain.
+  double squares = 0;  // Of the runs that have ended.
+  double boundaries = 0;
+  double changes = 0;
+  for (std::int64_t id = 1; id < points; ++id, ++run) {
+    // Points that repeat exactly are merged into one grain anyway.
     if (texture.orientation(id - 1) == texture.orientation(id)) continue;
-    ++points;
+    ++changes;
     if (misorientation(phase.material.lattice, texture.orientation(id - 1), texture.orientation(id)) >
-        5 * degree)
-      ++runs;
+        5 * degree) {
+      ++boundaries;
+      squares += run * run;
+      run = 0;
+    }
   }
-  return points / runs;
+  if (changes <= 1.5 * boundaries) return {};
+  // An equiaxed grain's area is within 10% of the square of the mean chord through its points.
+  const double chord = (squares + run * run) / static_cast<double>(points);
+  return std::max(static_cast<double>(texture.size()) / (chord * chord), 1.0);
 }
 
 }  // namespace
@@ -26,7 +37,8 @@ void CalibrationArguments::addTo(CLI::App& command) {
   command.add_option("case", casePath, "The case file (TOML)")->required();
   command.add_option("-o,--output", output,
                      "The results' folder (default: results/CASE-" + command.get_name() + ")");
-  command.add_option("--grains", grains, "How many grains a map covers, for the errors");
+  command.add_option("--grains", grains,
+                     "How many grains a map covers, for the errors (default: an estimate)");
   device.addTo(command);
 }
 
@@ -47,16 +59,30 @@ std::vector<Phase> CalibrationArguments::rigidPhases(const Case& problem, const 
       throw InputError(
           fmt::format("{}: this command always uses rigid crystals, and {}", origin, error.what()));
     }
-    if (grains || !phase.texture.hasEqualWeights() || phase.texture.seed()) continue;
-    if (const double run = meanRunLength(phase); run > 2) {
-      messages(
-          fmt::format("about {:.0f} points in a row are within 5 degrees, as in a map, but the errors count "
-                      "each as a grain; give the number of grains with --grains",
-                      run));
-    }
   }
   if (problem.elastic) messages("the crystals are taken as rigid, although the case has elastic = true");
   return phases;
+}
+
+std::optional<double> CalibrationArguments::independentGrains(const std::vector<Phase>& phases,
+                                                              const Messages& messages) const {
+  if (grains) return grains;
+  bool hasMap = false;
+  double fractions = 0;
+  double variance = 0;
+  for (const Phase& phase : phases) {
+    const std::optional<double> count = grainsOfMap(phase);
+    hasMap = hasMap || count;
+    fractions += phase.fraction;
+    variance += phase.fraction * phase.fraction / count.value_or(static_cast<double>(phase.texture.size()));
+  }
+  if (!hasMap) return {};
+  const double estimate = std::max(std::round(fractions * fractions / variance), 1.0);
+  messages(
+      fmt::format("neighbouring points are alike, as in a map, so the errors are those of about {:.0f} "
+                  "grains; --grains sets that number",
+                  estimate));
+  return estimate;
 }
 
 }  // namespace hpp::cli

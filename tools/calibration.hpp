@@ -20,6 +20,10 @@ struct CalibrationArguments {
 
   /// Throws InputError for a case that a rigid Taylor aggregate cannot stand for.
   [[nodiscard]] std::vector<Phase> rigidPhases(const Case& problem, const Messages& messages) const;
+
+  /// --grains, or else an estimate if the orientations are the points of a map.
+  [[nodiscard]] std::optional<double> independentGrains(const std::vector<Phase>& phases,
+                                                        const Messages& messages) const;
 };
 
 /// Values separated by commas, so that the option does not swallow the file names after it.

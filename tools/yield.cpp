@@ -1,5 +1,6 @@
 // hpp yield
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 
@@ -20,10 +21,22 @@ void report(const YieldSurface& surface) {
     say(fmt::format("{:4g} degrees: r {:.3f} +- {:.3f}, yield stress {:.5g} +- {:.2g} MPa",
                     test.angle / degree, test.r, test.rError, test.stress, test.stressError));
   }
-  for (const auto& [name, misfit] :
-       {std::pair{"Hill 1948", surface.hill48.misfit}, std::pair{"Yld2004-18p", surface.yld2004.misfit}}) {
-    say(fmt::format("{} misses the stress by {:.2f}% (at most {:.2f}%) and the flow by {:.1f} degrees", name,
-                    100 * misfit.stressRms, 100 * misfit.stressMax, misfit.flowRms / degree));
+  say(fmt::format("{:<14}{:>8}{:>8}{:>8}   misfit in stress (RMS, largest) and in flow", "", "r0", "r45",
+                  "r90"));
+  say(fmt::format("{:<14}{:8.3f}", "aggregate", fmt::join(surface.r.values, "")));
+  const double tolerance = 100 * YieldFunctionCheck::rTolerance;
+  for (const auto& [name, r, misfit, hasRValues] : checkFunctions(surface)) {
+    say(fmt::format("{:<14}{:8.3f}   {:.2f}%, {:.2f}%, {:.1f} degrees{}", name, fmt::join(r.values, ""),
+                    100 * misfit.stressRms, 100 * misfit.stressMax, misfit.flowRms / degree,
+                    hasRValues ? "" : "; misses the r-values"));
+  }
+  if (const auto forming = functionForForming(surface)) {
+    say(fmt::format(
+        "for forming, use {}: of the functions within {:g}% of the r-values, it is nearest in stress",
+        forming->name, tolerance));
+  } else {
+    say(fmt::format("no function is within {:g}% of the r-values, so none is offered for forming",
+                    tolerance));
   }
 }
 
@@ -36,6 +49,7 @@ void findYield(Arguments arguments) {
   const ExecutionContext context = arguments.device.context();
   const ResultFolder folder = yieldFolder(arguments.folder("yield"), problem.inputFiles());
   const std::vector<Phase> phases = arguments.rigidPhases(problem, say);
+  options.independentGrains = arguments.independentGrains(phases, say);
   if (!problem.loads.empty())
     say("the case's loads are not applied: this is the surface of the texture as given");
   for (const Phase& phase : phases) {

@@ -1,6 +1,7 @@
 """Draws the results of `hpp yield`: the loci, and the r-value and yield stress against angle."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,17 +11,28 @@ from matplotlib.ticker import MaxNLocator
 from hpp.results import Array
 from hpp.tables import Columns, Table, read_summary
 
-FUNCTIONS = {"hill48": ("Hill 1948", "tab:blue", "--"), "yld2004": ("Yld2004-18p", "tab:red", "-")}
+FUNCTIONS = {
+    "hill48": ("Hill 1948", "tab:blue", "--"),
+    "hill48_from_r": ("Hill 1948 from r", "tab:green", ":"),
+    "yld2004": ("Yld2004-18p", "tab:red", "-"),
+}
 LARGEST_R = 12
+R_KEYS = ("r0", "r45", "r90")
 
 
 def closed(values: Array) -> Array:
     return np.append(values, values[0])
 
 
+def functions_in(table: Table, suffix: str) -> list[str]:
+    """Those that have finite values in their column with this suffix."""
+    return [key for key in FUNCTIONS if np.isfinite(table.get(f"{key}_{suffix}", np.nan)).any()]
+
+
 def draw_locus(axes: Axes, table: Table, x: str, y: str) -> None:
     axes.plot(table[x], table[y], ".", color="black", markersize=4, zorder=3)
-    for key, (_, colour, style) in FUNCTIONS.items():
+    for key in functions_in(table, x):
+        _, colour, style = FUNCTIONS[key]
         axes.plot(closed(table[f"{key}_{x}"]), closed(table[f"{key}_{y}"]), style, color=colour, linewidth=1)
     axes.set_aspect("equal")
 
@@ -45,20 +57,35 @@ def draw_against_angle(axes: Axes, table: Table, column: str, error: str, suffix
     angle = table["angle"][order]
     label = "Taylor aggregate, ± 1 standard error"
     axes.errorbar(angle, shown(table[column]), shown(table[error]), fmt=".", color="black", label=label)
-    for key, (name, colour, style) in FUNCTIONS.items():
+    for key in functions_in(table, "stress"):
+        name, colour, style = FUNCTIONS[key]
         axes.plot(angle, shown(table[f"{key}_{suffix}"]), style, color=colour, linewidth=1, label=name)
     axes.set_xlabel("angle from x (degrees)")
     axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 1.5, 3, 4.5, 10]))
     axes.grid(alpha=0.3)
 
 
+def r_values(values: dict[str, Any]) -> str:
+    return ", ".join("∞" if values[key] is None else f"{values[key]:.2f}" for key in R_KEYS)
+
+
+def function_label(name: str, function: dict[str, Any]) -> str:
+    label = f"{name}: RMS misfit {100 * function['misfit']['stress_rms']:.2f}%"
+    if "has_r_values" not in function:
+        return label
+    return f"{label}, r = {r_values(function)}" + ("" if function["has_r_values"] else " (misses)")
+
+
 def draw(folder: Path, smoothing: float | None) -> Figure:
-    summary = read_summary(folder, "material", "grains", "rate", *FUNCTIONS)
+    summary = read_summary(
+        folder, "material", "grains", "rate", *R_KEYS, *FUNCTIONS, optional=["for_forming"]
+    )
     tests = Columns(folder / "r_values.csv")
     figure = Figure(figsize=(11, 9.5), layout="constrained")
     title = f"{summary['material']}: {summary['grains']:,} orientations, at {summary['rate']:g}/s"
     figure.suptitle(title, parse_math=False)
-    (plane, pi_plane), (r_axes, stress_axes) = figure.subplots(2, 2, height_ratios=[3, 2])
+    panels = figure.subplot_mosaic("ab;cd;ee", height_ratios=[3, 2, 0.3])
+    plane, pi_plane, r_axes, stress_axes, key_axes = (panels[name] for name in "abcde")
 
     draw_locus(plane, Columns(folder / "locus_plane_stress.csv"), "s11", "s22")
     plane.set(xlabel=r"$\sigma_{11}$ (MPa)", ylabel=r"$\sigma_{22}$ (MPa)", title="plane stress")
@@ -74,7 +101,11 @@ def draw(folder: Path, smoothing: float | None) -> Figure:
     stress_axes.set_ylabel("yield stress at equal rate of work (MPa)")
 
     handles, labels = r_axes.get_legend_handles_labels()
-    for index, key in enumerate(FUNCTIONS):
-        labels[index] += f", RMS misfit {100 * summary[key]['misfit']['stress_rms']:.2f}%"
-    plane.legend(handles, labels, loc="center", fontsize="x-small", framealpha=1)
+    for index, key in enumerate(functions_in(tests, "stress")):
+        labels[index] = function_label(labels[index], summary[key])
+        if key == summary["for_forming"]:
+            labels[index] += "; use it for forming"
+    labels[-1] += f": r = {r_values(summary)} at 0°, 45° and 90°"
+    key_axes.legend(handles, labels, loc="center", ncols=2, fontsize="small")
+    key_axes.set_axis_off()
     return figure

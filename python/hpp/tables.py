@@ -1,6 +1,7 @@
 """Reads the summary and the CSV tables that `hpp yield` and `hpp fit` write."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,13 @@ from hpp.results import NEWEST_FORMAT, Array, ResultError
 Table = dict[str, Array]
 
 
-def read_summary(folder: Path, *keys: str) -> dict[str, Any]:
+def read_summary(folder: Path, *keys: str, optional: Sequence[str] = ()) -> dict[str, Any]:
     path = folder / "summary.json"
     try:
         summary = json.loads(path.read_bytes())
         if summary["format_version"] > NEWEST_FORMAT:
             raise ResultError(f"{path} was written by a newer hpp")
-        return {key: summary[key] for key in keys}
+        return {key: summary[key] for key in keys} | {key: summary.get(key) for key in optional}
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise ResultError(f"{path} is damaged: {error}") from error
 

@@ -175,6 +175,22 @@ TEST_SUITE("device") {
                           .epsilon(1e-3));
   }
 
+  TEST_CASE("the function that is offered for forming has the aggregate's r-values") {
+    // A gamma fibre, as in a deep-drawing steel, among random grains.
+    std::vector<Quaternion<double>> grains;
+    for (int part = 0; part < 8; ++part) {
+      const Texture fibre = scattered({15.0 * part, 54.7, 45}, part < 6 ? 20 * degree : pi, 20, part);
+      for (int id = 0; id < fibre.size(); ++id) grains.push_back(fibre.orientation(id));
+    }
+    const YieldSurface surface =
+        surfaceOf(materialPreset("alpha_iron"), Texture(grains), {.orthotropic = true});
+    CHECK(rValueMiss(rValues(surface.hill48.function), surface.r) > 0.1);
+    CHECK(rValueMiss(rValues(surface.hill48FromR.value().function), surface.r) < 1e-9);
+    CHECK(rValueMiss(rValues(surface.yld2004.function), surface.r) < 0.01);
+    CHECK(!checkFunctions(surface)[0].hasRValues);
+    CHECK(functionForForming(surface).value().name == "yld2004");
+  }
+
   TEST_CASE("a random aggregate is isotropic within its errors, and turns with its texture") {
     const Material copper = materialPreset("copper");
     const Texture texture = Texture::random(1000, 1);

@@ -1,6 +1,7 @@
 // Orthotropic yield functions, and their fit to points of a yield surface (docs/calibration.md).
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "hpp/core/tensor.hpp"
@@ -43,6 +44,17 @@ Deviator<double> sheetTension(double angle);
 /// Width strain over thickness strain, of a specimen at that angle. Infinite if it does not thin.
 double rValue(const Deviator<double>& flow, double angle);
 
+/// A function's r-values at 0, 45 and 90 degrees.
+template <class Function>
+Vector3<double> rValues(const Function& function) {
+  Vector3<double> r{};
+  for (int at = 0; at < 3; ++at) r[at] = rValue(function(sheetTension(at * pi / 4)).gradient, at * pi / 4);
+  return r;
+}
+
+/// The largest relative difference from the wanted r-values. Infinite if any of them is not finite.
+double rValueMiss(const Vector3<double>& found, const Vector3<double>& wanted);
+
 struct YieldPoint {
   Deviator<double> stress{};
   Deviator<double> flow{};  ///< Of any length.
@@ -66,6 +78,12 @@ struct YieldFit {
 /// Least squares, among the functions whose value in tension along x is that tension. `yieldStress` is the
 /// value that the points should have.
 YieldFit<Hill48> fitHill48(std::span<const YieldPoint> points, double yieldStress);
-YieldFit<Yld2004> fitYld2004(std::span<const YieldPoint> points, double yieldStress, int exponent);
+
+/// Given r-values at 0, 45 and 90 degrees, it gives up as much of the rest as it takes to come within 1% of
+/// them.
+YieldFit<Yld2004> fitYld2004(std::span<const YieldPoint> points, double yieldStress, int exponent,
+                             const std::optional<Vector3<double>>& r = {});
+
+YieldMisfit misfitOf(const Hill48& function, std::span<const YieldPoint> points, double yieldStress);
 
 }  // namespace hpp

@@ -56,7 +56,24 @@ struct YieldSurface {
   std::vector<YieldPoint> points;  ///< What the functions are fitted to.
   YieldFit<Hill48> hill48;
   YieldFit<Yld2004> yld2004;
+  std::optional<YieldFit<Hill48>> hill48FromR;  ///< Unset if no convex function has these r-values.
 };
+
+/// How well one of a surface's functions stands for the aggregate.
+struct YieldFunctionCheck {
+  static constexpr double rTolerance = 0.05;
+
+  std::string_view name;  ///< "hill48", "hill48_from_r" or "yld2004".
+  Vector3<double> r{};    ///< At 0, 45 and 90 degrees.
+  YieldMisfit misfit;
+  bool hasRValues = false;  ///< Each is within rTolerance of the aggregate's.
+};
+
+std::vector<YieldFunctionCheck> checkFunctions(const YieldSurface& surface);
+
+/// The function to use in a forming simulation: of those that have the aggregate's r-values, the nearest in
+/// stress. Unset if none has them.
+std::optional<YieldFunctionCheck> functionForForming(const YieldSurface& surface);
 
 /// Every grain has its initial slip resistance, and is solved exactly.
 YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,

@@ -46,7 +46,7 @@ Function withCoefficients(Function function, const Numbers& coefficients, double
 }
 
 template <class Function>
-YieldMisfit misfitOf(const Function& function, std::span<const YieldPoint> points, double yieldStress) {
+YieldMisfit misfitOver(const Function& function, std::span<const YieldPoint> points, double yieldStress) {
   YieldMisfit misfit;
   for (const YieldPoint& point : points) {
     const EquivalentStress found = function(point.stress);
@@ -60,14 +60,19 @@ YieldMisfit misfitOf(const Function& function, std::span<const YieldPoint> point
   return {std::sqrt(misfit.stressRms / count), misfit.stressMax, std::sqrt(misfit.flowRms / count)};
 }
 
+/// The width's share of the contraction in a tensile test, which stays finite where r does not.
+double widthShare(double r) { return std::isinf(r) ? 1 : r / (1 + r); }
+
 template <class Function>
 YieldFit<Function> fit(const Function& isotropic, double power, const std::vector<Numbers>& starts,
-                       std::span<const YieldPoint> points, double yieldStress) {
+                       std::span<const YieldPoint> points, double yieldStress,
+                       const std::optional<Vector3<double>>& r = {}) {
   const auto usable = [](const YieldPoint& p) { return std::isnormal(norm(p.stress) * norm(p.flow)); };
   if (points.empty() || !std::all_of(points.begin(), points.end(), usable) || !(yieldStress > 0))
     throw InputError("a fit needs a positive yield stress, and points with a stress and a flow");
   // A slight pull towards isotropy settles the combinations of coefficients that the points leave free.
   constexpr double pull = 1e-4;
+  double rWeight = 0;
   const detail::Residuals residuals = [&](const Numbers& coefficients) {
     const Function function = withCoefficients(isotropic, coefficients, power);
     Numbers result;
@@ -79,6 +84,14 @@ YieldFit<Function> fit(const Function& isotropic, double power, const std::vecto
     }
     for (int at = 0; at < std::ssize(coefficients); ++at)
       result.push_back(pull * (coefficients[at] - isotropic.coefficients[at]));
+    if (r && rWeight > 0) {
+      const Vector3<double> found = rValues(function);
+      for (int at = 0; at < 3; ++at) {
+        // To first order this is the relative error in r.
+        const double share = widthShare((*r)[at]);
+        result.push_back(rWeight * (widthShare(found[at]) - share) / (share * (1 - share)));
+      }
+    }
     return result;
   };
   detail::LeastSquaresFit best{starts[0], INFINITY};
@@ -87,8 +100,14 @@ YieldFit<Function> fit(const Function& isotropic, double power, const std::vecto
     if (found.sumOfSquares < best.sumOfSquares) best = found;
   }
   best = detail::leastSquares(residuals, best.parameters, 1e-5, 60);
-  const Function function = withCoefficients(isotropic, best.parameters, power);
-  return {function, misfitOf(function, points, yieldStress)};
+  Function function = withCoefficients(isotropic, best.parameters, power);
+  for (const double weight : {0.3, 1.0, 3.0, 10.0}) {
+    if (!r || rValueMiss(rValues(function), *r) < 0.01) break;
+    rWeight = weight;
+    best = detail::leastSquares(residuals, best.parameters, 1e-4, 40);
+    function = withCoefficients(isotropic, best.parameters, power);
+  }
+  return {function, misfitOver(function, points, yieldStress)};
 }
 
 }  // namespace
@@ -149,19 +168,36 @@ double rValue(const Deviator<double>& flow, double angle) {
   return dot(sheetTension(angle + pi / 2), flow) / thickness;
 }
 
+double rValueMiss(const Vector3<double>& found, const Vector3<double>& wanted) {
+  double miss = 0;
+  for (int at = 0; at < 3; ++at) {
+    const double difference = std::abs(found[at] / wanted[at] - 1);
+    if (!std::isfinite(difference + wanted[at])) return INFINITY;
+    miss = std::max(miss, difference);
+  }
+  return miss;
+}
+
+YieldMisfit misfitOf(const Hill48& function, std::span<const YieldPoint> points, double yieldStress) {
+  return misfitOver(function, points, yieldStress);
+}
+
 YieldFit<Hill48> fitHill48(std::span<const YieldPoint> points, double yieldStress) {
   const Hill48 isotropic;
   const auto& start = isotropic.coefficients.values;
   return fit(isotropic, 2, {{std::begin(start), std::end(start)}}, points, yieldStress);
 }
 
-YieldFit<Yld2004> fitYld2004(std::span<const YieldPoint> points, double yieldStress, int exponent) {
+YieldFit<Yld2004> fitYld2004(std::span<const YieldPoint> points, double yieldStress, int exponent,
+                             const std::optional<Vector3<double>>& r) {
+  if (r && !std::ranges::all_of(r->values, [](double value) { return value > 0 && std::isfinite(value); }))
+    throw InputError("the r-values to fit must be positive and finite");
   // There are local minima, and from equal maps the two would stay equal.
   std::vector<Numbers> starts(4);
   for (int start = 0; start < std::ssize(starts); ++start) {
     for (int at = 0; at < 18; ++at) starts[start].push_back(1 + 0.2 * std::sin((start + 1) * (at * at + 1)));
   }
-  return fit(Yld2004{exponent}, 1, starts, points, yieldStress);
+  return fit(Yld2004{exponent}, 1, starts, points, yieldStress, r);
 }
 
 }  // namespace hpp

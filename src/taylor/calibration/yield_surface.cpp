@@ -86,6 +86,19 @@ std::vector<Phase> solvedPhases(const std::vector<Phase>& given, const YieldOpti
   return phases;
 }
 
+void fitFunctions(YieldSurface& surface, int exponent) {
+  const auto& [r0, r45, r90] = surface.r.values;
+  // Beyond these bounds, which only a near single crystal passes, chasing r would spoil the whole surface.
+  const bool ordinary = std::ranges::all_of(surface.r.values, [](double r) { return r > 0.01 && r < 100; });
+  surface.hill48 = fitHill48(surface.points, surface.yieldStress);
+  surface.yld2004 = fitYld2004(surface.points, surface.yieldStress, exponent,
+                               ordinary ? std::optional(surface.r) : std::nullopt);
+  if (std::isfinite(r0 + r45 + r90) && r0 > 0 && r90 > 0 && r45 > -0.5) {
+    const Hill48 function = Hill48::fromRValues(r0, r45, r90);
+    surface.hill48FromR = {function, misfitOf(function, surface.points, surface.yieldStress)};
+  }
+}
+
 class SurfaceSolver {
  public:
   SurfaceSolver(const ExecutionContext& context, const std::vector<Phase>& phases,
@@ -127,8 +140,7 @@ class SurfaceSolver {
                                stressError(probe) / probe.stress()});
     }
     surface.points = pointsToFit();
-    surface.hill48 = fitHill48(surface.points, work_);
-    surface.yld2004 = fitYld2004(surface.points, work_, options.exponent.value_or(usualExponent(phases_)));
+    fitFunctions(surface, options.exponent.value_or(usualExponent(phases_)));
     return surface;
   }
 
@@ -218,6 +230,26 @@ void YieldOptions::validate() const {
   if (exponent) Yld2004{*exponent}(sheetTension(0));
   detail::requireSampleSize(sample);
   detail::requireGrainCount(independentGrains);
+}
+
+std::vector<YieldFunctionCheck> checkFunctions(const YieldSurface& surface) {
+  std::vector<YieldFunctionCheck> checks;
+  const auto add = [&](std::string_view name, const auto& fit) {
+    const Vector3<double> r = rValues(fit.function);
+    checks.push_back({name, r, fit.misfit, rValueMiss(r, surface.r) <= YieldFunctionCheck::rTolerance});
+  };
+  add("hill48", surface.hill48);
+  if (surface.hill48FromR) add("hill48_from_r", *surface.hill48FromR);
+  add("yld2004", surface.yld2004);
+  return checks;
+}
+
+std::optional<YieldFunctionCheck> functionForForming(const YieldSurface& surface) {
+  std::optional<YieldFunctionCheck> best;
+  for (const YieldFunctionCheck& check : checkFunctions(surface)) {
+    if (check.hasRValues && (!best || check.misfit.stressRms < best->misfit.stressRms)) best = check;
+  }
+  return best;
 }
 
 YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
