@@ -49,6 +49,27 @@ MeasuredCurve tensileRecord(CurveKind kind, double noise, int seed) {
   return curve;
 }
 
+/// True values with an elastic start, and `points` more up to a plastic strain of 0.15.
+MeasuredCurve trueRecord(const std::function<double(double)>& flow, int points, double noise = 0,
+                         int seed = 0) {
+  MeasuredCurve curve{{}, {}, CurveKind::True};
+  Noise random(seed);
+  for (int at = -20; at <= points; ++at) {
+    const double plastic = 0.15 * std::max(at, 0) / points;
+    const double stress = flow(plastic) * std::min(1 + at / 20.0, 1.0);
+    curve.strain.push_back(plastic + stress / modulus);
+    curve.stress.push_back(stress + random(noise));
+  }
+  return curve;
+}
+
+MeasuredCurve scaled(MeasuredCurve curve, double strainFactor, double stressFactor, UnitSource source) {
+  for (double& strain : curve.strain) strain *= strainFactor;
+  for (double& stress : curve.stress) stress *= stressFactor;
+  curve.strainUnit = curve.stressUnit = source;
+  return curve;
+}
+
 CurveFile read(const std::string& text, const CurveFileOptions& options = {}) {
   const test::ScratchFolder folder;
   return readCurve(folder.write("curve.csv", text), options);
@@ -98,7 +119,7 @@ TEST_SUITE("host") {
       const CurveKind kind = seed % 2 == 0 ? CurveKind::Engineering : CurveKind::True;
       const double noise = seed < 2 ? 0 : 1;
       MeasuredCurve record = tensileRecord(kind, noise, seed);
-      if (kind == CurveKind::True) record.stressKind = kind;
+      record.stressKind = kind;
       const FlowCurve curve = flowCurve(record, Specimen::Tensile);
       CHECK(curve.engineering == (kind == CurveKind::Engineering));
       CHECK(std::abs(curve.modulus.value_or(0) / modulus - 1) < 0.01 + 0.03 * noise);
@@ -112,7 +133,7 @@ TEST_SUITE("host") {
   }
 
   TEST_CASE("a curve that is already a flow curve is left as it is") {
-    MeasuredCurve plain;
+    MeasuredCurve plain{{}, {}, CurveKind::True};
     for (int at = 0; at < 50; ++at) {
       plain.strain.push_back(0.01 * at);
       plain.stress.push_back(flowStress(0.01 * at));
@@ -123,7 +144,8 @@ TEST_SUITE("host") {
     untidy.strain.insert(untidy.strain.end(), {0.491, 0.492});
     untidy.stress.insert(untidy.stress.end(), {300, 0});
     const MeasuredCurve sorted{{plain.strain.rbegin(), plain.strain.rend()},
-                               {plain.stress.rbegin(), plain.stress.rend()}};
+                               {plain.stress.rbegin(), plain.stress.rend()},
+                               CurveKind::True};
     for (const MeasuredCurve& measured : {plain, untidy, sorted}) {
       const FlowCurve curve = flowCurve(measured, Specimen::Tensile);
       CHECK(curve.strain == plain.strain);
@@ -138,10 +160,11 @@ TEST_SUITE("host") {
     int usable = 0;
     for (int seed = 0; seed < 2000; ++seed) {
       Noise random(seed);
-      MeasuredCurve measured;
+      MeasuredCurve measured{{}, {}, seed % 13 < 6 ? CurveKind::True : CurveKind::Engineering};
       for (int at = 0; at < seed % 50; ++at) {
         measured.strain.push_back(0.01 * (seed % 3) * at + random(0.004 * (seed % 4)));
         measured.stress.push_back(100 * (seed % 7 - 2) + (seed % 5 - 1) * 10 * at + random(seed % 11 * 20));
+        if (seed % 17 < 4) measured.time.push_back(at + random(seed % 17));
       }
       try {
         const FlowCurve curve = flowCurve(measured, static_cast<Specimen>(seed / 3 % 3));
@@ -153,6 +176,99 @@ TEST_SUITE("host") {
       }
     }
     CHECK(usable > 500);
+  }
+
+  TEST_CASE("engineering or true is asked for, whatever the curve's shape") {
+    for (const CurveKind kind : {CurveKind::Engineering, CurveKind::True}) {
+      for (const Specimen specimen : {Specimen::Tensile, Specimen::Compressive})
+        test::checkRefused([&] { flowCurve(tensileRecord(kind, 0, 0), specimen); }, "--engineering");
+    }
+  }
+
+  TEST_CASE("a wrong unit is refused, and a soft machine is not") {
+    const MeasuredCurve right = trueRecord(flowStress, 100, 0.2);
+    for (const std::optional<double> young : {std::optional(modulus), std::optional<double>()}) {
+      CAPTURE(young.has_value());
+      CurveOptions options{.youngModulus = young, .roughYieldStress = 150};
+      const auto prepare = [&](double strainFactor, double stressFactor, UnitSource source) {
+        return flowCurve(scaled(right, strainFactor, stressFactor, source), Specimen::Tensile, options);
+      };
+      CHECK(prepare(1, 1, UnitSource::Assumed).modulus == Approx(modulus).epsilon(0.01));
+      for (const double unit : {6.895, 1e3, 6.895e-3, 1e-6})
+        test::checkRefused([&] { prepare(1, 1 / unit, UnitSource::Assumed); }, "--stress-unit");
+      for (const UnitSource source : {UnitSource::Assumed, UnitSource::File, UnitSource::Caller}) {
+        for (const double factor : {100.0, 0.01})
+          test::checkRefused([&] { prepare(factor, 1, source); }, "--strain-unit");
+      }
+      for (const auto& [softness, source] : {std::pair{4.0, UnitSource::Assumed}, {10.0, UnitSource::File}}) {
+        MeasuredCurve soft = scaled(right, 1, 1, source);
+        for (std::size_t at = 0; at < soft.strain.size(); ++at)
+          soft.strain[at] += (softness - 1) * soft.stress[at] / modulus;
+        CHECK(std::abs(flowCurve(soft, Specimen::Tensile, options).strain.back() - 0.15) < 1e-3);
+      }
+      for (const double wrong : {70.0, 10150.0, 7e10}) {
+        options.modulus = wrong;
+        test::checkRefused([&] { prepare(1, 1, UnitSource::File); }, "--modulus is in MPa");
+      }
+      options.modulus = 68000;
+      CHECK(prepare(1, 1, UnitSource::File).modulus == Approx(68000));
+    }
+  }
+
+  TEST_CASE("a yield plateau is left out, and nothing else is taken for one") {
+    for (int seed = 0; seed < 120; ++seed) {
+      CAPTURE(seed);
+      const int points = std::array{60, 300, 3000}[seed % 3];
+      const double noise = 0.5 * (seed % 4);
+      const double end = 0.015 + 0.01 * (seed % 5);
+      const auto withPlateau = [&](double strain) {
+        return flowStress(std::max(strain, end)) * (strain == 0 && seed % 2 == 0 ? 1.08 : 1);
+      };
+      const double first =
+          std::ranges::min(flowCurve(trueRecord(withPlateau, points, noise, seed), Specimen::Tensile).strain);
+      CHECK(std::abs(first - end) < 0.006);
+
+      const auto serrated = [&](double strain) {
+        return flowStress(strain) + (seed % 2) * 2 * std::sin(900 * strain);
+      };
+      CHECK(std::ranges::min(flowCurve(trueRecord(serrated, points, noise, seed), Specimen::Tensile).strain) <
+            0.003);
+    }
+  }
+
+  TEST_CASE("the time gives the rate, past pauses and a slow start") {
+    MeasuredCurve curve = trueRecord(flowStress, 600);
+    for (const double strain : curve.strain) curve.time.push_back(strain / 0.02 + (strain > 0.08 ? 500 : 0));
+    const FlowCurve paused = flowCurve(curve, Specimen::Tensile);
+    CHECK(paused.rate == Approx(0.02).epsilon(1e-3));
+    CHECK(paused.strain.front() < 0.003);
+
+    for (std::size_t at = 0; at < curve.time.size(); ++at)
+      curve.time[at] += std::min(curve.strain[at], 0.03) / 1e-3;
+    const FlowCurve hurried = flowCurve(curve, Specimen::Tensile);
+    CHECK(hurried.rate == Approx(0.02).epsilon(1e-3));
+    CHECK(std::abs(curve.strain[hurried.rows.front()] - 0.03) < 0.002);
+
+    std::ranges::fill(curve.time, 1.0);
+    test::checkRefused([&] { flowCurve(curve, Specimen::Tensile); }, "--rate");
+  }
+
+  TEST_CASE("a loop is refused, and ringing after fracture is not one") {
+    for (const double sign : {1.0, -1.0}) {
+      for (const int steps : {60, 110, 500}) {
+        MeasuredCurve loop{{0}, {0}, CurveKind::True};
+        for (int at = 0; at < steps; ++at) {
+          const double step = (at + 20) / 40 % 2 == 0 ? sign * 1e-3 : -sign * 1e-3;
+          loop.strain.push_back(loop.strain.back() + step);
+          loop.stress.push_back(std::clamp(loop.stress.back() + modulus * step, -200.0 - at, 200.0 + at));
+        }
+        test::checkRefused([&] { flowCurve(loop, Specimen::Tensile); }, "cyclic");
+      }
+    }
+    MeasuredCurve broken = trueRecord(flowStress, 300);
+    broken.strain.insert(broken.strain.end(), 6, 0.16);
+    broken.stress.insert(broken.stress.end(), {-200, -250, -180, 40, -10, 0});
+    CHECK(flowCurve(broken, Specimen::Tensile).strain.back() == Approx(0.15).epsilon(1e-3));
   }
 
   TEST_CASE("engineering compression is converted, with either sign") {
@@ -252,6 +368,24 @@ TEST_SUITE("device") {
         fitHardening(test::context(), phases, {experiment}, {1, {false, false, true, true}});
     checkRecovered(held, truth, 0.1);
     CHECK(held.hardening.saturation == truth.saturation);
+  }
+
+  TEST_CASE("a fit does not depend on where the points are dense") {
+    // The law cannot follow this curve, so any change of weights would move the constants.
+    const auto fitWith = [](int earlyPoints) {
+      Experiment experiment{{}, {loadOf(LoadType::Tension, 0.1)}};
+      for (int at = 0; at <= earlyPoints + 90; ++at) {
+        const double strain = at < earlyPoints ? 0.02 * at / earlyPoints : 0.02 + 0.002 * (at - earlyPoints);
+        experiment.curve.strain.push_back(strain);
+        experiment.curve.stress.push_back(flowStress(strain) + 5 * std::sin(60 * strain));
+      }
+      return fitHardening(test::context(), {{materialPreset("copper"), Texture({{1, 0, 0, 0}})}},
+                          {experiment}, {.held = {false, false, false, true}})
+          .hardening;
+    };
+    const Hardening even = fitWith(10);
+    const Hardening dense = fitWith(2000);
+    for (int at = 0; at < 3; ++at) CHECK(toArray(dense)[at] == Approx(toArray(even)[at]).epsilon(0.015));
   }
 
   TEST_CASE("a short curve says that it leaves the saturation open") {

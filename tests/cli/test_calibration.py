@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tomllib
+import zipfile
 
 import numpy as np
 import pytest
@@ -31,6 +32,10 @@ def check_recovered(found, truth, largest_error):
     for name, value in truth.items():
         assert abs(found["hardening"][name] - value) < 3 * found["uncertainty"][name], name
         assert found["uncertainty"][name] < largest_error * value, name
+
+
+def r_values(entry):
+    return [entry[key] for key in ("r0", "r45", "r90")]
 
 
 def yld2004(coefficients, stress):
@@ -71,6 +76,43 @@ def test_yield_agrees_with_runs_and_with_its_own_coefficients(hpp):
     assert "wrote" in hpp("results/case-yield", program="hpp-plot")
 
 
+def test_yield_offers_only_a_function_that_has_the_r_values(hpp):
+    random = np.random.default_rng(1)
+    fibre = np.c_[random.uniform(0, 360, 60), random.normal([54.7, 45], 12, (60, 2))]
+    np.savetxt(hpp.folder / "fibre.csv", fibre, delimiter=",", header="phi1,Phi,phi2", comments="")
+    hpp.write("case.toml", '[material]\npreset = "alpha_iron"\n[texture]\nfile = "fibre.csv"\n')
+    said = hpp("yield", "case.toml", "--orthotropic", "--angles", "0,45,90", "-o", "out")
+    found, tests = summary(hpp, "out"), hpp.table("out/r_values.csv")
+    for name in ("hill48", "hill48_from_r", "yld2004"):
+        r = r_values(found[name])
+        assert r == pytest.approx(tests[f"{name}_r"])
+        assert re.search(name + "".join(f" +{value:.3f}" for value in r), said)
+        assert found[name]["has_r_values"] == (r == pytest.approx(r_values(found), rel=0.05))
+    assert not found["hill48"]["has_r_values"]
+    assert f"for forming, use {found['for_forming']}" in said
+
+    # From the written coefficients: the flow is the function's slope along the width and the thickness.
+    for angle, r in zip(np.radians([0, 45, 90]), r_values(found), strict=True):
+        axes = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
+        along, *across = (np.outer(axis, axis) for axis in axes)
+        function = found[found["for_forming"]]
+        width, thickness = (
+            yld2004(function, along + 1e-6 * step) - yld2004(function, along) for step in across
+        )
+        assert width / thickness == pytest.approx(r, rel=0.02)
+
+
+def test_the_errors_of_a_map_are_those_of_its_grains(hpp):
+    random = np.random.default_rng(1)
+    grains = random.uniform([0, 20, 0], [360, 160, 360], (6, 6, 3))
+    points = grains.repeat(5, axis=0).repeat(5, axis=1).reshape(-1, 3) + random.normal(0, 0.2, (900, 3))
+    for name, angles in (("map", points), ("grains", grains.reshape(-1, 3))):
+        np.savetxt(hpp.folder / f"{name}.csv", angles, delimiter=",", header="phi1,Phi,phi2", comments="")
+        hpp("yield", case(hpp, texture=f'file = "{name}.csv"'), "--angles", "0,90", "-o", name)
+    errors = [hpp.table(f"{name}/r_values.csv")["yield_stress_error"] for name in ("map", "grains")]
+    assert errors[0] == pytest.approx(errors[1], rel=0.1)
+
+
 def test_orthotropic_makes_mirrored_directions_equal(hpp):
     hpp("yield", case(hpp, texture="random = 20"), "--angles", "30,-30", "--orthotropic", "-o", "out")
     assert np.ptp(hpp.table("out/r_values.csv")["r"]) < 0.01
@@ -80,7 +122,7 @@ def test_a_crystal_that_does_not_thin_has_infinite_r(hpp):
     hpp.write("goss.csv", "phi1,Phi,phi2\n0,45,0\n")
     hpp("yield", case(hpp, texture='file = "goss.csv"'), "-o", "out")
     assert hpp.table("out/r_values.csv")["r"][[0, -1]] == pytest.approx([1, np.inf], abs=1e-4)
-    assert summary(hpp, "out")["r90"] is None
+    assert [summary(hpp, "out")[key] for key in ("r90", "hill48_from_r", "for_forming")] == [None] * 3
     assert "wrote" in hpp("out", program="hpp-plot")
 
 
@@ -127,6 +169,149 @@ def test_fit_of_raw_tensile_curves_at_two_angles_and_rates(hpp):
     assert all(curve["rms_misfit"] < 0.5 for curve in found["curves"])
 
 
+# Copper along a cube axis, where eight systems slip equally and the crystal does not turn.
+CUBE = {"initial": 30, "modulus": 400, "saturation": 90, "exponent": 1}
+CUBE_CASE = '[material]\npreset = "copper"\n[texture]\nfile = "cube.csv"\n'
+
+
+def cube_curve(hpp, rate=1e-3):
+    """Writes the case, and gives the time, true strain and true stress of the crystal's closed-form curve."""
+    hpp.write("cube.csv", "phi1,Phi,phi2\n0,0,0\n")
+    hpp.write("cube.toml", CUBE_CASE)
+    plastic = np.r_[np.zeros(20), np.linspace(0, 0.12, 121)]
+    factor = np.sqrt(6) * (np.sqrt(6) / 8 * rate / 1e-3) ** 0.012
+    stress = (
+        factor * (90 - 60 * np.exp(-400 / 90 * np.sqrt(6) * plastic)) * np.minimum(np.arange(141) / 20, 1)
+    )
+    return plastic / rate, plastic + stress / 1.2e5, stress
+
+
+def write_table(hpp, header, *columns):
+    np.savetxt(hpp.folder / "table.csv", np.c_[columns], delimiter=",", header=header, comments="")
+
+
+def check_cube(hpp, *flags):
+    hpp("fit", "cube.toml", "table.csv", *flags, "-o", "fit")
+    assert summary(hpp, "fit")["hardening"] == pytest.approx(CUBE, rel=0.01)
+
+
+def refuses_table(hpp, *flags, saying):
+    hpp.refuses("fit", "cube.toml", "table.csv", *flags, "-o", "refused", saying=saying)
+    assert not (hpp.folder / "refused").exists()
+
+
+def test_engineering_or_true_is_asked_for_unless_the_file_says(hpp):
+    _, strain, stress = cube_curve(hpp)
+    write_table(hpp, "True strain at break,0.1\nStrain,Stress", np.expm1(strain), stress / np.exp(strain))
+    refuses_table(hpp, saying="--engineering")
+    check_cube(hpp, "--engineering")
+    write_table(
+        hpp, "Engineering stress-strain curve\nStrain,Stress", np.expm1(strain), stress / np.exp(strain)
+    )
+    check_cube(hpp)
+    write_table(hpp, "e_true,Sigma_true", strain, stress)
+    check_cube(hpp)
+
+
+def test_units_that_the_elastic_slope_contradicts_are_refused(hpp):
+    _, strain, stress = cube_curve(hpp)
+    write_table(hpp, "true strain,true stress", strain, stress / 6.894757)
+    refuses_table(hpp, saying="--stress-unit")
+    check_cube(hpp, "--stress-unit", "ksi")
+    write_table(hpp, "true strain,true stress", 100 * strain[:32], stress[:32])
+    refuses_table(hpp, saying="--strain-unit")
+    write_table(hpp, "true strain,true stress", strain, stress)
+    refuses_table(hpp, "--modulus", "120", saying="--modulus is in MPa")
+    refuses_table(hpp, "--stress-unit", "ksi", saying="--stress-unit")
+    # A stiffer metal than the case's is no wrong unit.
+    write_table(hpp, "true strain,true stress (MPa)", strain, 6 * stress)
+    hpp("fit", "cube.toml", "table.csv", "-o", "fit")
+    assert summary(hpp, "fit")["hardening"]["initial"] == pytest.approx(6 * CUBE["initial"], rel=0.01)
+
+
+@pytest.mark.parametrize(("heading", "seconds"), [("Time", 1), ("Test time [min]", 60), ("t (ms)", 1e-3)])
+def test_a_time_column_gives_the_rate(hpp, heading, seconds):
+    time, strain, stress = cube_curve(hpp, rate=2)
+    write_table(hpp, f"{heading},true strain,true stress", 5 + time / seconds, strain, stress)
+    check_cube(hpp)
+    assert summary(hpp, "fit")["curves"][0]["rate"] == pytest.approx(2, rel=1e-3)
+    write_table(hpp, f"{heading},true strain,true stress", 0 * time, strain, stress)
+    refuses_table(hpp, saying="--rate")
+    check_cube(hpp, "--rate", "2")
+
+
+def test_the_curve_of_a_run_keeps_its_own_rate(hpp):
+    hpp("run", case(hpp, load=ROLLING.replace("1e-3", "10")), "-o", "run")
+    hpp("fit", case(hpp, material=WRONG), "run/curve.csv", "-o", "fit")
+    assert summary(hpp, "fit")["hardening"] == pytest.approx(COPPER, rel=0.005)
+
+
+def test_force_and_extension_are_converted_and_never_fitted_as_they_stand(hpp):
+    _, strain, stress = cube_curve(hpp)
+    extension, force = 50 * np.expm1(strain), 20 * stress / np.exp(strain)
+    size = ["--area", "20", "--gauge-length", "50"]
+    for header, newtons in (("Extension,Load", 1), ("Standard travel,Standard force\nmm,kN", 1e3)):
+        write_table(hpp, header, extension, force / newtons)
+        check_cube(hpp, *size)
+        refuses_table(hpp, saying="--area")
+        refuses_table(hpp, "--area", "20", saying="--gauge-length")
+        refuses_table(hpp, *size, "--true", saying="engineering")
+        refuses_table(hpp, "--area", "2e-5", "--gauge-length", "50", saying="--")
+        refuses_table(
+            hpp, "--area", "20", "--strain-column", "1", "--strain-unit", "fraction", saying="--gauge-length"
+        )
+        refuses_table(
+            hpp, "--gauge-length", "50", "--stress-column", "2", "--stress-unit", "MPa", saying="--area"
+        )
+
+
+def test_columns_are_picked_by_number(hpp):
+    _, strain, stress = cube_curve(hpp)
+    hpp.write(
+        "table.csv",
+        "".join(f"{s},{row},{e},a note\n" for row, (e, s) in enumerate(zip(strain, stress, strict=True))),
+    )
+    refuses_table(hpp, "--true", saying="--strain-column")
+    check_cube(hpp, "--true", "--strain-column", "3", "--stress-column", "1")
+
+
+def test_a_yield_plateau_does_not_change_the_constants(hpp):
+    _, strain, stress = cube_curve(hpp)
+    plateau = np.maximum(stress, 110 * np.minimum(strain * 1.2e5 / 110, 1))
+    write_table(
+        hpp, "true strain,true stress", strain + (plateau - stress) * (strain > 1e-3) / 1.2e5, plateau
+    )
+    check_cube(hpp)
+    assert "plateau" in " ".join(summary(hpp, "fit")["curves"][0]["notes"])
+
+
+def test_a_loop_and_a_workbook_are_refused_by_name(hpp):
+    _, strain, stress = cube_curve(hpp)
+    write_table(hpp, "strain,stress", np.r_[strain, strain[-1] - strain], np.r_[stress, -stress])
+    refuses_table(hpp, saying="cyclic")
+    with zipfile.ZipFile(hpp.folder / "curve.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    hpp.refuses("fit", "cube.toml", "curve.xlsx", saying="CSV")
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "flags", "first", "stresses"),
+    [
+        ("Al5005.csv", "aluminium", ["--engineering"], 0.002, {0.073: 212}),
+        ("example_3.csv", "alpha_iron", [], 0.022, {0.048: 431, 0.0975: 507}),
+    ],
+)
+def test_measured_curves_fit_well(hpp, samples, name, preset, flags, first, stresses):
+    hpp.write("case.toml", f'[material]\npreset = "{preset}"\n[texture]\nrandom = 30\n')
+    hpp("fit", "case.toml", samples / name, *flags, "-o", "fit")
+    fit = np.sort(hpp.table("fit/fit.csv"), order="strain")
+    assert fit["strain"][0] == pytest.approx(first, abs=0.003)
+    assert np.interp(list(stresses), fit["strain"], fit["model"]) == pytest.approx(
+        list(stresses.values()), rel=0.01
+    )
+    assert summary(hpp, "fit")["curves"][0]["rms_misfit"] < 2.5
+
+
 def test_fit_finds_the_published_constants_of_a_published_curve(hpp, samples):
     (curve,) = (samples.parent / "reference" / "paper").glob("*.csv")
     hpp("fit", case(hpp, material=WRONG, texture="random = 4000"), curve, "--measure", "driven", "-o", "fit")
@@ -149,6 +334,7 @@ def test_fit_finds_the_published_constants_of_a_published_curve(hpp, samples):
         ("fit case.toml fit.csv --engineering", "--test"),
         ("fit case.toml fit.csv --to 0.04", "6 points"),
         ("fit case.toml fit.csv --from 2", "--from"),
+        ("fit case.toml fit.csv --area 0", "--area"),
         ("fit case.toml fit.csv --phase 2", "--phase"),
         ("fit case.toml fit.csv --stress-unit bar", "--stress-unit"),
     ],
@@ -178,5 +364,10 @@ def test_the_tutorial_runs_and_says_what_happens(hpp):
     assert found["hardening"] == pytest.approx({name: float(value) for name, value in printed}, rel=0.01)
     before, after = summary(hpp, "yield"), summary(hpp, "rolled-yield")
     assert [before["r0"], before["r45"], before["r90"]] == pytest.approx([0.9, 0.3, 0.9], abs=0.05)
+    rows = re.findall(r"^(\w+) +([\d.]+) +([\d.]+) +([\d.]+)$", text, re.MULTILINE)
+    assert len(rows) == 4
+    for name, *values in rows:
+        assert r_values(before.get(name, before)) == pytest.approx(np.array(values, float), abs=0.005)
+    assert before["for_forming"] == "yld2004"
     assert after["r45"] > max(after["r0"], after["r90"])
     assert len(list(hpp.folder.glob("*/report.png"))) == 4

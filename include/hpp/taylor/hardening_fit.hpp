@@ -19,6 +19,10 @@ enum class CurveMeasure {
 /// The rate of a load's driven strain, in 1/s.
 double drivenRate(const Load& load);
 
+/// The rate of the strain that a curve of that measure holds. Where faces are free, the von Mises rate of an
+/// anisotropic sample is a little higher.
+double strainRate(const Load& load, CurveMeasure measure);
+
 Specimen specimenOf(const Load& load);
 
 struct Experiment {

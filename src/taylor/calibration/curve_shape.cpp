@@ -28,11 +28,11 @@ std::size_t reach(std::size_t at, std::size_t count, std::size_t most) {
   return std::min({most, at, count - 1 - at});
 }
 
-/// Removes spikes of one or two points, and leaves a monotonic run as it is.
-Numbers medianFiltered(const Numbers& values) {
+/// Removes spikes of up to `widest` points, and leaves a monotonic run as it is.
+Numbers medianFiltered(const Numbers& values, std::size_t widest = 2) {
   Numbers result;
   for (std::size_t at = 0; at < values.size(); ++at) {
-    const std::size_t half = reach(at, values.size(), 2);
+    const std::size_t half = reach(at, values.size(), widest);
     result.push_back(median({&values[at - half], &values[at + half] + 1}));
   }
   return result;
@@ -75,6 +75,41 @@ std::optional<ElasticLine> lineThrough(const Readings& points, double noise, std
   return line;
 }
 
+/// The medians of readings, sorted by strain, in stretches of a given width. Each has its stretch's last row.
+Readings coarsened(std::span<const Reading> readings, double width) {
+  Readings result;
+  for (std::size_t first = 0, end = 0; first < readings.size(); first = end) {
+    while (end < readings.size() && readings[end].strain <= readings[first].strain + width) ++end;
+    const std::span<const Reading> stretch = readings.subspan(first, end - first);
+    result.push_back(
+        {median(column(stretch, &Reading::strain)), median(column(stretch, &Reading::stress)), end - 1});
+  }
+  return result;
+}
+
+double slopeBetween(const Reading& a, const Reading& b) {
+  return (b.stress - a.stress) / (b.strain - a.strain);
+}
+
+/// How far each point lies below the least concave curve that covers them all. Their strains rise strictly.
+Numbers depthsBelowHull(const Readings& points) {
+  std::vector<std::size_t> hull;
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    while (hull.size() > 1 && slopeBetween(points[hull[hull.size() - 2]], points[hull.back()]) <=
+                                  slopeBetween(points[hull.back()], points[at]))
+      hull.pop_back();
+    hull.push_back(at);
+  }
+  Numbers depths(points.size());
+  for (std::size_t edge = 1; edge < hull.size(); ++edge) {
+    const Reading& start = points[hull[edge - 1]];
+    const double slope = slopeBetween(start, points[hull[edge]]);
+    for (std::size_t at = hull[edge - 1]; at < hull[edge]; ++at)
+      depths[at] = start.stress + slope * (points[at].strain - start.strain) - points[at].stress;
+  }
+  return depths;
+}
+
 }  // namespace
 
 double stressNoise(std::span<const Reading> readings) {
@@ -85,6 +120,16 @@ double stressNoise(std::span<const Reading> readings) {
   if (bends.size() < 20) return 0;
   constexpr double medianOfUnitNoise = 0.6745;
   return median(bends) / (medianOfUnitNoise * std::sqrt(6));
+}
+
+bool isCycle(const Readings& readings) {
+  const Numbers stress = medianFiltered(column(readings, &Reading::stress));
+  const auto [lowest, highest] = std::minmax_element(stress.begin(), stress.end());
+  const auto top = *highest >= -*lowest ? highest : lowest;
+  const auto isReversed = [&](double value) { return value / *top < -1.0 / 3; };
+  // A machine can ring for a few readings after the specimen breaks.
+  return std::any_of(stress.begin() + 1, std::max(top, stress.begin() + 1), isReversed) ||
+         std::count_if(top, stress.end(), isReversed) > std::max<std::ptrdiff_t>(1, std::ssize(stress) / 50);
 }
 
 Readings loadingPart(const Readings& readings, double noise) {
@@ -169,6 +214,62 @@ ElasticStart findElasticStart(std::span<const Reading> readings, double noise,
   const Readings middle = between(0.3, 0.9);
   if (middle.empty()) return {stress[knee]};
   return {stress[knee], lineThrough(middle.size() >= 5 ? middle : between(-0.1, 0.9), noise, modulus)};
+}
+
+std::optional<double> findPlateauEnd(Readings flow) {
+  constexpr double longestPlateau = 0.12;
+  const double noise = stressNoise(flow);
+  std::ranges::stable_sort(flow, {}, &Reading::strain);
+  const Readings points = coarsened(flow, std::min(0.001, (flow.back().strain - flow.front().strain) / 50));
+
+  // Hardening is concave, so a plateau ends in the corner that lies deepest below the curve's hull.
+  const Numbers depths = depthsBelowHull(points);
+  std::size_t corner = 0;
+  for (std::size_t at = 0; at + 3 < points.size() && points[at].strain < longestPlateau; ++at) {
+    if (depths[at] > depths[corner]) corner = at;
+  }
+  const double clear = std::max(0.005 * points[corner].stress, 3 * noise);
+  if (depths[corner] <= clear) return {};
+
+  // Serrations have such corners too, but the curve before them is no flatter than the curve after.
+  std::size_t later = corner + 3;
+  while (later + 1 < points.size() && points[later].strain < 2 * points[corner].strain) ++later;
+  const Numbers plateau = column(std::span(points).first(corner + 1), &Reading::stress);
+  const double rise = points[later].stress - std::max(median(plateau), points[corner].stress);
+  if (rise < 3 * clear ||
+      slopeBetween(points[0], points[corner]) > 0.4 * rise / (points[later].strain - points[corner].strain))
+    return {};
+  // The next stretch may still hold the corner itself.
+  return flow[points[corner + 1].row].strain;
+}
+
+std::optional<StrainRates> findStrainRates(std::span<const double> strain, std::span<const double> time) {
+  // Rates are taken over equal stretches of strain, so that a pause spoils only one however long it lasts.
+  const auto [least, most] = std::ranges::minmax(strain);
+  const double width = (most - least) / 200;
+  Numbers rates;
+  Numbers widths;
+  std::vector<std::size_t> stretchOf(strain.size());
+  for (std::size_t at = 1, first = 0; at < strain.size(); ++at) {
+    stretchOf[at] = rates.size();
+    if (strain[at] - strain[first] <= width || time[at] <= time[first]) continue;
+    widths.push_back(strain[at] - strain[first]);
+    rates.push_back(widths.back() / (time[at] - time[first]));
+    first = at;
+  }
+  double rest = std::accumulate(widths.begin(), widths.end(), 0.0) / 2;
+  if (rest <= (most - least) / 4) return {};
+
+  StrainRates result;
+  const Numbers smooth = medianFiltered(rates, std::max<std::size_t>(1, rates.size() / 20));
+  for (const std::size_t stretch : stretchOf)
+    result.local.push_back(smooth[std::min(stretch, smooth.size() - 1)]);
+  std::vector<std::size_t> order(rates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t stretch) { return smooth[stretch]; });
+  for (std::size_t at = 0; at < order.size() && rest > 0; rest -= widths[order[at++]])
+    result.median = smooth[order[at]];
+  return result;
 }
 
 }  // namespace hpp::detail

@@ -18,6 +18,9 @@ using Readings = std::vector<Reading>;
 /// The standard deviation of the stress about a smooth curve.
 double stressNoise(std::span<const Reading> readings);
 
+/// Whether the specimen is loaded well in both senses.
+bool isCycle(const Readings& readings);
+
 /// Without lone spikes, unloading and reloading, the slack before the load rises, and what follows fracture.
 Readings loadingPart(const Readings& readings, double noise);
 
@@ -47,5 +50,18 @@ struct ElasticStart {
 };
 
 ElasticStart findElasticStart(std::span<const Reading> readings, double noise, std::optional<double> modulus);
+
+/// The strain at which a yield point and its plateau give way to hardening, if a flow curve starts with them.
+std::optional<double> findPlateauEnd(Readings flow);
+
+/// The strain rate at each point, as a median over its neighbourhood that ignores pauses and keeps jumps
+/// sharp.
+struct StrainRates {
+  std::vector<double> local;
+  double median = 0;  ///< Over the whole range of strain.
+};
+
+/// Unset if the strain does not advance with the time.
+std::optional<StrainRates> findStrainRates(std::span<const double> strain, std::span<const double> time);
 
 }  // namespace hpp::detail

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "hpp/core/error.hpp"
 #include "taylor/calibration/curve_shape.hpp"
+#include "taylor/calibration/curve_units.hpp"
 
 namespace hpp {
 namespace {
@@ -26,6 +28,8 @@ bool mostlyNegative(const std::vector<double>& values) {
 Readings positiveReadings(const MeasuredCurve& measured) {
   if (measured.strain.size() != measured.stress.size())
     throw InputError("a curve needs a stress for each strain");
+  if (!measured.time.empty() && measured.time.size() != measured.strain.size())
+    throw InputError("a curve needs a time for each strain, or none");
   const double strainSign = mostlyNegative(measured.strain) ? -1 : 1;
   const double stressSign = measured.isNegative() ? -1 : 1;
   Readings readings;
@@ -48,6 +52,12 @@ class Preparation {
 
   FlowCurve result() {
     requirePoints(readings_.size(), "it has");
+    if (detail::isCycle(readings_)) {
+      throw InputError(
+          "it is a cyclic loop, with both tension and compression, and cycles cannot be fitted; keep only "
+          "the "
+          "rows of its first loading, up to where the strain turns back");
+    }
     detail::Peak peak;
     if (!measured_.computed) {
       noise_ = detail::stressNoise(readings_);
@@ -55,9 +65,12 @@ class Preparation {
       requirePoints(readings_.size(), "its loading part has");
       peak = detail::findPeak(readings_, noise_);
     }
-    chooseKinds(peak);
+    detail::checkUnits(measured_, readings_, noise_, options_);
+    chooseKinds();
     cutEnd(peak);
     convert();
+    if (!measured_.computed && !options_.from && !options_.severalLoads) cutPlateau();
+    if (!measured_.time.empty()) findRate();
     return std::move(curve_);
   }
 
@@ -67,11 +80,16 @@ class Preparation {
       throw InputError(fmt::format("{} {} points, and a curve needs {}{}", what, count, leastPoints, advice));
   }
 
-  void chooseKinds(const detail::Peak& peak) {
-    const bool necks = specimen_ == Specimen::Tensile && peak.necks && !measured_.plastic;
+  void chooseKinds() {
     const std::optional<CurveKind> stated =
         measured_.stressKind ? measured_.stressKind : measured_.strainKind;
-    const CurveKind kind = stated.value_or(necks ? CurveKind::Engineering : CurveKind::True);
+    if (!stated && specimen_ != Specimen::Other && !measured_.computed) {
+      throw InputError(
+          "it does not say whether its stress and strain are engineering or true; give --engineering (as "
+          "testing "
+          "machines record them) or --true");
+    }
+    const CurveKind kind = stated.value_or(CurveKind::True);
     curve_.engineering = kind == CurveKind::Engineering;
     engineeringStrain_ = measured_.strainKind.value_or(kind) == CurveKind::Engineering;
     if (specimen_ == Specimen::Other && (curve_.engineering || engineeringStrain_)) {
@@ -79,13 +97,6 @@ class Preparation {
           "engineering values can be converted only for tension and compression; give true ones, or name "
           "the test with --test");
     }
-    if (stated || specimen_ == Specimen::Other) return;
-    curve_.notes.emplace_back(
-        necks
-            ? "taken as engineering stress and strain, since it falls from a rounded peak; if they are true, "
-              "give --true"
-            : "taken as true stress and strain, since it has no rounded peak; if they are engineering, give "
-              "--engineering");
   }
 
   void cutEnd(detail::Peak peak) {
@@ -160,11 +171,54 @@ class Preparation {
     requirePoints(curve_.strain.size(), "its plastic part has", "; --from and --to set the range");
     const auto [least, most] = std::minmax_element(curve_.strain.begin(), curve_.strain.end());
     if (*most - *least < 1e-6) throw InputError("its strain does not change");
-    if (curve_.stress.front() < 0.08 * peak && !options_.from) {
-      curve_.notes.emplace_back(
-          "warning: it is fitted from almost no stress; check the strain's unit, or give --modulus or "
-          "--from");
+  }
+
+  /// Keeps the points whose index passes.
+  void keep(const std::function<bool(std::size_t)>& passes) {
+    std::vector<std::size_t> kept;
+    for (std::size_t at = 0; at < curve_.strain.size(); ++at) {
+      if (passes(at)) kept.push_back(at);
     }
+    const auto thin = [&](auto& values) {
+      for (std::size_t at = 0; at < kept.size(); ++at) values[at] = values[kept[at]];
+      values.resize(kept.size());
+    };
+    thin(curve_.strain);
+    thin(curve_.stress);
+    thin(curve_.rows);
+    std::ranges::for_each(curve_.strainErrors, thin);
+  }
+
+  void cutPlateau() {
+    Readings flow;
+    for (std::size_t at = 0; at < curve_.strain.size(); ++at)
+      flow.push_back({curve_.strain[at], curve_.stress[at], at});
+    const std::optional<double> end = detail::findPlateauEnd(std::move(flow));
+    if (!end) return;
+    keep([&](std::size_t at) { return curve_.strain[at] >= *end; });
+    curve_.notes.push_back(fmt::format(
+        "a yield plateau is left out, up to a plastic strain of {:.3g}; --from moves that start", *end));
+  }
+
+  /// The resistance depends on slip and not on its rate, so the points at one rate can be fitted by
+  /// themselves.
+  void findRate() {
+    std::vector<double> time;
+    time.reserve(curve_.rows.size());
+    for (const std::size_t row : curve_.rows) time.push_back(measured_.time[row]);
+    const std::optional<detail::StrainRates> rates = detail::findStrainRates(curve_.strain, time);
+    if (!rates || !(rates->median > 1e-20 && rates->median < 1e20))
+      throw InputError("its strain does not advance with its time; give the strain rate with --rate");
+    curve_.rate = rates->median;
+    if (options_.severalLoads) return;
+    // A rate is another one if it is three times off, or changes the stress by 5%.
+    const double allowed = std::log(3) / std::max(1.0, options_.rateSensitivity * std::log(3) / 0.05);
+    keep([&](std::size_t at) { return std::abs(std::log(rates->local[at] / rates->median)) < allowed; });
+    if (curve_.strain.size() == time.size()) return;
+    requirePoints(curve_.strain.size(), "at a steady rate it has", "; give the strain rate with --rate");
+    curve_.notes.push_back(
+        fmt::format("{} points at other rates than {:.3g}/s are left out; --rate keeps them",
+                    time.size() - curve_.strain.size(), rates->median));
   }
 
   const MeasuredCurve& measured_;

@@ -9,6 +9,7 @@
 #include "taylor/calibration/aggregate.hpp"
 #include "taylor/calibration/hardening_parameters.hpp"
 #include "taylor/calibration/noise.hpp"
+#include "taylor/calibration/strain_groups.hpp"
 #include "taylor/calibration/test_model.hpp"
 
 namespace hpp {
@@ -17,7 +18,6 @@ namespace {
 
 constexpr double maxStrain = 20;
 constexpr std::size_t maxExperiments = 100;
-constexpr std::size_t mostPoints = 1000;  ///< Of a curve; more are averaged in groups.
 
 /// Standard deviations of the priors: of the exponent, and of the others' logarithms.
 constexpr Constants priorWidths{5, 5, 2, 1};
@@ -26,22 +26,13 @@ double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-Numbers grouped(std::span<const double> values) {
-  const std::size_t groups = std::min(values.size(), mostPoints);
-  Numbers result;
-  for (std::size_t group = 0; group < groups; ++group) {
-    const std::size_t first = group * values.size() / groups;
-    result.push_back(mean(values.subspan(first, (group + 1) * values.size() / groups - first)));
-  }
-  return result;
-}
-
 struct Series {
   std::size_t model;
   std::size_t firstResidual;
+  StrainGroups groups;
   Numbers strain;
   Numbers stress;
-  double weight;  ///< Each curve counts the same, whatever its strength and its number of points.
+  Numbers weights;  ///< Each curve counts the same, whatever its strength and its number of points.
   std::vector<TestModel::Point> points = {};
 };
 
@@ -53,7 +44,6 @@ class Fitter {
         given_(phases[options.phase].material.hardening),
         options_(options),
         parameters_(toArray(given_), options_.held) {
-    std::vector<std::size_t> firstOfModel;
     for (const Experiment& experiment : experiments) {
       const auto isSameTest = [&](const Experiment& other) {
         return other.loads == experiment.loads && other.measure == experiment.measure;
@@ -67,10 +57,13 @@ class Fitter {
         }
         models_.emplace_back(context, phases, options.phase, experiment, last);
       }
-      const Numbers stress = grouped(experiment.curve.stress);
+      const StrainGroups groups(experiment.curve.strain);
+      const Numbers stress = groups.means(experiment.curve.stress);
+      Numbers weights = groups.shares();
+      const double level = std::inner_product(weights.begin(), weights.end(), stress.begin(), 0.0);
+      for (double& weight : weights) weight = std::sqrt(weight) / level;
       series_.push_back({first == series_.size() ? models_.size() - 1 : series_[first].model, pointCount_,
-                         grouped(experiment.curve.strain), stress,
-                         1 / (mean(stress) * std::sqrt(static_cast<double>(stress.size())))});
+                         groups, groups.means(experiment.curve.strain), stress, weights});
       pointCount_ += stress.size();
     }
     readModels();
@@ -115,7 +108,7 @@ class Fitter {
     for (const Series& series : series_) {
       const Numbers model = stresses(series.points, toHardening(constants));
       for (std::size_t at = 0; at < model.size(); ++at)
-        result.push_back(series.weight * (model[at] - series.stress[at]));
+        result.push_back(series.weights[at] * (model[at] - series.stress[at]));
     }
     for (const int constant : parameters_.free()) {
       const double distance = constant == Exponent ? constants[constant] - prior_[constant]
@@ -141,8 +134,13 @@ class Fitter {
     const double freedom = count / std::max(count - static_cast<double>(best_.size()) - 2, 1.0);
     Numbers result;
     for (const Series& series : series_) {
-      for (const double variance : equivalentVariances({&all[series.firstResidual], series.stress.size()}))
-        result.push_back(freedom * variance);
+      // The noise varies smoothly along a curve, but the weights need not.
+      Numbers misses(series.stress.size());
+      for (std::size_t at = 0; at < misses.size(); ++at)
+        misses[at] = all[series.firstResidual + at] / series.weights[at];
+      const Numbers noise = equivalentVariances(misses);
+      for (std::size_t at = 0; at < noise.size(); ++at)
+        result.push_back(freedom * noise[at] * series.weights[at] * series.weights[at]);
     }
     return result;
   }
@@ -214,7 +212,7 @@ class Fitter {
     std::vector<Numbers> result;
     for (std::size_t index = 0; index < series_.size(); ++index) {
       for (const Numbers& error : experiments_[index].curve.strainErrors) {
-        Numbers strain = grouped(error);
+        Numbers strain = series_[index].groups.means(error);
         for (std::size_t at = 0; at < strain.size(); ++at) strain[at] += series_[index].strain[at];
         series_[index].points = models_[series_[index].model].at(strain);
         result.push_back(residualsAt(best_));
@@ -340,7 +338,7 @@ void validate(const std::vector<Experiment>& experiments, std::size_t freeConsta
       throw InputError(fmt::format(
           "a curve's strains must run from 0 to at most {}, and its stresses be positive", maxStrain));
     }
-    points += curve.strain.size();
+    points += StrainGroups(curve.strain).size();
   }
   if (points < freeConstants + 2) {
     throw InputError(fmt::format("{} constants need at least {} points, not {}; give more, or use --hold",

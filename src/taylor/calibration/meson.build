@@ -1,6 +1,6 @@
 calibration_libs = [static_library('hpp_calibration',
-  'aggregate.cpp', 'curve_shape.cpp', 'flow_curve.cpp', 'hardening_fit.cpp', 'least_squares.cpp', 'noise.cpp',
-  'stress_probes.cpp', 'test_model.cpp', 'yield_function.cpp', 'yield_surface.cpp',
+  'aggregate.cpp', 'curve_shape.cpp', 'curve_units.cpp', 'flow_curve.cpp', 'hardening_fit.cpp', 'least_squares.cpp',
+  'noise.cpp', 'strain_groups.cpp', 'stress_probes.cpp', 'test_model.cpp', 'yield_function.cpp', 'yield_surface.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [taylor_dep, eigen_dep])]

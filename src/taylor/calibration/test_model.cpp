@@ -31,6 +31,13 @@ double drivenRate(const Load& load) {
   return std::max(principal + std::min(norm(axialVector(given)), principal), std::abs(detail::trace(given)));
 }
 
+double strainRate(const Load& load, CurveMeasure measure) {
+  if (measure == CurveMeasure::Driven) return drivenRate(load);
+  // Where faces are free, the von Mises rate is at least the driven one or that of the given part.
+  const Matrix3<double> given = givenGradient(load);
+  return std::max(std::sqrt(2.0 / 3) * norm(toDeviator(given)), std::abs(detail::trace(given)));
+}
+
 Specimen specimenOf(const Load& load) {
   const Matrix3<double> given = givenGradient(load);
   int freeNormals = 0;
@@ -69,12 +76,9 @@ void TestModel::schedule(const std::vector<Load>& loads, double lastStrain) {
   double strain = 0;
   for (Load load : loads) {
     load.validate();
-    const Matrix3<double> given = givenGradient(load);
-    if (isRigid(given)) throw InputError("a fit needs loads that stretch the sample at a given rate");
-    // Where faces are free, the von Mises rate is at least the driven one or that of the given part.
-    const double rate = measure_ == CurveMeasure::Driven
-                            ? drivenRate(load)
-                            : std::max(std::sqrt(2.0 / 3) * norm(toDeviator(given)), std::abs(trace(given)));
+    if (isRigid(givenGradient(load)))
+      throw InputError("a fit needs loads that stretch the sample at a given rate");
+    const double rate = strainRate(load, measure_);
     const bool isLast = loads_.size() + 1 == loads.size() || strain + rate * load.time >= lastStrain;
     // The load's own steps are kept where they are fine enough, so that a run's curve is met exactly.
     const double own = rate * stepTime(load) / substepsOf(load);
