@@ -229,7 +229,7 @@ def test_units_that_the_elastic_slope_contradicts_are_refused(hpp):
     assert summary(hpp, "fit")["hardening"]["initial"] == pytest.approx(6 * CUBE["initial"], rel=0.01)
 
 
-@pytest.mark.parametrize(("heading", "seconds"), [("Time", 1), ("Test time [min]", 60), ("t (ms)", 1e-3)])
+@pytest.mark.parametrize(("heading", "seconds"), [("Time", 1), ("Test time [min]", 60), ("Zeit (ms)", 1e-3)])
 def test_a_time_column_gives_the_rate(hpp, heading, seconds):
     time, strain, stress = cube_curve(hpp, rate=2)
     write_table(hpp, f"{heading},true strain,true stress", 5 + time / seconds, strain, stress)
@@ -238,6 +238,10 @@ def test_a_time_column_gives_the_rate(hpp, heading, seconds):
     write_table(hpp, f"{heading},true strain,true stress", 0 * time, strain, stress)
     refuses_table(hpp, saying="--rate")
     check_cube(hpp, "--rate", "2")
+    write_table(
+        hpp, f"{heading},true strain,true stress", np.where(time == time[50], np.nan, time), strain, stress
+    )
+    refuses_table(hpp, saying="table.csv:52")
 
 
 def test_the_curve_of_a_run_keeps_its_own_rate(hpp):

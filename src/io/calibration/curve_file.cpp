@@ -48,8 +48,9 @@ std::optional<CurveKind> kindOfTitles(const std::vector<std::string>& lines) {
   return isTrue ? CurveKind::True : CurveKind::Engineering;
 }
 
-detail::WantedColumn wanted(const CurveQuantity& quantity, const std::string& chosen,
-                            std::optional<CurveKind> kind, std::size_t position, const std::string& advice) {
+detail::WantedColumn columnOf(const CurveQuantity& quantity, const std::string& chosen,
+                              std::optional<CurveKind> kind, std::size_t position,
+                              const std::string& advice) {
   // Where a file has both kinds, the one asked for is taken.
   const auto resembles = [&quantity, kind](const std::string& heading) {
     return mentions(heading, quantity.headings) &&
@@ -73,20 +74,19 @@ std::vector<detail::WantedColumn> wantedColumns(const CurveFileOptions& options)
   const std::string forExtension = fmt::format("{}, or convert an extension with --gauge-length MM{}",
                                                byFlags, options.area ? "" : " and a force with --area MM2");
   std::vector<detail::WantedColumn> columns{
-      options.gaugeLength ? wanted(detail::extensionQuantity(), options.strainColumn, {}, 0, byFlags)
-                          : wanted(detail::strainQuantity(), options.strainColumn, kind, 0, forExtension),
-      options.area ? wanted(detail::forceQuantity(), options.stressColumn, {}, 1, byFlags)
-                   : wanted(detail::stressQuantity(), options.stressColumn, kind, 1,
-                            "convert a force with --area MM2, or pick the stress by heading or number with "
-                            "--stress-column")};
+      options.gaugeLength ? columnOf(detail::extensionQuantity(), options.strainColumn, {}, 0, byFlags)
+                          : columnOf(detail::strainQuantity(), options.strainColumn, kind, 0, forExtension),
+      options.area ? columnOf(detail::forceQuantity(), options.stressColumn, {}, 1, byFlags)
+                   : columnOf(detail::stressQuantity(), options.stressColumn, kind, 1,
+                              "convert a force with --area MM2, or pick the stress by heading or number with "
+                              "--stress-column")};
   if (options.readsTime) {
-    columns.push_back(
-        {.names = {"time"},
-         .required = false,
-         .resembles = [](const std::string& heading) { return heading == "t" || namesTime(heading); },
-         .advice = "pick the time with --time-column, or give --rate",
-         .chosen = options.timeColumn,
-         .dispensable = true});
+    columns.push_back({.names = {"time"},
+                       .required = false,
+                       .resembles = namesTime,
+                       .advice = "pick the time with --time-column",
+                       .chosen = options.timeColumn,
+                       .dispensable = true});
   }
   return columns;
 }
@@ -177,30 +177,49 @@ void checkSizes(const MeasuredCurve& curve, const CurveFileOptions& options) {
   }
 }
 
+/// By its name, or in any language by its unit. A unit without brackets does not count, as "stress_min"
+/// shows.
+bool isTime(const detail::Heading& heading) {
+  if (heading.text.size() >= detail::longestHeading) return false;
+  const bool plainUnit =
+      heading.text == heading.name || heading.text.ends_with(')') || heading.text.ends_with(']');
+  return namesTime(heading.name) || (heading.name == "t" && heading.unit.empty()) ||
+         ((plainUnit || heading.name == "t") && detail::timeQuantity().units.contains(heading.unit));
+}
+
+/// Where the first reading finds no time but the file has one, a second takes it or names its fault.
+detail::NumberTable readColumns(const std::filesystem::path& path, const CurveFileOptions& options) {
+  std::vector<detail::WantedColumn> wanted = wantedColumns(options);
+  detail::NumberTable table = detail::readNumberTable(path, wanted);
+  if (!options.readsTime || table.columns[2]) return table;
+  const auto time = std::ranges::find_if(table.headings, isTime);
+  if (time == table.headings.end()) return table;
+  if (const auto other = std::find_if(time + 1, table.headings.end(), isTime);
+      other != table.headings.end()) {
+    throw InputError(
+        fmt::format("{}: both {} and {} could be the time; pick one with --time-column, or give --rate",
+                    path.string(), excerpt(time->text), excerpt(other->text)));
+  }
+  wanted[2].chosen = std::to_string(time - table.headings.begin() + 1);
+  try {
+    return detail::readNumberTable(path, wanted);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}; with --rate, the time is not read", error.what()));
+  }
+}
+
 /// In seconds; empty if the table has no time.
 std::vector<double> timesOf(detail::NumberTable& table, const CurveFileOptions& options) {
   if (!options.readsTime) return {};
-  if (std::optional<NumberColumn>& time = table.columns[2]) {
-    // A lone t may be a thickness.
-    if (options.timeColumn.empty() && table.headings[time->place].name == "t" && statesUnit(*time) &&
-        !detail::timeQuantity().units.contains(time->unit))
-      return {};
-    applyUnit(*time, detail::timeQuantity(), "", 1);
-    return std::move(time->values);
-  }
-  for (const detail::Heading& heading : table.headings) {
-    if (heading.text.size() >= detail::longestHeading || !namesTime(heading.name)) continue;
-    throw InputError(
-        fmt::format("the column {} is one of several times, or not a number in every row; give the strain "
-                    "rate with --rate, or pick a time with --time-column",
-                    excerpt(heading.text)));
-  }
-  return {};
+  std::optional<NumberColumn>& time = table.columns[2];
+  if (!time) return {};
+  applyUnit(*time, detail::timeQuantity(), "", 1);
+  return std::move(time->values);
 }
 
 void findKinds(MeasuredCurve& curve, const detail::NumberTable& table, const CurveFileOptions& options) {
   const auto kindAt = [&](std::size_t at) {
-    const NumberColumn& column = table.columns[at].value();
+    const NumberColumn& column = *table.columns[at];
     return options.kind ? options.kind
                         : kindOf(column.heading + " " + (statesUnit(column) ? "" : column.unit));
   };
@@ -224,8 +243,8 @@ std::string describe(const NumberColumn& column, const CurveQuantity& quantity, 
 }
 
 CurveFile interpret(detail::NumberTable table, const CurveFileOptions& options) {
-  NumberColumn& strain = table.columns[0].value();
-  NumberColumn& stress = table.columns[1].value();
+  NumberColumn& strain = *table.columns[0];
+  NumberColumn& stress = *table.columns[1];
   const auto has = [&](const char* heading) { return std::ranges::count(table.ignored, heading) > 0; };
   CurveFile file;
   MeasuredCurve& curve = file.curve;
@@ -273,7 +292,7 @@ void validate(const CurveFileOptions& options) {
 
 CurveFile readCurve(const std::filesystem::path& path, const CurveFileOptions& options) {
   validate(options);
-  detail::NumberTable table = detail::readNumberTable(path, wantedColumns(options));
+  detail::NumberTable table = readColumns(path, options);
   try {
     return interpret(std::move(table), options);
   } catch (const InputError& error) {
