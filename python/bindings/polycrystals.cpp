@@ -141,8 +141,17 @@ void bindHistory(nb::module_& module) {
 void bindPolycrystals(nb::module_& module) {
   bindHistory(module);
   nb::class_<Phase>(module, "Phase", "A material, its grains and their share of the volume.")
-      .def(nb::init<Material, Texture, double, std::optional<CrystalDatabase>>(), "material"_a, "texture"_a,
-           "fraction"_a = 1.0, "database"_a = nb::none());
+      .def(
+          "__init__",
+          [](Phase* self, const Material& material, const Texture& texture, double fraction,
+             const std::optional<CrystalDatabase>& database) {
+            // A texture that was read from a file knows what the file says of its crystals.
+            const nb::object given = nb::find(texture);
+            if (given.is_valid() && nb::hasattr(given, "_check_material"))
+              given.attr("_check_material")(material);
+            new (self) Phase{material, texture, fraction, database};
+          },
+          "material"_a, "texture"_a, "fraction"_a = 1.0, "database"_a = nb::none());
 
   nb::class_<Polycrystal>(module, "Polycrystal", "Grains that all take the aggregate's velocity gradient.")
       .def(nb::init<std::vector<Phase>, bool, std::string, std::string, std::int64_t, OptionalContext>(),

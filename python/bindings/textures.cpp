@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <nanobind/stl/map.h>
 
+#include "hpp/io/detail/stated_lattice.hpp"
 #include "keywords.hpp"
 
 namespace hpp::python {
@@ -48,11 +49,16 @@ NumpyArray<double> perGrain(const Texture& texture, Shape tail, const Value& val
   return toNumpy(std::move(values), tail);
 }
 
-Texture read(const Path& path, const nb::kwargs& keys) {
+/// The texture keeps a check of what its file says of the crystals, since their material comes later.
+nb::typed<nb::object, Texture> read(const Path& path, const nb::kwargs& keys) {
   const TextureOptions options = textureOptionsFrom(keys);
-  const TextureFile file = withoutGil([&] { return readTexture(path, options); });
+  FilePhase stated;
+  const TextureFile file = withoutGil([&] { return detail::readStatedTexture(path, options, stated); });
   log(file.describe());
-  return file.texture;
+  nb::object texture = nb::cast(file.texture, nb::rv_policy::copy);
+  texture.attr("_check_material") = nb::cpp_function(
+      [stated](const Material& material) { detail::checkStatedLattice(stated, material.lattice); });
+  return texture;
 }
 
 using Shares = std::map<std::string, double>;
@@ -85,7 +91,7 @@ Shares fractionsOf(const Texture& texture, const Material& material,
 
 void bindTextures(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> released;
-  nb::class_<Texture>(module, "Texture", "A weighted set of orientations. Immutable.")
+  nb::class_<Texture>(module, "Texture", "A weighted set of orientations. Immutable.", nb::dynamic_attr())
       .def_static("random", &Texture::random, "grains"_a, "seed"_a = 1, "Takes no memory, whatever its size.")
       .def_static(
           "from_euler",

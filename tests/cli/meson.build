@@ -9,7 +9,7 @@ assert(test_python.found() or not get_option('tests').enabled(),
        'the tests of the command need a Python with pytest, NumPy, Matplotlib and h5py')
 
 if test_python.found()
-  foreach name : ['checkpoints', 'damaged_hdf5', 'folders',
+  foreach name : ['checkpoints', 'columns', 'conventions', 'damaged_hdf5', 'folders',
                   'analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats',
                   'hardware', 'interruptions', 'limits', 'loading', 'maps', 'permeability_ranks', 'presets', 'ranks', 'run', 'slabs', 'textures', 'voxels']
     test('command ' + name, test_python,

@@ -123,7 +123,10 @@ def test_an_ebsd_map_of_two_phases_is_a_grid(hpp):
         f'[[phase]]\nname = "{name}"\nmaterial = {{ preset = "{name}" }}\n'
         for name in ("magnesium", "copper")
     )
-    rest = '[solver]\nelastic = true\nmodel = "fft"\n[texture]\nframe = "stored"\n[grid]\nfile = "map.ctf"\n' + PULL
+    rest = (
+        '[solver]\nelastic = true\nmodel = "fft"\n[texture]\nframe = "stored"\n[grid]\nfile = "map.ctf"\n'
+        + PULL
+    )
     hpp("run", hpp.write("case.toml", phases + rest), "-o", "out")
     summary = json.loads((hpp.folder / "out/summary.json").read_text())
     assert [phase["fraction"] for phase in summary["phases"]] == pytest.approx([1 / 3, 2 / 3])

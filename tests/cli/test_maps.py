@@ -394,6 +394,8 @@ def test_a_map_of_the_other_cubic_lattice_is_refused_unless_it_is_overruled(hpp,
         yield "analyse", "a.ctf", "--phase", 2, "--lattice", "fcc", "--step", 30, "--smoothing", 20, *flag
 
     for arguments in commands(False) if differs else ():
-        hpp.refuses(*arguments, saying='phase 2 is bcc, but the material is fcc; if that is meant, set read_as')
+        hpp.refuses(
+            *arguments, saying="phase 2 is bcc, but the material is fcc; if that is meant, set read_as"
+        )
     for arguments in commands(differs):
         assert ("phase 2 read as fcc" in hpp(*arguments)) == differs

@@ -241,9 +241,7 @@ def test_an_odf_that_leaves_out_its_zeros_keeps_its_cell_volumes(hpp):
     assert "negative ones count as 0" in output
 
 
-@pytest.mark.parametrize(
-    ("axes", "phi2"), [(", X||a*, Y||b, Z||c", 35), (", X||a, Y||b*, Z||c", 5)]
-)
+@pytest.mark.parametrize(("axes", "phi2"), [(", X||a*, Y||b, Z||c", 35), (", X||a, Y||b*, Z||c", 5)])
 def test_a_hexagonal_odf_follows_the_axes_in_its_header(hpp, axes, phi2):
     hpp.write("a.txt", f'% MTEX ODF\n% crystal symmetry: "6/mmm"{axes}\n% phi1 Phi phi2 value\n10 20 5 1\n')
     assert same_rotations(converted(hpp, "a.txt")[0], (10, 20, phi2))

@@ -75,6 +75,18 @@ def test_textures_keep_their_grains():
     assert hpp.Texture.read("radians.txt", angles="radians").euler() == pytest.approx(angles)
 
 
+def test_a_file_is_read_by_keywords_and_held_against_its_material():
+    Path("grains.txt").write_text("7 10 20 5 3\n8 40 50 10 1\n")
+    keys = {"columns": [2, 3, 4], "weight_column": 5, "rd": (0, -1, 0), "nd": "z"}
+    texture = hpp.Texture.read("grains.txt", **keys)
+    assert texture.euler()[0] == pytest.approx([100, 20, 5])
+    assert texture.weights() == pytest.approx([0.75, 0.25])
+    hpp.Phase(COPPER, texture)
+    with pytest.raises(hpp.InputError, match="hex_axis"):
+        hpp.Phase(hpp.Material("magnesium"), texture)
+    hpp.Phase(hpp.Material("magnesium"), hpp.Texture.read("grains.txt", hex_axis="a", **keys))
+
+
 def test_components_come_back():
     texture = hpp.Texture.from_components(COPPER, {"cube": 0.25, "goss": 0.75}, 4000, spread=2)
     shares = texture.volume_fractions(COPPER, ["cube", "goss", "brass"])

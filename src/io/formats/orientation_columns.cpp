@@ -142,6 +142,8 @@ OrientationColumns readLegend(const std::vector<std::string>& lines) {
       columns.of[Role::Diameter] = place;
     } else if (says("confidenceindex")) {
       columns.of[Role::Confidence] = place;
+    } else if (words.starts_with("phasename")) {
+      columns.of[Role::PhaseName] = place;
     } else if (says("identifyingthephase") || words.starts_with("phase")) {
       columns.of[Role::Phase] = place;
     }

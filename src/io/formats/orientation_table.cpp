@@ -107,7 +107,13 @@ class TableReader {
 
  private:
   [[nodiscard]] std::size_t place(Role role) const { return columns_.of[role].value_or(SIZE_MAX); }
-  [[nodiscard]] std::string_view field(Role role) const { return table_.cell(place(role)); }
+  [[nodiscard]] std::string_view field(Role role) const {
+    const std::string_view text = table_.cell(place(role));
+    if (role != Role::PhaseName || text.empty() || table_.hasHeader() || table_.separator() != blanks)
+      return text;
+    // A grain file ends each row with its phase's name, which may hold blanks.
+    return trimmed(file_.line().substr(text.data() - file_.line().data()));
+  }
 
   /// The first of the roles from Weight to Diameter that the table has gives the rows their weights.
   void chooseAmount() {

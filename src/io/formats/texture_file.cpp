@@ -21,10 +21,8 @@ void TextureFile::requireLattice(Lattice lattice) const {
   detail::checkStatedLattice({.symmetry = symmetry, .hexAxisIsKnown = hexAxisIsKnown}, lattice);
 }
 
-namespace {
-
-/// `stated` gets the phase that is read.
-TextureFile readPhase(const std::filesystem::path& path, const TextureOptions& options, FilePhase& stated) {
+TextureFile detail::readStatedTexture(const std::filesystem::path& path, const TextureOptions& options,
+                                      FilePhase& stated) {
   detail::Scan scan = detail::readScan(path, options);
   const FilePhase& phase = scan.phases[detail::keepPhase(scan, options.phase)];
   const std::vector<std::string> conventions = detail::applyConventions(scan, options);
@@ -54,17 +52,15 @@ TextureFile readPhase(const std::filesystem::path& path, const TextureOptions& o
           phase.hexAxisIsKnown};
 }
 
-}  // namespace
-
 TextureFile readTexture(const std::filesystem::path& path, const TextureOptions& options) {
   FilePhase stated;
-  return readPhase(path, options, stated);
+  return detail::readStatedTexture(path, options, stated);
 }
 
 TextureFile detail::readTextureOf(Lattice lattice, const std::filesystem::path& path,
                                   const TextureOptions& options, const std::string& origin) {
   FilePhase stated;
-  TextureFile file = readPhase(path, options, stated);
+  TextureFile file = readStatedTexture(path, options, stated);
   try {
     checkStatedLattice(stated, lattice);
   } catch (const InputError& error) {

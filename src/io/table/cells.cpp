@@ -22,6 +22,11 @@ Heading parseHeading(std::string text) {
                                std::regex::icase);
   std::erase(text, '\r');
   std::ranges::replace(text, '\n', ' ');
+  // East Asian keyboards give brackets of full width.
+  for (const auto& [wide, plain] : {std::pair{"\uFF08", "("}, std::pair{"\uFF09", ")"}}) {
+    for (std::size_t at = text.find(wide); at != std::string::npos; at = text.find(wide, at))
+      text.replace(at, std::string_view(wide).size(), plain);
+  }
   std::smatch parts;
   if (text.size() < longestHeading &&
       (std::regex_match(text, parts, bracketed) || std::regex_match(text, parts, bare))) {
@@ -141,6 +146,8 @@ bool isBareUnit(std::string_view text) {
 }
 
 bool isUnitCell(std::string_view cell) {
+  // Accountants put negative numbers in brackets.
+  if (opensBracket(cell) && plainUnit(cell) != "1" && parseNumeral(plainUnit(cell))) return false;
   return !cell.empty() &&
          (opensBracket(cell) || cell.find_first_not_of("-=_") == std::string_view::npos || isBareUnit(cell));
 }

@@ -250,8 +250,14 @@ void Table::adoptLinesAbove(const std::vector<TextFile::Place>& above) {
   if (titles > 0 && !isComment(above.back().line)) {
     // A faulty first row must not pass for a title. A lone whole number is a count of the rows.
     const Fields cells = cellsOf(titles - 1);
-    if (!numberedPlace(above.back().line) && inUsedColumns(cells, holdsNumber) > 0 &&
-        inUsedColumns(cells, replacesNumber) == numbers_.size() && !std::ranges::any_of(cells, isUnitCell)) {
+    const auto isMeasured = [](std::string_view text) { return text != "1" && holdsNumber(text); };
+    const auto isEmpty = [](std::string_view text) { return text.empty(); };
+    const bool isUnits = inUsedColumns(cells, isUnitCell) > 0 && inUsedColumns(cells, isMeasured) == 0;
+    const bool allReplace = inUsedColumns(cells, replacesNumber) == numbers_.size();
+    const bool likeRow = inUsedColumns(cells, holdsNumber) > 0
+                             ? allReplace || (cells.size() >= row.size() && !holdsNumbers(cells))
+                             : allReplace && inUsedColumns(cells, isEmpty) < numbers_.size();
+    if (likeRow && !isUnits && !numberedPlace(above.back().line)) {
       file_.moveTo(above.back());
       cells_ = cells;
       for (const std::size_t column : numbers_) {

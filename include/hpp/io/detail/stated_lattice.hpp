@@ -9,6 +9,10 @@ namespace hpp::detail {
 /// material where the file's axis is not known.
 void checkStatedLattice(const FilePhase& phase, Lattice lattice);
 
+/// readTexture(), for a check that comes later. `stated` gets the phase that is read.
+TextureFile readStatedTexture(const std::filesystem::path& path, const TextureOptions& options,
+                              FilePhase& stated);
+
 /// readTexture(), with that check. Its refusal starts with `origin`, if that is given.
 TextureFile readTextureOf(Lattice lattice, const std::filesystem::path& path, const TextureOptions& options,
                           const std::string& origin = {});
