@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "console.hpp"
@@ -26,6 +27,7 @@ struct Options {
   std::string output;
   std::string precision = "double";
   bool mirror = false;
+  bool periodic = false;
   bool noFlow = false;
   SteadyFlowOptions steady;
   DeviceOptions device;
@@ -79,6 +81,36 @@ PoreSpace poresOf(const VoxelGrid& grid, const Options& options) {
     throw InputError(options.grid + ": every cell is a pore, so the permeability is infinite");
   }
   return pores;
+}
+
+/// A scan's opposite faces do not match, and to join them would block channels. That shows as many more
+/// changes between pore and solid across the join than between any two planes inside.
+void requireMatchingFaces(const VoxelGrid& grid, const Options& options) {
+  const Cell& cells = grid.geometry.cells;
+  const auto isPore = [&](std::int64_t id) {
+    return std::ranges::find(options.poreIds, grid.material[id]) != options.poreIds.end();
+  };
+  std::int64_t stride = 1;
+  for (int axis = 0; axis < 3; stride *= cells[axis++]) {
+    if (cells[axis] == 1) continue;
+    const std::int64_t period = stride * cells[axis];
+    std::vector<double> changes(cells[axis]);  // From each plane to the next.
+    for (std::int64_t start = 0; start < std::ssize(grid.material); start += period) {
+      for (std::int64_t plane = 0; plane < cells[axis]; ++plane) {
+        const std::int64_t here = start + plane * stride;
+        const std::int64_t next = start + (plane + 1) % cells[axis] * stride;
+        for (std::int64_t i = 0; i < stride; ++i)
+          changes[plane] += isPore(here + i) != isPore(next + i) ? 1 : 0;
+      }
+    }
+    const double inside = *std::max_element(changes.begin(), changes.end() - 1);
+    // The margin allows for the scatter among planes, and for three deviations of a count.
+    if (changes.back() <= 1.5 * inside + 3 * std::sqrt(inside)) continue;
+    throw InputError(
+        fmt::format("{}: the pores on the two faces across {} do not match; give --mirror to reflect "
+                    "the sample, or --periodic to join its faces as they are",
+                    options.grid, axisNames[axis]));
+  }
 }
 
 void describe(const VoxelGrid& grid, const PoreSpace& pores, const ExecutionContext& context) {
@@ -145,6 +177,7 @@ struct Study {
                   bytesPerCell * static_cast<double>(grid.material.size()) / context.rankCount(),
                   "the fluid");
     pores = poresOf(grid, options);
+    if (!options.mirror && !options.periodic) requireMatchingFaces(grid, options);
 
     std::vector<std::string> names{"summary.json"};
     if (!options.noFlow) names.insert(names.begin(), "flow.vti");
@@ -225,6 +258,8 @@ void addPermeabilityCommand(CLI::App& app) {
       ->capture_default_str();
   command.add_flag("--mirror", options->mirror,
                    "Reflect a sample that is not periodic; takes 8 times the cells");
+  command.add_flag("--periodic", options->periodic, "Join opposite faces even if their pores do not match")
+      ->excludes("--mirror");
   command.add_flag("--no-flow", options->noFlow, "Do not write flow.vti");
   options->device.addTo(command);
   command.callback([options] {

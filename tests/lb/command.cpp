@@ -87,6 +87,23 @@ TEST_CASE("mirroring joins a channel whose ends do not meet") {
   CHECK(relativeError(sample.summary()["permeability"][0][0], 0.25 * 0.6 * 144.5 / 12) < 1e-5);
 }
 
+TEST_CASE("a sample cut from a larger one is not taken as periodic without asking") {
+  const Sample sample;
+  constexpr Cell cells{12, 48, 1};
+  VtiWriter writer(sample.folder / "cut.vti", {cells});
+  writer.add<std::int32_t>("material", tabulate(cells, [](const Cell& cell) -> std::int32_t {
+                             return (cell[1] + cell[0] / 2) % 12 < 6;
+                           }));
+  writer.commit();
+  sample.check("cut.vti --pore 1", 2, "across x do not match; give --mirror");
+  CHECK(!std::filesystem::exists(sample.folder / "results/cut"));
+  sample.check("cut.vti --pore 1 --periodic --mirror", 2, "--periodic");
+  sample.check("cut.vti --pore 1 --periodic -o results/grid", 0, "converged");
+  const double joined = sample.summary()["permeability"][0][0];
+  sample.check("cut.vti --pore 1 --mirror -o results/grid", 0, "converged");
+  CHECK(sample.summary()["permeability"][0][0] > 1.5 * joined);
+}
+
 TEST_SUITE_END();
 
 TEST_CASE("the command refuses bad input in one line, and keeps earlier results" *
