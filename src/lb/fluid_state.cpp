@@ -89,6 +89,7 @@ FluidState<T>::FluidState(const ExecutionContext& itsContext, const FluidDomain&
 template <class T>
 void FluidState<T>::setParameters(const FluidParameters& wanted) {
   collision = makeCollision<T>(wanted, domain.units);
+  rectangular.reset();
   parameters = wanted;
 }
 
@@ -142,8 +143,13 @@ template <class T>
 void FluidState<T>::update(Block& block, const CellInterval& nodes) {
   if (nodes.empty()) return;
   const bool forced = parameters.forceDensity != Vector3<double>{} || nodeForce.inUse || pendingForce.inUse;
-  const BlockUpdate<T> work{view(block).part(block.toLocal(nodes)), forced, parameters.thermalEnergy > 0,
-                            wallsMove, parameters.seed};
+  const BlockUpdate<T> work{view(block).part(block.toLocal(nodes)),
+                            forced,
+                            parameters.thermalEnergy > 0,
+                            wallsMove,
+                            parameters.seed,
+                            rectangular.has_value(),
+                            rectangular.value_or(RectangularCollision<T>())};
   if constexpr (cudaBuilt) {
     if (context.onGpu()) return updateOnDevice(context.stream, work);
   }

@@ -9,6 +9,7 @@
 #include "field/borders.hpp"
 #include "hpp/lb/fluid.hpp"
 #include "lb/gather.hpp"
+#include "lb/rectangular_collision.hpp"
 #include "lb/shared_particles.hpp"
 
 namespace hpp::detail {
@@ -39,6 +40,7 @@ struct FluidState {
   FluidDomain domain;
   FluidParameters parameters;
   d3q19::Collision<T> collision;
+  std::optional<RectangularCollision<T>> rectangular;  ///< Replaces that, if the cells are not cubes.
   BlockStore blocks;
   const CellInterval ownNodes = blocks.ownCells();
   Cell ghosts;

@@ -8,6 +8,7 @@
 #include "core/ranks.hpp"
 #include "lb/checks.hpp"
 #include "lb/node_loops.hpp"
+#include "lb/stokes_flow.hpp"
 
 namespace hpp {
 namespace {
@@ -28,33 +29,6 @@ double negligibleDarcyVelocity(const Fluid<T>& fluid) {
   const FluidParameters& parameters = fluid.parameters();
   return 0.01 * units.permeability() * norm(parameters.forceDensity) /
          (units.density * parameters.viscosity * static_cast<double>(fluid.nodeCount()));
-}
-
-/// The permeability does not depend on the viscosity, but the time to reach it does: momentum crosses a pore
-/// sooner in a viscous fluid, and pressure crosses the sample sooner in a thin one. These balance the two,
-/// for a flow along each axis.
-Vector3<double> quickestViscosities(const PoreSpace& pores) {
-  const Cell& cells = pores.cells;
-  const std::int64_t count = std::ssize(pores.flags);
-  std::int64_t faces = 0;
-  std::int64_t stride = 1;
-  for (int axis = 0; axis < 3; stride *= cells[axis++]) {
-    const std::int64_t period = stride * cells[axis];
-    for (std::int64_t start = 0; start < count; start += period) {
-      const std::int32_t* const flags = &pores.flags[start];
-      for (std::int64_t i = 0; i < period; ++i)
-        faces += flags[i] != flags[i + stride - (i + stride < period ? 0 : period)];
-    }
-  }
-  const auto open = static_cast<double>(std::ranges::count(pores.flags, 0));
-  const double hydraulicRadius = open / static_cast<double>(faces);
-  const double porosity = open / static_cast<double>(count);
-  // The factor 5 was fitted to packings of overlapping spheres with porosities from 0.15 to 0.7.
-  const double area = 5 * porosity * hydraulicRadius * hydraulicRadius;
-  Vector3<double> viscosities;
-  for (int axis = 0; axis < 3; ++axis)
-    viscosities[axis] = std::clamp(area / static_cast<double>(cells[axis]), 0.005, 2.0);
-  return viscosities;
 }
 
 /// Whole on the first rank, and empty on the others.
@@ -103,22 +77,14 @@ void setFlagsFromFirstRank(Fluid<T>& fluid, const std::vector<std::int32_t>& fla
 }
 
 /// What every rank needs to know of the first rank's pores and observer.
-struct Plan {
-  Cell cells{};
-  std::array<bool, 3> percolates{};
-  Vector3<double> viscosities{};
+struct Plan : detail::PoreMeasures {
   bool flowIsWatched = false;
 };
 
 Plan planFor(const ExecutionContext& context, const PoreSpace& pores, const PermeabilityObserver& observer) {
-  Plan plan{pores.cells, pores.percolates, {}, static_cast<bool>(observer.flow)};
+  Plan plan;
   detail::onFirstRank(context, [&] {
-    if (pores.percolates == std::array<bool, 3>{}) return;
-    if (std::ranges::find(pores.flags, 1) == pores.flags.end())
-      throw InputError("every cell is a pore, so the permeability is infinite");
-    if (std::ssize(pores.flags) != detail::allCells(pores.cells).count())
-      throw InputError(fmt::format("{} values do not fill the pores' cells", pores.flags.size()));
-    plan.viscosities = quickestViscosities(pores);
+    plan = {detail::measurePores(pores), static_cast<bool>(observer.flow)};
   });
   detail::broadcastBytes(context, std::as_writable_bytes(std::span(&plan, 1)));
   return plan;
@@ -173,7 +139,7 @@ Permeability computePermeability(const ExecutionContext& context, const PoreSpac
   const auto length = static_cast<double>(std::max({plan.cells[0], plan.cells[1], plan.cells[2]}));
   for (int axis = 0; axis < 3; ++axis) {
     if (!plan.percolates[axis]) continue;
-    FluidParameters parameters{.viscosity = plan.viscosities[axis], .stokes = true};
+    FluidParameters parameters{.viscosity = detail::quickestViscosity(plan, axis), .stokes = true};
     // The flow is linear, so the force only has to keep it far below the speed of sound.
     const double force = parameters.forceDensity[axis] = 1e-4 * parameters.viscosity / (length * length);
     fluid.setParameters(parameters);

@@ -5,6 +5,7 @@
 
 #include "hpp/core/context.hpp"
 #include "lb/block_view.hpp"
+#include "lb/rectangular_collision.hpp"
 
 namespace hpp::detail {
 
@@ -15,6 +16,8 @@ struct BlockUpdate {
   bool thermal;
   bool wallsMove;
   std::uint64_t seed;
+  bool rectangular;  ///< Whether the next replaces the block's collision.
+  RectangularCollision<T> rectangularCollision;
 };
 
 /// Rows along x are numbered y + ny z.

@@ -122,7 +122,7 @@ __attribute__((noinline)) void dragByWalls(const BlockView<T>& block, const Cell
     block.dragByWalls(block.site(first + Cell{__builtin_ctz(lanes), 0, 0}));
 }
 
-template <class T, int parity>
+template <class T, int parity, bool rectangular>
 void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
   const BlockView<T>& block = update.block;
   const Row<T, parity> row(block, y, z);
@@ -146,7 +146,9 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
     if (update.thermal) drawNoise<T>(random, update.seed, block.step, block.globalId({x, y, z}));
     d3q19::Populations<Batch<T>> f;
     plain ? row.loadAll(f, x) : row.load(f, x, fluid, words);
-    const auto physical = d3q19::collide(f, block.collision, force, update.forced, random, update.thermal);
+    const auto physical =
+        rectangular ? collide(f, update.rectangularCollision, force)
+                    : d3q19::collide(f, block.collision, force, update.forced, random, update.thermal);
     plain ? row.storeAll(f, x) : row.store(f, x, fluid, words);
 
     if (update.wallsMove && nearWalls != 0) dragByWalls(block, {x, y, z}, nearWalls & fluid);
@@ -159,7 +161,9 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
 template <InstructionSet Set, class T>
 void updateRows(const BlockUpdate<T>& update, std::int64_t firstRow, std::int64_t endRow) {
   const std::int64_t height = update.block.size[1];
-  const auto updateOne = update.block.parity == 0 ? updateRow<T, 0> : updateRow<T, 1>;
+  const bool even = update.block.parity == 0;
+  const auto updateOne = update.rectangular ? (even ? updateRow<T, 0, true> : updateRow<T, 1, true>)
+                                            : (even ? updateRow<T, 0, false> : updateRow<T, 1, false>);
   for (std::int64_t row = firstRow; row < endRow; ++row) updateOne(update, row % height, row / height);
 }
 

@@ -7,6 +7,7 @@
 #include "core/for_each.hpp"
 #include "hpp/lb/permeability.hpp"
 #include "hpp/poisson/solver.hpp"
+#include "lb/stokes_flow.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/flow_loops.hpp"
 #include "voxel/planes.hpp"
@@ -17,16 +18,15 @@ namespace {
 using detail::Planes;
 using detail::Share;
 
-// Stokes flow is linear and its permeability does not depend on these, in lattice units.
-constexpr double latticeViscosity = 1.0 / 6;
-constexpr double latticeForce = 1e-8;
+/// Stokes flow is linear, so the force only has to keep it far below the speed of sound. This is the force
+/// over the viscosity, in lattice units. Checkpoints hold the flows that it drives.
+constexpr double latticeDrive = 6e-8;
 
+/// Of a cell's longest edge to its shortest. The steps to a steady flow grow faster than this does.
+constexpr double largestAspectRatio = 100;
+
+/// The finest lattice that a checkpoint may hold.
 constexpr double mostNodesPerCell = 64;
-
-/// In spacings squared. A blocked direction is left with rounding noise, which must count as settled.
-constexpr double negligiblePermeability = 1e-3;
-
-std::int64_t countOf(const Cell& cells) { return cells[0] * cells[1] * cells[2]; }
 
 /// One rank's z planes of a grid.
 struct Slab {
@@ -35,59 +35,51 @@ struct Slab {
 
   [[nodiscard]] std::int64_t planeSize() const { return cells[0] * cells[1]; }
   [[nodiscard]] std::int64_t count() const { return planeSize() * planes.count; }
-  [[nodiscard]] detail::GridPart part() const { return {cells, planes.first}; }
+};
 
-  /// The planes of another grid of the same box that these overlap.
-  [[nodiscard]] Slab within(const Cell& other) const {
-    const std::int64_t first = planes.first * other[2] / cells[2];
-    return {other, {first, (planes.end() * other[2] + cells[2] - 1) / cells[2] - first}};
+/// The fluid shares its planes among the ranks in its own way.
+template <class T>
+Slab slabOf(const Fluid<T>& fluid) {
+  return {fluid.domain().cells, {fluid.ownNodes().min[2], fluid.ownNodes().size(2)}};
+}
+
+struct CellShape {
+  /// The lattice's unit of length, in metres: the edges' mean of order -4. That is near the shortest edge,
+  /// which limits the time step, but unlike it has no kink where two edges cross.
+  double spacing;
+  Vector3<double> edges{1, 1, 1};  ///< Over that.
+
+  /// Nothing varies along an axis of one cell, so its length does not count.
+  CellShape(const Cell& cells, const Vector3<double>& sides) {
+    double sum = 0;
+    int axes = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (cells[axis] == 1) continue;
+      sum += std::pow(static_cast<double>(cells[axis]) / sides[axis], 4);
+      ++axes;
+    }
+    spacing = std::pow(sum / axes, -0.25);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (cells[axis] > 1) edges[axis] = sides[axis] / static_cast<double>(cells[axis]) / spacing;
+    }
   }
 };
 
-/// Adds `factor` times a vector field on one grid to that on another.
+/// Throws NotConverged, so that a run keeps its earlier steps, if the fluid cannot be set up.
 template <class T>
-void addResampled(const ExecutionContext& context, const Slab& from, const Buffer<T>& source, const Slab& to,
-                  double factor, Buffer<T>& target) {
-  const Slab needed = to.within(from.cells);
-  const Planes<T> values(context, source.data(), 3 * from.planeSize(), from.planes, needed.planes);
-  detail::forEach(
-      context, to.count(),
-      detail::Resample<T>{needed.part(), values.data(), to.part(), static_cast<T>(factor), target.data()});
-  context.synchronize();
-}
-
-/// The cells' shortest edge, so that no channel or wall is lost. Nothing varies along an axis of one cell.
-double latticeSpacing(const Cell& cells, const Vector3<double>& sides) {
-  double shortest = INFINITY;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (cells[axis] > 1) shortest = std::min(shortest, sides[axis] / static_cast<double>(cells[axis]));
-  }
-  return shortest;
-}
-
-/// Throws NotConverged, so that a run keeps its earlier steps, if the lattice would be too large.
-template <class T>
-Cell latticeNodes(const ExecutionContext& context, const Cell& cells, const Vector3<double>& sides) {
-  if (!std::isnormal(sides[0] * sides[1] * sides[2]) || std::min({sides[0], sides[1], sides[2]}) <= 0) {
-    throw InputError("a box's sides must be positive");
-  }
-  Vector3<double> nodes;
-  for (int axis = 0; axis < 3; ++axis)
-    nodes[axis] = cells[axis] > 1 ? std::round(sides[axis] / latticeSpacing(cells, sides)) : 1;
-  const double count = nodes[0] * nodes[1] * nodes[2];
-  if (count > mostNodesPerCell * static_cast<double>(countOf(cells))) {
-    throw NotConverged(
-        fmt::format("the cells are so far from cubes that the fluid would need more than {} nodes for each",
-                    mostNodesPerCell));
+void requireSolvable(const ExecutionContext& context, const Slab& voxels, const CellShape& shape) {
+  if (!(std::ranges::max(shape.edges.values) / std::ranges::min(shape.edges.values) <= largestAspectRatio)) {
+    throw NotConverged(fmt::format("the cells are too flat for the fluid: one edge is over {} times another",
+                                   largestAspectRatio));
   }
   try {
     detail::failTogether(context, [&] {
-      requireMemory(context.device, 34 * sizeof(T) * count / context.rankCount(), "the fluid's lattice");
+      requireMemory(context.device, 34 * sizeof(T) * static_cast<double>(voxels.count()),
+                    "the fluid's lattice");
     });
   } catch (const InputError& error) {
     throw NotConverged(error.what());
   }
-  return cast<std::int64_t>(nodes);
 }
 
 }  // namespace
@@ -109,27 +101,63 @@ struct PoreFlow<T>::State {
   const std::unique_ptr<PoissonSolver<T>> solver = makePoissonSolver<T>(context, {.cells = cells});
   const Slab voxels{cells, detail::shareOf(context, cells[2])};
   detail::Arrays<T> arrays{context};
-  Buffer<std::int32_t> solid{};
+  detail::PoreMeasures pores{};
+  Buffer<std::int32_t> closed{};  ///< 1 in solid, and in pores that carry no flow.
 
   // The latest solution.
   Vector3<double> sides{1, 1, 1};
-  Slab lattice{};
   Matrix3<double> permeability{};
-  std::array<Buffer<T>, 3> flows{};  ///< On the lattice, driven along each axis.
+  std::array<Buffer<T>, 3>
+      flows{};  ///< Driven along each axis, in lattice units. Empty before the first solve.
   Buffer<T> flux = arrays.zeros(3 * voxels.count());
 
-  [[nodiscard]] double spacing() const { return latticeSpacing(cells, sides); }
+  void addScaled(Buffer<T>& target, const Vector3<double>& factors, const T* source) const {
+    detail::forEach(context, voxels.count(),
+                    detail::AddScaledVectors<T>{target.data(), cast<T>(factors), source});
+  }
 
   /// In m/s, with a cell's components adjacent.
   [[nodiscard]] Buffer<T> velocity() const {
     Buffer<T> result = arrays.zeros(3 * voxels.count());
+    const double spacing = CellShape(cells, sides).spacing;
     for (int axis = 0; axis < 3; ++axis) {
       if (flows[axis].size() == 0 || settings.pressureGradient[axis] == 0) continue;
-      const double factor = -settings.pressureGradient[axis] / settings.viscosity * spacing() * spacing() *
-                            latticeViscosity / latticeForce;
-      addResampled(context, lattice, flows[axis], voxels, factor, result);
+      const double factor =
+          -settings.pressureGradient[axis] / settings.viscosity * spacing * spacing / latticeDrive;
+      addScaled(result, filled<double, 3>(factor), flows[axis].data());
     }
     return result;
+  }
+
+  /// Adds the steady flow down an axis to `flow`, and returns that column of the permeability. It starts at
+  /// rest, since from a nearby flow a slow drift would pass for a steady state.
+  Vector3<double> solveAlong(int axis, Fluid<T>& fluid, const CellShape& shape, Buffer<T>& flow) const {
+    const double viscosity = detail::quickestViscosity(pores, axis, shape.edges);
+    Vector3<double> force{};
+    force[axis] = latticeDrive * viscosity / shape.edges[axis];
+    detail::RectangularCells<T>::use(fluid, shape.edges, viscosity, force);
+    fluid.initialise();
+    const SteadyFlow steady = runToSteadyFlow(fluid, {settings.tolerance});
+    if (!steady.converged)
+      throw NotConverged(fmt::format("the pore flow did not settle in {} lattice steps", steady.steps));
+
+    // The mean of two steps cancels the lattice's two-step oscillation.
+    const Slab own = slabOf(fluid);
+    Buffer<T> momenta(context.device, 3 * own.count());
+    for (int step = 0; step < 2; ++step) {
+      fluid.step();
+      fluid.readIn(fluid.ownNodes(), FluidQuantity::MassFlux, std::span<T>(momenta.data(), momenta.size()));
+      const Planes<T> ofCells(context, momenta.data(), 3 * own.planeSize(), own.planes, voxels.planes);
+      addScaled(flow, 0.5 * shape.edges, ofCells.data());
+      context.synchronize();
+    }
+    Vector3<double> column{};
+    for (int row = 0; row < 3; ++row) {
+      if (pores.percolates[row])
+        column[row] =
+            shape.spacing * shape.spacing / latticeDrive * shape.edges[row] * steady.darcyVelocity[row];
+    }
+    return column;
   }
 
   /// The plane above this rank's slab, or else the one below.
@@ -138,7 +166,8 @@ struct PoreFlow<T>::State {
     return {context, values, components * voxels.planeSize(), voxels.planes, {plane % cells[2], 1}};
   }
 
-  /// Resampling leaves a little divergence, which a projection removes without changing the mean.
+  /// Averaging onto the faces leaves a little divergence, which a projection removes without changing the
+  /// mean.
   void findFluxes() {
     const std::int64_t count = voxels.count();
     const Cell own{cells[0], cells[1], voxels.planes.count};
@@ -177,12 +206,16 @@ PoreFlow<T>::PoreFlow(const ExecutionContext& context, const Microstructure& mic
   if (std::ranges::none_of(values, [&](std::int32_t value) { return value == microstructure.pore; }))
     throw InputError("no cell of the grid has the value of the pores");
   state_.reset(new State{context, microstructure.cells, settings});
-  const Slab& voxels = state_->voxels;
-  std::vector<std::int32_t> solid(voxels.count());
-  std::ranges::transform(std::span(values).subspan(voxels.planes.first * voxels.planeSize(), solid.size()),
-                         solid.begin(),
-                         [&](std::int32_t value) { return value != microstructure.pore ? 1 : 0; });
-  state_->solid = {context, solid};
+  State& s = *state_;
+  PoreSpace space;
+  detail::onFirstRank(context, [&] {
+    space = findPoreSpace(s.cells, values, std::array{*microstructure.pore});
+    s.pores = detail::measurePores(space);
+  });
+  detail::broadcastBytes(context, std::as_writable_bytes(std::span(&s.pores, 1)));
+  const Planes<std::int32_t> own(context.host(), space.flags.data(), s.voxels.planeSize(),
+                                 {0, context.rank() == 0 ? s.cells[2] : 0}, s.voxels.planes);
+  s.closed = {context, std::span(own.data(), s.voxels.count())};
 }
 
 template <class T>
@@ -191,53 +224,23 @@ PoreFlow<T>::~PoreFlow() = default;
 template <class T>
 void PoreFlow<T>::solve(const Vector3<double>& sides) {
   State& s = *state_;
-  const Cell nodes = latticeNodes<T>(s.context, s.cells, sides);
-  // The lattice has at least as many planes as the grid, and so enough for a slab on each rank.
-  Fluid<T> fluid(s.context, {.cells = nodes, .blocks = {1, 1, s.context.rankCount()}}, {});
-  const CellInterval own = fluid.ownNodes();
-  const Slab lattice{nodes, {own.min[2], own.size(2)}};
-  const std::int64_t count = lattice.count();
-
+  if (!std::isnormal(sides[0] * sides[1] * sides[2]) || std::ranges::min(sides.values) <= 0)
+    throw InputError("a box's sides must be positive");
+  const CellShape shape(s.cells, sides);
+  requireSolvable<T>(s.context, s.voxels, shape);
+  Fluid<T> fluid(s.context, {.cells = s.cells, .blocks = {1, 1, s.context.rankCount()}}, {});
   fluid.addBoundary();
-  const Slab under = lattice.within(s.cells);
-  const Planes<std::int32_t> solid(s.context, s.solid.data(), under.planeSize(), s.voxels.planes,
-                                   under.planes);
-  Buffer<std::int32_t> flags(s.context.device, count);
-  detail::forEach(s.context, count,
-                  detail::MapPores{under.part(), solid.data(), lattice.part(), flags.data()});
-  fluid.setFlagsIn(own, std::span<const std::int32_t>(flags.data(), count));
+  const Slab own = slabOf(fluid);
+  const Planes<std::int32_t> flags(s.context, s.closed.data(), own.planeSize(), s.voxels.planes, own.planes);
+  fluid.setFlagsIn(fluid.ownNodes(), std::span<const std::int32_t>(flags.data(), own.count()));
   std::array<Buffer<T>, 3> flows;
   Matrix3<double> columns{};
   for (int axis = 0; axis < 3; ++axis) {
-    FluidParameters parameters{.viscosity = latticeViscosity, .stokes = true};
-    parameters.forceDensity[axis] = latticeForce;
-    fluid.setParameters(parameters);
-    fluid.initialise();
-    flows[axis] = s.arrays.zeros(3 * count);
-    const std::span<T> flow(flows[axis].data(), 3 * count);
-    if (s.flows[axis].size() > 0) {
-      addResampled(s.context, s.lattice, s.flows[axis], lattice, 1, flows[axis]);
-      fluid.writeIn(own, FluidQuantity::Velocity, flow);
-    }
-    const SteadyFlow steady =
-        runToSteadyFlow(fluid, {s.settings.tolerance, SteadyFlowOptions().maxSteps,
-                                negligiblePermeability * latticeForce / latticeViscosity});
-    if (!steady.converged)
-      throw NotConverged(fmt::format("the pore flow did not settle in {} lattice steps", steady.steps));
-    columns[axis] = steady.darcyVelocity;
-    // The mean of two steps cancels the oscillation that a start from another lattice's flow leaves behind.
-    Buffer<T> next(s.context.device, 3 * count);
-    fluid.readIn(own, FluidQuantity::MassFlux, flow);
-    fluid.step();
-    fluid.readIn(own, FluidQuantity::MassFlux, std::span<T>(next.data(), 3 * count));
-    s.arrays.combine(flows[axis], 0.5, flows[axis], 0.5, next);
-    s.context.synchronize();
+    flows[axis] = s.arrays.zeros(3 * s.voxels.count());
+    if (s.pores.percolates[axis]) columns[axis] = s.solveAlong(axis, fluid, shape, flows[axis]);
   }
   s.sides = sides;
-  s.lattice = lattice;
   s.flows = std::move(flows);
-  for (Vector3<double>& column : columns.values)
-    column = s.spacing() * s.spacing() * latticeViscosity / latticeForce * column;
   s.permeability = transposed(columns);
   s.findFluxes();
 }
@@ -264,9 +267,10 @@ std::vector<T> PoreFlow<T>::velocity() const {
 template <class T>
 void PoreFlow<T>::save(std::ostream& stream) const {
   const State& s = *state_;
+  const Cell nodes = s.flows[0].size() > 0 ? s.cells : Cell{};
   std::vector<double> numbers;
   for (const Vector3<double>& triple :
-       {s.sides, cast<double>(s.lattice.cells), s.permeability[0], s.permeability[1], s.permeability[2]}) {
+       {s.sides, cast<double>(nodes), s.permeability[0], s.permeability[1], s.permeability[2]}) {
     numbers.insert(numbers.end(), triple.values, triple.values + 3);
   }
   s.arrays.save(stream, "flow", {{&s.flux, 3}}, numbers);
@@ -283,14 +287,18 @@ void PoreFlow<T>::restore(std::istream& stream) {
   const auto isSide = [](double nodes) { return nodes >= 0 && nodes < 0x1p31 && nodes == std::floor(nodes); };
   if (numbers.size() != 15 || !std::all_of(&numbers[3], &numbers[6], isSide) ||
       std::max(numbers[3], 1.0) * std::max(numbers[4], 1.0) * std::max(numbers[5], 1.0) >
-          mostNodesPerCell * static_cast<double>(countOf(s.cells)))
+          mostNodesPerCell * static_cast<double>(s.voxels.planeSize() * s.cells[2]))
     throw InputError("the saved flow is damaged");
   s.sides = triple(0);
   const Cell nodes = cast<std::int64_t>(triple(1));
-  s.lattice = {nodes, detail::shareOf(s.context, nodes[2])};
+  const Slab lattice{nodes, detail::shareOf(s.context, nodes[2])};
   s.permeability = {{triple(2), triple(3), triple(4)}};
-  for (Buffer<T>& flow : s.flows) flow = {s.context.device, 3 * s.lattice.count()};
+  for (Buffer<T>& flow : s.flows) flow = {s.context.device, 3 * lattice.count()};
   s.arrays.restore(stream, "lattice", {s.flows.data(), &s.flows[1], &s.flows[2]});
+  if (nodes == s.cells) return;
+  // Stored checkpoints may hold the flows of a cubic lattice that is finer than the cells.
+  s.flows = {};
+  if (nodes != Cell{}) solve(s.sides);
 }
 
 template class PoreFlow<float>;

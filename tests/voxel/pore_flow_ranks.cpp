@@ -67,7 +67,6 @@ TEST_CASE_TEMPLATE("the pore flow does not depend on the ranks, and resumes on o
     }
     CHECK(largestDifference(fieldsOf(flow, context()), fieldsOf(alone, one)) < rounding);
   };
-  // The second lattice has 11 planes, whose slabs do not line up with those of the grid.
   for (const Vector3<double>& sides : {grid.size, Vector3<double>{7e-4, 5e-4, 11e-4}}) {
     spread.solve(sides);
     alone.solve(sides);

@@ -53,7 +53,9 @@ class UnstableFlow : public Error {
 namespace detail {
 template <class T>
 struct FluidState;
-}
+template <class T>
+struct RectangularCells;
+}  // namespace detail
 
 /// T is float or double. All values are in the domain's units. Bad arguments throw InputError and change
 /// nothing. Once the flow is unstable, stepping, reading and saving throw UnstableFlow until initialise()
@@ -154,6 +156,7 @@ class Fluid {
   void load(std::istream& stream, Particles* particles = nullptr);
 
  private:
+  friend struct detail::RectangularCells<T>;
   std::unique_ptr<detail::FluidState<T>> state_;
 };
 

@@ -22,17 +22,16 @@ struct FlowSettings {
 template <class T>
 class PoreFlow {
  public:
-  /// Throws InputError if the microstructure has no pore.
+  /// Throws InputError if the microstructure has no pore, or no solid.
   PoreFlow(const ExecutionContext& context, const Microstructure& microstructure,
            const FlowSettings& settings);
   ~PoreFlow();
 
-  /// Maps the pores of a box with those sides to a cubic lattice as fine as its cells' shortest edge, and
-  /// solves the flow along each axis from the last solution. Throws NotConverged if one does not settle,
-  /// or the lattice would be too large.
+  /// Solves the flow along each axis of a box with those sides, on a lattice with a node in each cell. Throws
+  /// NotConverged if a flow does not settle, or the cells are too flat.
   void solve(const Vector3<double>& sides);
 
-  /// In m^2, along the box's axes.
+  /// In m^2, along the box's axes. The row and column of an axis along which no pores percolate are zero.
   [[nodiscard]] const Matrix3<double>& permeability() const;
 
   /// The flow under the pressure gradient as VoxelHeat takes it, on the device; null if there is none.

@@ -8,7 +8,6 @@
 namespace hpp::detail {
 
 HPP_DEVICE_LOOP(FindGrains);
-HPP_DEVICE_LOOP(MapPores);
 HPP_DEVICE_LOOPS(Combine);
 HPP_DEVICE_LOOPS(ReducePart);
 HPP_DEVICE_LOOPS(PredictVoxels);
@@ -25,7 +24,8 @@ HPP_DEVICE_LOOPS(Extrapolate);
 HPP_DEVICE_LOOPS(ReciprocalChange);
 HPP_DEVICE_LOOPS(HeatSources);
 HPP_DEVICE_LOOPS(HeatOutflow);
-HPP_DEVICE_LOOPS(Resample);
+HPP_DEVICE_LOOPS(Advect);
+HPP_DEVICE_LOOPS(AddScaledVectors);
 HPP_DEVICE_LOOPS(FaceFluxes);
 HPP_DEVICE_LOOPS(Divergence);
 HPP_DEVICE_LOOPS(RemoveGradient);
