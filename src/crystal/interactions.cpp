@@ -87,14 +87,14 @@ std::vector<Member> membersOf(const Material& material) {
   const auto named = detail::numberedFamilies(material.lattice);
   std::vector<Member> members;
   for (const SlipFamily& entry : material.slip) {
-    const std::string family = canonicalFamily(material.lattice, entry.family);
+    const std::string family = detail::wholeFamily(material.lattice, entry.family);
     const auto found = std::find(named.begin(), named.end(), family);
     if (found == named.end()) {
       throw MaterialError("latent", fmt::format("a list of latent coefficients has no entries for the family "
                                                 "{}; give one number",
                                                 family));
     }
-    for (const SlipSystem& system : slipSystems(material.lattice, nominalCOverA, family))
+    for (const SlipSystem& system : slipSystems(material.lattice, nominalCOverA, entry.family))
       members.push_back({static_cast<int>(found - named.begin()), system});
   }
   return members;

@@ -32,8 +32,9 @@ std::vector<Quaternion<double>> closure(const std::vector<Vector3<double>>& gene
   return group;
 }
 
-/// Single digits with optional signs, in the form shared by the whole family. Empty if malformed.
-Indices parseIndices(Lattice lattice, std::string_view text) {
+/// Single digits with optional signs, in lowest terms and with the first that is not zero positive. Empty if
+/// malformed.
+Indices parseSignedIndices(Lattice lattice, std::string_view text) {
   Indices indices;
   int sign = 1;
   for (const char character : text) {
@@ -51,9 +52,19 @@ Indices parseIndices(Lattice lattice, std::string_view text) {
   const int divisor =
       std::accumulate(indices.begin(), indices.end(), 0, [](int a, int b) { return std::gcd(a, b); });
   if (divisor == 0) return {};
-  for (int& index : indices) index = std::abs(index) / divisor;
+  const bool negative =
+      *std::find_if(indices.begin(), indices.end(), [](int index) { return index != 0; }) < 0;
+  for (int& index : indices) index /= negative ? -divisor : divisor;
+  return indices;
+}
+
+/// In the form shared by the whole family. Empty if malformed.
+Indices parseIndices(Lattice lattice, std::string_view text) {
+  Indices indices = parseSignedIndices(lattice, text);
+  if (indices.empty()) return {};
+  for (int& index : indices) index = std::abs(index);
   std::sort(indices.begin(), indices.begin() + 3, std::greater{});
-  if (hexagonal) return {indices[1], indices[2], -indices[0], indices[3]};
+  if (lattice == Lattice::Hcp) return {indices[1], indices[2], -indices[0], indices[3]};
   return indices;
 }
 
@@ -63,14 +74,20 @@ std::string spell(const Indices& indices) {
   return text;
 }
 
-/// The distinct images of a plane's normal or of a direction, up to sign.
-std::vector<Vector3<double>> images(Lattice lattice, double cOverA, const Indices& indices, bool isPlane) {
+/// A plane's normal or a direction, of any length.
+Vector3<double> vectorOf(Lattice lattice, double cOverA, const Indices& indices, bool isPlane) {
   Vector3<double> vector = cast<double>(Vector3<int>{indices[0], indices[1], indices[2]});
   if (lattice == Lattice::Hcp) {
     // Both kinds of index weigh a1, a2 and a3 alike in the basal plane; only the c component differs.
     vector = {1.5 * indices[0], std::sqrt(0.75) * (indices[1] - indices[2]),
               indices[3] * (isPlane ? 1.5 / cOverA : cOverA)};
   }
+  return vector;
+}
+
+/// The distinct images of a plane's normal or of a direction, up to sign.
+std::vector<Vector3<double>> images(Lattice lattice, double cOverA, const Indices& indices, bool isPlane) {
+  const Vector3<double> vector = vectorOf(lattice, cOverA, indices, isPlane);
   std::vector<Vector3<double>> found;
   for (const Quaternion<double>& rotation : symmetry(lattice)) {
     Vector3<double> image = normalized(product(rotationMatrix(rotation), vector));
@@ -83,18 +100,27 @@ std::vector<Vector3<double>> images(Lattice lattice, double cOverA, const Indice
   return found;
 }
 
-std::pair<Indices, Indices> parseFamily(Lattice lattice, std::string_view family) {
+struct FamilyIndices {
+  Indices plane;
+  Indices direction;
+  bool single;  ///< Whether it is one system, written as (111)[01-1].
+};
+
+FamilyIndices parseFamily(Lattice lattice, std::string_view family) {
   std::string text;
   for (const unsigned char character : family) {
     if (std::isspace(character) == 0) text += static_cast<char>(std::tolower(character));
   }
   if (text == "basal") text = "{0001}<11-20>";
   if (text == "prismatic") text = "{10-10}<11-20>";
-  const std::size_t middle = text.find("}<");
-  if (middle != std::string::npos && text.starts_with('{') && text.ends_with('>')) {
-    Indices plane = parseIndices(lattice, text.substr(1, middle - 1));
-    Indices direction = parseIndices(lattice, text.substr(middle + 2, text.size() - middle - 3));
-    if (!plane.empty() && !direction.empty()) return {std::move(plane), std::move(direction)};
+  const bool single = text.starts_with('(');
+  const std::size_t middle = text.find(single ? ")[" : "}<");
+  if (middle != std::string::npos && (single || text.starts_with('{')) &&
+      text.ends_with(single ? ']' : '>')) {
+    const auto parse = single ? parseSignedIndices : parseIndices;
+    Indices plane = parse(lattice, text.substr(1, middle - 1));
+    Indices direction = parse(lattice, text.substr(middle + 2, text.size() - middle - 3));
+    if (!plane.empty() && !direction.empty()) return {std::move(plane), std::move(direction), single};
   }
   throw InputError(fmt::format("\"{}\" is not a slip family of {}; write one like {}", family, name(lattice),
                                lattice == Lattice::Hcp ? "{10-10}<11-20>" : "{110}<111>"));
@@ -131,15 +157,20 @@ std::vector<Vector3<double>> planeNormals(Lattice lattice, double cOverA, std::s
 }
 
 std::string canonicalFamily(Lattice lattice, std::string_view family) {
-  const auto [plane, direction] = parseFamily(lattice, family);
+  const auto [plane, direction, single] = parseFamily(lattice, family);
+  if (single) return fmt::format("({})[{}]", spell(plane), spell(direction));
   return fmt::format("{{{}}}<{}>", spell(plane), spell(direction));
 }
 
 std::vector<SlipSystem> slipSystems(Lattice lattice, double cOverA, std::string_view family) {
-  const auto [plane, direction] = parseFamily(lattice, family);
+  const auto [plane, direction, single] = parseFamily(lattice, family);
+  const auto members = [&, all = !single](const Indices& indices, bool isPlane) {
+    return all ? images(lattice, cOverA, indices, isPlane)
+               : std::vector{normalized(vectorOf(lattice, cOverA, indices, isPlane))};
+  };
   std::vector<SlipSystem> systems;
-  for (const Vector3<double>& n : images(lattice, cOverA, plane, true)) {
-    for (const Vector3<double>& b : images(lattice, cOverA, direction, false)) {
+  for (const Vector3<double>& n : members(plane, true)) {
+    for (const Vector3<double>& b : members(direction, false)) {
       if (std::abs(dot(n, b)) < tolerance) systems.push_back({b, n});
     }
   }

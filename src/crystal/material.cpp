@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/constants.hpp"
+#include "crystal/numbered_families.hpp"
 
 namespace hpp {
 namespace {
@@ -56,6 +57,13 @@ void validateSlip(const Material& material, bool elastic) {
     validateFlow(entry.rateSensitivity.value_or(material.rateSensitivity),
                  entry.referenceRate.value_or(material.referenceRate),
                  entry.hardening.value_or(material.hardening));
+  }
+  for (const std::string& name : seen) {
+    const std::string whole = detail::wholeFamily(material.lattice, name);
+    if (whole == name) continue;
+    // A rigid crystal's database and orientations rest on the lattice's symmetry.
+    if (!elastic) throw InputError(fmt::format("the single system {} needs elastic = true", name));
+    if (seen.contains(whole)) throw InputError(fmt::format("slip lists both {} and its family", name));
   }
   if (material.strengthSpread() > maxRatioSpread) {
     throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));

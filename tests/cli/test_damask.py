@@ -258,6 +258,53 @@ def test_every_form_that_damask_takes_gives_the_same_curve(grains):
             grains.write(name, text)
 
 
+BY_SYSTEM = """\
+homogenization: {{one: {{N_constituents: 1, mechanical: {{type: pass}}}}}}
+phase:
+  A:
+    lattice: {}
+    c/a: 1.6
+    mechanical:
+      elastic: {{type: Hooke, C_11: 160.e+9, C_12: 90.e+9, C_44: 45.e+9, C_13: 70.e+9, C_33: 180.e+9}}
+      plastic: {{type: phenopowerlaw, N_sl: {}, n_sl: 4, a_sl: 2, dot_gamma_0_sl: 0.001, xi_0_sl: {},
+                xi_inf_sl: {}, h_0_sl-sl: 5.e+8, h_sl-sl: {}}}
+material: [{{homogenization: one, constituents: [{{phase: A, v: 1, O: [0.86, 0.02, 0.1, 0.5]}}]}}]
+"""
+SHEAR_AND_PULL = """\
+loadstep:
+  - boundary_conditions: {mechanical: {dot_F: [[1.e-3, 4.e-4, 0], [0, -3.e-4, 2.e-4], [0, 0, -7.e-4]]}}
+    discretization: {t: 10, N: 50}
+"""
+
+
+@pytest.mark.parametrize(
+    ("lattice", "counts", "stress"),
+    [
+        ("cF", [12, 6], [136.6, -105.27, -55.29, -41.58, 28.03, 53.92]),
+        ("cI", [12, 12, 24], [85.72, -81.07, -30.16, 22.17, 11.85, 44.87]),
+        ("hP", [3, 3, 6, 12, 6], [75.35, -22.47, -77.29, 2.21, 3.5, 14.63]),
+    ],
+)
+def test_resistances_by_system_follow_damask(hpp, lattice, counts, stress):
+    """The stresses are those that DAMASK_grid 3.1.0 ends with."""
+    initial = [[(30 + 10 * f + 7 * ((5 * s + f) % n)) * 1e6 for s in range(n)] for f, n in enumerate(counts)]
+    saturated = [[2 * value + 1e7 * (s % 3) for s, value in enumerate(family)] for family in initial]
+    hpp.write("material.yaml", BY_SYSTEM.format(lattice, counts, initial, saturated, [1, 1.2] + [1.4] * 67))
+    hpp.write("load.yaml", SHEAR_AND_PULL)
+    write_grid(hpp, [[[0, 0]]])
+    assert curve_of(hpp)[-1, 10:] == pytest.approx(stress, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("slip", "solver", "saying"),
+    [("", "", "(111)[01-1] needs elastic = true"), (', { family = "{111}<110>" }', TAYLOR, "and its family")],
+)
+def test_a_single_system_is_for_elastic_crystals_and_counts_once(hpp, slip, solver, saying):
+    case = f'[material]\npreset = "copper"\nslip = [{{ family = "(-1-1-1)[0 1 -1]" }}{slip}]\n{solver}'
+    case += '[texture]\nrandom = 2\n[[load]]\ntype = "rolling"\nrate = 1\nstrain = 0.01\nsteps = 1\n'
+    hpp.refuses("run", hpp.write("case.toml", case), saying=saying)
+
+
 OLDER = "is the syntax of an older DAMASK; write "
 BAD_MATERIALS = [
     ("h_0_sl-sl", "h_0_sl_sl", f'"h_0_sl_sl" {OLDER}h_0_sl-sl'),

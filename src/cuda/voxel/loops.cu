@@ -24,7 +24,6 @@ HPP_DEVICE_LOOPS(Extrapolate);
 HPP_DEVICE_LOOPS(ReciprocalChange);
 HPP_DEVICE_LOOPS(HeatSources);
 HPP_DEVICE_LOOPS(HeatOutflow);
-HPP_DEVICE_LOOPS(Advect);
 HPP_DEVICE_LOOPS(AddScaledVectors);
 HPP_DEVICE_LOOPS(FaceFluxes);
 HPP_DEVICE_LOOPS(Divergence);

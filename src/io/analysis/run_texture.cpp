@@ -16,7 +16,8 @@ Material fromFlowRule(const std::string& rule) {
     const detail::Fields words = detail::split(part, detail::blanks);
     if (words.empty()) continue;
     if (words[0] == "m") material.rateSensitivity = number(words.back());
-    if (words[0].starts_with('{')) material.slip.push_back({std::string(words[0]), number(words.back())});
+    if (words[0].starts_with('{') || words[0].starts_with('('))
+      material.slip.push_back({std::string(words[0]), number(words.back())});
     if (words[0] == name(Lattice::Bcc)) material.lattice = Lattice::Bcc;
     if (words[0] == name(Lattice::Hcp)) {
       material.lattice = Lattice::Hcp;

@@ -8,6 +8,7 @@
 
 #include "crystal/numbered_families.hpp"
 #include "io/formats/damask_keys.hpp"
+#include "io/formats/damask_systems.hpp"
 #include "io/text_file.hpp"
 
 namespace hpp::detail {
@@ -162,8 +163,10 @@ void readSlip(const YamlNode& plastic, Material& material) {
                             counts[at], families[at], whole));
     }
     const FamilyConstants constants{plastic, at, counts.size(), whole};
-    if (constants.systemsDiffer()) plastic.fail("resistances that differ within a family are not supported");
-    addFamily(constants.ofSystem(families[at], 0), material);
+    const std::vector<std::string_view> names =
+        constants.systemsDiffer() ? damaskSystems(material.lattice, at) : std::vector{families[at]};
+    for (std::size_t system = 0; system < names.size(); ++system)
+      addFamily(constants.ofSystem(names[system], system), material);
   }
   if (material.slip.empty()) return;
   material.interactions = plastic.at("h_sl-sl").numbers();
