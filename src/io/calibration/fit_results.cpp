@@ -39,6 +39,8 @@ std::string materialText(const Material& material, const HardeningFit& fit) {
   if (material.lattice == Lattice::Hcp) text += fmt::format("c_over_a = {}\n", number(material.cOverA));
   text += fmt::format("slip = [{}]\nrate_sensitivity = {}\nreference_rate = {}\n", fmt::join(families, ", "),
                       number(material.rateSensitivity), number(material.referenceRate));
+  if (material.referenceTemperature)
+    text += fmt::format("reference_temperature = {}\n", number(*material.referenceTemperature));
   text += fmt::format("# Standard errors: {}.\nhardening = {{ {} }}\n", fmt::join(errors, ", "),
                       fmt::join(constants, ", "));
   if (const auto& c = material.elastic) {
