@@ -123,45 +123,16 @@ foreach entry : instruction_sets
   }}
 endforeach
 
-subdir('src/core')
-subdir('src/spectral')
-subdir('src/crystal')
-subdir('src/texture')
-subdir('src/taylor')
-subdir('src/taylor/calibration')
-subdir('src/field')
-subdir('src/poisson')
-subdir('src/lb')
-subdir('src/voxel')
-subdir('src/io/grid')
-subdir('src/io')
-subdir('src/io/analysis')
-subdir('src/points')
+foreach part : ['core', 'numerics', 'spectral', 'field', 'poisson', 'lb', 'crystal', 'texture', 'grains', 'loading',
+                'database', 'taylor', 'voxel', 'points', 'calibration', 'io', 'run']
+  subdir('src' / part)
+endforeach
 
 hpp_command = executable('hpp',
-  'tools/analyse.cpp',
-  'tools/calibration.cpp',
-  'tools/console.cpp',
-  'tools/db.cpp',
-  'tools/fit.cpp',
-  'tools/main.cpp',
-  'tools/permeability.cpp',
-  'tools/poisson.cpp',
-  'tools/run.cpp',
-  'tools/texture.cpp',
-  'tools/waiting_threads.cpp',
-  'tools/yield.cpp',
-  dependencies: [
-    analysis_dep,
-    cli11_dep,
-    core_dep,
-    grid_dep,
-    case_dep,
-    job_dep,
-    json_dep,
-    lb_dep,
-    poisson_dep,
-  ],
+  'tools/hpp/analyse.cpp', 'tools/hpp/calibration.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp',
+  'tools/hpp/fit.cpp', 'tools/hpp/main.cpp', 'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp',
+  'tools/hpp/run.cpp', 'tools/hpp/texture.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
+  dependencies: [cli11_dep, job_dep, json_dep, run_dep],
   include_directories: private_inc,
   override_options: ['optimization=1'],
   install: true,

@@ -1,6 +1,6 @@
 // The work of `hpp yield` and `hpp fit`, on one CPU thread.
-#include "hpp/taylor/hardening_fit.hpp"
-#include "hpp/taylor/yield_surface.hpp"
+#include "hpp/calibration/hardening_fit.hpp"
+#include "hpp/calibration/yield_surface.hpp"
 #include "support.hpp"
 
 namespace {

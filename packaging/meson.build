@@ -1,8 +1,8 @@
 # The shared libraries, made of the objects of the parts' static ones, and all else that is installed.
 shared_parts = {
-  'points': core_libs + spectral_libs + crystal_libs + texture_libs + taylor_libs + calibration_libs + grid_libs +
-            io_libs + analysis_libs + points_libs,
-  'rest': field_libs + poisson_libs + lb_libs + voxel_libs + case_libs,
+  'points': core_libs + numerics_libs + spectral_libs + crystal_libs + texture_libs + grains_libs + loading_libs +
+            database_libs + taylor_libs + points_libs + calibration_libs + io_libs + gridless_libs,
+  'rest': field_libs + poisson_libs + lb_libs + voxel_libs + run_libs,
 }
 
 # The linker keeps the first copy of an inline function, which must be one that every processor runs.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hpp/io/database_cache.hpp"
+#include "hpp/database/cache.hpp"
 #include "hpp/spectral/database.hpp"
 #include "support.hpp"
 

@@ -1,8 +1,8 @@
 #include "keywords.hpp"
 
 #include "io/formats/texture_keys.hpp"
-#include "io/load_section.hpp"
 #include "io/material_section.hpp"
+#include "run/case/load_section.hpp"
 
 namespace hpp::python {
 namespace {

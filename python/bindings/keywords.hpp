@@ -1,7 +1,7 @@
 // Keyword arguments, read by the code that reads the same keys in a case file.
 #pragma once
 
-#include "hpp/io/case.hpp"
+#include "hpp/run/case.hpp"
 #include "support.hpp"
 
 namespace hpp::python {

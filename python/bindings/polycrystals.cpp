@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "hpp/io/checkpoint.hpp"
-#include "hpp/io/database_cache.hpp"
+#include "hpp/database/cache.hpp"
+#include "hpp/run/checkpoint.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "keywords.hpp"
 

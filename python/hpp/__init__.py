@@ -28,7 +28,7 @@ __all__ = [
 def _load_extension() -> None:
     """Loads it with OpenMP threads that spin only briefly, so that runs can share cores.
 
-    GCC's OpenMP reads the setting once, as it is loaded. tools/waiting_threads.cpp has the same number.
+    GCC's OpenMP reads the setting once, as it is loaded. tools/hpp/waiting_threads.cpp has the same number.
     """
     ours = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
     if ours:

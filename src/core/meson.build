@@ -13,7 +13,8 @@ core_libs = [static_library('hpp_core',
   dependencies: [fmt_dep, openmp_dep, hdf5_dep, fftw_dep])]
 if with_cuda
   core_libs += static_library('hpp_core_cuda',
-    nvcc.process('../cuda/core/runtime.cu', '../cuda/core/fft.cu', '../cuda/core/side_stream.cu'))
+    nvcc.process('../cuda/core/runtime.cu', '../cuda/core/fft.cu', '../cuda/core/side_stream.cu',
+                 '../cuda/core/column_sums.cu'))
 endif
 core_dep = declare_dependency(link_with: core_libs, include_directories: public_inc,
   dependencies: [fmt_dep, openmp_dep, cuda_dep])

@@ -5,7 +5,7 @@
 
 #include "hpp/crystal/lattice.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline crystal {
 
 /// Spelled as by canonicalFamily().
 inline std::vector<std::string_view> numberedFamilies(Lattice lattice) {
@@ -23,4 +23,4 @@ inline std::string wholeFamily(Lattice lattice, std::string_view family) {
   return canonicalFamily(lattice, text);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline crystal

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-namespace hpp::detail {
+namespace hpp::detail::inline crystal {
 
 /// Of |L| dt, for a crystal or a Taylor aggregate.
 inline constexpr double largestElasticStep = 0.003;
@@ -15,4 +15,4 @@ inline double stepError(double slip, double shiftedSlip, double strain) {
   return shiftedSlip / (0.005 * strain + 0.05 * slip + 1e-12);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline crystal

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 namespace {
 
 /// Both ranks order their common borders by the block that has the ghosts, and the direction from that.
@@ -58,4 +58,4 @@ std::unique_ptr<Exchange> Borders::begin(const ExecutionContext& context, const 
                        messagesOf<Incoming>(toOwners ? innerLayers_ : ghostLayers_, received));
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

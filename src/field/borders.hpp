@@ -8,7 +8,7 @@
 #include "core/ranks.hpp"
 #include "hpp/field/blocks.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 /// A face, edge or corner of one of this rank's blocks, and the place of its values in a packed array.
 struct Border {
@@ -44,4 +44,4 @@ class Borders {
   std::vector<Border> innerLayers_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

@@ -5,7 +5,7 @@
 #include "field/for_each_cell.hpp"
 #include "hpp/field/field.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 namespace {
 
 template <class Word>
@@ -26,8 +26,8 @@ void copyAsWords(const ExecutionContext& context, const RawField& target, const 
 /// Host to GPU or back, for equal layouts.
 void transfer(Stream stream, const RawField& target, const RawField& source) {
   if constexpr (cudaBuilt) {
-    gpu::copyRows(target.data, target.geometry.pitchBytes(), source.data, source.geometry.pitchBytes(),
-                  source.geometry.rowBytes(), source.geometry.rowCount(), stream);
+    copyRowsOnDevice(target.data, target.geometry.pitchBytes(), source.data, source.geometry.pitchBytes(),
+                     source.geometry.rowBytes(), source.geometry.rowCount(), stream);
   }
 }
 
@@ -82,4 +82,4 @@ void copyField(const ExecutionContext& context, const RawField& target, const Ra
   copyField(context, target, staging);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

@@ -6,7 +6,7 @@
 #include "hpp/core/context.hpp"
 #include "hpp/field/accessor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 /// Copies one cell. An element is moved as whole words, so that few instances serve every element type.
 template <class Word>
@@ -27,10 +27,8 @@ struct CopyCell {
   }
 };
 
-namespace gpu {
 /// Between host and device memory; waits for the copy. Call only under `if constexpr (cudaBuilt)`.
-void copyRows(void* target, std::size_t targetPitch, const void* source, std::size_t sourcePitch,
-              std::size_t rowBytes, std::size_t rows, Stream stream);
-}  // namespace gpu
+void copyRowsOnDevice(void* target, std::size_t targetPitch, const void* source, std::size_t sourcePitch,
+                      std::size_t rowBytes, std::size_t rows, Stream stream);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

@@ -5,7 +5,7 @@
 #include "hpp/core/context.hpp"
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 /// With fewer, starting the threads costs more than they save.
 inline constexpr std::int64_t valuesWorthThreads = 4096;
@@ -32,4 +32,4 @@ void forEachCell(const ExecutionContext& context, const CellInterval& cells, con
   }
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

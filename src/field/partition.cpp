@@ -7,7 +7,7 @@
 
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 namespace {
 
 /// The items that a box of parts holds, when `items` are cut into `parts` along each axis.
@@ -109,4 +109,4 @@ std::optional<Cell> Partition::neighbour(const Cell& position, const Direction& 
   return found;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

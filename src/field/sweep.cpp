@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 CellInterval sweptCells(const Block& block, const FieldGeometry& field, const CellInterval& global,
                         std::int64_t ghosts, const Cell& reach) {
@@ -33,4 +33,4 @@ bool mergeScratch(const ExecutionContext& context, const RawField& field, const 
   return intoScratch;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

@@ -12,7 +12,7 @@
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -270,4 +270,4 @@ Fingerprints FolderRecord::filesOf(const std::string& command) {
   return files;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 inline constexpr const char* summaryName = "summary.json";
 
@@ -71,4 +71,4 @@ class FolderRecord {
   std::map<std::string, std::string> measured_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

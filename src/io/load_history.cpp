@@ -9,7 +9,7 @@
 #include "io/table/number_table.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 void requireUnit(const std::filesystem::path& path, const NumberColumn& column,
@@ -74,4 +74,4 @@ std::vector<Load> readLoadHistory(const std::filesystem::path& path, std::int64_
   return loads;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 #include "hpp/crystal/material.hpp"
 #include "io/toml_section.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct MaterialTable {
   std::vector<Material> materials;  ///< One, unless DAMASK's material.yaml gives more.
@@ -20,4 +20,4 @@ struct MaterialTable {
 MaterialTable readMaterialTable(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
                                 const std::string& phaseName);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

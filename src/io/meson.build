@@ -5,24 +5,18 @@ foreach name : ['alpha_iron', 'aluminium', 'copper', 'ice', 'magnesium']
 endforeach
 configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configuration: {'presets': '\n'.join(presets)})
 
-subdir('calibration')
-subdir('formats')
-subdir('table')
+format_deps = [dependency('yaml-cpp')]
 io_libs = [static_library('hpp_io',
-  'checkpoint.cpp', 'database_cache.cpp', 'material_section.cpp', 'text_file.cpp', 'toml_section.cpp',
-  'folder_record.cpp', 'result_folder.cpp', 'side_table.cpp',
-  'phase_sections.cpp', 'solver_section.cpp',
-  calibration_io_sources, format_sources, table_sources,
+  'folder_record.cpp', 'load_history.cpp', 'material_section.cpp', 'side_table.cpp', 'text_file.cpp',
+  'toml_section.cpp', 'formats/ang.cpp', 'formats/conventions.cpp', 'formats/ctf.cpp', 'formats/damask_constants.cpp',
+  'formats/damask_keys.cpp', 'formats/damask_loads.cpp', 'formats/damask_materials.cpp', 'formats/dream3d.cpp',
+  'formats/grain_map.cpp', 'formats/odf_table.cpp', 'formats/orientation_columns.cpp',
+  'formats/orientation_table.cpp', 'formats/phases.cpp', 'formats/raster.cpp', 'formats/readers.cpp',
+  'formats/report.cpp', 'formats/sample_axes.cpp', 'formats/stated_lattice.cpp', 'formats/texture_file.cpp',
+  'formats/texture_keys.cpp', 'formats/vpsc.cpp', 'formats/yaml_limits.cpp', 'formats/yaml_node.cpp',
+  'grid/vti_reader.cpp', 'grid/vti_writer.cpp', 'grid/vtk_bytes.cpp', 'table/cells.cpp', 'table/number_table.cpp',
+  'table/table.cpp', 'table/table_header.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
-  dependencies: [calibration_dep, grid_dep, json_dep, toml_dep, zlib_dep, format_deps])]
-io_dep = declare_dependency(link_with: io_libs, dependencies: [calibration_dep, grid_dep])
-
-# Reading and running whole cases. Apart from io_dep, so that material points need no voxel code.
-case_libs = [static_library('hpp_case',
-  'aggregate.cpp', 'case.cpp', 'damask_case.cpp', 'load_history.cpp', 'load_section.cpp',
-  'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp', 'voxel_sections.cpp',
-  override_options: ['optimization=2'],
-  include_directories: private_inc,
-  dependencies: [io_dep, voxel_dep, grid_dep, json_dep, toml_dep])]
-case_dep = declare_dependency(link_with: case_libs, dependencies: [io_dep, voxel_dep, grid_dep])
+  dependencies: [texture_dep, loading_dep, format_deps, json_dep, pugixml_dep, toml_dep, zlib_dep])]
+io_dep = declare_dependency(link_with: io_libs, dependencies: [texture_dep, loading_dep])

@@ -8,7 +8,7 @@
 #include "hpp/core/error.hpp"
 #include "io/folder_record.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -56,4 +56,4 @@ void commitWithTable(VtiWriter& grid, AtomicFile& table) {
   table.commit();
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -11,7 +11,7 @@
 #include "core/whole_file.hpp"
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr std::size_t maxLineBytes = 1 << 16;
@@ -226,4 +226,4 @@ void TextFile::failAt(std::int64_t line, const std::string& message) const {
 
 void TextFile::fail(const std::string& message) const { throw InputError(path_.string() + ": " + message); }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

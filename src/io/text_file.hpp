@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 using Fields = std::vector<std::string_view>;
 
@@ -98,4 +98,4 @@ std::string excerpt(std::string_view text);
 /// A CSV field that no spreadsheet takes for a formula.
 std::string textField(std::string text);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -11,7 +11,7 @@
 #include "hpp/core/error.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 std::string locate(const toml::source_region& region) {
@@ -197,4 +197,4 @@ void TomlSection::fail(std::string_view key, const std::string& message) const {
   throw InputError(fmt::format("{}: {}", where(key), message));
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

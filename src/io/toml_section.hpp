@@ -10,7 +10,7 @@
 #include "hpp/core/error.hpp"
 #include "hpp/core/tensor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 inline constexpr double maxTomlBytes = 16e6;
 
@@ -72,4 +72,4 @@ class TomlSection {
   std::string name_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

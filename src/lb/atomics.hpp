@@ -6,7 +6,7 @@
 
 #include "hpp/core/macros.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Returns the value before.
 HPP_HD std::int64_t addAtomically(std::int64_t& target, std::int64_t value) {
@@ -57,4 +57,4 @@ struct ExactSum {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -12,7 +12,7 @@
 #include "hpp/lb/collision.hpp"
 #include "lb/atomics.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// A wall node's word is this bit and its boundary's number. In a fluid node's word, bit i is set if
 /// velocity i leads into a wall. One load thus tells a node all that it needs about walls at rest.
@@ -198,4 +198,4 @@ struct BlockView : BlockLattice {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -42,7 +42,7 @@ void serialize(Archive& archive, hpp::FluidParameters& p, unsigned /*version*/) 
 
 }  // namespace boost::serialization
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 constexpr std::string_view signature = "hpp fluid\n";
@@ -425,4 +425,4 @@ template void saveCheckpoint(FluidState<double>&, const Particles*,
 template void loadCheckpoint(std::istream&, FluidState<float>&, Particles*);
 template void loadCheckpoint(std::istream&, FluidState<double>&, Particles*);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -7,7 +7,7 @@
 
 #include "hpp/lb/fluid.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Only the first rank calls `append`.
 template <class T>
@@ -17,4 +17,4 @@ void saveCheckpoint(FluidState<T>& state, const Particles* particles,
 template <class T>
 void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* particles);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -6,7 +6,7 @@
 #include "hpp/lb/parameters.hpp"
 #include "hpp/lb/particles.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 void requirePositive(double value, std::string_view what);
 void requireNotNegative(double value, std::string_view what);
@@ -20,4 +20,4 @@ bool isSound(const Particle& particle, const Vector3<double>& force);
 /// Throws Error on every rank, unless the particles and forces of all ranks are finite and in range.
 void requireSound(const Particles& particles);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

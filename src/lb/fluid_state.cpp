@@ -10,7 +10,7 @@
 #include "lb/link_loops.hpp"
 #include "lb/update.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// Keeps a plane's node count, and the count of a launch's thread blocks, within 31 bits.
@@ -348,4 +348,4 @@ std::string FluidState<T>::likelyCause(std::int64_t step) const {
 template struct FluidState<float>;
 template struct FluidState<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -12,7 +12,7 @@
 #include "lb/rectangular_collision.hpp"
 #include "lb/shared_particles.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// The value of a first step or a first bad node while there is none.
 inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
@@ -218,4 +218,4 @@ struct FluidState {
   Buffer<T> receivedSlots_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -4,7 +4,7 @@
 
 #include "core/ranks.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// The largest box that a run starts with: whole planes, whole rows or part of a row.
@@ -67,4 +67,4 @@ void gatherNodes(const BlockStore& blocks, const NodeSelection& nodes, std::size
   context.synchronize();
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -6,7 +6,7 @@
 #include "hpp/field/blocks.hpp"
 #include "lb/node_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Fills `values`, on the host or the device, for a run of nodes that each rank chooses for itself.
 /// stage(part, staged) puts the values of some of this rank's nodes on the device. All ranks call check()
@@ -15,4 +15,4 @@ void gatherNodes(const BlockStore& blocks, const NodeSelection& nodes, std::size
                  const std::function<void(const NodeSelection&, void*)>& stage,
                  const std::function<void()>& check);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

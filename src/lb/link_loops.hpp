@@ -6,7 +6,7 @@
 #include "hpp/field/accessor.hpp"
 #include "lb/node_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Needs even parity, and FindWallLinks afterwards. With `firstBad` set, only finds the lowest id whose flag
 /// is out of range.
@@ -178,4 +178,4 @@ struct SwapLinkEnds {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

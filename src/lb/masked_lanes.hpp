@@ -7,7 +7,7 @@
 
 #include "core/simd.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// Bit k stands for lane k.
@@ -120,4 +120,4 @@ class LaneWords {
 #endif
 
 }  // namespace
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

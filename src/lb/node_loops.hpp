@@ -8,7 +8,7 @@
 #include "hpp/lb/fluid.hpp"
 #include "lb/block_view.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Whole fields pass through the device in pieces of this many nodes. Checkpoints hold pieces of this size.
 inline constexpr std::int64_t nodesPerChunk = 1 << 18;
@@ -234,4 +234,4 @@ struct SumNodes {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

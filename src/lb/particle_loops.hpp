@@ -6,7 +6,7 @@
 #include "hpp/lb/particles.hpp"
 #include "lb/block_view.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// The eight nodes around a position, in global indices.
 struct Corners {
@@ -191,4 +191,4 @@ struct CopyParticles {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

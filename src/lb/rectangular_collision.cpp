@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// The part of a mode that a step leaves, from its relaxation time less 1/2.
@@ -61,4 +61,4 @@ RectangularCollision<T> makeRectangularCollision(const Vector3<double>& edges, d
 template RectangularCollision<float> makeRectangularCollision(const Vector3<double>&, double);
 template RectangularCollision<double> makeRectangularCollision(const Vector3<double>&, double);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -11,7 +11,7 @@
 
 #include "hpp/lb/collision.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// The planes xy, xz and yz hold the diagonal links, in the order of d3q19::velocity().
 HPP_HD constexpr int planeOf(int axis, int other) { return axis + other - 1; }
@@ -109,4 +109,4 @@ HPP_HD MaskOf<Real> collide(d3q19::Populations<Real>& f, const RectangularCollis
   return d3q19::isPhysical(constant<Real>(1) + density, momentum);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -5,7 +5,7 @@
 #include "core/for_each.hpp"
 #include "core/ranks.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// Keeps the first `kept` values. The spare room saves most steps an allocation.
@@ -162,4 +162,4 @@ void SharedParticles::addUp(const ExecutionContext& context, Vector3<double>* va
   copyBytes(context, values + firstArrival_, sums.data(), std::span(sums).size_bytes());
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -8,7 +8,7 @@
 #include "hpp/field/blocks.hpp"
 #include "lb/particle_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// This rank's particles, in order of id.
 std::vector<ParticleRecord> recordsOf(const ExecutionContext& context, const ParticleArrays& arrays);
@@ -44,4 +44,4 @@ class SharedParticles {
   Buffer<ParticleRecord> records_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -6,7 +6,7 @@
 
 #include "lb/fluid_state.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 PoreMeasures measurePores(const PoreSpace& pores) {
   const Cell& cells = pores.cells;
@@ -51,4 +51,4 @@ void RectangularCells<T>::use(Fluid<T>& fluid, const Vector3<double>& edges, dou
 template struct RectangularCells<float>;
 template struct RectangularCells<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -4,7 +4,7 @@
 
 #include "hpp/lb/permeability.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 /// Of the pores that carry a flow. Trivially copyable.
 struct PoreMeasures {
@@ -31,4 +31,4 @@ struct RectangularCells {
                   const Vector3<double>& force);
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -4,7 +4,7 @@
 #include "hpp/field/accessor.hpp"
 #include "hpp/lb/collision.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 template <class T>
 struct PullPopulations {
@@ -27,4 +27,4 @@ struct PullPopulations {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -7,7 +7,7 @@
 #include "lb/block_view.hpp"
 #include "lb/rectangular_collision.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 
 template <class T>
 struct BlockUpdate {
@@ -27,4 +27,4 @@ void updateRows(const BlockUpdate<T>& update, std::int64_t firstRow, std::int64_
 template <class T>
 void updateOnDevice(Stream stream, const BlockUpdate<T>& update);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -2,7 +2,7 @@
 #include "lb/masked_lanes.hpp"
 #include "lb/update.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 /// The slots of one row of nodes: BlockView::slot() for a batch at a time.
@@ -170,4 +170,4 @@ void updateRows(const BlockUpdate<T>& update, std::int64_t firstRow, std::int64_
 template void updateRows<compiledSet>(const BlockUpdate<float>&, std::int64_t, std::int64_t);
 template void updateRows<compiledSet>(const BlockUpdate<double>&, std::int64_t, std::int64_t);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

@@ -4,7 +4,7 @@
 #include "hpp/crystal/hardening.hpp"
 #include "points/state.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 struct SeriesConstants {
   VoceLaw<double> hardening;
@@ -137,4 +137,4 @@ HPP_HD Return returnInSubsteps(const PointHeader& point, const SeriesConstants& 
   }
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

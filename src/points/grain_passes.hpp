@@ -3,12 +3,12 @@
 #pragma once
 
 #include "crystal/step_error.hpp"
+#include "database/sample_laws.hpp"
 #include "hpp/crystal/hardening.hpp"
 #include "points/motion.hpp"
 #include "points/state.hpp"
-#include "taylor/sample_laws.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 template <int N, class Team>
 HPP_HD Vector<typename Team::Real, N> readGrain(const Team& team, int firstRow) {
@@ -160,4 +160,4 @@ GrainMeans passOnHost(const Grains& grains, double* rows, int count, const Grain
   macro(RigidGrains<ExactLaw<double>>); \
   macro(ElasticGrains)
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

@@ -1,8 +1,8 @@
 // A point's grains on the CPU, compiled once for each instruction set.
+#include "database/simd_lookup.hpp"
 #include "points/grain_passes.hpp"
-#include "taylor/simd_lanes.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 namespace {
 
 template <class T, int Width>
@@ -88,4 +88,4 @@ template <InstructionSet Set, class Grains>
   template GrainMeans passOnHost<compiledSet>(const __VA_ARGS__&, double*, int, const GrainStep&, bool)
 HPP_FOR_EACH_GRAINS(HPP_INSTANTIATE);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

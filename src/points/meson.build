@@ -1,8 +1,8 @@
 points_libs = [static_library('hpp_points',
-  'c_interface.cpp', 'material_points.cpp', 'model.cpp', 'point_case.cpp', 'umat.cpp',
+  'c_interface.cpp', 'material_points.cpp', 'model.cpp', 'umat.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
-  dependencies: [io_dep, toml_dep])]
+  dependencies: database_dep)]
 foreach suffix, settings : simd_variants
   points_libs += static_library('hpp_points_' + suffix, 'host_kernels.cpp',
     kwargs: settings)
@@ -10,4 +10,4 @@ endforeach
 if with_cuda
   points_libs += static_library('hpp_points_cuda', nvcc.process('../cuda/points/kernels.cu'))
 endif
-points_dep = declare_dependency(link_with: points_libs, dependencies: io_dep)
+points_dep = declare_dependency(link_with: points_libs, dependencies: database_dep)

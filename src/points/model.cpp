@@ -6,11 +6,11 @@
 #include <mutex>
 
 #include "core/dispatch.hpp"
+#include "database/theta_tables.hpp"
 #include "hpp/core/config.hpp"
-#include "hpp/taylor/evaluator.hpp"
-#include "taylor/theta_tables.hpp"
+#include "hpp/database/evaluator.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 struct PointTable {
   PointTable(const ExecutionContext& context, const CrystalDatabase& source)
@@ -191,4 +191,4 @@ void PointModel::run(PointTask task, const PointBatch& batch) const {
   std::visit(onBackEnd, grains_);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

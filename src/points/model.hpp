@@ -6,7 +6,7 @@
 #include "points/grain_passes.hpp"
 #include "points/point_update.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 /// Of a default database. No audit corrects a point's stress, so it has more terms than a run's.
 inline constexpr std::int64_t pointTerms = 262144;
@@ -41,4 +41,4 @@ class PointModel {
   PointConstants constants_{};
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

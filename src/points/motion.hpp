@@ -3,7 +3,7 @@
 
 #include "hpp/core/detail/matrix.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 /// exp(A) - I, for A with a norm of about 0.05 or less.
 HPP_HD Matrix3<double> smallExponential(const Matrix3<double>& a, int terms = 8) {
@@ -40,4 +40,4 @@ HPP_HD PolarStep polarStep(const Matrix3<double>& increment) {
   return {one + chained(increment, smallExponential(scaled(-1.0, strain))), strain};
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

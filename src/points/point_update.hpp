@@ -9,7 +9,7 @@
 #include "points/flow_surface.hpp"
 #include "points/motion.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 struct PointConstants {
   SeriesConstants series;
@@ -184,4 +184,4 @@ template <class Grains>
 void runOnDevice(Stream stream, PointTask task, const Grains& grains, const PointConstants& constants,
                  const PointBatch& batch);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

@@ -3,7 +3,7 @@
 
 #include "hpp/core/tensor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 /// A geometric series of substeps, as fractions of the step's time.
 struct TimeSubsteps {
@@ -34,4 +34,4 @@ HPP_HD TimeSubsteps relaxationSubsteps(double m, double plasticRate, double elas
           growth};
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

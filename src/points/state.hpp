@@ -5,7 +5,7 @@
 #include "hpp/crystal/elastic_flow.hpp"
 #include "points/relaxation.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 
 /// The rigid aggregate's dissipation near one direction of flow: strength sqrt(x . A x) for a plastic strain
 /// x, with A = (n + tilt)(n + tilt)^T + I - n n^T. It is convex, and its gradient at n is the grains' stress.
@@ -71,4 +71,4 @@ struct PointTrial {
   bool pending;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

@@ -6,7 +6,7 @@
 
 #include "hpp/poisson/grid.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// coupling r[j-1] + r[j] + coupling r[j+1] = inner (u[j+1/2] -+ u[j-1/2]) + outer (u[j+3/2] -+ u[j-3/2]),
 /// with the minus signs for a derivative on a unit spacing and the plus signs for an interpolation.
@@ -75,4 +75,4 @@ void requireAxis(int axis);
 void requireLengths(const Vector3<double>& lengths);
 void requireScreening(double screening);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -7,7 +7,7 @@
 
 #include "hpp/field/accessor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Runs over the output's cells if `decay` is 0, and otherwise over its lines, with index 0 along the axis.
 template <class T>
@@ -82,4 +82,4 @@ struct ScaleValues {
   HPP_HD void operator()(const Cell& cell) const { output(cell) = factor * input(cell); }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

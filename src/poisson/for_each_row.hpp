@@ -10,7 +10,7 @@
 #include "hpp/core/context.hpp"
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Calls task(index, worker) for each index, with 0 <= worker < workers. Only a single worker may throw.
 template <class Task>
@@ -49,4 +49,4 @@ void forEachRow(const ExecutionContext& context, const RowExtents& extents, cons
   });
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

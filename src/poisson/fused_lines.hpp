@@ -4,7 +4,7 @@
 #include "hpp/core/context.hpp"
 #include "poisson/mirror_sets.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Whether lines of this length are a power of two, and short enough to gain on the current GPU.
 bool canFuseLines(int slotsZ);
@@ -14,4 +14,4 @@ template <class T, int walls>
 void solveFusedLines(Stream stream, const VisitMirrorSets<T, SetPass::SplitDivideMerge, walls>& sets,
                      const Complex<T>* roots, T* origin);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

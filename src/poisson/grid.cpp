@@ -122,7 +122,7 @@ std::vector<double> PoissonGrid::centres(int axis) const {
   return positions;
 }
 
-namespace detail {
+namespace detail::inline poisson {
 
 CosineSlope::CosineSlope(const CosineStretching& stretching)
     : mean((stretching.ratio + 1) / (2 * std::sqrt(stretching.ratio))),
@@ -170,5 +170,5 @@ void requireScreening(double screening) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline poisson
 }  // namespace hpp

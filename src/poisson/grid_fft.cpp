@@ -7,7 +7,7 @@
 #include "poisson/slabs.hpp"
 #include "poisson/transforms.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// The Poisson solver's two transforms, with all components in one message to each rank. Messages have z
 /// outermost, so they arrive as one array that is whole along z.
@@ -129,4 +129,4 @@ void GridFft<T>::inverse(T* fields) {
 template class GridFft<float>;
 template class GridFft<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -8,7 +8,7 @@
 #include "hpp/core/memory.hpp"
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Fields are [component][cell] on this rank's slab, aligned to fftAlignment. Spectra are [component][mode];
 /// a rank's modes are [every z][rows() of y][cells[0] / 2 + 1]. The first rank has the constant mode, and a
@@ -41,4 +41,4 @@ class GridFft {
   Buffer<std::complex<T>> spectra_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -6,7 +6,7 @@
 #include "hpp/core/macros.hpp"
 #include "hpp/poisson/grid.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 enum class Way { Forward, Back };
 
@@ -106,4 +106,4 @@ struct SpectrumShare {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

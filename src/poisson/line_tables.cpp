@@ -9,7 +9,7 @@
 #include "hpp/core/fft.hpp"
 #include "hpp/core/memory.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 namespace {
 
 struct Term {
@@ -118,4 +118,4 @@ template std::vector<CosineSystem<double>::Row> cosineRows<double>(const Poisson
 template std::vector<FaceSystem<float>::Row> faceRows<float>(const PoissonGrid&);
 template std::vector<FaceSystem<double>::Row> faceRows<double>(const PoissonGrid&);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

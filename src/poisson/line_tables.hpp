@@ -6,7 +6,7 @@
 #include "poisson/discretisation.hpp"
 #include "poisson/lines.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Throws InputError if the ratio is too large for T.
 template <class T>
@@ -17,4 +17,4 @@ std::vector<typename CosineSystem<T>::Row> cosineRows(const PoissonGrid& grid,
 template <class T>
 std::vector<typename FaceSystem<T>::Row> faceRows(const PoissonGrid& grid);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

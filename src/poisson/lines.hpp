@@ -5,7 +5,7 @@
 #include "hpp/field/cells.hpp"
 #include "poisson/modes.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// A line's matrix is derivative * (minus the second derivative along y) + rest * T^2 + screening.
 template <class T>
@@ -225,4 +225,4 @@ struct VisitLines {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

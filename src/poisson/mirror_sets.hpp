@@ -5,7 +5,7 @@
 
 #include "poisson/modes.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Indexed by member along y, then along z. After split(), a value's real part belongs to its own x slot,
 /// and its imaginary part to the mirror of that slot, which the half spectrum does not store.
@@ -183,4 +183,4 @@ struct VisitMirrorSets {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -8,7 +8,7 @@
 #include "hpp/core/error.hpp"
 #include "poisson/discretisation.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 namespace {
 
 /// `slot` runs from 0 to n inclusive: a walled axis pairs slot 0 with a slot n that is always zero.
@@ -76,4 +76,4 @@ template std::vector<ModePair<double>> modePairs(const AxisOrder&, PoissonScheme
 template Coefficients<float> scaledCoefficients(const PoissonGrid&, double, double);
 template Coefficients<double> scaledCoefficients(const PoissonGrid&, double, double);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

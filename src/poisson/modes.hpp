@@ -5,7 +5,7 @@
 
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 template <class T>
 struct alignas(2 * sizeof(T)) Complex {
@@ -82,4 +82,4 @@ struct Spectrum {
   Vector3<bool> walled;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

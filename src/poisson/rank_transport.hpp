@@ -4,7 +4,7 @@
 #include "core/ranks.hpp"
 #include "hpp/poisson/transport.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 class RankTransport final : public Transport {
  public:
@@ -37,4 +37,4 @@ class RankTransport final : public Transport {
   ExecutionContext context_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

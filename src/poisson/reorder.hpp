@@ -4,7 +4,7 @@
 #include "hpp/field/accessor.hpp"
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Moves cells into their slots, or back. Runs over the cells of x and the slots of y and z, so that the
 /// caller's rows are read and written in order.
@@ -134,4 +134,4 @@ struct PackComponents {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -10,7 +10,7 @@
 #include "poisson/reorder.hpp"
 #include "poisson/transforms.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 CellInterval slabOf(const Cell& cells, int rank, int rankCount) {
   if (rankCount > cells[2]) {
@@ -86,4 +86,4 @@ void SlabExchange<T>::back(const ExecutionContext& context, T* planes) {
 template class SlabExchange<float>;
 template class SlabExchange<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -7,7 +7,7 @@
 #include "hpp/poisson/transport.hpp"
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Throws InputError if there are more ranks than planes.
 CellInterval slabOf(const Cell& cells, int rank, int rankCount);
@@ -56,4 +56,4 @@ class SlabExchange {
   Buffer<T> spare_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -3,7 +3,7 @@
 
 #include "hpp/field/accessor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// Runs over the cells of one wall, with index 0 along its normal.
 template <class T>
@@ -36,4 +36,4 @@ struct SumMagnitudes {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

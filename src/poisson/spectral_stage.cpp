@@ -14,7 +14,7 @@
 #include "poisson/line_tables.hpp"
 #include "poisson/mirror_sets.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 namespace {
 
 /// Divides each coefficient by its eigenvalue.
@@ -188,4 +188,4 @@ template std::unique_ptr<SpectralStage<double>> makeSpectralStage(const Executio
                                                                   const Vector3<AxisOrder>&,
                                                                   const SpectrumShare&, bool);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

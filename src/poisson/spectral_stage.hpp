@@ -6,7 +6,7 @@
 #include "hpp/core/context.hpp"
 #include "poisson/modes.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 template <class T>
 class SpectralStage {
@@ -31,4 +31,4 @@ std::unique_ptr<SpectralStage<T>> makeSpectralStage(const ExecutionContext& cont
                                                     const Vector3<AxisOrder>& order,
                                                     const SpectrumShare& share, bool lowMemory);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -3,7 +3,7 @@
 
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 template <class T>
 struct ProjectModes {
@@ -50,4 +50,4 @@ struct ProjectModes {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -3,7 +3,7 @@
 #include "poisson/for_each_row.hpp"
 #include "poisson/reorder.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 namespace {
 
 constexpr std::int64_t cacheLineBytes = 64;
@@ -174,4 +174,4 @@ template class PlaneTransform<double>;
 template class DepthTransform<float>;
 template class DepthTransform<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -9,7 +9,7 @@
 #include "hpp/field/accessor.hpp"
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 /// The reals from one plane of a spectrum to the next.
 template <class T>
@@ -104,4 +104,4 @@ class DepthTransform {
   std::unique_ptr<ColumnFft<T>> plans_[2];  ///< By kind of batch.
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

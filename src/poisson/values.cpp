@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 void ValuesExtent::require(Device wantedDevice, const Cell& wantedCells, std::string_view what) const {
   if (cells ? *cells != wantedCells : count != wantedCells[0] * wantedCells[1] * wantedCells[2]) {
@@ -26,4 +26,4 @@ std::int64_t scalarComponent(const FieldGeometry& field, std::optional<std::int6
   return component.value_or(0);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -8,7 +8,7 @@
 
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline spectral {
 namespace {
 
 constexpr std::string_view mark = "hpp crc32 ";
@@ -43,4 +43,4 @@ bool checkSeal(const std::filesystem::path& path) {
   return true;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline spectral

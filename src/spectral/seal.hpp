@@ -5,11 +5,11 @@
 
 #include "hpp/core/atomic_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline spectral {
 
 void seal(AtomicFile& file);
 
 /// Returns whether the file has a seal. Throws InputError if that does not fit it.
 bool checkSeal(const std::filesystem::path& path);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline spectral

@@ -4,7 +4,7 @@
 #include "hpp/core/tensor.hpp"
 #include "hpp/spectral/series.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline spectral {
 
 using Wave = Vector<std::int32_t, maxSpectralRank>;
 
@@ -165,4 +165,4 @@ Vector<T, 2>* asPairs(std::complex<T>* values) {
 /// Throws InputError unless the rank, sizes and periods are usable. Returns the number of nodes.
 std::int64_t checkedNodeCount(const std::vector<SpectralAxis>& axes);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline spectral

@@ -8,7 +8,7 @@
 #include <boost/serialization/utility.hpp>
 #include <sstream>
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 std::string describe(const Texture& texture) {
   if (const auto seed = texture.seed())
@@ -134,4 +134,4 @@ void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<S
   if (steps != std::ssize(history)) throw InputError("the saved state is damaged");
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

@@ -6,7 +6,7 @@
 #include <boost/serialization/version.hpp>
 
 #include "core/checked_archive.hpp"
-#include "hpp/taylor/diffraction.hpp"
+#include "hpp/grains/diffraction.hpp"
 #include "hpp/taylor/integrator.hpp"
 #include "taylor/saved_head.hpp"
 
@@ -36,7 +36,7 @@ void serialize(Archive& archive, StepResult& step, unsigned version) {
   if (version > 0) archive& step.pressure& step.velocityGradient& step.latticeStrains;
 }
 
-namespace detail {
+namespace detail::inline taylor {
 
 using OutputArchive = boost::archive::binary_oarchive;
 using InputArchive = CheckedArchive;
@@ -64,5 +64,5 @@ void readArchive(std::istream& stream, std::int32_t version,
 void requireConsistent(const std::vector<LoadRecord>& loads, const std::vector<StepResult>& history,
                        bool elastic);
 
-}  // namespace detail
+}  // namespace detail::inline taylor
 }  // namespace hpp

@@ -5,7 +5,7 @@
 
 #include "hpp/core/rotation.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 /// The largest magnitude of the product of a tensor of the sample with any of a crystal's tensors.
 struct LargestProduct {
@@ -23,4 +23,4 @@ struct LargestProduct {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

@@ -5,7 +5,7 @@
 #include "hpp/core/detail/matrix.hpp"
 #include "hpp/crystal/hardening.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 namespace {
 
 /// Rates are in units of the given stretching's norm.
@@ -171,4 +171,4 @@ FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& gro
       "the stress conditions could not be met; the stress given may be more than the crystals bear");
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

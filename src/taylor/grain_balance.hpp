@@ -2,9 +2,9 @@
 #pragma once
 
 #include "hpp/taylor/integrator.hpp"
-#include "taylor/flow_balance.hpp"
+#include "loading/flow_balance.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 /// A phase's grains as they are now, in the order of their ids.
 struct GrainGroup {
@@ -19,4 +19,4 @@ struct GrainGroup {
 /// stress the stretching does not fix. Throws NotConverged.
 FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& groups);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

@@ -7,12 +7,12 @@
 
 namespace hpp {
 
-namespace detail {
+namespace detail::inline taylor {
 template <class Archive, class T>
 void serialize(Archive& archive, GrainChunk<T>& chunk, unsigned /*version*/) {
   archive& chunk.firstId& chunk.state& chunk.symmetry& chunk.order;
 }
-}  // namespace detail
+}  // namespace detail::inline taylor
 
 namespace {
 

@@ -1,7 +1,7 @@
 // What a TaylorIntegrator holds.
 #pragma once
 
-#include "taylor/mixed_path.hpp"
+#include "loading/mixed_path.hpp"
 #include "taylor/phase_solver.hpp"
 
 namespace hpp {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/side_stream.hpp"
+#include "database/fused/audit.hpp"
 #include "hpp/taylor/integrator.hpp"
-#include "taylor/audit.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 /// A grain with fewer than five active systems has a stress that slip rates of 1e-10 decide, which single
 /// precision cannot resolve. So exact solves in single precision have an audit of their own, and where those
@@ -80,4 +80,4 @@ struct PhaseSolver {
 
 using AnyPhaseSolver = std::variant<PhaseSolver<float>, PhaseSolver<double>>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

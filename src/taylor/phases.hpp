@@ -2,9 +2,9 @@
 #pragma once
 
 #include "hpp/taylor/integrator.hpp"
-#include "taylor/kinematics.hpp"
+#include "loading/kinematics.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 /// Throws InputError.
 inline void normaliseFractions(std::vector<Phase>& phases) {
@@ -25,4 +25,4 @@ inline std::vector<double> weightsOf(const Texture& texture, std::int64_t first,
   return weights;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "hpp/taylor/loading.hpp"
+#include "hpp/loading/integrator.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline taylor {
 
 /// Named facts that must be the same on restoring.
 using Identity = std::vector<std::pair<std::string, std::string>>;
@@ -21,4 +21,4 @@ struct SavedHead {
 /// Every integrator saves its loads first. Throws InputError.
 SavedHead readSavedHead(std::istream& stream);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline taylor

@@ -3,7 +3,7 @@
 
 #include "hpp/texture/pole_figure.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// Call i takes `grainsPerCall` grains into copy i % copies of the counts. CPU threads have a copy each;
 /// CUDA threads share them, and add atomically.
@@ -52,4 +52,4 @@ inline int copiesOfCounts(const ExecutionContext& context) {
 /// Adds up counts that are indexed [copy][figure][y][x].
 std::vector<PoleFigure> figuresOf(std::vector<unsigned long long> counts, std::span<const std::string> names);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

@@ -3,7 +3,7 @@
 
 #include "texture/tally.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// A lattice's rotations, by value.
 struct SymmetryGroup {
@@ -144,4 +144,4 @@ struct InvertGrains {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

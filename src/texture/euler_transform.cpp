@@ -2,7 +2,7 @@
 
 #include "texture/host_loop.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 namespace {
 
 using Complex = Harmonics::Complex;
@@ -135,4 +135,4 @@ Harmonics EulerTransform::analyse(std::span<const double> masses, const EulerGri
   return coefficients.withSymmetry(lattice_);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

@@ -7,7 +7,7 @@
 
 #include "hpp/texture/odf.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// The order of the crystal's rotation about z. Only its multiples occur as m.
 inline int foldOf(Lattice lattice) { return lattice == Lattice::Hcp ? 6 : 4; }
@@ -48,4 +48,4 @@ class EulerTransform {
 /// first, first + step, and so on.
 std::vector<double> evenlySpaced(double first, double step, int count);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

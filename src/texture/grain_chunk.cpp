@@ -3,7 +3,7 @@
 #include "core/for_each.hpp"
 #include "hpp/core/memory.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 void forEachChunk(const ExecutionContext& context, const Texture& texture,
                   const std::function<void(const GrainChunk&)>& visitor) {
@@ -30,4 +30,4 @@ void forEachChunk(const ExecutionContext& context, const Texture& texture,
   context.synchronize();
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

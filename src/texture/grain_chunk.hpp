@@ -6,7 +6,7 @@
 #include "hpp/core/context.hpp"
 #include "hpp/texture/texture.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 inline constexpr std::int64_t grainsPerChunk = 1 << 20;
 
@@ -34,4 +34,4 @@ struct GenerateGrains {
   HPP_HD void operator()(std::int64_t at) const { orientations[at] = randomOrientation(seed, first + at); }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

@@ -5,7 +5,7 @@
 
 #include "hpp/core/context.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// Calls body(i) for 0 <= i < count, in any order, on the context's threads.
 template <class Body>
@@ -14,4 +14,4 @@ void forEachOnHost(const ExecutionContext& context, std::int64_t count, const Bo
   for (std::int64_t i = 0; i < count; ++i) body(i);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

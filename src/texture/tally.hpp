@@ -7,7 +7,7 @@
 #include "hpp/core/memory.hpp"
 #include "texture/grain_chunk.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// Rounds an amount of up to 1 to a multiple of 2^-51, so that sums of up to 4 are exact.
 HPP_HD void addExactly(double* cell, double amount) {
@@ -63,4 +63,4 @@ std::vector<double> tally(const ExecutionContext& context, const Texture& textur
   return sums;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

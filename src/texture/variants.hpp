@@ -3,7 +3,7 @@
 
 #include "hpp/texture/components.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline texture {
 
 /// The turns of the sample that give an ideal's variants; they multiply on the left.
 inline std::span<const Quaternion<double>> sampleSymmetry(bool orthotropic) {
@@ -19,4 +19,4 @@ inline Quaternion<double> along(const OrientationArc& arc, double place) {
 /// Throws InputError unless it has arcs, with unit centres and axes, and reaches from 0 to pi.
 void validate(const IdealOrientation& ideal);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline texture

@@ -5,7 +5,7 @@
 
 #include "hpp/core/tensor.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 template <int N, class T>
 HPP_HD Vector<T, N> readCell(const T* array, std::int64_t count, std::int64_t cell) {
@@ -64,4 +64,4 @@ struct ReducePart {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -7,7 +7,7 @@
 #include "core/split.hpp"
 #include "taylor/archive.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 namespace {
 
 constexpr std::int32_t formatVersion = 1;
@@ -139,4 +139,4 @@ std::vector<double> Arrays<T>::restore(std::istream& stream, const std::string& 
 template class Arrays<float>;
 template class Arrays<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -7,7 +7,7 @@
 #include "hpp/core/memory.hpp"
 #include "voxel/array_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// An array in a checkpoint. It has equal blocks, such as components, and the ranks hold consecutive runs of
 /// each. B is a Buffer.
@@ -57,4 +57,4 @@ class Arrays {
   Buffer<double> fewerParts_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -5,7 +5,7 @@
 
 #include "voxel/array_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// Arrays of modes are [component][mode][real, imaginary].
 template <int N, class T>
@@ -100,4 +100,4 @@ struct ClearCells {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

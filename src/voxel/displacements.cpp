@@ -6,7 +6,7 @@
 #include "voxel/displacement_modes.hpp"
 #include "voxel/own_cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 namespace {
 
 /// For two axes: 1 if the grid's interfaces lie more across the diagonal between them than along it, -1 if
@@ -132,4 +132,4 @@ void Displacements<T>::comply(const Buffer<T>& forces, const Matrix3<double>& me
 template class Displacements<float>;
 template class Displacements<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -4,7 +4,7 @@
 #include "hpp/voxel/microstructure.hpp"
 #include "poisson/grid_fft.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// Three amplitudes a mode take a third of the room of a gradient, and are compatible whatever their
 /// rounding. Each rank has its slab of the field, and a GridFft's share of the modes.
@@ -42,4 +42,4 @@ class Displacements {
   Buffer<T> mean_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

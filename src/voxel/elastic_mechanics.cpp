@@ -5,11 +5,11 @@
 #include "core/constants.hpp"
 #include "core/for_each.hpp"
 #include "crystal/step_error.hpp"
-#include "taylor/elastic/newton.hpp"
+#include "numerics/newton.hpp"
 #include "voxel/displacement_modes.hpp"
 #include "voxel/own_cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 namespace {
 
 /// The mean's conditions are few, and the curve shows their error directly, so they are held tighter.
@@ -235,4 +235,4 @@ void ElasticMechanics<T>::restore(std::istream& stream) {
 template class ElasticMechanics<float>;
 template class ElasticMechanics<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -1,13 +1,13 @@
 // Finite-strain equilibrium of elasto-viscoplastic crystals on a periodic grid (docs/elastic.md).
 #pragma once
 
+#include "grains/elastic_grains.hpp"
 #include "hpp/voxel/integrator.hpp"
-#include "taylor/elastic/path.hpp"
-#include "taylor/elastic/points.hpp"
+#include "loading/elastic_path.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/displacements.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// A Galerkin method on Fourier modes, solved by Newton's method and preconditioned conjugate gradients. A
 /// step is solve(), any number of times, and then accept(). Cells are those of this rank's slab.
@@ -76,4 +76,4 @@ class ElasticMechanics {
   Modes scratch_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -3,7 +3,7 @@
 
 #include "voxel/neighbours.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// Adds a vector field, with a factor for each component, to another. A cell's components are adjacent.
 template <class T>
@@ -74,4 +74,4 @@ struct RemoveGradient {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

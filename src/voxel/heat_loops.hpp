@@ -4,7 +4,7 @@
 
 #include "voxel/neighbours.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 template <class T>
 struct HeatSources {
@@ -106,4 +106,4 @@ struct HeatOutflow {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

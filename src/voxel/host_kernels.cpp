@@ -1,8 +1,8 @@
 // The voxels' law on the CPU, compiled once for each instruction set.
-#include "taylor/simd_lanes.hpp"
+#include "database/simd_lookup.hpp"
 #include "voxel/point_law.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 namespace {
 
 /// Lanes past the last cell repeat it, and are not written.
@@ -59,4 +59,4 @@ void evaluateOnHost(int threads, const LawArrays<typename Law::Scalar>& arrays, 
   template void evaluateOnHost<compiledSet>(int, const LawArrays<__VA_ARGS__::Scalar>&, const __VA_ARGS__&)
 HPP_FOR_EACH_LAW(HPP_INSTANTIATE);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

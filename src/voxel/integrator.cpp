@@ -7,7 +7,7 @@
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
-#include "taylor/kinematics.hpp"
+#include "loading/kinematics.hpp"
 #include "voxel/integrator_state.hpp"
 
 namespace hpp {

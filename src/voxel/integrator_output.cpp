@@ -1,5 +1,5 @@
 // Reads a VoxelIntegrator out: its fields and its texture.
-#include "taylor/kinematics.hpp"
+#include "loading/kinematics.hpp"
 #include "voxel/array_loops.hpp"
 #include "voxel/integrator_state.hpp"
 

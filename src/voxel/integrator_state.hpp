@@ -4,12 +4,12 @@
 #include <variant>
 
 #include "hpp/voxel/integrator.hpp"
-#include "taylor/mixed_path.hpp"
+#include "loading/mixed_path.hpp"
 #include "voxel/elastic_mechanics.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline voxel {
 
 template <class T, bool Elastic>
 struct Stages {
@@ -33,7 +33,7 @@ struct Stages {
 using AnyStages =
     std::variant<Stages<float, false>, Stages<double, false>, Stages<float, true>, Stages<double, true>>;
 
-}  // namespace detail
+}  // namespace detail::inline voxel
 
 struct VoxelIntegrator::State {
   ExecutionContext context;

@@ -9,7 +9,7 @@
 #include "core/for_each.hpp"
 #include "core/threads.hpp"
 #include "hpp/poisson/stokes.hpp"
-#include "taylor/kinematics.hpp"
+#include "loading/kinematics.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/mechanics_loops.hpp"
 #include "voxel/own_cells.hpp"

@@ -7,7 +7,7 @@
 #include "hpp/crystal/hardening.hpp"
 #include "voxel/array_loops.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// The state after `change`, which is a time times the first four rates.
 template <class T>
@@ -125,4 +125,4 @@ struct ExportVoxels {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

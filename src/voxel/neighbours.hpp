@@ -3,7 +3,7 @@
 
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 struct Neighbours {
   Cell position;
@@ -22,4 +22,4 @@ struct Neighbours {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

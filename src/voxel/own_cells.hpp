@@ -4,7 +4,7 @@
 #include "core/ranks.hpp"
 #include "poisson/slabs.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// The indices of the cells in this rank's slab. Throws InputError if there are more ranks than planes.
 inline Share ownCells(const ExecutionContext& context, const Cell& cells) {
@@ -12,4 +12,4 @@ inline Share ownCells(const ExecutionContext& context, const Cell& cells) {
   return {slab.min[2] * cells[0] * cells[1], slab.count()};
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -4,7 +4,7 @@
 #include "core/ranks.hpp"
 #include "hpp/core/memory.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// On the context's device. It refers to this rank's own array if that has all of them.
 template <class V>
@@ -40,4 +40,4 @@ class Planes {
   const V* data_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

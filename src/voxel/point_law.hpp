@@ -1,9 +1,9 @@
 // The stress of a voxel, or a SIMD batch of them, each with a strain rate of its own.
 #pragma once
 
-#include "taylor/sample_laws.hpp"
+#include "database/sample_laws.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 /// Arrays are [component][cell]. Rates are over the norm of the mean stretching.
 template <class T>
@@ -63,4 +63,4 @@ void evaluateOnDevice(Stream stream, const LawArrays<typename Law::Scalar>& arra
   macro(ExactLaw<float>);                   \
   macro(ExactLaw<double>)
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -3,7 +3,7 @@
 
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 struct FindGrains {
   Cell cells;
@@ -35,4 +35,4 @@ struct FindGrains {
   }
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -1,11 +1,11 @@
 #include "voxel/voxel_law.hpp"
 
 #include "core/dispatch.hpp"
+#include "database/theta_tables.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/spectral/database.hpp"
-#include "taylor/theta_tables.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 template <class T>
 VoxelLaw<T>::VoxelLaw(const ExecutionContext& context, const Material& material, Evaluator evaluator,
@@ -43,4 +43,4 @@ void VoxelLaw<T>::evaluate(const LawArrays<T>& arrays) const {
 template class VoxelLaw<float>;
 template class VoxelLaw<double>;
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -4,10 +4,10 @@
 
 #include <variant>
 
-#include "hpp/taylor/evaluator.hpp"
+#include "hpp/database/evaluator.hpp"
 #include "voxel/point_law.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 template <class T>
 class VoxelLaw {
@@ -26,4 +26,4 @@ class VoxelLaw {
   std::variant<DatabaseLaw<SeriesReader<T>>, DatabaseLaw<TableReader<T>>, ExactLaw<T>> law_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <random>
 
-#include "hpp/io/curve_file.hpp"
 #include "hpp/io/presets.hpp"
+#include "hpp/run/curve_file.hpp"
 #include "support/support.hpp"
 
 namespace hpp {

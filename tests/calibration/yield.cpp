@@ -1,5 +1,5 @@
+#include "hpp/calibration/yield_surface.hpp"
 #include "hpp/io/presets.hpp"
-#include "hpp/taylor/yield_surface.hpp"
 #include "support/support.hpp"
 
 namespace hpp {

@@ -12,8 +12,8 @@
 
 #include "fuzz/textures.hpp"
 #include "hpp/core/detail/hdf5.hpp"
-#include "hpp/io/analysis.hpp"
-#include "hpp/io/foreign_database.hpp"
+#include "hpp/database/foreign_database.hpp"
+#include "hpp/run/analysis.hpp"
 
 namespace hpp::fuzz {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "fuzz/checksums.hpp"
 #include "fuzz/targets.hpp"
-#include "hpp/io/checkpoint.hpp"
 #include "hpp/io/presets.hpp"
 #include "hpp/lb/fluid.hpp"
+#include "hpp/run/checkpoint.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "hpp/voxel/integrator.hpp"
 

@@ -1,8 +1,8 @@
 // The readers of text, and of .vti grids.
 #include "fuzz/textures.hpp"
-#include "hpp/io/analysis.hpp"
-#include "hpp/io/case.hpp"
-#include "hpp/io/curve_file.hpp"
+#include "hpp/run/analysis.hpp"
+#include "hpp/run/case.hpp"
+#include "hpp/run/curve_file.hpp"
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/damask_loads.hpp"
 #include "io/load_history.hpp"

@@ -9,7 +9,7 @@ test_programs += [[executable('test_lb',
   link_depends: [hpp_command, sheared_channel_example],
   link_whole: lb_gpu_tests,
   override_options: 'optimization=1',
-  dependencies: [test_support_dep, lb_dep, grid_dep, json_dep]),
+  dependencies: [test_support_dep, lb_dep, io_dep, json_dep]),
   ['host', 'device', 'ranks', 'slow'] + (with_cuda ? ['gpu'] : [])]]
 test_programs += [[executable('test_lb_stored', 'stored.cpp',
   cpp_args: '-DHPP_STORED="@0@"'.format(meson.current_source_dir()),

@@ -1,7 +1,7 @@
 #include "hpp/points/material_points.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
+#include "loading/kinematics.hpp"
 #include "taylor/fixtures.hpp"
-#include "taylor/kinematics.hpp"
 
 namespace hpp::test {
 namespace {

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <sstream>
 
-#include "hpp/io/analysis.hpp"
-#include "hpp/io/checkpoint.hpp"
-#include "hpp/io/curve_file.hpp"
 #include "hpp/io/grain_map.hpp"
 #include "hpp/io/run.hpp"
+#include "hpp/run/analysis.hpp"
+#include "hpp/run/checkpoint.hpp"
+#include "hpp/run/curve_file.hpp"
 #include "properties/draws.hpp"
 
 using namespace hpp;

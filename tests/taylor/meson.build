@@ -1,12 +1,12 @@
 test_programs += [
   [executable('test_taylor', 'database.cpp', 'elastic.cpp', 'integrator.cpp', 'mixed.cpp', 'oracle.cpp', 'ranks.cpp',
-    'restart.cpp', 'sharp_textures.cpp', dependencies: [test_support_dep, io_dep], override_options: ['optimization=1']),
+    'restart.cpp', 'sharp_textures.cpp', dependencies: [test_support_dep, gridless_dep], override_options: ['optimization=1']),
    ['device', 'ranks', 'reference']],
   [executable('test_accuracy', 'accuracy.cpp',
-    dependencies: [test_support_dep, io_dep], override_options: ['optimization=1']),
+    dependencies: [test_support_dep, gridless_dep], override_options: ['optimization=1']),
    ['device']],
 ]
 
 test('example polycrystal',
-  executable('example_polycrystal', '../../examples/polycrystal.cpp', dependencies: io_dep),
+  executable('example_polycrystal', '../../examples/polycrystal.cpp', dependencies: gridless_dep),
   suite: 'cpu')

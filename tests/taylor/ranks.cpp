@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "hpp/io/checkpoint.hpp"
+#include "hpp/run/checkpoint.hpp"
 #include "taylor/fixtures.hpp"
 
 using namespace hpp;

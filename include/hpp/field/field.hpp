@@ -104,7 +104,7 @@ struct ComponentRange {
   std::int64_t count = -1;
 };
 
-namespace detail {
+namespace detail::inline field {
 /// A field without its element type, so that one compiled copy serves every type.
 struct RawField {
   RawField(const FieldGeometry& itsGeometry, Device itsDevice, void* firstValue)
@@ -120,7 +120,7 @@ struct RawField {
 void copyRegion(const ExecutionContext& context, const RawField& target, const CellInterval& targetCells,
                 const RawField& source, const CellInterval& sourceCells, ComponentRange components);
 void copyField(const ExecutionContext& context, const RawField& target, const RawField& source);
-}  // namespace detail
+}  // namespace detail::inline field
 
 /// Copies between equal boxes of two fields on the context's device, in stream order. The layouts may
 /// differ. The fields may be the same one if the boxes do not overlap.

@@ -46,12 +46,12 @@ class CellLaunch {
   unsigned blocksAlongY_ = 0;
 };
 
-namespace detail {
+namespace detail::inline field {
 template <class Body>
 __global__ void eachCellKernel(const __grid_constant__ CellLaunch launch, const __grid_constant__ Body body) {
   if (Cell cell; launch.findCell(cell)) body(cell);
 }
-}  // namespace detail
+}  // namespace detail::inline field
 
 /// Calls body(cell) on the GPU for each cell of the interval, in any order.
 template <class Body>

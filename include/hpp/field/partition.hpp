@@ -6,7 +6,7 @@
 
 #include "hpp/field/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 /// Cells are cut into a grid of blocks, and that into a grid of ranks, which are numbered with x running
 /// fastest. Ranks beyond their grid hold nothing.
@@ -42,4 +42,4 @@ HPP_HD std::int64_t indexIn(const CellInterval& box, const Cell& cell) {
   return local[0] + box.size(0) * (local[1] + box.size(1) * local[2]);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

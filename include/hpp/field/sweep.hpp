@@ -11,7 +11,7 @@
 
 namespace hpp {
 
-namespace detail {
+namespace detail::inline field {
 /// The block's local cells that are in `global` and within `ghosts` of its box. Throws InputError if a
 /// stencil of that reach would read beyond the field.
 CellInterval sweptCells(const Block& block, const FieldGeometry& field, const CellInterval& global,
@@ -21,7 +21,7 @@ CellInterval sweptCells(const Block& block, const FieldGeometry& field, const Ce
 /// whichever needs less copying. Returns true if that is `scratch`.
 bool mergeScratch(const ExecutionContext& context, const RawField& field, const RawField& scratch,
                   const std::vector<CellInterval>& written);
-}  // namespace detail
+}  // namespace detail::inline field
 
 /// Replaces a field's values by a stencil of the old ones. New values go to a clone, which is made on first
 /// use and freed with the sweep. Cells that a call does not cover keep their values, ghosts included; but

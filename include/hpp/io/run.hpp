@@ -1,8 +1,8 @@
 // Runs a case and writes its results, as `hpp run` does (docs/results.md).
 #pragma once
 
-#include "hpp/io/case.hpp"
-#include "hpp/io/database_cache.hpp"
+#include "hpp/database/cache.hpp"
+#include "hpp/run/case.hpp"
 
 namespace hpp {
 

@@ -115,7 +115,7 @@ std::string describeTextureFile(const std::filesystem::path& path, const Texture
 /// Replaces a .csv or .tex (VPSC) file atomically.
 void writeTexture(const std::filesystem::path& path, const Texture& texture);
 
-namespace detail {
+namespace detail::inline io {
 inline constexpr const char* textureCsvHeader = "phi1,Phi,phi2,weight\n";
 
 /// Rows of Bunge degrees and a weight.
@@ -143,6 +143,6 @@ struct TextureSetting {
   void (*set)(TextureOptions& options, const std::string& text);  ///< Throws InputError.
 };
 std::span<const TextureSetting> textureSettings();
-}  // namespace detail
+}  // namespace detail::inline io
 
 }  // namespace hpp

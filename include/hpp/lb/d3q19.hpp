@@ -22,7 +22,7 @@ using Populations = Vector<Real, size>;
 template <class Real>
 using Modes = Vector<Real, size>;
 
-namespace detail {
+namespace detail::inline lb {
 /// Two bits for each velocity, because device code cannot index a host table.
 constexpr std::uint64_t packComponents(int axis) {
   constexpr int components[3][size] = {{0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 0, 0, 0, 0},
@@ -35,7 +35,7 @@ constexpr std::uint64_t packComponents(int axis) {
 inline constexpr std::uint64_t packedX = packComponents(0);
 inline constexpr std::uint64_t packedY = packComponents(1);
 inline constexpr std::uint64_t packedZ = packComponents(2);
-}  // namespace detail
+}  // namespace detail::inline lb
 
 /// Velocity 0 is rest. Then come opposite pairs, starting with (1,0,0), (0,1,0), (0,0,1), (1,1,0), (1,-1,0),
 /// (1,0,1), (1,0,-1), (0,1,1) and (0,1,-1).

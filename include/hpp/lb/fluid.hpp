@@ -50,12 +50,12 @@ class UnstableFlow : public Error {
   std::int64_t step_;
 };
 
-namespace detail {
+namespace detail::inline lb {
 template <class T>
 struct FluidState;
 template <class T>
 struct RectangularCells;
-}  // namespace detail
+}  // namespace detail::inline lb
 
 /// T is float or double. All values are in the domain's units. Bad arguments throw InputError and change
 /// nothing. Once the flow is unstable, stepping, reading and saving throw UnstableFlow until initialise()

@@ -23,7 +23,7 @@ struct Particle {
 
 class Particles;
 
-namespace detail {
+namespace detail::inline lb {
 /// The particles that one rank holds. The arrays may have room for more.
 struct ParticleArrays {
   std::int64_t total = 0;  ///< On all ranks.
@@ -37,7 +37,7 @@ struct ParticleArrays {
 
 ParticleArrays& arraysOf(Particles& particles);
 const ParticleArrays& arraysOf(const Particles& particles);
-}  // namespace detail
+}  // namespace detail::inline lb
 
 /// Particles and the forces on them, on the context's device. A particle's id is its index in the whole list,
 /// and keys its random numbers.

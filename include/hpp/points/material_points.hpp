@@ -6,13 +6,13 @@
 #include <span>
 
 #include "hpp/core/memory.hpp"
-#include "hpp/io/database_cache.hpp"
+#include "hpp/database/cache.hpp"
 #include "hpp/texture/texture.hpp"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline points {
 class PointModel;
-}  // namespace detail
+}  // namespace detail::inline points
 
 enum class PointLaw {
   Database,  ///< The aggregate's elasticity in series with rigid crystals, read from the database.

@@ -8,7 +8,7 @@
 
 namespace hpp {
 
-namespace detail {
+namespace detail::inline poisson {
 template <class T>
 class GridFft;
 }

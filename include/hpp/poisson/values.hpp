@@ -11,7 +11,7 @@
 
 namespace hpp {
 
-namespace detail {
+namespace detail::inline poisson {
 /// What can be checked about an argument's storage.
 struct ValuesExtent {
   std::int64_t count = 0;
@@ -24,7 +24,7 @@ struct ValuesExtent {
 
 /// The component of a field that holds the scalar. Throws InputError if it is missing or ambiguous.
 std::int64_t scalarComponent(const FieldGeometry& field, std::optional<std::int64_t> component);
-}  // namespace detail
+}  // namespace detail::inline poisson
 
 /// An argument type that owns nothing. It converts from a Field, whose ghosts are neither read nor written,
 /// and from an array in which x runs fastest. A span must be on the device that uses it.

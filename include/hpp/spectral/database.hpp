@@ -10,7 +10,7 @@
 #include "hpp/spectral/terms.hpp"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline spectral {
 
 /// Throws InputError, naming `what`, unless the two are equal.
 void requireSpectralSize(const char* what, std::int64_t found, std::int64_t expected);
@@ -54,7 +54,7 @@ std::vector<Term> packTerms(const FourierSeries<T>& series) {
   return terms;
 }
 
-}  // namespace detail
+}  // namespace detail::inline spectral
 
 /// Each dataset has its own terms.
 template <class T, int N>

@@ -9,7 +9,7 @@
 #include "hpp/spectral/database.hpp"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline spectral {
 
 inline constexpr int spectralBlockThreads = 128;
 
@@ -68,7 +68,7 @@ Result evaluateOnce(const Position& position, Stream stream, const Launch& launc
   return output.toHost(context)[0];
 }
 
-}  // namespace detail
+}  // namespace detail::inline spectral
 
 /// values[i] = one dataset at positions[i]: a GridIndex<N>, or continuous coordinates Vector<T, N>.
 /// Any one-dimensional launch shape covers all `count` positions.

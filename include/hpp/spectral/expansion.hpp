@@ -6,7 +6,7 @@
 #include "hpp/spectral/series.hpp"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline spectral {
 template <class T>
 class ResponseTable;
 }

@@ -25,7 +25,7 @@ void serialize(Archive& archive, SpectralContents<T>& contents, unsigned /*versi
   archive& contents.series& contents.names& contents.provenance;
 }
 
-namespace detail {
+namespace detail::inline spectral {
 template <class Archive, class Database>
 void serializeDatabase(Archive& archive, Database& database) {
   if constexpr (Archive::is_saving::value) {
@@ -36,7 +36,7 @@ void serializeDatabase(Archive& archive, Database& database) {
     database = contents.series.empty() ? Database() : Database(contents);
   }
 }
-}  // namespace detail
+}  // namespace detail::inline spectral
 
 template <class Archive, class T, int N>
 void serialize(Archive& archive, SpectralDatabase<T, N>& database, unsigned /*version*/) {

@@ -5,7 +5,7 @@
 #include "hpp/spectral/detail/tiles.cuh"
 
 namespace hpp {
-namespace detail {
+namespace detail::inline spectral {
 
 template <int N, int P, class Coordinate>
 __global__ void __launch_bounds__(spectralBlockThreads)
@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(spectralBlockThreads)
   for (int p = 0; p < P; ++p) values[at * P + p] = sums[p];
 }
 
-}  // namespace detail
+}  // namespace detail::inline spectral
 
 /// For up to 16 datasets. Phases are summed in single precision, so a term's error is about 2e-7 times the
 /// sum of its wave numbers. Code for compute capabilities before 7.5 takes the plain sum.

@@ -138,7 +138,7 @@ HPP_HD SpectralExp<T> getExpVal(const SpectralCoordCUDA<N>& coord, const Spectra
   return result;
 }
 
-namespace detail {
+namespace detail::inline spectral {
 
 template <class T, int N>
 HPP_HD const SpectralCoeffCUDA<T>& coefficient(const SpectralDataCUDA<T, N>& term, int /*dataset*/) {
@@ -180,7 +180,7 @@ HPP_HD Vector<typename Point::Real, P> sumTerms(const Term* terms, std::int64_t 
   return sums[0];
 }
 
-}  // namespace detail
+}  // namespace detail::inline spectral
 
 /// One dataset at a point from view.grid.locate().
 template <class T, int N>

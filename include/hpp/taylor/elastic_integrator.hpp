@@ -1,7 +1,7 @@
 // The Taylor polycrystal of elasto-viscoplastic crystals (docs/elastic.md).
 #pragma once
 
-#include "hpp/taylor/diffraction.hpp"
+#include "hpp/grains/diffraction.hpp"
 #include "hpp/taylor/integrator.hpp"
 
 namespace hpp {

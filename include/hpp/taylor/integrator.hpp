@@ -1,8 +1,8 @@
 // The Taylor polycrystal: every grain takes the aggregate's velocity gradient (docs/model.md).
 #pragma once
 
-#include "hpp/taylor/evaluator.hpp"
-#include "hpp/taylor/loading.hpp"
+#include "hpp/database/evaluator.hpp"
+#include "hpp/loading/integrator.hpp"
 #include "hpp/texture/texture.hpp"
 
 namespace hpp {

@@ -1,8 +1,8 @@
 // The coupled integrator: mechanics on a voxel grid, with optional heat and pore flow (docs/voxel.md).
 #pragma once
 
-#include "hpp/taylor/diffraction.hpp"
-#include "hpp/taylor/loading.hpp"
+#include "hpp/grains/diffraction.hpp"
+#include "hpp/loading/integrator.hpp"
 #include "hpp/voxel/heat.hpp"
 #include "hpp/voxel/mechanics.hpp"
 #include "hpp/voxel/pore_flow.hpp"

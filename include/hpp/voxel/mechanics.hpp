@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "hpp/taylor/evaluator.hpp"
+#include "hpp/database/evaluator.hpp"
 #include "hpp/texture/pole_figure.hpp"
 #include "hpp/voxel/microstructure.hpp"
 

@@ -1,14 +1,14 @@
 #include "cuda/field/for_each_cell.cuh"
 #include "field/copy.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline field {
 
 HPP_DEVICE_CELL_LOOP(CopyCell<std::uint8_t>);
 HPP_DEVICE_CELL_LOOP(CopyCell<std::uint32_t>);
 HPP_DEVICE_CELL_LOOP(CopyCell<std::uint64_t>);
 
-void gpu::copyRows(void* target, std::size_t targetPitch, const void* source, std::size_t sourcePitch,
-                   std::size_t rowBytes, std::size_t rows, Stream stream) {
+void copyRowsOnDevice(void* target, std::size_t targetPitch, const void* source, std::size_t sourcePitch,
+                      std::size_t rowBytes, std::size_t rows, Stream stream) {
   if (targetPitch == sourcePitch && sourcePitch == rowBytes) {
     HPP_CHECK_CUDA(cudaMemcpyAsync(target, source, rowBytes * rows, cudaMemcpyDefault, stream));
   } else {
@@ -18,4 +18,4 @@ void gpu::copyRows(void* target, std::size_t targetPitch, const void* source, st
   HPP_CHECK_CUDA(cudaStreamSynchronize(stream));
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline field

@@ -1,7 +1,7 @@
 #include "hpp/core/detail/cuda_check.cuh"
 #include "lb/update.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline lb {
 namespace {
 
 constexpr unsigned threadsPerBlock = 256;
@@ -62,4 +62,4 @@ void updateOnDevice(Stream stream, const BlockUpdate<T>& update) {
 template void updateOnDevice(Stream, const BlockUpdate<float>&);
 template void updateOnDevice(Stream, const BlockUpdate<double>&);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline lb

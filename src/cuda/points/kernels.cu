@@ -3,7 +3,7 @@
 #include "points/grain_passes.hpp"
 #include "points/point_update.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline points {
 namespace {
 
 constexpr int teamLanes = 32;
@@ -160,4 +160,4 @@ void runOnDevice(Stream stream, PointTask task, const Grains& grains, const Poin
   template void runOnDevice(Stream, PointTask, const __VA_ARGS__&, const PointConstants&, const PointBatch&)
 HPP_FOR_EACH_GRAINS(HPP_INSTANTIATE);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline points

@@ -8,7 +8,7 @@
 #include "hpp/core/detail/cuda_check.cuh"
 #include "poisson/layout.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 
 inline constexpr int rowThreads = 128;
 inline constexpr int stretchWidth = 2048;
@@ -54,7 +54,7 @@ void forEachRowOnDevice(Stream stream, const RowExtents& extents, const Body& bo
   checkLaunch("forEachRowKernel");
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson
 
 #define HPP_DEVICE_ROW_LOOP(...) \
   template void forEachRowOnDevice(Stream, const RowExtents&, const __VA_ARGS__&)

@@ -7,7 +7,7 @@
 
 #include "hpp/core/detail/cuda_check.cuh"
 
-namespace hpp::detail {
+namespace hpp::detail::inline poisson {
 namespace {
 
 /// What a block holds at each z: one word of every bank, so that the transforms have no conflicts.
@@ -194,4 +194,4 @@ HPP_INSTANTIATE(5);
 HPP_INSTANTIATE(6);
 HPP_INSTANTIATE(7);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline poisson

@@ -3,7 +3,7 @@
 #include "voxel/array_loops.hpp"
 #include "voxel/point_law.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline voxel {
 
 template <class T>
 struct CellAccess {
@@ -42,4 +42,4 @@ void evaluateOnDevice(Stream stream, const LawArrays<typename Law::Scalar>& arra
   template void evaluateOnDevice(Stream, const LawArrays<__VA_ARGS__::Scalar>&, const __VA_ARGS__&)
 HPP_FOR_EACH_LAW(HPP_INSTANTIATE);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline voxel

@@ -6,7 +6,7 @@
 
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr std::size_t confidenceColumn = 6;
@@ -235,4 +235,4 @@ Scan readAng(TextFile& file, const TextureOptions& options) {
   return scan;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -7,7 +7,7 @@
 #include "io/formats/sample_axes.hpp"
 #include "io/formats/scan.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 struct HalfTurn {
@@ -117,4 +117,4 @@ std::vector<std::string> applyConventions(Scan& scan, const TextureOptions& opti
   return notes;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -7,7 +7,7 @@
 
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 struct Columns {
@@ -180,4 +180,4 @@ Scan readCtf(TextFile& file, const TextureOptions& options) {
   return scan;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -11,7 +11,7 @@
 #include "io/formats/damask_systems.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr double pascalsPerMpa = 1e6;
@@ -312,4 +312,4 @@ DamaskConstants readDamaskConstants(const std::filesystem::path& path, const std
   return constants;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 
 #include "hpp/crystal/material.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 inline constexpr std::size_t maxCasePhases = 100;
 
@@ -30,4 +30,4 @@ DamaskConstants readDamaskConstants(const std::filesystem::path& path, const std
 /// Of a symbol such as cF.
 std::optional<Lattice> damaskLattice(std::string_view symbol);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -8,7 +8,7 @@
 
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// Keys of the early versions of DAMASK 3, and those that replaced them.
@@ -72,4 +72,4 @@ void ignoreOthers(const YamlNode& map, const YamlNode::Words& read, IgnoredKeys&
   }
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -3,7 +3,7 @@
 
 #include "io/formats/yaml_node.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 using IgnoredKeys = std::set<std::string>;
 
@@ -24,4 +24,4 @@ void allowOnly(const YamlNode& map, const YamlNode::Words& read, const YamlNode:
 /// Adds all keys but `read` to `ignored`. This suits a map in which every key that matters is required.
 void ignoreOthers(const YamlNode& map, const YamlNode::Words& read, IgnoredKeys& ignored);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

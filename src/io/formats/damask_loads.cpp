@@ -9,7 +9,7 @@
 #include "io/formats/yaml_limits.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// By rows; empty where the file has x.
@@ -256,4 +256,4 @@ DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, boo
   return file;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

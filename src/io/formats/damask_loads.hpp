@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "hpp/taylor/loading.hpp"
+#include "hpp/loading/integrator.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct DamaskLoads {
   std::vector<Load> loads;
@@ -17,4 +17,4 @@ struct DamaskLoads {
 /// `fromRest` says that no load comes before these. Throws InputError, naming whatever hpp does not model.
 DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

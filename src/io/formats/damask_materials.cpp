@@ -7,7 +7,7 @@
 #include "io/formats/damask_keys.hpp"
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 FilePhase readPhase(const YamlNode& node, int number) {
@@ -79,4 +79,4 @@ Scan readDamaskMaterials(const std::filesystem::path& path) {
   return scan;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

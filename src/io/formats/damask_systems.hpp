@@ -3,7 +3,7 @@
 
 #include "hpp/crystal/lattice.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// `family` is a place in numberedFamilies().
 inline const std::vector<std::string_view>& damaskSystems(Lattice lattice, std::size_t family) {
@@ -33,4 +33,4 @@ inline const std::vector<std::string_view>& damaskSystems(Lattice lattice, std::
   return (lattice == Lattice::Fcc ? fcc : lattice == Lattice::Bcc ? bcc : hcp).at(family);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -9,7 +9,7 @@
 #include "hpp/core/memory.hpp"
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 using Paths = std::vector<std::string>;
@@ -230,4 +230,4 @@ Scan readDream3d(const std::filesystem::path& path, const TextureOptions& option
   return scan;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

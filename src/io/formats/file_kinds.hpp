@@ -3,7 +3,7 @@
 
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 inline bool isVti(const std::filesystem::path& path) {
   return simplified(path.extension().string()) == "vti";
@@ -14,4 +14,4 @@ inline bool isYaml(const std::filesystem::path& path) {
   return extension == "yaml" || extension == "yml";
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 #include <array>
 #include <numeric>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// Above the rounding of angles that are written as radians with three decimals.
@@ -204,4 +204,4 @@ void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& 
   }
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -3,7 +3,7 @@
 
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// Whether the nodes are every combination of several values of each angle.
 bool fillsEulerGrid(const std::vector<EulerAngles<double>>& nodes);
@@ -13,4 +13,4 @@ bool fillsEulerGrid(const std::vector<EulerAngles<double>>& nodes);
 void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& nodes,
                   const std::string& sampleSymmetry, std::optional<OdfNodes> spread, Scan& scan);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

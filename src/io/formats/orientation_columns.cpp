@@ -6,7 +6,7 @@
 #include <regex>
 #include <utility>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 using Role = OrientationColumns::Role;
@@ -404,4 +404,4 @@ OrientationColumns findOrientationColumns(TextFile& file, Table& table, const Te
   return Finder(file, table, options).find();
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

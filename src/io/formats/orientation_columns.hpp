@@ -6,7 +6,7 @@
 #include "io/formats/readers.hpp"
 #include "io/table/table.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// What the titles and comments above the rows say.
 struct TablePreamble {
@@ -39,4 +39,4 @@ inline constexpr const char* askForRepresentation =
     "representation in [texture], or --representation (rodrigues, bunge, kocks, roe, quaternion, axis-angle "
     "or matrix)";
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -9,7 +9,7 @@
 #include "io/formats/odf_table.hpp"
 #include "io/formats/orientation_columns.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 using Role = OrientationColumns::Role;
@@ -327,4 +327,4 @@ Scan readOrientationTable(TextFile& file, const TextureOptions& options, bool is
   return TableReader(file, options).read();
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

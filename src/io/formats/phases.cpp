@@ -59,7 +59,7 @@ std::string listPhases(std::span<const FilePhase> phases) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-namespace detail {
+namespace detail::inline io {
 
 void Scan::fail(const std::string& message) const { throw InputError(inputs[0].string() + ": " + message); }
 
@@ -138,5 +138,5 @@ std::vector<std::string> droppedNotes(const Scan& scan) {
   return notes;
 }
 
-}  // namespace detail
+}  // namespace detail::inline io
 }  // namespace hpp

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// Any points lie on some very fine grid; a map fills a fair part of its own.
@@ -95,4 +95,4 @@ std::optional<Raster> fitRaster(const Scan& scan) {
   return raster;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -3,7 +3,7 @@
 
 #include "io/formats/scan.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct Raster {
   /// In the map's unit of length. A cell holds its point's row, or -1 if it has none.
@@ -19,4 +19,4 @@ struct Raster {
 /// Nothing if the points are scattered, or if two share a place.
 std::optional<Raster> fitRaster(const Scan& scan);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

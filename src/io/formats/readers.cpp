@@ -9,7 +9,7 @@
 #include "core/binary_formats.hpp"
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 enum class Format {
@@ -232,4 +232,4 @@ void noteDeclaredPoints(Scan& scan, double declared) {
       fmt::format("warning: the header declares {} points, but the file has {}", declared, scan.rows()));
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 #include "io/formats/scan.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 Scan readOrientationTable(TextFile& file, const TextureOptions& options, bool isNeper);
 Scan readAng(TextFile& file, const TextureOptions& options);
@@ -70,4 +70,4 @@ inline constexpr const char* poleFigureRefusal =
 /// Adds a warning if the header's count of points is not the file's.
 void noteDeclaredPoints(Scan& scan, double declared);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

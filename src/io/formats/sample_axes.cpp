@@ -6,7 +6,7 @@
 #include "hpp/core/error.hpp"
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// The cosine that two directions at right angles may have, when they are typed with three digits.
@@ -94,4 +94,4 @@ std::optional<VoxelGrid> turnedGrid(const VoxelGrid& grid, const Quaternion<doub
   return turned;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -4,7 +4,7 @@
 #include "hpp/io/texture_file.hpp"
 #include "hpp/io/vti.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// The rotation that the options ask for, which takes a vector's components in the file to its new ones.
 /// Throws InputError if they contradict one another.
@@ -16,4 +16,4 @@ std::string describeTurn(const Quaternion<double>& turn);
 /// Nothing unless the turn takes every axis of the grid onto an axis.
 std::optional<VoxelGrid> turnedGrid(const VoxelGrid& grid, const Quaternion<double>& turn);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 #include "hpp/io/texture_file.hpp"
 #include "hpp/io/vti.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// Stands in Scan::phaseOf for a row that is not kept.
 enum Dropped : std::int32_t {
@@ -79,4 +79,4 @@ std::vector<std::string> droppedNotes(const Scan& scan);
 /// The crystal system of an EDAX code or a Hermann-Mauguin symbol.
 std::string symmetryName(std::string_view code);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

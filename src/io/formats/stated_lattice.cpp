@@ -43,7 +43,7 @@ void FilePhase::requireLattice(Lattice wanted) const {
                                hpp::name(wanted), askToOverrule(wanted)));
 }
 
-namespace detail {
+namespace detail::inline io {
 
 std::string contradictionOfCell(const std::string& symmetry, const Fields& constants) {
   // Wide enough for a slightly tetragonal martensite that was indexed as cubic.
@@ -98,5 +98,5 @@ void checkStatedLattice(const FilePhase& phase, Lattice lattice) {
   if (lattice == Lattice::Hcp && !phase.hexAxisIsKnown) throw InputError(askForHexAxis);
 }
 
-}  // namespace detail
+}  // namespace detail::inline io
 }  // namespace hpp

@@ -9,7 +9,7 @@
 #include "io/formats/sample_axes.hpp"
 #include "io/table/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// From "x", "-y" or three numbers such as "1,1,0".
@@ -222,4 +222,4 @@ TextureOptions readTextureOptions(const TomlSection& section) {
   return options;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -4,9 +4,9 @@
 #include "hpp/io/texture_file.hpp"
 #include "io/toml_section.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 TomlSection::Words textureOptionKeys();
 TextureOptions readTextureOptions(const TomlSection& section);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -7,7 +7,7 @@
 
 #include "io/formats/readers.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 struct Block {
@@ -139,4 +139,4 @@ Scan readVpsc(TextFile& file, const TextureOptions& options) {
   return result;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

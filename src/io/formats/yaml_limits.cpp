@@ -13,7 +13,7 @@
 #include "hpp/core/error.hpp"
 #include "hpp/core/memory.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr std::size_t maxDepth = 100;
@@ -115,4 +115,4 @@ void requireYamlLimits(const std::string& text, const std::string& source) {
   if (census.nodes() > 1e5) requireMemory(Device::Cpu, bytesPerNode * census.nodes(), source);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

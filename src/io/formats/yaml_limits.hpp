@@ -3,11 +3,11 @@
 
 #include <string>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 inline constexpr double maxYamlBytes = 100e6;
 
 /// Throws InputError, or yaml-cpp's exception for a fault of syntax, before any document is built.
 void requireYamlLimits(const std::string& text, const std::string& source);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -10,7 +10,7 @@
 #include "io/formats/yaml_limits.hpp"
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 YamlNode::YamlNode(const YAML::Node& node, std::shared_ptr<const std::string> file, std::string key, int line)
     : node_(node), file_(std::move(file)), key_(std::move(key)), line_(line) {}
@@ -123,4 +123,4 @@ std::string YamlNode::where() const { return fmt::format("{}:{}", *file_, line_)
 
 void YamlNode::fail(const std::string& message) const { throw InputError(where() + ": " + message); }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

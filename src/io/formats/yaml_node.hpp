@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// A value, which messages call by the key that led to it. A null value counts as an empty map or list.
 class YamlNode {
@@ -57,4 +57,4 @@ class YamlNode {
   int line_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

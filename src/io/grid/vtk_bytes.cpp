@@ -11,7 +11,7 @@
 
 #include "hpp/core/error.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -189,4 +189,4 @@ void VtkEncoder::append(std::ostream& out, std::span<const std::byte> bytes) {
   if (missing_ == 0) text_.finish(out);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct VtkEncoding {
   bool base64 = true;
@@ -53,4 +53,4 @@ class VtkEncoder {
   Base64Writer text_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <regex>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 constexpr const char* bareUnits =
@@ -172,4 +172,4 @@ std::optional<Numeral> parseNumeral(std::string_view cell) {
 
 bool holdsNumber(std::string_view cell) { return parseNumeral(cell) || !unitAfterNumber(cell).empty(); }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

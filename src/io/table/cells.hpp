@@ -3,7 +3,7 @@
 
 #include "io/text_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct Heading {
   std::string text;       ///< As written, or "column 3" in a table without a header.
@@ -53,4 +53,4 @@ std::optional<Numeral> parseNumeral(std::string_view cell);
 /// Whether the cell is a number, with or without a unit.
 bool holdsNumber(std::string_view cell);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -8,7 +8,7 @@
 #include "hpp/core/error.hpp"
 #include "io/table/table.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 using Wanted = std::vector<WantedColumn>;
@@ -197,4 +197,4 @@ NumberTable readNumberTable(const std::filesystem::path& path, const std::vector
   return result;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

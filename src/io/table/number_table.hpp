@@ -7,7 +7,7 @@
 
 #include "io/table/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 struct WantedColumn {
   /// Any of these heads it; messages use the first. Case, blanks, punctuation and a unit do not count.
@@ -46,4 +46,4 @@ struct NumberTable {
 /// line, for a missing or repeated column, an empty cell, text in place of a number, or a second table.
 NumberTable readNumberTable(const std::filesystem::path& path, const std::vector<WantedColumn>& asked);
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 bool isAmong(std::string_view cell, std::string_view words) {
@@ -192,4 +192,4 @@ double Table::number(std::size_t column, std::string_view what) {
   return settle(*numeral, text, what);
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -5,7 +5,7 @@
 
 #include "io/table/cells.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// Columns, from 0.
 using Places = std::vector<std::size_t>;
@@ -102,4 +102,4 @@ class Table {
   std::optional<bool> groupsThousands_;
 };
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

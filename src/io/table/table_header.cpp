@@ -8,7 +8,7 @@
 #include "hpp/core/error.hpp"
 #include "io/table/table.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 namespace {
 
 /// A header may be a comment.
@@ -335,4 +335,4 @@ bool Table::findPlainRows(std::size_t leastWidth) {
   return false;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

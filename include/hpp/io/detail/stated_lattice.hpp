@@ -3,7 +3,7 @@
 
 #include "hpp/io/texture_file.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline io {
 
 /// Throws InputError for another symmetry, for FCC in place of BCC or the reverse, and for a hexagonal
 /// material where the file's axis is not known.
@@ -17,4 +17,4 @@ TextureFile readStatedTexture(const std::filesystem::path& path, const TextureOp
 TextureFile readTextureOf(Lattice lattice, const std::filesystem::path& path, const TextureOptions& options,
                           const std::string& origin = {});
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline io

@@ -7,7 +7,7 @@
 #include "hpp/core/detail/cuda_check.cuh"
 #include "hpp/spectral/detail/tiles.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline spectral {
 
 struct SplitPair {
   std::uint32_t high;
@@ -142,4 +142,4 @@ __device__ __forceinline__ Vector<float, P> sumByWarp(const TiledSeries<N, P>& s
 #endif
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline spectral

@@ -6,7 +6,7 @@
 
 #include "hpp/spectral/terms.hpp"
 
-namespace hpp::detail {
+namespace hpp::detail::inline spectral {
 
 /// Eight terms as the A operand of mma.m16n8k16: a row for each dataset, and a cosine's and a sine's column
 /// for each term. A coefficient is the sum of a high and a low half-precision part.
@@ -50,4 +50,4 @@ Vector<float, P> tileUnits(std::span<const SpectralDataUnifiedCUDA<float, N, P>>
   return units;
 }
 
-}  // namespace hpp::detail
+}  // namespace hpp::detail::inline spectral

@@ -1,0 +1,82 @@
+// The yield surface and r-values of a Taylor aggregate of sheet, with z as its normal (docs/calibration.md).
+#pragma once
+
+#include "hpp/calibration/yield_function.hpp"
+#include "hpp/core/progress.hpp"
+#include "hpp/taylor/integrator.hpp"
+
+namespace hpp {
+
+struct YieldOptions {
+  /// Of the tensile tests, in radians from x towards y. Empty: every 5 degrees from 0 to 90.
+  std::vector<double> angles = {};
+  std::optional<double> rate = {};   ///< Axial, in 1/s. Unset: the first phase's reference rate.
+  std::optional<int> exponent = {};  ///< Of Yld2004. Unset: 6 if the largest phase is BCC, else 8.
+  std::int64_t sample = 250000;      ///< A phase with more grains is stood for by so many.
+  bool orthotropic = false;          ///< Adds each grain's images under half turns about x, y and z.
+
+  /// How many independent grains the orientations come from, where they are the points of a map. It widens
+  /// the errors and changes nothing else.
+  std::optional<double> independentGrains = {};
+  Progress progress = {};
+
+  /// Throws InputError.
+  void validate() const;
+};
+
+/// Uniaxial stress. Stresses are in MPa, and errors are standard errors due to the finite number of grains.
+struct TensileTest {
+  double angle = 0;
+  double r = 0;
+  double rError = 0;
+  double stress = 0;  ///< At the stated axial rate.
+  double stressError = 0;
+  double surfaceStress = 0;  ///< At the surface's rate of work.
+};
+
+/// A point of the surface without shear stress.
+struct LocusPoint {
+  double angle = 0;  ///< In the pi-plane, from tension along x; tension along y is at 120 degrees.
+  Deviator<double> stress{};
+  double relativeError = 0;
+};
+
+/// The stresses that work at the same rate as the tensile test along x.
+struct YieldSurface {
+  double rate = 0;
+  std::int64_t grains = 0;  ///< The distinct orientations that were solved.
+  double yieldStress = 0;   ///< Along x.
+
+  std::vector<TensileTest> tests;  ///< At the angles asked for.
+  Vector3<double> r{};             ///< At 0, 45 and 90 degrees.
+  double biaxialStress = 0;        ///< s11 = s22.
+  double biaxialR = 0;             ///< D22 / D11 there.
+  std::vector<LocusPoint> locus;   ///< Once round.
+
+  std::vector<YieldPoint> points;  ///< What the functions are fitted to.
+  YieldFit<Hill48> hill48;
+  YieldFit<Yld2004> yld2004;
+  std::optional<YieldFit<Hill48>> hill48FromR;  ///< Unset if no convex function has these r-values.
+};
+
+/// How well one of a surface's functions stands for the aggregate.
+struct YieldFunctionCheck {
+  static constexpr double rTolerance = 0.05;
+
+  std::string_view name;  ///< "hill48", "hill48_from_r" or "yld2004".
+  Vector3<double> r{};    ///< At 0, 45 and 90 degrees.
+  YieldMisfit misfit;
+  bool hasRValues = false;  ///< Each is within rTolerance of the aggregate's.
+};
+
+std::vector<YieldFunctionCheck> checkFunctions(const YieldSurface& surface);
+
+/// The function to use in a forming simulation: of those that have the aggregate's r-values, the nearest in
+/// stress. Unset if none has them.
+std::optional<YieldFunctionCheck> functionForForming(const YieldSurface& surface);
+
+/// Every grain has its initial slip resistance, and is solved exactly.
+YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
+                          const YieldOptions& options = {});
+
+}  // namespace hpp

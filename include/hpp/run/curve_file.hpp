@@ -1,0 +1,38 @@
+// Stress-strain curves in CSV files (docs/calibration.md).
+#pragma once
+
+#include <filesystem>
+
+#include "hpp/calibration/hardening_fit.hpp"
+
+namespace hpp {
+
+/// What is set here overrides the file.
+struct CurveFileOptions {
+  std::string strainColumn = {};  ///< A heading, or a number from 1.
+  std::string stressColumn = {};
+  std::string strainUnit = {};
+  std::string stressUnit = {};
+  std::optional<CurveKind> kind = {};
+
+  /// A rough yield stress in MPa. Stresses without a unit are refused if they are far from it.
+  std::optional<double> expectedStress = {};
+  double largestFraction = 1.5;  ///< A larger strain without a unit is refused, since it may be in percent.
+
+  std::optional<double> area = {};         ///< In mm^2. The stress's column and unit are then a force's.
+  std::optional<double> gaugeLength = {};  ///< In mm. The strain's are then an extension's.
+  std::string timeColumn = {};
+  bool readsTime = true;
+};
+
+struct CurveFile {
+  MeasuredCurve curve;
+  std::optional<CurveMeasure> measure;  ///< If the headings say.
+  std::string description;              ///< Which columns were read, and in what units.
+  bool tensile = false;                 ///< The headings call it so.
+};
+
+/// Throws InputError, naming the flag that settles what is ambiguous.
+CurveFile readCurve(const std::filesystem::path& path, const CurveFileOptions& options = {});
+
+}  // namespace hpp

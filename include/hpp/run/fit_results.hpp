@@ -1,0 +1,27 @@
+// What `hpp fit` writes (docs/calibration.md).
+#pragma once
+
+#include "hpp/calibration/hardening_fit.hpp"
+#include "hpp/run/result_folder.hpp"
+
+namespace hpp {
+
+struct CurveSource {
+  std::string name;
+  MeasuredCurve measured;
+};
+
+struct FitReport {
+  Material material;  ///< With the fitted hardening.
+  std::vector<CurveSource> sources;
+  std::vector<Experiment> experiments;  ///< One for each source.
+  HardeningFit fit;
+  double seconds = 0;
+};
+
+/// Throws InputError if the results would replace an input.
+ResultFolder fitFolder(const std::filesystem::path& folder, const std::vector<std::filesystem::path>& inputs);
+
+void writeFitResults(const ResultFolder& folder, const ExecutionContext& context, const FitReport& report);
+
+}  // namespace hpp

@@ -1,0 +1,16 @@
+// What `hpp yield` writes (docs/calibration.md).
+#pragma once
+
+#include "hpp/calibration/yield_surface.hpp"
+#include "hpp/run/result_folder.hpp"
+
+namespace hpp {
+
+/// Throws InputError if the results would replace an input.
+ResultFolder yieldFolder(const std::filesystem::path& folder,
+                         const std::vector<std::filesystem::path>& inputs);
+
+void writeYieldResults(const ResultFolder& folder, const ExecutionContext& context,
+                       const std::vector<Phase>& phases, const YieldSurface& surface, double seconds);
+
+}  // namespace hpp

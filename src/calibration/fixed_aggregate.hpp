@@ -1,0 +1,74 @@
+// A Taylor aggregate that does not evolve, and answers many stretchings at once.
+#pragma once
+
+#include <variant>
+
+#include "calibration/stress_sums.hpp"
+#include "hpp/core/memory.hpp"
+#include "hpp/taylor/integrator.hpp"
+
+namespace hpp::detail::inline calibration {
+
+// These throw InputError.
+void requireSampleSize(std::int64_t most);
+void requireGrainCount(std::optional<double> independentGrains);
+
+/// The phases with fractions that sum to 1, each with at most `most` grains and none repeated.
+std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed);
+
+struct AggregateStress {
+  Deviator<double> stress{};                 ///< In MPa.
+  Vector<Deviator<double>, 5> covariance{};  ///< Of that mean, if the grains are independent draws.
+  double potential = 0;                      ///< Convex in the stretching; the stress is its gradient.
+
+  /// The standard error of the stress's product with a tensor.
+  [[nodiscard]] double deviationAlong(const Deviator<double>& along) const;
+};
+
+class FixedAggregate {
+ public:
+  /// Stretchings will be in units of `rate`. Takes the result of sampledPhases().
+  FixedAggregate(const ExecutionContext& context, const std::vector<Phase>& phases, double rate);
+
+  [[nodiscard]] std::int64_t grains() const { return grains_; }
+
+  /// The number of equal grains that would have the same sampling error.
+  [[nodiscard]] double effectiveGrains() const { return 1 / squaredWeights_; }
+
+  /// As many as fit in a modest amount of memory.
+  [[nodiscard]] std::int64_t slots() const { return slots_; }
+
+  /// No two queries may share a slot. Throws NotConverged if a grain's solve fails.
+  std::vector<AggregateStress> respond(std::span<const StretchingQuery> queries);
+
+ private:
+  template <class T>
+  struct Grains {
+    RigidFlow<T> flow;
+    Buffer<T> columns;
+    Buffer<T> guesses;
+  };
+
+  struct Part {
+    std::variant<Grains<float>, Grains<double>> grains;
+    std::int64_t count;
+    double strength;  ///< With the fraction and the rate factor.
+    double rateSensitivity;
+    double squaredWeights;
+  };
+
+  template <class T>
+  Grains<T> upload(const Phase& phase) const;
+
+  template <class T>
+  std::vector<StressMoments<double>> sum(Grains<T>& grains, std::int64_t count,
+                                         const Buffer<StretchingQuery>& queries) const;
+
+  ExecutionContext context_;
+  std::vector<Part> parts_;
+  std::int64_t grains_ = 0;
+  std::int64_t slots_ = 0;
+  double squaredWeights_ = 0;
+};
+
+}  // namespace hpp::detail::inline calibration

@@ -1,0 +1,147 @@
+// Builds a crystal database from exact solves, and measures one against them.
+#include <fmt/format.h>
+
+#include <array>
+
+#include "core/for_each.hpp"
+#include "core/ranks.hpp"
+#include "database/broadcast.hpp"
+#include "database/provenance.hpp"
+#include "database/response_model.hpp"
+#include "database/sampling.hpp"
+#include "hpp/texture/texture.hpp"
+
+namespace hpp {
+namespace {
+
+constexpr int datasets = CrystalDatabase::datasets;
+
+/// [function][orientation][theta], on the first rank. The ranks share out the orientations.
+std::vector<float> solveGrid(const ExecutionContext& context, const Material& material,
+                             const detail::SolvedGrid& grid, double phi2Period, const Progress& progress) {
+  const double spacing = 2 * pi / grid.turn;
+  std::vector<Quaternion<double>> orientations;
+  for (int phi1 = 0; phi1 < grid.phi1Count(); ++phi1) {
+    for (int tilt = 0; tilt < grid.tiltCount(); ++tilt) {
+      for (int phi2 = 0; phi2 < grid.phi2Count(); ++phi2) {
+        orientations.push_back(
+            fromEuler<double>({phi1 * spacing, tilt * spacing, phi2 * phi2Period / grid.period}));
+      }
+    }
+  }
+  const int thetas = grid.turn / 2;
+  const std::size_t perFunction = orientations.size() * thetas;
+  std::vector<float> values(context.rank() == 0 ? datasets * perFunction : 0);
+  // Whole SIMD batches, so that no bit depends on the number of ranks.
+  constexpr std::int64_t batch = detail::grainPadding;
+  const detail::Share batches = detail::shareOf(context, (std::ssize(orientations) + batch - 1) / batch);
+  orientations.resize(std::min(batches.end() * batch, std::ssize(orientations)));
+  orientations.erase(orientations.begin(),
+                     orientations.begin() + std::min(batches.first * batch, std::ssize(orientations)));
+  detail::ResponseModel<double> model(context, material, Evaluator::Exact, {});
+  for (int theta = 0; theta < thetas; ++theta) {
+    model.setTheta(theta * spacing);
+    std::vector<CrystalResponse<double>> responses;
+    detail::failTogether(context, [&] { responses = model.respond(orientations); });
+    responses = detail::gatherToFirst(context, std::move(responses));
+#pragma omp parallel for num_threads(context.threadCount())
+    for (int function = 0; function < datasets; ++function) {
+      for (std::size_t at = 0; at < responses.size(); ++at) {
+        const auto& [stress, spin, slip] = responses[at];
+        values[function * perFunction + at * thetas + theta] =
+            static_cast<float>(function < 5   ? stress[function]
+                               : function < 8 ? spin[function - 5]
+                                              : slip);
+      }
+    }
+    progress((theta + 1.0) / thetas);
+  }
+  return values;
+}
+
+/// Sums of squares of stress, spin and slip.
+Vector3<double> squares(const CrystalResponse<double>& a, const CrystalResponse<double>& b = {}) {
+  return {dot(a.stress - b.stress, a.stress - b.stress), dot(a.spin - b.spin, a.spin - b.spin),
+          (a.slip - b.slip) * (a.slip - b.slip)};
+}
+
+}  // namespace
+
+CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Material& material,
+                                       const DatabaseSettings& settings, const Progress& progress) {
+  material.validate();
+  settings.validate();
+  const int fold = material.lattice == Lattice::Hcp ? 6 : 4;
+  const detail::SolvedGrid grid{settings.grid, (settings.grid + fold - 1) / fold};
+  const std::vector<SpectralAxis> axes{{grid.turn}, {grid.turn}, {grid.period, 2 * pi / fold}, {grid.turn}};
+  const std::int64_t rows = std::int64_t{grid.turn} * grid.turn * grid.period;
+  const int width = settings.perDataset ? 1 : datasets;
+  detail::onFirstRank(context, [&] {
+    requireMemory(context.device, sizeof(float) * (width + 1.5) * static_cast<double>(rows * grid.turn),
+                  fmt::format("a database on a grid of {}", grid.turn));
+  });
+
+  const auto stage = [&](double start, double share) -> Progress {
+    return [&progress, start, share](double fraction) {
+      if (progress) progress(std::min(start + share * fraction, 1.0));
+    };
+  };
+  constexpr double solveShare = 0.25;
+  const Buffer<float> solved(context,
+                             solveGrid(context, material, grid, axes[2].period, stage(0, solveShare)));
+
+  return *detail::databaseFromFirstRank(context, [&] {
+    SpectralContents<double> contents{{}, detail::datasetNames(), detail::describeBuild(material, settings)};
+    for (int first = 0; first < datasets; first += width) {
+      const Sampler<float> unfold = [&](int offset, float* samples) {
+        const int function = first + offset;
+        detail::forEach(context, rows,
+                        detail::UnfoldSamples{grid, function,
+                                              solved.data() + solved.size() / datasets * function, samples});
+      };
+      const double share = (1 - solveShare) / datasets;
+      contents.series.push_back(
+          cast<double>(analyse(context, axes, width, unfold, {.maxTerms = settings.terms, .mirrorSets = true},
+                               stage(solveShare + share * first, share * width))));
+    }
+    return CrystalDatabase(std::move(contents));
+  });
+}
+
+std::vector<DatabaseError> checkDatabase(const ExecutionContext& context, const CrystalDatabase& database,
+                                         std::int64_t samples) {
+  constexpr int thetas = 16;
+  if (samples < thetas) throw InputError(fmt::format("a check needs at least {} samples", thetas));
+  std::array<std::vector<Quaternion<double>>, thetas> orientations;
+  for (std::int64_t id = 0; id < samples; ++id) {
+    orientations[id % thetas].push_back(randomOrientation(0, id, RandomPurpose::DatabaseCheck));
+  }
+  const auto respond = [&](Evaluator evaluator, const CrystalDatabase& source) {
+    detail::ResponseModel<double> model(context, database.material(), evaluator, source);
+    std::vector<CrystalResponse<double>> all;
+    for (int theta = 0; theta < thetas; ++theta) {
+      model.setTheta((theta + 0.5) * pi / 3 / thetas);
+      for (const CrystalResponse<double>& response : model.respond(orientations[theta]))
+        all.push_back(response);
+    }
+    return all;
+  };
+  const std::vector<CrystalResponse<double>> exact = respond(Evaluator::Exact, database);
+
+  std::vector<DatabaseError> errors;
+  for (std::int64_t terms = 256; terms / 4 < database.terms() || errors.empty(); terms *= 4) {
+    const CrystalDatabase cut = database.truncated(terms);
+    const std::vector<CrystalResponse<double>> approximate = respond(Evaluator::Series, cut);
+    Vector3<double> error{};
+    Vector3<double> size{};
+    for (std::int64_t at = 0; at < samples; ++at) {
+      error = error + squares(approximate[at], exact[at]);
+      size = size + squares(exact[at]);
+    }
+    errors.push_back({cut.terms(), std::sqrt(error[0] / size[0]), std::sqrt(error[1] / size[1]),
+                      std::sqrt(error[2] / size[2])});
+  }
+  return errors;
+}
+
+}  // namespace hpp

@@ -1,0 +1,149 @@
+// The evaluators as kernels call them. Each maps an orientation in the zone to the response to D0(theta), in
+// the principal frame. `Lanes` supplies what differs between one grain and a SIMD batch of them.
+#pragma once
+
+#include "database/table_node.hpp"
+#include "hpp/crystal/rigid_flow.hpp"
+#include "hpp/spectral/detail/tiles.hpp"
+
+namespace hpp::detail::inline database {
+
+template <class Real>
+HPP_HD CrystalResponse<Real> toResponse(const Vector<Real, 9>& v) {
+  return {{v[0], v[1], v[2], v[3], v[4]}, {v[5], v[6], v[7]}, v[8]};
+}
+
+/// Lanes of one grain: a CUDA thread, or the scalar CPU variant.
+template <class T>
+struct OneLane {
+  using Real = T;
+
+  template <int N>
+  HPP_HD static SpectralPoint<T, N> locate(const SpectralGrid<T, N>& grid, const Vector<T, N>& angles) {
+    return grid.locate(angles);
+  }
+
+  HPP_HD static Vector<T, 9> interpolate(const TableNode<T>* nodes, const Vector<T, 4>& places,
+                                         const Vector<T, 4>& weights) {
+    Vector<T, 9> sum;
+    HPP_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const Vector<T, 9> node = loadNode(nodes, static_cast<int>(places[corner]));
+      sum = corner == 0 ? weights[0] * node : sum + weights[corner] * node;
+    }
+    return sum;
+  }
+};
+
+/// Where the database is read for an orientation in the zone. A truncated series is not single-valued at
+/// Phi = 0, so a cubic crystal is read at the equivalent a quarter turn about x away, near Phi = 90 degrees.
+template <class T>
+struct DatabaseLookup {
+  Vector3<T> turn;  ///< To that equivalent, as a Rodrigues vector.
+
+  static DatabaseLookup of(Lattice lattice) { return {{T(lattice != Lattice::Hcp), 0, 0}}; }
+
+  template <class Real>
+  HPP_HD EulerAngles<Real> angles(const Vector3<Real>& r) const {
+    return toUnwrappedEuler(compose(fromRodrigues(r), fromRodrigues(cast<Real>(turn))));
+  }
+};
+
+template <class T>
+struct SeriesResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = false;
+
+  DatabaseLookup<T> lookup;
+  SpectralUnifiedView<T, 3, 9> series;  ///< The database with theta folded in.
+  TiledSeries<3, 9> tiled{};            ///< The same, on a GPU in single precision.
+
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
+    const auto point = Lanes::locate(series.grid, lookup.angles(r));
+    if constexpr (requires { Lanes::sumTogether(tiled, point); }) {
+      return toResponse(Lanes::sumTogether(tiled, point));
+    } else {
+      return toResponse(getIDFTReal(series, point));
+    }
+  }
+};
+
+template <class Real>
+struct Simplex {
+  Vector<Real, 4> places;
+  Vector<Real, 4> weights;
+};
+
+/// A regular grid over the zone's box, read in the simplex of four nodes that holds the point.
+template <class T>
+struct TableResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = false;
+
+  const TableNode<T>* nodes;
+  T nodesPerUnit;      ///< Of the Rodrigues vector.
+  Vector3<T> centre;   ///< The identity's node.
+  Vector3<T> strides;  ///< Node numbers stay below 2^24, so floating point holds them exactly.
+  T lastCell;
+
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
+    const Simplex<Real> around = simplexOf(r, math::constant<Real>(0));
+    return toResponse(Lanes::interpolate(nodes, around.places, around.weights));
+  }
+
+  /// `slice` picks one of several tables whose nodes alternate.
+  template <class Real>
+  HPP_HD Simplex<Real> simplexOf(const Vector3<Real>& r, Real slice) const {
+    const Real zero = math::constant<Real>(0);
+    const Vector3<Real> step = cast<Real>(strides);
+    const Vector3<Real> position = Real(nodesPerUnit) * r + cast<Real>(centre);
+    const Vector3<Real> corner{math::floor(position[0]), math::floor(position[1]), math::floor(position[2])};
+    const Vector3<Real> f = position - corner;
+    const Real cell = dot(corner, step) + slice;
+    // A NaN must reach the result, not the address.
+    const Real first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
+    const Real last = first + Real(strides[0] + strides[1] + strides[2]);
+    const Real high = math::larger(math::larger(f[0], f[1]), f[2]);
+    const Real low = math::smaller(math::smaller(f[0], f[1]), f[2]);
+    const Real middle = f[0] + f[1] + f[2] - high - low;
+    const Real alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
+    const Real alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
+    return {{first, first + alongHigh, last - alongLow, last},
+            {math::constant<Real>(1) - high, high - middle, middle - low, low}};
+  }
+};
+
+template <class Real>
+HPP_HD CrystalResponse<Real> inFrame(const Matrix3<Real>& rotation, const CrystalResponse<Real>& response) {
+  return {rotated(rotation, response.stress), product(rotation, response.spin), response.slip};
+}
+
+/// Replaces `guess` by the solution, in crystal components. A failed solve gives a stress of NaN, which the
+/// host finds in the sums and raises.
+template <int Count, class T, class Real>
+HPP_HD CrystalResponse<Real> solveCrystal(const RigidFlow<T>& flow, const Matrix3<Real>& rotation,
+                                          const Deviator<Real>& stretching, Deviator<Real>& guess) {
+  FlowSolution<Real> solution = flow.template solve<Count>(rotated(transposed(rotation), stretching), guess);
+  guess = solution.response.stress;
+  solution.response.stress[0] = math::where(solution.converged, guess[0], math::constant<Real>(NAN));
+  return inFrame(rotation, solution.response);
+}
+
+/// A nonzero `Count` is the number of slip systems.
+template <class T, int Count = 0>
+struct ExactResponder {
+  using Scalar = T;
+  static constexpr bool usesGuess = true;
+
+  Deviator<T> stretching;
+  RigidFlow<T> flow;
+
+  template <class Lanes, class Real>
+  HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& guess) const {
+    return solveCrystal<Count>(flow, rotationMatrix(fromRodrigues(r)), cast<Real>(stretching), guess);
+  }
+};
+
+}  // namespace hpp::detail::inline database

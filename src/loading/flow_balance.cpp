@@ -1,0 +1,91 @@
+#include "loading/flow_balance.hpp"
+
+#include <algorithm>
+
+#include "hpp/core/error.hpp"
+
+namespace hpp::detail::inline loading {
+
+FlowState balanceMean(const FlowProblem& problem, double tolerance,
+                      const std::function<Deviator<double>(const Deviator<double>&)>& meanStress) {
+  constexpr int maxEvaluations = 40;
+  constexpr int patience = 8;
+  const auto evaluate = [&](const Deviator<double>& stretching) {
+    FlowState state{stretching, meanStress(stretching)};
+    state.residual = norm(mapped(problem.free, state.stress - problem.stress)) / norm(state.stress);
+    return state;
+  };
+  const auto misfit = [&](const FlowState& state) {
+    return mapped(problem.free, state.stress - problem.stress);
+  };
+
+  FlowState present = evaluate(problem.given + mapped(problem.free, problem.guess));
+  FlowState best = present;
+  // An isotropic solid's compliance across its direction of flow.
+  DeviatorMap compliance = problem.free;
+  for (Deviator<double>& row : compliance.values) row = norm(present.stretching) / norm(present.stress) * row;
+  for (int count = 1, sinceBest = 0;
+       best.residual > tolerance && count < maxEvaluations && sinceBest < patience; ++count) {
+    Deviator<double> step = -1 * mapped(compliance, misfit(present));
+    step = std::min(0.5 * norm(present.stretching) / norm(step), 1.0) * step;
+    const FlowState next = evaluate(present.stretching + step);
+    const Deviator<double> change = misfit(next) - misfit(present);
+    const double curvature = dot(step, change);
+    const double descent = -dot(step, misfit(present));
+    // Where roughness hides the curvature, the update would make the compliance boundless.
+    if (curvature > 0.02 * descent) {
+      const Deviator<double> image = mapped(compliance, change);
+      addDyad(compliance, (1 + dot(change, image) / curvature) / curvature, step, step);
+      addDyad(compliance, -1 / curvature, step, image);
+      addDyad(compliance, -1 / curvature, image, step);
+    }
+    // A step far past the minimum only teaches the curvature.
+    if (curvature < 3 * descent) present = next;
+    ++sinceBest;
+    if (next.residual < best.residual) {
+      best = next;
+      sinceBest = 0;
+    }
+  }
+
+  // The work rate is stationary at the solution, so the given components of the stress make up for the
+  // misfit.
+  const Deviator<double> rest = misfit(best);
+  best.stress =
+      best.stress - rest + dot(rest, best.stretching) / dot(problem.given, problem.given) * problem.given;
+  if (best.residual <= tolerance) best.stretching = best.stretching - mapped(compliance, rest);
+  return best;
+}
+
+FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolver& solver) {
+  if (norm(problem.given) > 0) return solver(problem);
+  const Deviator<double> wanted = mapped(problem.free, problem.stress);
+  if (norm(wanted) == 0) return {};
+
+  // Creep is a test at a given rate along the stress, whose rate the power law then scales.
+  constexpr double slowest = 1e-100;
+  constexpr double fastest = 1e100;
+  constexpr int maxScalings = 50;
+  const Deviator<double> along = normalized(wanted);
+  FlowProblem driven{.free = problem.free, .guess = problem.guess};
+  addDyad(driven.free, -1, along, along);
+  double rate = dot(problem.guess, along);
+  if (!(rate >= slowest)) {
+    rate = 1;
+    driven.guess = {};
+  }
+  for (int scaling = 0; scaling < maxScalings; ++scaling) {
+    driven.given = rate * along;
+    const FlowState found = solver(driven);
+    const double ratio = norm(wanted) / dot(found.stress, along);
+    const double factor = std::clamp(rate * std::pow(ratio, 1 / sensitivity), slowest, fastest) / rate;
+    // The first test passes at once unless phases differ in m; the second, where the rate is out of range.
+    if (std::abs(ratio - 1) < 1e-3 || std::abs(factor - 1) < 1e-3)
+      return {factor * found.stretching, ratio * found.stress, found.residual};
+    rate *= factor;
+    driven.guess = factor * found.stretching;
+  }
+  throw NotConverged("no rate of creep was found for the stress given");
+}
+
+}  // namespace hpp::detail::inline loading

@@ -1,0 +1,47 @@
+// Mixed conditions on a rigid aggregate: finds the free part of the stretching at which the stress is as
+// given.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "hpp/core/tensor.hpp"
+
+namespace hpp::detail::inline loading {
+
+using DeviatorMap = Vector<Deviator<double>, 5>;
+
+inline Deviator<double> mapped(const DeviatorMap& map, const Deviator<double>& a) {
+  return {dot(map[0], a), dot(map[1], a), dot(map[2], a), dot(map[3], a), dot(map[4], a)};
+}
+
+/// map += factor a b^T.
+inline void addDyad(DeviatorMap& map, double factor, const Deviator<double>& a, const Deviator<double>& b) {
+  for (int i = 0; i < 5; ++i) map[i] = map[i] + factor * a[i] * b;
+}
+
+struct FlowProblem {
+  DeviatorMap free{};         ///< The projection on the free components.
+  Deviator<double> given{};   ///< The stretching in the others.
+  Deviator<double> stress{};  ///< To be met in the free ones.
+  Deviator<double> guess{};   ///< Of the stretching.
+};
+
+struct FlowState {
+  Deviator<double> stretching{};
+  Deviator<double> stress{};
+  double residual = 0;  ///< What the last iterate missed of the stress, over its size.
+};
+
+/// Solves a problem whose given stretching is not zero.
+using FlowSolver = std::function<FlowState(const FlowProblem&)>;
+
+/// The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno on the mean stress alone. It returns its
+/// best iterate, with the last step applied to first order, whether or not that meets the tolerance.
+FlowState balanceMean(const FlowProblem& problem, double tolerance,
+                      const std::function<Deviator<double>(const Deviator<double>&)>& meanStress);
+
+/// Also takes creep, where no stretching is given. `sensitivity` is the aggregate's m, or near it.
+FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolver& solver);
+
+}  // namespace hpp::detail::inline loading

@@ -1,0 +1,7 @@
+loading_libs = [static_library('hpp_loading',
+  'conditions.cpp', 'elastic_path.cpp', 'flow_balance.cpp', 'integrator.cpp', 'kinematics.cpp', 'load.cpp',
+  'mixed_path.cpp',
+  include_directories: private_inc,
+  override_options: ['optimization=2'],
+  dependencies: [numerics_dep, eigen_dep])]
+loading_dep = declare_dependency(link_with: loading_libs, dependencies: numerics_dep)

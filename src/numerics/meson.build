@@ -1,0 +1,5 @@
+numerics_libs = [static_library('hpp_numerics', 'least_squares.cpp',
+  include_directories: private_inc,
+  override_options: ['optimization=2'],
+  dependencies: [core_dep, eigen_dep])]
+numerics_dep = declare_dependency(link_with: numerics_libs, dependencies: core_dep)

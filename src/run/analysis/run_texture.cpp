@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "hpp/core/detail/hdf5.hpp"
+#include "hpp/io/texture_file.hpp"
+#include "hpp/run/analysis.hpp"
+#include "io/text_file.hpp"
+
+namespace hpp {
+namespace {
+
+/// The inverse of Material::flowRule().
+Material fromFlowRule(const std::string& rule) {
+  const auto number = [](std::string_view text) { return detail::parseNumber(text).value_or(NAN); };
+  Material material;
+  for (const std::string_view part : detail::split(rule, ',')) {
+    const detail::Fields words = detail::split(part, detail::blanks);
+    if (words.empty()) continue;
+    if (words[0] == "m") material.rateSensitivity = number(words.back());
+    if (words[0].starts_with('{') || words[0].starts_with('('))
+      material.slip.push_back({std::string(words[0]), number(words.back())});
+    if (words[0] == name(Lattice::Bcc)) material.lattice = Lattice::Bcc;
+    if (words[0] == name(Lattice::Hcp)) {
+      material.lattice = Lattice::Hcp;
+      material.cOverA = number(words.back());
+    }
+  }
+  return material;
+}
+
+}  // namespace
+
+RunTexture readRunTexture(const std::filesystem::path& archive, std::string_view phase) {
+  const detail::Hdf5File file(archive, detail::Hdf5File::Mode::Read);
+  file.requireFormat("hpp result", 1);
+  const auto groupOf = [](std::size_t place) { return fmt::format("phases/{}", place); };
+  std::vector<FilePhase> phases;
+  std::string list;
+  while (file.contains(groupOf(phases.size()))) {
+    phases.push_back({static_cast<int>(phases.size()) + 1, file.text(groupOf(phases.size()), "material")});
+    list += (list.empty() ? "" : ", ") + phases.back().label();
+  }
+  const std::optional<std::size_t> chosen =
+      phase.empty() && phases.size() == 1 ? 0 : findPhase(phases, phase);
+  if (!chosen) file.fail("choose one of its phases with --phase: " + list);
+  const std::string group = groupOf(*chosen);
+  if (!file.contains(group + "/texture")) {
+    if (!file.contains(group + "/pole_figures")) file.fail("the run failed, and kept only its curve");
+    file.fail("the run did not keep its grains; run it with texture = true in [output]");
+  }
+  const std::vector<double> degrees = file.read<double>(group + "/texture/euler");
+  std::vector<double> weights = file.read<double>(group + "/texture/weight");
+  const std::string rule = file.text(group, "flow_rule");
+  std::vector<Quaternion<double>> orientations;
+  orientations.reserve(weights.size());
+  for (std::size_t at = 0; at + 2 < degrees.size(); at += 3) {
+    orientations.push_back(
+        fromEuler(degree * EulerAngles<double>{degrees[at], degrees[at + 1], degrees[at + 2]}));
+  }
+  try {
+    RunTexture run{Texture(std::move(orientations), std::move(weights)), fromFlowRule(rule)};
+    run.material.name = phases[*chosen].name;
+    return run;
+  } catch (const InputError& error) {
+    file.fail(error.what());
+  }
+}
+
+}  // namespace hpp

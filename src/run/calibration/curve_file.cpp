@@ -1,0 +1,303 @@
+#include "hpp/run/curve_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <regex>
+
+#include "io/table/number_table.hpp"
+#include "io/text_file.hpp"
+#include "run/calibration/curve_quantities.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::CurveQuantity;
+using detail::excerpt;
+using detail::NumberColumn;
+using detail::simplified;
+
+bool mentions(const std::string& heading, const std::string& pattern) {
+  // Compiling a pattern takes a hundred times as long as a search, and every word of a title is tried.
+  thread_local std::map<std::string, std::regex> compiled;
+  return std::regex_search(simplified(heading), compiled.try_emplace(pattern, pattern).first->second);
+}
+
+/// Short forms count only next to the quantity's name, since "length" holds "eng".
+std::optional<CurveKind> kindOf(const std::string& heading) {
+  if (mentions(heading, "true|logarithmic|hencky|cauchy|^log(str|eps)|mises|equivalent|flow"))
+    return CurveKind::True;
+  if (mentions(heading,
+               "engineering|nominal|^(eng|engr|nom)(str|eps|sig|ε|σ)|(strain|stress|eps|epsilon|sig|sigma|ε|"
+               "σ)(eng|nom)"))
+    return CurveKind::Engineering;
+  return {};
+}
+
+/// A title counts only if it names the whole curve, since machines list true values above engineering rows.
+std::optional<CurveKind> kindOfTitles(const std::vector<std::string>& lines) {
+  const auto says = [&](const std::string& kind) {
+    return std::ranges::any_of(lines, [&](const std::string& line) {
+      return line.size() < detail::longestHeading &&
+             mentions(line, kind + "stress(and|vs|versus)?" + kind + "?strain");
+    });
+  };
+  const bool isTrue = says("(true)");
+  if (isTrue == says("(engineering|nominal)")) return {};
+  return isTrue ? CurveKind::True : CurveKind::Engineering;
+}
+
+detail::WantedColumn columnOf(const CurveQuantity& quantity, const std::string& chosen,
+                              std::optional<CurveKind> kind, std::size_t position,
+                              const std::string& advice) {
+  // Where a file has both kinds, the one asked for is taken.
+  const auto resembles = [&quantity, kind](const std::string& heading) {
+    return mentions(heading, quantity.headings) &&
+           !mentions(heading, "rate|error|trans|lateral|width|thick|stressstrain|strainstress|signal") &&
+           (quantity.name == quantity.flag || !mentions(heading, "strain|stress")) &&
+           (!kind || kindOf(heading).value_or(*kind) == *kind);
+  };
+  return {.names = {quantity.name},
+          .resembles = resembles,
+          .advice = advice,
+          .position = position,
+          .chosen = chosen};
+}
+
+bool namesTime(const std::string& heading) { return mentions(heading, detail::timeQuantity().headings); }
+
+std::vector<detail::WantedColumn> wantedColumns(const CurveFileOptions& options) {
+  const std::optional<CurveKind> kind = options.area ? CurveKind::Engineering : options.kind;
+  const std::string byFlags =
+      "pick the columns by heading or number with --strain-column and --stress-column";
+  const std::string forExtension = fmt::format("{}, or convert an extension with --gauge-length MM{}",
+                                               byFlags, options.area ? "" : " and a force with --area MM2");
+  std::vector<detail::WantedColumn> columns{
+      options.gaugeLength ? columnOf(detail::extensionQuantity(), options.strainColumn, {}, 0, byFlags)
+                          : columnOf(detail::strainQuantity(), options.strainColumn, kind, 0, forExtension),
+      options.area ? columnOf(detail::forceQuantity(), options.stressColumn, {}, 1, byFlags)
+                   : columnOf(detail::stressQuantity(), options.stressColumn, kind, 1,
+                              "convert a force with --area MM2, or pick the stress by heading or number with "
+                              "--stress-column")};
+  if (options.readsTime) {
+    columns.push_back({.names = {"time"},
+                       .required = false,
+                       .resembles = namesTime,
+                       .advice = "pick the time with --time-column",
+                       .chosen = options.timeColumn,
+                       .dispensable = true});
+  }
+  return columns;
+}
+
+/// Words in brackets that describe the column are no unit.
+bool statesUnit(const NumberColumn& column) {
+  return !column.unit.empty() &&
+         !mentions(column.unit, "^(true|eng|engineering|nominal|plastic|total|axial|strain\\d|extension)$");
+}
+
+void refuseForce(const NumberColumn& column, const std::string& givenUnit) {
+  const CurveQuantity& force = detail::forceQuantity();
+  const bool isNamed =
+      !statesUnit(column) && mentions(column.heading, force.headings) && !mentions(column.heading, "stress");
+  if (isNamed || force.units.contains(column.unit) || force.units.contains(detail::plainUnit(givenUnit))) {
+    throw InputError(fmt::format(
+        "the column {} is a force, not a stress; give the specimen's cross-section with --area MM2",
+        excerpt(column.heading)));
+  }
+}
+
+void refuseExtension(const NumberColumn& column, const std::string& givenUnit) {
+  const CurveQuantity& extension = detail::extensionQuantity();
+  // Some machines write "mm" for mm/mm, and "elongation" is a strain as often as a length.
+  const bool isStrain = mentions(column.heading, "strain");
+  const bool isLength = statesUnit(column)
+                            ? extension.units.contains(column.unit) && !(isStrain && !givenUnit.empty())
+                            : !isStrain && mentions(column.heading, extension.headings) &&
+                                  !(mentions(column.heading, "elongation") && !givenUnit.empty());
+  if (isLength || extension.units.contains(detail::plainUnit(givenUnit))) {
+    throw InputError(
+        fmt::format("the column {} is a length, not a strain; give the specimen's with --gauge-length MM{}",
+                    excerpt(column.heading),
+                    mentions(column.heading, "strain|elongation") ? ", or else give --strain-unit" : ""));
+  }
+}
+
+struct Unit {
+  std::string name;
+  UnitSource source;
+};
+
+/// Converts the column to the quantity's own unit, and divides it by the specimen's size.
+Unit applyUnit(NumberColumn& column, const CurveQuantity& quantity, const std::string& given, double size) {
+  const Unit unit = !given.empty()       ? Unit{detail::plainUnit(given), UnitSource::Caller}
+                    : statesUnit(column) ? Unit{column.unit, UnitSource::File}
+                                         : Unit{quantity.defaultUnit, UnitSource::Assumed};
+  const auto found = quantity.units.find(unit.name);
+  if (found == quantity.units.end()) {
+    throw InputError(fmt::format("{} is not a known unit of {} for the column {}; give {}",
+                                 excerpt(unit.name), quantity.name, excerpt(column.heading),
+                                 quantity.name == "time"
+                                     ? "the strain rate with --rate"
+                                     : fmt::format("--{}-unit as {}", quantity.flag, quantity.usualUnits)));
+  }
+  for (double& value : column.values) {
+    if (!std::isfinite(value *= found->second / size))
+      throw InputError(
+          fmt::format("the column {} holds a value too large to convert", excerpt(column.heading)));
+  }
+  return unit;
+}
+
+/// Nearly the largest magnitude, whatever a few wild readings say.
+double nearlyLargest(std::vector<double> values) {
+  for (double& value : values) value = std::abs(value);
+  std::sort(values.begin(), values.end());
+  return values[values.size() - 1 - values.size() / 100];
+}
+
+void checkSizes(const MeasuredCurve& curve, const CurveFileOptions& options) {
+  if (const double most = nearlyLargest(curve.strain);
+      curve.strainUnit == UnitSource::Assumed && most > options.largestFraction) {
+    throw InputError(
+        options.gaugeLength
+            ? fmt::format("its strain reaches {:.4g}; check --gauge-length, and give the extension's unit "
+                          "with --strain-unit",
+                          most)
+            : fmt::format("its strain reaches {:.4g}, which could be in percent; give --strain-unit as {}",
+                          most, detail::strainQuantity().usualUnits));
+  }
+  if (const double most = nearlyLargest(curve.stress);
+      curve.stressUnit == UnitSource::Assumed && options.expectedStress &&
+      !(most > *options.expectedStress / 30 && most < 300 * *options.expectedStress)) {
+    throw InputError(fmt::format(
+        "its stress reaches {:.4g} MPa, which is far from the material's; give --stress-unit as {}", most,
+        (options.area ? detail::forceQuantity() : detail::stressQuantity()).usualUnits));
+  }
+}
+
+/// By its name, or in any language by its unit. A unit without brackets does not count, as "stress_min"
+/// shows.
+bool isTime(const detail::Heading& heading) {
+  if (heading.text.size() >= detail::longestHeading) return false;
+  const bool plainUnit =
+      heading.text == heading.name || heading.text.ends_with(')') || heading.text.ends_with(']');
+  return namesTime(heading.name) || (heading.name == "t" && heading.unit.empty()) ||
+         ((plainUnit || heading.name == "t") && detail::timeQuantity().units.contains(heading.unit));
+}
+
+/// Where the first reading finds no time but the file has one, a second takes it or names its fault.
+detail::NumberTable readColumns(const std::filesystem::path& path, const CurveFileOptions& options) {
+  std::vector<detail::WantedColumn> wanted = wantedColumns(options);
+  detail::NumberTable table = detail::readNumberTable(path, wanted);
+  if (!options.readsTime || table.columns[2]) return table;
+  const auto time = std::ranges::find_if(table.headings, isTime);
+  if (time == table.headings.end()) return table;
+  if (const auto other = std::find_if(time + 1, table.headings.end(), isTime);
+      other != table.headings.end()) {
+    throw InputError(
+        fmt::format("{}: both {} and {} could be the time; pick one with --time-column, or give --rate",
+                    path.string(), excerpt(time->text), excerpt(other->text)));
+  }
+  wanted[2].chosen = std::to_string(time - table.headings.begin() + 1);
+  try {
+    return detail::readNumberTable(path, wanted);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}; with --rate, the time is not read", error.what()));
+  }
+}
+
+/// In seconds; empty if the table has no time.
+std::vector<double> timesOf(detail::NumberTable& table, const CurveFileOptions& options) {
+  if (!options.readsTime) return {};
+  std::optional<NumberColumn>& time = table.columns[2];
+  if (!time) return {};
+  applyUnit(*time, detail::timeQuantity(), "", 1);
+  return std::move(time->values);
+}
+
+void findKinds(MeasuredCurve& curve, const detail::NumberTable& table, const CurveFileOptions& options) {
+  const auto kindAt = [&](std::size_t at) {
+    const NumberColumn& column = *table.columns[at];
+    return options.kind ? options.kind
+                        : kindOf(column.heading + " " + (statesUnit(column) ? "" : column.unit));
+  };
+  curve.strainKind = options.gaugeLength ? CurveKind::Engineering : kindAt(0);
+  curve.stressKind = options.area ? CurveKind::Engineering : kindAt(1);
+  if (!curve.strainKind && !curve.stressKind)
+    curve.strainKind = curve.stressKind = kindOfTitles(table.linesAbove);
+  if (!curve.computed) return;
+  if (options.kind == CurveKind::Engineering)
+    throw InputError("it is the curve of a run, so it is not engineering");
+  curve.strainKind = curve.stressKind = CurveKind::True;
+}
+
+std::string describe(const NumberColumn& column, const CurveQuantity& quantity, const Unit& unit) {
+  static const std::map<std::string, std::string> capitals{{"mpa", "MPa"}, {"gpa", "GPa"}, {"kpa", "kPa"},
+                                                           {"pa", "Pa"},   {"n", "N"},     {"kn", "kN"}};
+  const auto found = capitals.find(unit.name);
+  return fmt::format(
+      "{} as {}{}", excerpt(column.heading), quantity.name,
+      unit.name == "fraction" ? "" : " in " + (found == capitals.end() ? unit.name : found->second));
+}
+
+CurveFile interpret(detail::NumberTable table, const CurveFileOptions& options) {
+  NumberColumn& strain = *table.columns[0];
+  NumberColumn& stress = *table.columns[1];
+  const auto has = [&](const char* heading) { return std::ranges::count(table.ignored, heading) > 0; };
+  CurveFile file;
+  MeasuredCurve& curve = file.curve;
+  curve.computed = has("stress_error") && has("F33");
+  curve.fromForce = options.area.has_value();
+
+  if (!options.area) refuseForce(stress, options.stressUnit);
+  if (!options.gaugeLength) refuseExtension(strain, options.strainUnit);
+  const CurveQuantity& along = options.gaugeLength ? detail::extensionQuantity() : detail::strainQuantity();
+  const CurveQuantity& borne = options.area ? detail::forceQuantity() : detail::stressQuantity();
+  const Unit strainUnit = applyUnit(strain, along, options.strainUnit, options.gaugeLength.value_or(1));
+  const Unit stressUnit = applyUnit(stress, borne, options.stressUnit, options.area.value_or(1));
+  curve.strainUnit = strainUnit.source;
+  curve.stressUnit = stressUnit.source;
+  curve.rescaled = borne.units.at(stressUnit.name) != 1;
+  curve.strain = std::move(strain.values);
+  curve.stress = std::move(stress.values);
+  if (!curve.computed) checkSizes(curve, options);
+  curve.time = timesOf(table, options);
+  findKinds(curve, table, options);
+
+  const std::string headings = strain.heading + " " + strain.unit + " " + stress.heading;
+  curve.plastic = mentions(strain.heading + " " + strain.unit, "plastic") ||
+                  mentions(strain.heading, "^(eps|epsilon|ε)pl?$");
+  file.tensile = mentions(headings, "tensile");
+  if (mentions(headings, "shear")) file.measure = CurveMeasure::Driven;
+  if (mentions(headings, "mises|equivalent") || (curve.computed && stress.heading == "stress"))
+    file.measure = CurveMeasure::VonMises;
+  file.description = fmt::format("{} rows, with {} and {}", curve.strain.size(),
+                                 describe(strain, along, strainUnit), describe(stress, borne, stressUnit));
+  return file;
+}
+
+void validate(const CurveFileOptions& options) {
+  for (const auto& [size, flag] :
+       {std::pair{options.area, "--area"}, {options.gaugeLength, "--gauge-length"}}) {
+    if (size && !(*size >= 1e-12 && *size <= 1e12))
+      throw InputError(fmt::format("{} must be from 1e-12 to 1e12, not {}", flag, *size));
+  }
+  if (options.area && options.kind == CurveKind::True)
+    throw InputError("a force over --area is an engineering stress; leave out --true");
+}
+
+}  // namespace
+
+CurveFile readCurve(const std::filesystem::path& path, const CurveFileOptions& options) {
+  validate(options);
+  detail::NumberTable table = readColumns(path, options);
+  try {
+    return interpret(std::move(table), options);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace hpp

@@ -1,0 +1,126 @@
+#include "hpp/run/fit_results.hpp"
+
+#include <sstream>
+
+#include "io/toml_section.hpp"
+#include "run/calibration/summary.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::csvRow;
+using detail::Json;
+
+std::string quoted(const std::string& text) {
+  std::ostringstream stream;
+  stream << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return stream.str();
+}
+
+/// The shortest form that reads back exactly.
+std::string number(double value) { return fmt::to_string(value); }
+
+std::string materialText(const Material& material, const HardeningFit& fit) {
+  std::vector<std::string> families;
+  for (const SlipFamily& entry : material.slip)
+    families.push_back(
+        fmt::format("{{ family = {}, ratio = {} }}", quoted(entry.family), number(entry.ratio)));
+  std::vector<std::string> constants;
+  std::vector<std::string> errors;
+  for (int at = 0; at < 4; ++at) {
+    constants.push_back(fmt::format("{} = {:.7g}", hardeningNames[at], toArray(material.hardening)[at]));
+    errors.push_back(!fit.held[at] ? fmt::format("{} {:.2g}", hardeningNames[at], fit.errors[at])
+                                   : fmt::format("{} held", hardeningNames[at]));
+  }
+  std::string text =
+      fmt::format("# The hardening is fitted by hpp {}; the rest is as the case gave it.\n", version);
+  text +=
+      fmt::format("[material]\nname = {}\nlattice = \"{}\"\n", quoted(material.name), name(material.lattice));
+  if (material.lattice == Lattice::Hcp) text += fmt::format("c_over_a = {}\n", number(material.cOverA));
+  text += fmt::format("slip = [{}]\nrate_sensitivity = {}\nreference_rate = {}\n", fmt::join(families, ", "),
+                      number(material.rateSensitivity), number(material.referenceRate));
+  if (material.referenceTemperature)
+    text += fmt::format("reference_temperature = {}\n", number(*material.referenceTemperature));
+  text += fmt::format("# Standard errors: {}.\nhardening = {{ {} }}\n", fmt::join(errors, ", "),
+                      fmt::join(constants, ", "));
+  if (const auto& c = material.elastic) {
+    text += fmt::format("elastic = {{ c11 = {}, c12 = {}, c44 = {}", c->c11, c->c12, c->c44);
+    if (material.lattice == Lattice::Hcp) text += fmt::format(", c13 = {}, c33 = {}", c->c13, c->c33);
+    text += " }\n";
+  }
+  return text;
+}
+
+std::string fitTable(const FitReport& report) {
+  std::string text = "curve,strain,stress,model\n";
+  for (std::size_t index = 0; index < report.experiments.size(); ++index) {
+    const FlowCurve& curve = report.experiments[index].curve;
+    for (std::size_t at = 0; at < curve.strain.size(); ++at)
+      text += csvRow({static_cast<double>(index + 1), curve.strain[at], curve.stress[at],
+                      report.fit.stresses[index][at]});
+  }
+  return text;
+}
+
+std::string measuredTable(const FitReport& report) {
+  std::string text = "curve,strain,stress,used\n";
+  for (std::size_t index = 0; index < report.sources.size(); ++index) {
+    const MeasuredCurve& curve = report.sources[index].measured;
+    std::vector<double> used(curve.strain.size());
+    for (const std::size_t row : report.experiments[index].curve.rows) used[row] = 1;
+    for (std::size_t row = 0; row < used.size(); ++row)
+      text += csvRow({static_cast<double>(index + 1), curve.strain[row], curve.stress[row], used[row]});
+  }
+  return text;
+}
+
+template <class T>
+Json byName(const std::array<T, 4>& values) {
+  Json json;
+  for (int at = 0; at < 4; ++at) json[std::string(hardeningNames[at])] = values[at];
+  return json;
+}
+
+Json summaryOf(const ExecutionContext& context, const FitReport& report) {
+  const HardeningFit& fit = report.fit;
+  Json curves;
+  for (std::size_t index = 0; index < report.sources.size(); ++index) {
+    const auto& [curve, loads, measure] = report.experiments[index];
+    curves.push_back({{"file", report.sources[index].name},
+                      {"kind", curve.engineering ? "engineering" : "true"},
+                      {"measure", measure == CurveMeasure::VonMises ? "mises" : "driven"},
+                      {"rate", drivenRate(loads[0])},
+                      {"elastic_modulus", curve.modulus ? Json(*curve.modulus) : Json()},
+                      {"points", curve.strain.size()},
+                      {"rms_misfit", fit.misfits[index]},
+                      {"notes", curve.notes}});
+  }
+  Json summary = detail::startSummary("fit", context, report.seconds);
+  summary.update({{"material", report.material.name},
+                  {"grains", fit.grains},
+                  {"simulations", fit.simulations},
+                  {"hardening", byName(toArray(fit.hardening))},
+                  {"uncertainty", byName(fit.errors)},
+                  {"uncertainty_parts",
+                   {{"data", byName(fit.dataErrors)},
+                    {"texture", byName(fit.textureErrors)},
+                    {"steps", byName(fit.stepErrors)}}},
+                  {"undetermined", byName(fit.undetermined)},
+                  {"correlation", fit.correlation},
+                  {"curves", curves}});
+  return summary;
+}
+
+}  // namespace
+
+ResultFolder fitFolder(const std::filesystem::path& folder,
+                       const std::vector<std::filesystem::path>& inputs) {
+  return {folder, {"material.toml", "fit.csv", "points.csv", "summary.json"}, inputs};
+}
+
+void writeFitResults(const ResultFolder& folder, const ExecutionContext& context, const FitReport& report) {
+  folder.write({materialText(report.material, report.fit), fitTable(report), measuredTable(report),
+                detail::toText(summaryOf(context, report))});
+}
+
+}  // namespace hpp

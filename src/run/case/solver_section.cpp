@@ -1,0 +1,48 @@
+#include "run/case/solver_section.hpp"
+
+namespace hpp::detail::inline run {
+namespace {
+
+void readSolver(const TomlSection& section, Case& problem) {
+  problem.elastic = section.flag("elastic").value_or(false);
+  TaylorOptions& options = problem.solver;
+  options.evaluator =
+      static_cast<Evaluator>(section.choice("evaluator", {"auto", "series", "table", "exact"}).value_or(0));
+  if (problem.elastic) {
+    section.refuse({"database", "database_grid", "terms"},
+                   "applies only to rigid crystals; elastic ones are solved exactly");
+    if (options.evaluator == Evaluator::Series || options.evaluator == Evaluator::Table)
+      section.fail("evaluator",
+                   "a database has no elasticity, so elastic = true takes only evaluator = \"exact\"");
+  }
+  options.precision =
+      static_cast<Precision>(section.choice("precision", {"single", "double", "auto"}).value_or(2));
+  options.audit = section.integer("audit", 0).value_or(options.audit);
+  section.check("audit", [&] { options.validate(); });
+  problem.terms = section.integer("terms", 1);
+  problem.databaseGrid =
+      static_cast<int>(section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)
+                           .value_or(problem.databaseGrid));
+  section.check("database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
+  if (const auto file = section.text("database")) {
+    problem.databaseFile = problem.path.parent_path() / *file;
+    problem.databaseOrigin = section.where("database");
+  }
+}
+
+}  // namespace
+
+TomlSection caseRoot(const toml::table& table) {
+  return {table,
+          "the case",
+          {"material", "texture", "phase", "load", "solver", "output", "grid", "heat", "fluid"}};
+}
+
+std::optional<TomlSection> readSolverSection(const TomlSection& root, Case& problem) {
+  auto solver = root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid", "terms",
+                                        "audit", "precision", "tolerance", "max_iterations", "derivative"});
+  if (solver) readSolver(*solver, problem);
+  return solver;
+}
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,17 @@
+// The voxel fields that a run writes, each in the image and in the archive.
+#pragma once
+
+#include "hpp/core/detail/hdf5.hpp"
+#include "hpp/io/vti.hpp"
+#include "hpp/voxel/integrator.hpp"
+
+namespace hpp::detail::inline run {
+
+/// On the first rank, which takes the others' planes a few at a time.
+void writeFields(const ExecutionContext& context, const VoxelIntegrator& integrator,
+                 const std::filesystem::path& path, std::optional<VtiWriter>& image, Hdf5File& archive);
+
+/// The other ranks' part of that.
+void sendFields(const ExecutionContext& context, const VoxelIntegrator& integrator);
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,24 @@
+// The tables that a run writes, each as a CSV file and in the archive.
+#pragma once
+
+#include "hpp/core/atomic_file.hpp"
+#include "hpp/core/detail/hdf5.hpp"
+#include "hpp/run/case.hpp"
+
+namespace hpp::detail::inline run {
+
+void writeCurve(const Case& problem, const Integrator& integrator, AtomicFile& csv, Hdf5File& archive);
+
+/// Every grain or cell, with a column for the phase if there are several.
+void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::span<const Phase> phases,
+                 AtomicFile& csv, Hdf5File& archive);
+
+/// The other ranks' part while the first is in writeGrains().
+void sendGrains(const Integrator& integrator, std::span<const Phase> phases);
+
+void writeGrainMeans(const VoxelIntegrator& integrator, AtomicFile& csv, Hdf5File& archive);
+
+void writeLatticeStrains(const Integrator& integrator, std::span<const Phase> phases,
+                         const Diffraction& diffraction, AtomicFile& csv, Hdf5File& archive);
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,153 @@
+#include "run/results.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/resource.h>
+
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "core/ranks.hpp"
+#include "hpp/core/config.hpp"
+#include "run/result_fields.hpp"
+#include "run/result_tables.hpp"
+
+namespace hpp::detail::inline run {
+namespace {
+
+constexpr int formatVersion = 1;
+
+void writePoleFigures(std::span<const PoleFigure> figures, std::size_t phase, Hdf5File& archive) {
+  for (const PoleFigure& figure : figures) {
+    const std::string group = fmt::format("phases/{}/pole_figures/{}", phase, figure.plane);
+    archive.write<double>(group + "/weight", {PoleFigure::cells, PoleFigure::cells}, figure.weight);
+    archive.write<double>(group + "/area", {PoleFigure::cells, PoleFigure::cells}, figure.area);
+    archive.setText(group, "projection",
+                    "equal area about z; [y][x] over [-1, 1]; weight / area is in multiples of random");
+  }
+}
+
+std::string summaryText(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
+                        const VoxelIntegrator* voxel, const RunSummary& run, FinalState state) {
+  rusage usage{};
+  if (getrusage(RUSAGE_SELF, &usage) != 0) throw Error("cannot read this process's use of memory");
+  const std::int64_t peak = reducedOverRanks(context, memoryUse(context.device).peak, Reduction::Max);
+  nlohmann::ordered_json json{
+      {"command", "run"},
+      {"format_version", formatVersion},
+      {"hpp_version", version},
+      {"device", name(context.device)},
+      {"device_name", context.alone().describe()},
+      {"instruction_set", name(context.instructionSet)},
+      {"threads", context.threadCount()},
+      {"ranks", context.rankCount()},
+      {"material", describeMaterials(phases)},
+      {"model", voxel != nullptr ? "fft" : "taylor"},
+      {"elastic", problem.elastic},
+      {"evaluator", name(run.evaluator)},
+      {"precision", name(run.precision)},
+      {"terms", run.terms},
+      {"audit", run.audit},
+      {"grains", run.grains},
+      {"dropped_points", run.droppedPoints},
+      {"steps", run.steps},
+      {"resumed_steps", run.resumedSteps},
+      {"solve_seconds", run.solveSeconds},
+      {"grain_steps_per_second", run.grainStepsPerSecond()},
+      {"peak_memory_bytes", peak},
+      {"bytes_per_grain", static_cast<double>(peak) * context.rankCount() / static_cast<double>(run.grains)},
+      {"peak_resident_bytes",
+       reducedOverRanks<std::int64_t>(context, usage.ru_maxrss, Reduction::Max) * 1024}};
+  for (const Phase& phase : phases)
+    json["phases"].push_back({{"material", phase.material.name}, {"fraction", phase.fraction}});
+  if (voxel != nullptr) {
+    const StageSeconds seconds = voxel->seconds();
+    json["stage_seconds"] = {
+        {"mechanics", seconds.mechanics}, {"heat", seconds.heat}, {"fluid", seconds.flow}};
+  }
+  if (!run.failure.empty()) json["failure"] = run.failure;
+  if (state != FinalState::AtLastStep)
+    json["final_state"] = state == FinalState::Unusable ? "left out" : "within the failed step";
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+}
+
+bool writesGrains(const Case& problem, std::int64_t grains) {
+  return problem.writeTexture.value_or(grains <= mostGrainsWritten);
+}
+
+}  // namespace
+
+std::string describeMaterials(std::span<const Phase> phases) {
+  if (phases.size() == 1) return phases[0].material.name;
+  std::vector<std::string> parts;
+  for (const Phase& phase : phases)
+    parts.push_back(fmt::format("{:.3g}% {}", 100 * phase.fraction, phase.material.name));
+  return fmt::format("{}", fmt::join(parts, " + "));
+}
+
+std::vector<std::string> resultNames(const Case& problem, std::int64_t grains) {
+  std::vector<std::string> names{ResultFiles::archive, ResultFiles::curve};
+  if (writesGrains(problem, grains)) names.emplace_back(ResultFiles::texture);
+  if (problem.elastic && !problem.diffraction.directions.empty())
+    names.emplace_back(ResultFiles::latticeStrains);
+  if (problem.voxel) names.insert(names.end(), {ResultFiles::fields, ResultFiles::grainMeans});
+  names.emplace_back(ResultFiles::summary);
+  return names;
+}
+
+void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
+                  const Integrator& integrator, const RunSummary& summary, FinalState state,
+                  const std::optional<ResultFolder>& folder) {
+  const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
+  const bool withState = state != FinalState::Unusable;
+  const bool withGrains = withState && writesGrains(problem, summary.grains);
+  const bool withFields = withState && voxel != nullptr;
+  std::vector<std::vector<PoleFigure>> figures(phases.size());
+  for (std::size_t phase = 0; withState && phase < phases.size(); ++phase)
+    figures[phase] = integrator.poleFigures(phase);
+  if (!folder) {
+    // The others only answer the first rank's questions, in its order.
+    if (withGrains) sendGrains(integrator, phases);
+    if (withFields) {
+      sendFields(context, *voxel);
+      static_cast<void>(voxel->grainMeans());
+    }
+    summaryText(context, problem, phases, voxel, summary, state);
+    return onFirstRank(context, [] {});
+  }
+
+  std::deque<AtomicFile> held;
+  std::vector<AtomicFile*> files;
+  const auto add = [&](const char* name) -> AtomicFile& {
+    return *files.emplace_back(&held.emplace_back(folder->path() / name));
+  };
+  Hdf5File archive(add(ResultFiles::archive));
+  archive.setFormat("hpp result", formatVersion);
+  archive.setText("/", "case", problem.text);
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    const std::string group = fmt::format("phases/{}", phase);
+    archive.setText(group, "material", phases[phase].material.name);
+    archive.setText(group, "flow_rule", phases[phase].material.flowRule());
+    archive.setNumber(group, "fraction", phases[phase].fraction);
+    writePoleFigures(figures[phase], phase, archive);
+  }
+
+  writeCurve(problem, integrator, add(ResultFiles::curve), archive);
+  if (withGrains) writeGrains(context, integrator, phases, add(ResultFiles::texture), archive);
+  if (!integrator.history().back().latticeStrains.empty())
+    writeLatticeStrains(integrator, phases, problem.diffraction, add(ResultFiles::latticeStrains), archive);
+  std::optional<VtiWriter> fields;
+  if (withFields) {
+    writeFields(context, *voxel, folder->path() / ResultFiles::fields, fields, archive);
+    files.push_back(&fields.value().finish());
+    writeGrainMeans(*voxel, add(ResultFiles::grainMeans), archive);
+  }
+  const std::string json = summaryText(context, problem, phases, voxel, summary, state);
+  onFirstRank(context, [&] {
+    archive.setText("/", "summary", json);
+    archive.close();
+    folder->commit(files, json);
+  });
+}
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,144 @@
+// hpp db build | info | check | import
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+
+#include "console.hpp"
+#include "core/same_inputs.hpp"
+#include "hpp/core/atomic_file.hpp"
+#include "hpp/database/foreign_database.hpp"
+#include "hpp/run/case.hpp"
+
+namespace hpp::cli {
+namespace {
+
+struct Arguments {
+  std::string input;
+  std::string output;
+  std::optional<int> grid;
+  std::optional<std::int64_t> terms;
+  bool perDataset = false;
+  bool asStored = false;
+  std::int64_t samples = 8192;
+  DeviceOptions device;
+};
+
+void build(const Arguments& arguments) {
+  const Case problem = readCase(arguments.input);
+  if (problem.phases.size() > 1 || problem.elastic)
+    throw InputError(problem.path.string() +
+                     ": a database is for one rigid material; give a case with one [material], and without "
+                     "elastic = true");
+  const DatabaseSettings settings{arguments.grid.value_or(problem.databaseGrid),
+                                  arguments.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)),
+                                  arguments.perDataset};
+  settings.validate();
+  refuseToOverwrite(arguments.input, arguments.output);
+  const auto start = std::chrono::steady_clock::now();
+  const ExecutionContext context = arguments.device.context();
+  detail::requireSameInputs(context, {problem.path});
+  detail::requireSameInputs(context, problem.includes);
+  if (context.rank() == 0)
+    static_cast<void>(AtomicFile(arguments.output));  // Fails now, not after the build.
+  const CrystalDatabase database =
+      CrystalDatabase::build(context, problem.phases[0].material, settings, progressBar("database"));
+  if (context.rank() > 0) return;
+  database.save(arguments.output);
+  say(fmt::format("wrote {}: {} terms for {}, in {:.3g} s on {}", arguments.output, database.terms(),
+                  problem.phases[0].material.name,
+                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+                  context.describe()));
+}
+
+void info(const Arguments& arguments) {
+  const auto contents = SpectralContents<double>::load(arguments.input);
+  const auto show = [](std::string_view key, const auto& value) { fmt::print("{:<16} {}\n", key, value); };
+  Provenance provenance = contents.provenance;
+  if (provenance.erase("material") > 0) {
+    const Material material = CrystalDatabase::load(arguments.input).material();
+    show("material", material.name);
+    show("flow rule", material.flowRule());
+  }
+  std::vector<int> points;
+  std::vector<double> periods;
+  for (const SpectralAxis& axis : contents.series[0].axes) {
+    points.push_back(axis.points);
+    periods.push_back(axis.period);
+  }
+  std::vector<std::int64_t> terms(contents.series.size());
+  std::transform(contents.series.begin(), contents.series.end(), terms.begin(),
+                 [](auto& series) { return series.terms(); });
+  show("layout", contents.unified() ? "unified" : "per-dataset");
+  show("grid", fmt::format("{}", fmt::join(points, " x ")));
+  show("periods", fmt::format("{:.6g}", fmt::join(periods, ", ")));
+  show("terms", fmt::format("{}", fmt::join(terms, ", ")));
+  for (const auto& [key, value] : provenance) show(key, value);
+  show("datasets", contents.datasetCount());
+  for (std::size_t at = 0; at < contents.names.size(); ++at)
+    show(fmt::format("  {}", at), contents.names[at]);
+}
+
+void check(const Arguments& arguments) {
+  const CrystalDatabase database = CrystalDatabase::load(arguments.input);
+  const auto errors = checkDatabase(arguments.device.context(), database, arguments.samples);
+  fmt::print("{} ({})\nRMS error of one crystal against exact solves, over {} random orientations\n",
+             database.material().name, database.material().flowRule(), arguments.samples);
+  fmt::print("{:>9} {:>9} {:>9} {:>9}\n", "terms", "stress", "spin", "slip");
+  for (const auto& [terms, stress, spin, slip] : errors) {
+    fmt::print("{:9} {:8.3f}% {:8.3f}% {:8.3f}%\n", terms, 100 * stress, 100 * spin, 100 * slip);
+  }
+}
+
+void importForeign(const Arguments& arguments) {
+  refuseToOverwrite(arguments.input, arguments.output);
+  if (arguments.asStored) {
+    readForeignDatabase(arguments.input, arguments.terms).save(arguments.output);
+    say(fmt::format("wrote {}: the nine functions as stored, which a run cannot use", arguments.output));
+    return;
+  }
+  const CrystalDatabase database = importForeignDatabase(arguments.input, arguments.terms);
+  database.save(arguments.output);
+  say(fmt::format(
+      "wrote {}: {} terms; the file names no material, so it is taken as {}; `hpp db check` measures it",
+      arguments.output, database.terms(), database.material().flowRule()));
+}
+
+}  // namespace
+
+void addDatabaseCommands(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& group =
+      *app.add_subcommand("db", "Build, inspect and import spectral databases")->require_subcommand(1);
+  const auto add = [&](const char* name, const char* help, const char* input,
+                       void (*action)(const Arguments&)) {
+    const std::function<void()> work = [=] { action(*arguments); };
+    CLI::App* command =
+        group.add_subcommand(name, help)->callback(action == build ? work : onFirstRankOnly(work));
+    command->add_option("file", arguments->input, input)->required();
+    return command;
+  };
+
+  CLI::App& builder = *add("build", "Build the database of a case's material", "The case file (TOML)", build);
+  builder.add_option("-o,--output", arguments->output, "The database file (HDF5)")->required();
+  builder.add_option("--grid", arguments->grid, "Nodes in a full turn of each angle; even (default: 120)");
+  builder.add_option("--terms", arguments->terms, "The most terms to keep (default: 65536)");
+  builder.add_flag("--per-dataset", arguments->perDataset, "Give each function its own terms");
+  arguments->device.addTo(builder);
+
+  add("info", "Say what a database holds", "The database file", info);
+
+  CLI::App& checker = *add("check", "Measure a database against exact solves", "The database file", check);
+  checker.add_option("--samples", arguments->samples, "Random orientations (default: 8192)")
+      ->check(CLI::Range(16, 1 << 24));
+  arguments->device.addTo(checker);
+
+  CLI::App& importer =
+      *add("import", "Convert a spectral database of mmalahe/hpp", "Its HDF5 file", importForeign);
+  importer.add_option("-o,--output", arguments->output, "The database file (HDF5)")->required();
+  importer.add_option("--terms", arguments->terms, "Cut it as that program does (default: the whole file)");
+  importer.add_flag("--as-stored", arguments->asStored, "Keep its own components and units");
+}
+
+}  // namespace hpp::cli

@@ -1,0 +1,86 @@
+// hpp yield
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+
+#include "calibration.hpp"
+#include "hpp/run/yield_results.hpp"
+
+namespace hpp::cli {
+namespace {
+
+struct Arguments : CalibrationArguments {
+  std::vector<double> degrees;
+  YieldOptions options;
+};
+
+void report(const YieldSurface& surface) {
+  for (const TensileTest& test : surface.tests) {
+    if (surface.tests.size() > 7 && std::abs(std::remainder(test.angle, pi / 4)) > 1e-9) continue;
+    say(fmt::format("{:4g} degrees: r {:.3f} +- {:.3f}, yield stress {:.5g} +- {:.2g} MPa",
+                    test.angle / degree, test.r, test.rError, test.stress, test.stressError));
+  }
+  say(fmt::format("{:<14}{:>8}{:>8}{:>8}   misfit in stress (RMS, largest) and in flow", "", "r0", "r45",
+                  "r90"));
+  say(fmt::format("{:<14}{:8.3f}", "aggregate", fmt::join(surface.r.values, "")));
+  const double tolerance = 100 * YieldFunctionCheck::rTolerance;
+  for (const auto& [name, r, misfit, hasRValues] : checkFunctions(surface)) {
+    say(fmt::format("{:<14}{:8.3f}   {:.2f}%, {:.2f}%, {:.1f} degrees{}", name, fmt::join(r.values, ""),
+                    100 * misfit.stressRms, 100 * misfit.stressMax, misfit.flowRms / degree,
+                    hasRValues ? "" : "; misses the r-values"));
+  }
+  if (const auto forming = functionForForming(surface)) {
+    say(fmt::format(
+        "for forming, use {}: of the functions within {:g}% of the r-values, it is nearest in stress",
+        forming->name, tolerance));
+  } else {
+    say(fmt::format("no function is within {:g}% of the r-values, so none is offered for forming",
+                    tolerance));
+  }
+}
+
+void findYield(Arguments arguments) {
+  YieldOptions& options = arguments.options;
+  for (const double angle : arguments.degrees) options.angles.push_back(angle * degree);
+  options.independentGrains = arguments.grains;
+  options.validate();
+  const Case problem = readCase(arguments.casePath);
+  const ExecutionContext context = arguments.device.context();
+  const ResultFolder folder = yieldFolder(arguments.folder("yield"), problem.inputFiles());
+  const std::vector<Phase> phases = arguments.rigidPhases(problem, say);
+  options.independentGrains = arguments.independentGrains(phases, say);
+  if (!problem.loads.empty())
+    say("the case's loads are not applied: this is the surface of the texture as given");
+  for (const Phase& phase : phases) {
+    if (phase.texture.size() > 30000) options.progress = progressBar("directions");
+  }
+
+  const Stopwatch watch;
+  const YieldSurface surface = yieldSurface(context, phases, options);
+  const double seconds = watch.seconds();
+  writeYieldResults(folder, context, phases, surface, seconds);
+  report(surface);
+  say(fmt::format("solved {} orientations at {:g}/s in {:.3g} s on {}; results are in {}", surface.grains,
+                  surface.rate, seconds, context.describe(), folder.path().string()));
+}
+
+}  // namespace
+
+void addYieldCommand(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  YieldOptions& options = arguments->options;
+  CLI::App& command =
+      *app.add_subcommand("yield", "Find a texture's r-values, yield loci and yield functions");
+  arguments->addTo(command);
+  asList(command.add_option("--angles", arguments->degrees,
+                            "Of the tensile tests, in degrees from x (default: 0,5,...,90)"));
+  command.add_option("--rate", options.rate, "Their strain rate in 1/s (default: the material's reference)");
+  command.add_option("--exponent", options.exponent, "Of Yld2004-18p, even (default: 6 for BCC, else 8)");
+  command.add_flag("--orthotropic", options.orthotropic, "Give the texture the symmetry of rolled sheet");
+  command.add_option("--sample", options.sample, "Solve at most so many grains of each phase")
+      ->capture_default_str();
+  command.callback(onFirstRankOnly([arguments] { findYield(*arguments); }));
+}
+
+}  // namespace hpp::cli
