@@ -109,6 +109,7 @@ if get_option('simd') == 'native'
 endif
 
 subdir('include/hpp/core')
+subdir('include/hpp/crystal/laws')
 public_inc = include_directories('include')
 private_inc = include_directories('include', 'src')
 

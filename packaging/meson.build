@@ -51,7 +51,8 @@ meson.override_dependency('hpp-mpi',
 meson.override_find_program('hpp', hpp_command)
 
 install_subdir('../include/hpp', install_dir: get_option('includedir'), install_tag: 'devel',
-               exclude_files: ['core/config.hpp.in', 'core/meson.build'])
+               exclude_files: ['core/config.hpp.in', 'core/meson.build', 'crystal/laws/registered.hpp.in',
+                               'crystal/laws/meson.build'])
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(points_library, name: 'hpp-points',

@@ -51,9 +51,8 @@ class Polycrystal {
     for (Phase& phase : phases) {
       grains_.push_back(phase.texture.size());
       if (!phase.material.illustrative.empty()) log(phase.material.illustrativeNote());
-      if (elastic || phase.database || options.evaluatorFor(phase.texture.size()) == Evaluator::Exact)
-        continue;
-      options.requireMemory(where, phase.texture);
+      if (elastic || phase.database || options.evaluatorFor(phase) == Evaluator::Exact) continue;
+      options.requireMemory(where, phase);
       phase.database = cachedDatabase(where, phase.material, {}, log, checkSignals);
     }
     if (elastic) {
@@ -130,6 +129,7 @@ void bindHistory(nb::module_& module) {
   add("cauchy_stress", {3, 3}, &StepResult::cauchyStress, "The mean, in MPa, shaped (steps, 3, 3).");
   add("deformation_gradient", {3, 3}, &StepResult::deformationGradient, "Shaped (steps, 3, 3).");
   add("velocity_gradient", {3, 3}, &StepResult::velocityGradient, "In 1/s, shaped (steps, 3, 3).");
+  add("temperature", {}, &StepResult::temperature, "In kelvin, as the loads give it; 0 until one does.");
   add("stress_error", {}, &StepResult::stressError, "The audit's standard error of the stress, in MPa.");
   add(
       "texture_error", {}, [](const StepResult& step) { return step.textureError / degree; },

@@ -6,8 +6,7 @@
 #include <array>
 #include <map>
 
-#include "core/dispatch.hpp"
-#include "core/for_each.hpp"
+#include "hpp/crystal/precision.hpp"
 
 namespace hpp::detail::inline calibration {
 namespace {
@@ -50,18 +49,12 @@ void requireGrainCount(std::optional<double> independentGrains) {
     throw InputError(fmt::format("the count of grains must be at least 1, not {}", *independentGrains));
 }
 
-std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed) {
+std::vector<Constituent> sampledPhases(std::vector<Constituent> phases, std::int64_t most,
+                                       std::uint64_t seed) {
   requireSampleSize(most);
-  if (phases.empty()) throw InputError("an aggregate needs at least one phase");
-  double total = 0;
-  for (const Phase& phase : phases) {
+  normaliseFractions(phases);
+  for (Constituent& phase : phases) {
     phase.material.validate();
-    if (!std::isnormal(phase.fraction) || phase.fraction < 0)
-      throw InputError("a phase's fraction must be positive");
-    total += phase.fraction;
-  }
-  for (Phase& phase : phases) {
-    phase.fraction /= total;
     phase.texture =
         withoutRepeats(phase.texture.size() > most ? phase.texture.sample(most, seed) : phase.texture);
   }
@@ -74,10 +67,11 @@ double AggregateStress::deviationAlong(const Deviator<double>& along) const {
   return std::sqrt(std::max(variance, 0.0));
 }
 
-FixedAggregate::FixedAggregate(const ExecutionContext& context, const std::vector<Phase>& phases, double rate)
+FixedAggregate::FixedAggregate(const ExecutionContext& context, const std::vector<Constituent>& phases,
+                               double rate)
     : context_(context) {
   std::vector<double> squaredWeights;
-  for (const Phase& phase : phases) {
+  for (const Constituent& phase : phases) {
     double& squares = squaredWeights.emplace_back(0);
     for (std::int64_t id = 0; id < phase.texture.size(); ++id)
       squares += std::pow(phase.texture.weight(id), 2);
@@ -87,20 +81,20 @@ FixedAggregate::FixedAggregate(const ExecutionContext& context, const std::vecto
   constexpr std::int64_t mostGuesses = 1 << 22;
   slots_ = std::clamp<std::int64_t>(mostGuesses / grains_, 1, 256);
   for (std::size_t at = 0; at < phases.size(); ++at) {
-    const Material& material = phases[at].material;
+    const Material material = phases[at].material.unhardened();
     const bool single = effectiveGrains() >= leastSingleGrains &&
                         precisionFor(material, Precision::Single) == Precision::Single;
     using AnyGrains = decltype(Part::grains);
     parts_.push_back({single ? AnyGrains(upload<float>(phases[at])) : AnyGrains(upload<double>(phases[at])),
                       phases[at].texture.size(),
-                      phases[at].fraction * material.hardening.initial *
+                      phases[at].fraction * material.hardening["initial"] *
                           std::pow(rate / material.referenceRate, material.rateSensitivity),
                       material.rateSensitivity, squaredWeights[at]});
   }
 }
 
 template <class T>
-FixedAggregate::Grains<T> FixedAggregate::upload(const Phase& phase) const {
+FixedAggregate::Grains<T> FixedAggregate::upload(const Constituent& phase) const {
   const Texture& texture = phase.texture;
   const std::int64_t stride = blocksFor(texture.size()) * blockGrains;
   std::vector<T> columns(5 * stride);
@@ -110,7 +104,8 @@ FixedAggregate::Grains<T> FixedAggregate::upload(const Phase& phase) const {
     for (int i = 0; i < 4; ++i) columns[i * stride + id] = static_cast<T>(q[i]);
     if (id < texture.size()) columns[4 * stride + id] = static_cast<T>(texture.weight(id));
   }
-  Grains<T> grains{RigidFlow<T>(phase.material), {context_, columns}, {context_.device, 5 * stride * slots_}};
+  Grains<T> grains{
+      RigidFlow<T>(phase.material.unhardened()), {context_, columns}, {context_.device, 5 * stride * slots_}};
   grains.guesses.zero(context_);
   return grains;
 }
@@ -122,13 +117,7 @@ std::vector<StressMoments<double>> FixedAggregate::sum(Grains<T>& grains, std::i
   Buffer<StressMoments<double>> partials(context_.device, blocks * queries.size());
   const SumStresses<T> body{grains.flow, grains.columns.data(), grains.guesses.data(), count,
                             blocks,      queries.data(),        partials.data()};
-  if (context_.onGpu()) {
-    forEach(context_, partials.size(), body);
-  } else {
-    dispatch(context_.instructionSet, [&](auto set) {
-      sumStressesOnHost<decltype(set)::value>(context_.threadCount(), partials.size(), body);
-    });
-  }
+  forEachLanes(context_, partials.size(), body);
   std::vector<StressMoments<double>> totals(queries.size());
   std::int64_t item = 0;
   for (const StressMoments<double>& partial : partials.toHost(context_)) {

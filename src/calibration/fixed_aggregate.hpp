@@ -4,8 +4,9 @@
 #include <variant>
 
 #include "calibration/stress_sums.hpp"
+#include "hpp/core/context.hpp"
 #include "hpp/core/memory.hpp"
-#include "hpp/taylor/integrator.hpp"
+#include "hpp/grains/constituent.hpp"
 
 namespace hpp::detail::inline calibration {
 
@@ -14,7 +15,8 @@ void requireSampleSize(std::int64_t most);
 void requireGrainCount(std::optional<double> independentGrains);
 
 /// The phases with fractions that sum to 1, each with at most `most` grains and none repeated.
-std::vector<Phase> sampledPhases(std::vector<Phase> phases, std::int64_t most, std::uint64_t seed);
+std::vector<Constituent> sampledPhases(std::vector<Constituent> phases, std::int64_t most,
+                                       std::uint64_t seed);
 
 struct AggregateStress {
   Deviator<double> stress{};                 ///< In MPa.
@@ -28,7 +30,7 @@ struct AggregateStress {
 class FixedAggregate {
  public:
   /// Stretchings will be in units of `rate`. Takes the result of sampledPhases().
-  FixedAggregate(const ExecutionContext& context, const std::vector<Phase>& phases, double rate);
+  FixedAggregate(const ExecutionContext& context, const std::vector<Constituent>& phases, double rate);
 
   [[nodiscard]] std::int64_t grains() const { return grains_; }
 
@@ -58,7 +60,7 @@ class FixedAggregate {
   };
 
   template <class T>
-  Grains<T> upload(const Phase& phase) const;
+  Grains<T> upload(const Constituent& phase) const;
 
   template <class T>
   std::vector<StressMoments<double>> sum(Grains<T>& grains, std::int64_t count,

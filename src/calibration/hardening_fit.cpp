@@ -19,9 +19,6 @@ namespace {
 constexpr double maxStrain = 20;
 constexpr std::size_t maxExperiments = 100;
 
-/// Standard deviations of the priors: of the exponent, and of the others' logarithms.
-constexpr Constants priorWidths{5, 5, 2, 1};
-
 double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -38,12 +35,14 @@ struct Series {
 
 class Fitter {
  public:
-  Fitter(const ExecutionContext& context, const std::vector<Phase>& phases,
-         const std::vector<Experiment>& experiments, const FitOptions& options)
+  Fitter(const ExecutionContext& context, const MakeIntegrator& makeIntegrator,
+         const std::vector<Constituent>& phases, const std::vector<Experiment>& experiments,
+         const FitOptions& options, const std::vector<bool>& held)
       : experiments_(experiments),
-        given_(phases[options.phase].material.hardening),
+        prior_(phases[options.phase].material.hardening),
         options_(options),
-        parameters_(toArray(given_), options_.held) {
+        held_(held),
+        parameters_(prior_, held) {
     for (const Experiment& experiment : experiments) {
       const auto isSameTest = [&](const Experiment& other) {
         return other.loads == experiment.loads && other.measure == experiment.measure;
@@ -55,7 +54,7 @@ class Fitter {
         for (const Experiment& other : experiments) {
           if (isSameTest(other)) last = std::max(last, std::ranges::max(other.curve.strain));
         }
-        models_.emplace_back(context, phases, options.phase, experiment, last);
+        models_.emplace_back(context, makeIntegrator, phases, options.phase, experiment, last);
       }
       const StrainGroups groups(experiment.curve.strain);
       const Numbers stress = groups.means(experiment.curve.stress);
@@ -96,24 +95,25 @@ class Fitter {
   }
 
  private:
-  [[nodiscard]] Hardening hardening() const { return toHardening(parameters_.to(best_)); }
+  [[nodiscard]] Hardening hardening() const { return parameters_.to(best_); }
 
   void readModels() {
     for (Series& series : series_) series.points = models_[series.model].at(series.strain);
   }
 
   /// The points of every curve, and then the priors.
-  [[nodiscard]] Numbers residualsOf(const Constants& constants) const {
+  [[nodiscard]] Numbers residualsOf(const Hardening& constants) const {
     Numbers result;
     for (const Series& series : series_) {
-      const Numbers model = stresses(series.points, toHardening(constants));
+      const Numbers model = models_[series.model].stresses(series.points, constants);
       for (std::size_t at = 0; at < model.size(); ++at)
         result.push_back(series.weights[at] * (model[at] - series.stress[at]));
     }
     for (const int constant : parameters_.free()) {
-      const double distance = constant == Exponent ? constants[constant] - prior_[constant]
-                                                   : std::log(constants[constant] / prior_[constant]);
-      result.push_back(std::sqrt(priorVariance_) * distance / priorWidths[constant]);
+      const double value = constants.values()[constant];
+      const double prior = prior_.values()[constant];
+      const double distance = isPureNumber(parameters_[constant]) ? value - prior : std::log(value / prior);
+      result.push_back(std::sqrt(priorVariance_) * distance / parameters_[constant].priorWidth);
     }
     return result;
   }
@@ -160,12 +160,12 @@ class Fitter {
         slip = std::max(slip, point.slip);
       }
     }
-    prior_ = {weakest, 3 * (1.1 * strongest - weakest) / slip, 1.5 * strongest, given_.exponent};
+    prior_.law().guess({weakest, strongest, slip}, prior_);
     priorVariance_ = 1e-6 / static_cast<double>(pointCount_);
     LeastSquaresFit best{parameters_.from(prior_), INFINITY};
     for (const double steepness : {0.3, 1.0, 10.0}) {
-      Constants guess = prior_;
-      guess[Modulus] *= steepness;
+      Hardening guess = prior_;
+      guess.law().guess({weakest, strongest, slip / steepness}, guess);
       const LeastSquaresFit found = leastSquares(residuals(), parameters_.from(guess), 1e-6, 100);
       if (found.sumOfSquares < best.sumOfSquares) best = found;
     }
@@ -174,9 +174,9 @@ class Fitter {
 
   /// The least sum of squares with one constant held at a value.
   [[nodiscard]] double profile(int constant, double value) const {
-    Constants constants = parameters_.to(best_);
-    constants[constant] = value;
-    std::array<bool, 4> held = options_.held;
+    Hardening constants = parameters_.to(best_);
+    constants[parameters_[constant].name] = value;
+    std::vector<bool> held = held_;
     held[constant] = true;
     const HardeningParameters others(constants, held);
     const auto residuals = [&](const Numbers& parameters) { return residualsOf(others.to(parameters)); };
@@ -186,16 +186,18 @@ class Fitter {
   /// Half the larger change in a constant that spoils the fit by two standard deviations. Saturation and
   /// exponent trade off along a curved valley, where the slope at the minimum alone would promise too much.
   [[nodiscard]] double profileError(int constant, double linearError) const {
-    const double value = parameters_.to(best_)[constant];
+    const LawParameter& parameter = parameters_[constant];
+    const double value = hardening()[parameter.name];
     const double least = profile(constant, value);
     double widest = 0;
     for (const double side : {-1.0, 1.0}) {
       const auto moved = [&](double distance) {
-        return constant == Exponent ? std::clamp(value + side * distance, 0.0, maxExponent)
-                                    : value * std::exp(side * distance);
+        return isPureNumber(parameter)
+                   ? std::clamp(value + side * distance, parameter.lowest, parameter.highest)
+                   : value * std::exp(side * distance);
       };
-      const double limit = 2 * priorWidths[constant];
-      double distance = std::clamp(2 * linearError / (constant == Exponent ? 1 : value), 1e-5, limit);
+      const double limit = 2 * parameter.priorWidth;
+      double distance = std::clamp(2 * linearError / (isPureNumber(parameter) ? 1 : value), 1e-5, limit);
       for (int round = 0; round < 10; ++round) {
         const double deviations =
             std::sqrt(std::max(profile(constant, moved(distance)) - least, 0.0) / priorVariance_);
@@ -244,23 +246,26 @@ class Fitter {
   }
 
   void estimateErrors(HardeningFit& fit) {
-    const Constants constants = parameters_.to(best_);
+    const Hardening constants = parameters_.to(best_);
     const Numbers here = residualsAt(best_);
-    std::vector<Constants> influences;
+    std::vector<Numbers> influences;
     for (const Numbers& step : detail::influences(residuals(), best_))
       influences.push_back(parameters_.change(constants, step));
 
-    std::array<Constants, 4> covariance{};
-    const auto add = [&](Constants& part, const Constants& change, double variance) {
-      for (int i = 0; i < 4; ++i) {
+    const std::size_t count = held_.size();
+    fit.errors = fit.dataErrors = fit.textureErrors = fit.stepErrors = Numbers(count);
+    fit.undetermined.resize(count);
+    std::vector<Numbers> covariance(count, Numbers(count));
+    const auto add = [&](Numbers& part, const Numbers& change, double variance) {
+      for (std::size_t i = 0; i < count; ++i) {
         part[i] = std::sqrt(part[i] * part[i] + variance * change[i] * change[i]);
-        for (int j = 0; j < 4; ++j) covariance[i][j] += variance * change[i] * change[j];
+        for (std::size_t j = 0; j < count; ++j) covariance[i][j] += variance * change[i] * change[j];
       }
     };
-    const auto addShift = [&](Constants& part, const Numbers& moved) {
-      Constants change{};
+    const auto addShift = [&](Numbers& part, const Numbers& moved) {
+      Numbers change(count);
       for (std::size_t at = 0; at < pointCount_; ++at) {
-        for (int i = 0; i < 4; ++i) change[i] += influences[at][i] * (moved[at] - here[at]);
+        for (std::size_t i = 0; i < count; ++i) change[i] += influences[at][i] * (moved[at] - here[at]);
       }
       add(part, change, 1);
     };
@@ -271,34 +276,38 @@ class Fitter {
       const double linear = fit.dataErrors[i];
       // The profile takes the noise as even along the curves, so it is compared with the same assumption.
       double even = 0;
-      for (const Constants& influence : influences)
+      for (const Numbers& influence : influences)
         even = std::hypot(even, std::sqrt(priorVariance_) * influence[i]);
       const double error = fit.dataErrors[i] =
           std::max(profileError(i, even), even) * (even > 0 ? linear / even : 1);
       // A constant at its bound has no linear error, and so no correlation to keep.
-      for (int j = 0; j < 4 && linear > 0; ++j) covariance[i][j] = covariance[j][i] *= error / linear;
+      for (std::size_t j = 0; j < count && linear > 0; ++j)
+        covariance[i][j] = covariance[j][i] *= error / linear;
       covariance[i][i] = error * error;
-      fit.undetermined[i] = fit.dataErrors[i] > 0.5 * (i == Exponent ? 1.4 * priorWidths[i] : constants[i]);
+      fit.undetermined[i] =
+          fit.dataErrors[i] >
+          0.5 * (isPureNumber(parameters_[i]) ? 1.4 * parameters_[i].priorWidth : constants.values()[i]);
     }
     for (const Numbers& moved : elasticErrors()) addShift(fit.dataErrors, moved);
     addShift(fit.textureErrors, withSamplingError());
     addShift(fit.stepErrors, withFinerSteps());
 
-    for (int i = 0; i < 4; ++i) fit.errors[i] = std::sqrt(covariance[i][i]);
-    for (int at = 0; at < 16; ++at) {
-      const double scale = fit.errors[at / 4] * fit.errors[at % 4];
-      fit.correlation[at / 4][at % 4] = scale > 0 ? covariance[at / 4][at % 4] / scale : 0;
+    for (std::size_t i = 0; i < count; ++i) fit.errors[i] = std::sqrt(covariance[i][i]);
+    fit.correlation = covariance;
+    for (std::size_t at = 0; at < count * count; ++at) {
+      const double scale = fit.errors[at / count] * fit.errors[at % count];
+      fit.correlation[at / count][at % count] *= scale > 0 ? 1 / scale : 0;
     }
   }
 
   HardeningFit report() {
     HardeningFit fit;
     fit.hardening = hardening();
-    fit.held = options_.held;
+    fit.held = held_;
     for (std::size_t index = 0; index < series_.size(); ++index) {
       const FlowCurve& curve = experiments_[index].curve;
-      Numbers squares =
-          fit.stresses.emplace_back(stresses(models_[series_[index].model].at(curve.strain), fit.hardening));
+      const TestModel& model = models_[series_[index].model];
+      Numbers squares = fit.stresses.emplace_back(model.stresses(model.at(curve.strain), fit.hardening));
       for (std::size_t at = 0; at < squares.size(); ++at)
         squares[at] = std::pow(squares[at] - curve.stress[at], 2);
       fit.misfits.push_back(std::sqrt(mean(squares)));
@@ -309,16 +318,37 @@ class Fitter {
   }
 
   const std::vector<Experiment>& experiments_;
-  Hardening given_;
+  Hardening prior_;
   FitOptions options_;
+  std::vector<bool> held_;
   HardeningParameters parameters_;
   std::vector<TestModel> models_;
   std::vector<Series> series_;
   std::size_t pointCount_ = 0;
-  Constants prior_{};
   double priorVariance_ = 0;  ///< That of a point, which puts the priors on the residuals' scale.
   Numbers best_;
 };
+
+/// Those that are named, those that the law never has fitted, and those that would have no effect.
+std::vector<bool> heldConstants(const Material& material, const std::vector<std::string>& names) {
+  if (std::ranges::any_of(material.slip,
+                          [](const SlipFamily& family) { return family.hardening.has_value(); }))
+    throw InputError(
+        "a fit varies the material's hardening, so no slip family may have its own; give it a ratio");
+  const Hardening& given = material.hardening;
+  std::vector<bool> held;
+  for (const LawParameter& parameter : given.law().parameters) held.push_back(parameter.priorWidth == 0);
+  for (const std::string& name : names) held[given.placeOf(name)] = true;
+  for (std::size_t at = 0; const LawParameter& parameter : given.law().parameters) {
+    if (!given.hasEffect(parameter) && held[given.placeOf(parameter.needs)]) {
+      held[at] = true;
+    } else if (held[at] && !(given[parameter.name] >= parameter.lowest)) {
+      throw InputError(fmt::format("the material has no {} to hold", parameter.name));
+    }
+    ++at;
+  }
+  return held;
+}
 
 void validate(const std::vector<Experiment>& experiments, std::size_t freeConstants) {
   if (experiments.empty() || experiments.size() > maxExperiments)
@@ -349,31 +379,22 @@ void validate(const std::vector<Experiment>& experiments, std::size_t freeConsta
 }  // namespace
 }  // namespace detail::inline calibration
 
-std::array<double, 4> toArray(const Hardening& hardening) {
-  return {hardening.initial, hardening.modulus, hardening.saturation, hardening.exponent};
-}
-
-HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
-                          const std::vector<Experiment>& experiments, const FitOptions& options) {
+HardeningFit fitConstants(const ExecutionContext& context, const MakeIntegrator& makeIntegrator,
+                          const std::vector<Constituent>& phases, const std::vector<Experiment>& experiments,
+                          const FitOptions& options) {
   using namespace detail;
   if (options.phase >= phases.size()) throw InputError("the phase to fit does not exist");
-  const Hardening& given = phases[options.phase].material.hardening;
-  FitOptions settled = options;
-  std::array<bool, 4>& held = settled.held;
-  if (held[Modulus] && given.modulus == 0) {
-    held[Saturation] = held[Exponent] = true;
-  } else if (held[Saturation] && !(given.saturation > 0)) {
-    throw InputError("the material has no saturation to hold");
-  }
+  const std::vector<bool> held = heldConstants(phases[options.phase].material, options.held);
   const std::size_t freeConstants = std::ranges::count(held, false);
   if (freeConstants == 0) throw InputError("every constant is held, so there is nothing to fit");
   validate(experiments, freeConstants);
   requireGrainCount(options.independentGrains);
 
-  const std::vector<Phase> sampled = sampledPhases(phases, options.sample, 0);
+  const std::vector<Constituent> sampled = sampledPhases(phases, options.sample, 0);
   std::int64_t grains = 0;
-  for (const Phase& phase : sampled) grains += phase.texture.size();
-  HardeningFit fit = Fitter(detail::suitedTo(context, grains), sampled, experiments, settled).solve();
+  for (const Constituent& phase : sampled) grains += phase.texture.size();
+  HardeningFit fit =
+      Fitter(detail::suitedTo(context, grains), makeIntegrator, sampled, experiments, options, held).solve();
   fit.grains = grains;
   return fit;
 }

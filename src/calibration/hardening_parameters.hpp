@@ -1,67 +1,69 @@
-// Hardening constants in the form that a minimiser wants.
+// A law's constants in the form that a minimiser wants.
 #pragma once
 
 #include <algorithm>
-#include <array>
 
-#include "hpp/crystal/material.hpp"
+#include "hpp/crystal/hardening.hpp"
 #include "numerics/least_squares.hpp"
 
 namespace hpp::detail::inline calibration {
 
-using Constants = std::array<double, 4>;
-
-enum Constant { Initial, Modulus, Saturation, Exponent };
-
-inline constexpr double maxExponent = 10;
-
-inline Hardening toHardening(const Constants& c) {
-  return {c[Initial], c[Modulus], c[Saturation], c[Exponent]};
-}
+/// A pure number, such as an exponent, varies within its range. Every other constant varies by factors.
+inline bool isPureNumber(const LawParameter& parameter) { return parameter.unit.empty(); }
 
 /// The free constants as numbers without bounds.
 class HardeningParameters {
  public:
-  HardeningParameters(const Constants& given, const std::array<bool, 4>& held) : given_(given) {
-    for (int constant = 0; constant < 4; ++constant) {
+  HardeningParameters(Hardening given, const std::vector<bool>& held) : given_(std::move(given)) {
+    for (int constant = 0; constant < std::ssize(held); ++constant) {
       if (!held[constant]) free_.push_back(constant);
     }
   }
 
   [[nodiscard]] const std::vector<int>& free() const { return free_; }
+  [[nodiscard]] const LawParameter& operator[](int constant) const {
+    return given_.law().parameters[constant];
+  }
 
-  [[nodiscard]] Numbers from(const Constants& constants) const {
+  [[nodiscard]] Numbers from(const Hardening& law) const {
     Numbers result;
     for (const int constant : free_) {
-      const double value = constants[constant];
-      const double exponent = std::clamp(value, 0.1, maxExponent - 0.1);
-      result.push_back(std::log(constant == Exponent ? exponent / (maxExponent - exponent) : value));
+      const LawParameter& parameter = (*this)[constant];
+      const double value = law.values()[constant];
+      const double share =
+          std::clamp((value - parameter.lowest) / (parameter.highest - parameter.lowest), 0.01, 0.99);
+      result.push_back(std::log(isPureNumber(parameter) ? share / (1 - share) : value));
     }
     return result;
   }
 
-  [[nodiscard]] Constants to(const Numbers& parameters) const {
-    Constants result = given_;
+  [[nodiscard]] Hardening to(const Numbers& numbers) const {
+    Hardening result = given_;
     for (std::size_t at = 0; at < free_.size(); ++at) {
-      const double value = std::exp(std::clamp(parameters[at], -20.0, 25.0));
-      result[free_[at]] = free_[at] == Exponent ? maxExponent * value / (1 + value) : value;
+      const LawParameter& parameter = (*this)[free_[at]];
+      const double value = std::exp(std::clamp(numbers[at], -20.0, 25.0));
+      result[parameter.name] = isPureNumber(parameter)
+                                   ? std::lerp(parameter.lowest, parameter.highest, value / (1 + value))
+                                   : value;
     }
-    if (result[Modulus] > 0) result[Saturation] = std::max(result[Saturation], 0.01 * result[Initial]);
     return result;
   }
 
-  /// To first order.
-  [[nodiscard]] Constants change(const Constants& constants, const Numbers& step) const {
-    Constants result{};
+  /// The change of each constant for a step in the numbers, to first order.
+  [[nodiscard]] Numbers change(const Hardening& law, const Numbers& step) const {
+    Numbers result(law.values().size());
     for (std::size_t at = 0; at < free_.size(); ++at) {
-      const double value = constants[free_[at]];
-      result[free_[at]] = step[at] * value * (free_[at] == Exponent ? 1 - value / maxExponent : 1);
+      const LawParameter& parameter = (*this)[free_[at]];
+      const double value = law.values()[free_[at]];
+      const double bounded =
+          (value - parameter.lowest) * (parameter.highest - value) / (parameter.highest - parameter.lowest);
+      result[free_[at]] = step[at] * (isPureNumber(parameter) ? bounded : value);
     }
     return result;
   }
 
  private:
-  Constants given_;
+  Hardening given_;
   std::vector<int> free_;
 };
 

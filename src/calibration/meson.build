@@ -5,9 +5,9 @@ calibration_libs = [static_library('hpp_calibration',
   include_directories: private_inc,
   dependencies: [grains_dep, loading_dep, eigen_dep])]
 foreach suffix, settings : simd_variants
-  calibration_libs += static_library('hpp_calibration_' + suffix, 'stress_sums.cpp', kwargs: settings)
+  calibration_libs += static_library('hpp_calibration_' + suffix, 'host_kernels.cpp', kwargs: settings)
 endforeach
 if with_cuda
-  calibration_libs += static_library('hpp_calibration_cuda', nvcc.process('../cuda/calibration/stress_sums.cu'))
+  calibration_libs += static_library('hpp_calibration_cuda', nvcc.process('../cuda/calibration/kernels.cu'))
 endif
 calibration_dep = declare_dependency(link_with: calibration_libs, dependencies: [grains_dep, loading_dep])

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "calibration/fixed_aggregate.hpp"
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/hardening_model.hpp"
+#include "hpp/crystal/principal_stretching.hpp"
 #include "loading/kinematics.hpp"
 
 namespace hpp {
@@ -53,16 +54,27 @@ Specimen specimenOf(const Load& load) {
 
 namespace detail::inline calibration {
 
-TestModel::TestModel(const ExecutionContext& context, std::vector<Phase> phases, std::size_t phase,
-                     const Experiment& experiment, double lastStrain)
-    : context_(context), phases_(std::move(phases)), phase_(phase), measure_(experiment.measure) {
+TestModel::TestModel(const ExecutionContext& context, MakeIntegrator makeIntegrator,
+                     std::vector<Constituent> phases, std::size_t phase, const Experiment& experiment,
+                     double lastStrain)
+    : context_(context),
+      makeIntegrator_(std::move(makeIntegrator)),
+      isProportional_(phases[phase].material.isProportional()),
+      phases_(std::move(phases)),
+      phase_(phase),
+      measure_(experiment.measure) {
   schedule(experiment.loads, lastStrain);
   // Constant and linear hardening give the three functions, with slip as its mean weighted by work.
-  const double strength = phases_[phase_].material.hardening.initial;
+  Material plain = phases_[phase_].material.unhardened();
+  const double strength = plain.hardening["initial"];
   const double modulus = 0.2 * strength / lastStrain;
-  nodes_ = simulate({strength});
-  const std::vector<Node> linear = simulate({strength, modulus, 1e3 * strength, 0});
-  const std::vector<Node> stronger = phases_.size() > 1 ? simulate({2 * strength}) : std::vector<Node>();
+  const auto under = [&](const Hardening& hardening) {
+    plain.hardening = hardening;
+    return simulate(plain);
+  };
+  nodes_ = under({strength});
+  const std::vector<Node> linear = under({strength, modulus, 1e3 * strength, 0});
+  const std::vector<Node> stronger = phases_.size() > 1 ? under({2 * strength}) : std::vector<Node>();
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
     Node& node = nodes_[at];
     const double share = stronger.empty() ? node.stress : stronger[at].stress - node.stress;
@@ -92,10 +104,16 @@ void TestModel::schedule(const std::vector<Load>& loads, double lastStrain) {
   }
 }
 
-std::vector<TestModel::Node> TestModel::simulate(const Hardening& hardening, int refinement) {
-  std::vector<Phase> phases = phases_;
-  phases[phase_].material.hardening = hardening;
-  TaylorIntegrator integrator(context_, std::move(phases), {.evaluator = Evaluator::Exact});
+Material TestModel::with(const Hardening& hardening) const {
+  Material material = phases_[phase_].material;
+  material.hardening = hardening;
+  return material;
+}
+
+std::vector<TestModel::Node> TestModel::simulate(const Material& material, int refinement) {
+  std::vector<Constituent> phases = phases_;
+  phases[phase_].material = material;
+  const std::unique_ptr<Integrator> integrator = makeIntegrator_(context_, phases);
   std::vector<Node> nodes;
   double driven = 0;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
@@ -103,7 +121,7 @@ std::vector<TestModel::Node> TestModel::simulate(const Hardening& hardening, int
     const double rate = drivenRate(load);
     const double increment = rate * stepTime(load);
     load.steps *= refinement;
-    const std::span<const StepResult> results = integrator.run(load);
+    const std::span<const StepResult> results = integrator->run(load);
     for (std::size_t at = refinement - 1; at < results.size(); at += refinement) {
       const StepResult& result = results[at];
       driven += increment;
@@ -113,18 +131,19 @@ std::vector<TestModel::Node> TestModel::simulate(const Hardening& hardening, int
               : Node{index, driven, dot(result.stress, toDeviator(result.velocityGradient)) / rate});
     }
   }
-  firstStretching_ = toDeviator(integrator.history().front().velocityGradient);
+  firstStretching_ = toDeviator(integrator->history().front().velocityGradient);
   ++simulations_;
   return nodes;
 }
 
 void TestModel::correct(const Hardening& hardening, int refinement) {
-  const VoceLaw<double> law(hardening);
-  const std::vector<Node> exact = simulate(hardening, refinement);
+  const std::vector<Node> exact = simulate(with(hardening), refinement);
+  std::vector<Point> units;
+  for (const Node& node : nodes_) units.push_back({0, 1, node.point.slip});
+  const Numbers strengths = stresses(units, hardening);
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
-    Point& point = nodes_[at].point;
     nodes_[at].strain = exact[at].strain;
-    point.factor = (exact[at].stress - point.rest) / law.resistance(point.slip);
+    nodes_[at].point.factor = (exact[at].stress - nodes_[at].point.rest) / strengths[at];
   }
 }
 
@@ -156,11 +175,20 @@ double TestModel::samplingError(std::optional<double> independentGrains) const {
          dot(response.stress, query.stretching);
 }
 
-Numbers stresses(const std::vector<TestModel::Point>& points, const Hardening& hardening) {
-  const VoceLaw<double> law(hardening);
-  Numbers result;
-  result.reserve(points.size());
-  for (const auto& [rest, factor, slip] : points) result.push_back(rest + factor * law.resistance(slip));
+Numbers TestModel::stresses(const std::vector<Point>& points, const Hardening& hardening) const {
+  Numbers result(points.size());
+  std::ranges::transform(points, result.begin(), &Point::slip);
+  if (isProportional_) {
+    const HardeningCurve<double> curve(hardening);
+    for (double& value : result) value = curve.strength(value);
+  } else {
+    // A crystal whose systems all slip alike stands for the mean; the ratios are in the factors.
+    Material material = with(hardening);
+    for (SlipFamily& family : material.slip) family.ratio = 1;
+    result = meanStrengths(material, result);
+  }
+  for (std::size_t at = 0; at < points.size(); ++at)
+    result[at] = points[at].rest + points[at].factor * result[at];
   return result;
 }
 

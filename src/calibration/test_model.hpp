@@ -12,8 +12,8 @@ namespace hpp::detail::inline calibration {
 class TestModel {
  public:
   /// Takes the result of sampledPhases().
-  TestModel(const ExecutionContext& context, std::vector<Phase> phases, std::size_t phase,
-            const Experiment& experiment, double lastStrain);
+  TestModel(const ExecutionContext& context, MakeIntegrator makeIntegrator, std::vector<Constituent> phases,
+            std::size_t phase, const Experiment& experiment, double lastStrain);
 
   /// The three functions at one strain.
   struct Point {
@@ -23,6 +23,8 @@ class TestModel {
   };
 
   [[nodiscard]] std::vector<Point> at(const Numbers& strains) const;
+
+  [[nodiscard]] Numbers stresses(const std::vector<Point>& points, const Hardening& hardening) const;
 
   /// Simulates. `refinement` cuts each step into that many.
   void correct(const Hardening& hardening, int refinement = 1);
@@ -42,10 +44,13 @@ class TestModel {
   };
 
   void schedule(const std::vector<Load>& loads, double lastStrain);
-  std::vector<Node> simulate(const Hardening& hardening, int refinement = 1);
+  std::vector<Node> simulate(const Material& material, int refinement = 1);
+  [[nodiscard]] Material with(const Hardening& hardening) const;
 
   ExecutionContext context_;
-  std::vector<Phase> phases_;
+  MakeIntegrator makeIntegrator_;
+  bool isProportional_;
+  std::vector<Constituent> phases_;
   std::size_t phase_;
   CurveMeasure measure_;
   std::vector<Load> loads_;
@@ -53,7 +58,5 @@ class TestModel {
   Deviator<double> firstStretching_{};
   int simulations_ = 0;
 };
-
-Numbers stresses(const std::vector<TestModel::Point>& points, const Hardening& hardening);
 
 }  // namespace hpp::detail::inline calibration

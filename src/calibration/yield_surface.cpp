@@ -53,26 +53,27 @@ std::vector<Deviator<double>> spreadStretchings() {
 }
 
 /// Exact for one phase; several take the mean that their strengths weight.
-double rateSensitivity(const std::vector<Phase>& phases) {
+double rateSensitivity(const std::vector<Constituent>& phases) {
   double weighted = 0;
   double total = 0;
-  for (const Phase& phase : phases) {
-    weighted += phase.fraction * phase.material.hardening.initial * phase.material.rateSensitivity;
-    total += phase.fraction * phase.material.hardening.initial;
+  for (const Constituent& phase : phases) {
+    weighted +=
+        phase.fraction * phase.material.unhardened().hardening["initial"] * phase.material.rateSensitivity;
+    total += phase.fraction * phase.material.unhardened().hardening["initial"];
   }
   return weighted / total;
 }
 
-int usualExponent(const std::vector<Phase>& phases) {
-  const auto smaller = [](const Phase& a, const Phase& b) { return a.fraction < b.fraction; };
+int usualExponent(const std::vector<Constituent>& phases) {
+  const auto smaller = [](const Constituent& a, const Constituent& b) { return a.fraction < b.fraction; };
   return std::max_element(phases.begin(), phases.end(), smaller)->material.lattice == Lattice::Bcc ? 6 : 8;
 }
 
-std::vector<Phase> solvedPhases(const std::vector<Phase>& given, const YieldOptions& options) {
+std::vector<Constituent> solvedPhases(const std::vector<Constituent>& given, const YieldOptions& options) {
   if (!options.orthotropic) return detail::sampledPhases(given, options.sample, 0);
-  std::vector<Phase> phases =
+  std::vector<Constituent> phases =
       detail::sampledPhases(given, options.sample > 3 ? options.sample / 4 : options.sample, 0);
-  for (Phase& phase : phases) {
+  for (Constituent& phase : phases) {
     std::vector<Quaternion<double>> orientations;
     std::vector<double> weights;
     for (std::int64_t image = 0; image < 4 * phase.texture.size(); ++image) {
@@ -101,7 +102,7 @@ void fitFunctions(YieldSurface& surface, int exponent) {
 
 class SurfaceSolver {
  public:
-  SurfaceSolver(const ExecutionContext& context, const std::vector<Phase>& phases,
+  SurfaceSolver(const ExecutionContext& context, const std::vector<Constituent>& phases,
                 const YieldOptions& options)
       : phases_(solvedPhases(phases, options)),
         rate_(options.rate.value_or(phases_[0].material.referenceRate)),
@@ -209,7 +210,7 @@ class SurfaceSolver {
     return points;
   }
 
-  std::vector<Phase> phases_;
+  std::vector<Constituent> phases_;
   double rate_;
   FixedAggregate aggregate_;
   std::optional<FixedAggregate> scout_;
@@ -252,8 +253,8 @@ std::optional<YieldFunctionCheck> functionForForming(const YieldSurface& surface
   return best;
 }
 
-YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
-                          const YieldOptions& options) {
+YieldSurface findYieldSurface(const ExecutionContext& context, const std::vector<Constituent>& phases,
+                              const YieldOptions& options) {
   options.validate();
   return SurfaceSolver(context, phases, options).solve(options);
 }

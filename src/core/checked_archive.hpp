@@ -1,53 +1,40 @@
-// Boost's binary archives, such that every build reads every other's, and trusts no count or flag in them.
+// Reads the binary Boost archives of hpp 0.1, whichever Boost wrote them, and trusts no count or flag in
+// them.
 #pragma once
 
-#include <bit>
 #include <boost/archive/binary_iarchive_impl.hpp>
 #include <boost/archive/detail/register_archive.hpp>
 #include <boost/archive/impl/basic_binary_iarchive.ipp>
 #include <boost/archive/impl/basic_binary_iprimitive.ipp>
 #include <cstdint>
 #include <istream>
-#include <ostream>
 #include <string>
 #include <string_view>
 
+#include "core/saved_state.hpp"
+
 namespace hpp::detail {
-
-/// The header of a binary archive, as Boost 1.74 writes it on a little-endian 64-bit machine. Boost refuses
-/// a library version above its own. Yet from version 8 on the layout is the same: up to Boost 1.91, no
-/// binary archive, string or container tests for a higher one. So hpp writes and reads the header itself.
-struct ArchiveHeader {
-  static constexpr std::string_view signature{"\x16\0\0\0\0\0\0\0serialization::archive", 30};
-  static constexpr std::uint16_t writtenVersion = 18;
-  static constexpr std::uint16_t oldestVersion = 8;
-
-  /// The sizes of int, long, float and double, and the int 1.
-  static constexpr std::string_view machine{"\4\10\4\10\1\0\0\0", 8};
-  static_assert(sizeof(long) == 8 && std::endian::native == std::endian::little);
-
-  /// Give the stream to a binary_oarchive with the flag no_header next.
-  static std::ostream& write(std::ostream& stream) {
-    (stream << signature).write(reinterpret_cast<const char*>(&writtenVersion), sizeof writtenVersion);
-    return stream << machine;
-  }
-};
 
 /// Boost's own archive takes memory for any count that it reads. This one throws Boost's archive_exception
 /// for a count that the rest of the stream could not fill.
 class CheckedArchive
     : public boost::archive::binary_iarchive_impl<CheckedArchive, char, std::char_traits<char>> {
  public:
-  explicit CheckedArchive(std::istream& stream) : binary_iarchive_impl(stream, boost::archive::no_header) {
+  StateValues& values;  ///< This takes what is read.
+
+  CheckedArchive(std::istream& stream, StateValues& target)
+      : binary_iarchive_impl(stream, boost::archive::no_header), values(target) {
     if (const std::streampos start = m_sb.pubseekoff(0, std::ios::cur, std::ios::in); start != -1) {
       bytes_ = m_sb.pubseekoff(0, std::ios::end, std::ios::in) - start;
       require(m_sb.pubseekpos(start, std::ios::in) == start);
     }
+    // Boost refuses a library version above its own. Yet from version 8 on the layout is the same: up to
+    // Boost 1.91, no binary archive, string or container tests for a higher one.
     std::uint16_t version = 0;
-    expect(ArchiveHeader::signature);
+    expect({"\x16\0\0\0\0\0\0\0serialization::archive", 30});
     load_binary(&version, sizeof version);
-    require(version >= ArchiveHeader::oldestVersion);
-    expect(ArchiveHeader::machine);
+    require(version >= 8);
+    expect({"\4\10\4\10\1\0\0\0", 8});  // The sizes of int, long, float and double, and the int 1.
   }
 
   template <class T>

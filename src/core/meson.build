@@ -8,9 +8,9 @@ core_libs = [static_library('hpp_core',
   'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
   'guarded_process.cpp', 'hdf5_calls.cpp', 'hdf5_input.cpp', 'hdf5_output.cpp',
   'partial_files.cpp', 'whole_file.cpp',
-  'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp',
+  'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp', 'saved_state.cpp', 'state_import.cpp',
   include_directories: private_inc,
-  dependencies: [fmt_dep, openmp_dep, hdf5_dep, fftw_dep])]
+  dependencies: [fmt_dep, openmp_dep, hdf5_dep, fftw_dep, boost_dep, zlib_dep])]
 if with_cuda
   core_libs += static_library('hpp_core_cuda',
     nvcc.process('../cuda/core/runtime.cu', '../cuda/core/fft.cu', '../cuda/core/side_stream.cu',

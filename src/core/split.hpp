@@ -5,8 +5,15 @@
 #include <numeric>
 
 #include "core/ranks.hpp"
+#include "hpp/core/error.hpp"
 
 namespace hpp::detail {
+
+/// Throws InputError unless the ids are all from 0 to size - 1.
+inline void requireRange(std::int64_t first, std::int64_t count, std::int64_t size) {
+  if (first < 0 || count < 0 || count > size - first)
+    throw InputError("the range of grains is out of bounds");
+}
 
 struct Split {
   Share own;

@@ -26,8 +26,8 @@ ElasticState<To> converted(const ElasticState<From>& from) {
   for (int i = 0; i < 4; ++i) to.orientation[i] = To(valueOf(from.orientation[i]));
   for (int i = 0; i < 3; ++i) to.stretch[i] = cast<To>(valueOf(from.stretch)[i]);
   to.slip = To(valueOf(from.slip));
+  for (int at = 0; at < maxLawVariables; ++at) to.hardening[at] = To(valueOf(from.hardening[at]));
   for (int s = 0; s < maxSlipSystems; ++s) {
-    to.resistance[s] = To(valueOf(from.resistance[s]));
     to.drive[s] = To(valueOf(from.drive[s]));
     to.backStress[s] = To(valueOf(from.backStress[s]));
   }
@@ -53,7 +53,7 @@ Matrix3<Real> squareRoot(const Matrix3<Real>& a) {
 /// Takes the step whole, or in two halves.
 template <class Real>
 void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const Matrix3<Real>& relative,
-             double time, int depth) {
+             double time, double temperature, int depth) {
   constexpr int maxDepth = 50;
   const Matrix3<Real> increment = relative - identityMatrix<Real>();
   if (const Matrix3<double> values = valueOf(increment);
@@ -61,7 +61,7 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
     ElasticState<double> trial = converted<double>(state);
     double drives[maxSlipSystems];
     std::copy_n(trial.drive, maxSlipSystems, drives);
-    const ElasticStep<double> step = flow.update(trial, values, time, drives);
+    const ElasticStep<double> step = flow.update(trial, values, time, temperature, drives);
     const double strain = norm(deviatorOf(ElasticFlow<double>::strain(trial.stretch)));
     if (step.converged && detail::stepError(step.slip, step.shiftedSlip, strain) <= 1) {
       if constexpr (std::is_same_v<Real, double>) {
@@ -70,24 +70,22 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
         // From the answer, the derivatives gain about two digits an iteration.
         constexpr int iterations = 6;
         ElasticState<Real> answer = converted<Real>(trial);
-        flow.update(state, increment, Real(time), answer.drive, iterations);
+        flow.update(state, increment, Real(time), Real(temperature), answer.drive, iterations);
       }
       return;
     }
   }
   if (depth == maxDepth) throw NotConverged("the crystal's stress did not converge, even in a tiny step");
   const Matrix3<Real> half = squareRoot(relative);
-  advance(flow, state, half, time / 2, depth + 1);
-  advance(flow, state, half, time / 2, depth + 1);
+  advance(flow, state, half, time / 2, temperature, depth + 1);
+  advance(flow, state, half, time / 2, temperature, depth + 1);
 }
 
 template <class Real>
 Matrix3<Real> stressAfter(const ElasticFlow<double>& flow, ElasticState<Real>& state,
-                          const Matrix3<double>& before, const Matrix3<Real>& after, double time) {
-  const Matrix3<double> undo = inverse(before);
-  advance(flow, state,
-          product(after, Matrix3<Real>{{cast<Real>(undo[0]), cast<Real>(undo[1]), cast<Real>(undo[2])}}),
-          time, 0);
+                          const Matrix3<double>& before, const Matrix3<Real>& after, double time,
+                          double temperature) {
+  advance(flow, state, product(after, detail::castMatrix<Real>(inverse(before))), time, temperature, 0);
   return detail::scaled(Real(1) / detail::determinant(after),
                         toMatrix(flow.kirchhoffStress(state.orientation, state.stretch)));
 }
@@ -95,8 +93,9 @@ Matrix3<Real> stressAfter(const ElasticFlow<double>& flow, ElasticState<Real>& s
 }  // namespace
 
 ElasticPoint::ElasticPoint(const Material& material, const Quaternion<double>& orientation)
-    : flow_(std::make_shared<ElasticFlow<double>>(material)),
-      state_(flow_->initialState(normalized(orientation))),
+    : crystal_(std::make_shared<ElasticCrystal<double>>(ExecutionContext(), material)),
+      temperature_(material.temperatureOr(0)),
+      state_(crystal_->initialState(normalized(orientation))),
       trial_(state_) {
   if (!std::isnormal(norm(orientation))) throw InputError("an orientation must be finite and not zero");
 }
@@ -108,7 +107,8 @@ Matrix3<double> ElasticPoint::update(const Matrix3<double>& deformationGradient,
   if (!std::isnormal(time) || time < 0) throw InputError("a step's time must be positive");
   if (tangent == nullptr) {
     ElasticState<double> state = state_;
-    const Matrix3<double> stress = stressAfter(*flow_, state, gradient_, deformationGradient, time);
+    const Matrix3<double> stress =
+        stressAfter(crystal_->flow(), state, gradient_, deformationGradient, time, temperature_);
     trial_ = state;
     trialGradient_ = deformationGradient;
     return stress;
@@ -119,7 +119,7 @@ Matrix3<double> ElasticPoint::update(const Matrix3<double>& deformationGradient,
     seeded[at / 3][at % 3].slope[at] = 1;
   }
   ElasticState<Dual> state = converted<Dual>(state_);
-  const Matrix3<Dual> stress = stressAfter(*flow_, state, gradient_, seeded, time);
+  const Matrix3<Dual> stress = stressAfter(crystal_->flow(), state, gradient_, seeded, time, temperature_);
   for (int by = 0; by < 9; ++by) {
     for (int of = 0; of < 9; ++of)
       (*tangent)[by / 3][by % 3][of / 3][of % 3] = stress[of / 3][of % 3].slope[by];
@@ -127,6 +127,11 @@ Matrix3<double> ElasticPoint::update(const Matrix3<double>& deformationGradient,
   trial_ = converted<double>(state);
   trialGradient_ = deformationGradient;
   return valueOf(stress);
+}
+
+void ElasticPoint::setTemperature(double temperature) {
+  MaterialError::requireRange("temperature", temperature, minTemperature, maxTemperature);
+  temperature_ = temperature;
 }
 
 void ElasticPoint::accept() {

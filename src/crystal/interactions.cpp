@@ -137,18 +137,33 @@ std::vector<double> matrixByKinds(const Material& material) {
   return matrix;
 }
 
-}  // namespace
-
-std::vector<double> Material::interactionMatrix() const {
-  if (std::adjacent_find(interactions.begin(), interactions.end(), std::not_equal_to()) != interactions.end())
-    return matrixByKinds(*this);
-  const std::vector<SlipSystem> systems = slipSystems();
+std::vector<double> commonMatrix(const Material& material) {
+  const std::vector<double>& list = material.interactions;
+  if (std::adjacent_find(list.begin(), list.end(), std::not_equal_to()) != list.end())
+    return matrixByKinds(material);
+  const std::vector<SlipSystem> systems = material.slipSystems();
   std::vector<double> matrix;
   for (const SlipSystem& hardened : systems) {
     for (const SlipSystem& slipping : systems) {
       const bool coplanar = norm(cross(hardened.normal, slipping.normal)) < 1e-9;
-      matrix.push_back(!interactions.empty() ? interactions[0] : coplanar ? 1 : latent);
+      matrix.push_back(!list.empty() ? list[0] : coplanar ? 1 : material.latent);
     }
+  }
+  return matrix;
+}
+
+}  // namespace
+
+std::vector<double> Material::interactionMatrix() const {
+  std::vector<double> matrix = commonMatrix(*this);
+  std::vector<std::size_t> familyOf;
+  for (std::size_t at = 0; at < slip.size(); ++at)
+    familyOf.insert(familyOf.end(), hpp::slipSystems(lattice, cOverA, slip[at].family).size(), at);
+  for (std::size_t at = 0; at < matrix.size(); ++at) {
+    const std::size_t hardened = at / familyOf.size();
+    const std::size_t slipping = at % familyOf.size();
+    const std::vector<double>& own = slip[familyOf[hardened]].latent;
+    if (!own.empty()) matrix[at] = hardened == slipping ? 1 : own.at(own.size() > 1 ? familyOf[slipping] : 0);
   }
   return matrix;
 }

@@ -1,5 +1,7 @@
-crystal_libs = [static_library('hpp_crystal', 'elastic_flow.cpp', 'elastic_point.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp', 'rigid_flow.cpp',
+crystal_libs = [static_library('hpp_crystal',
+  'elastic_flow.cpp', 'elastic_point.cpp', 'hardening.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp',
+  'principal_stretching.cpp', 'rigid_flow.cpp',
   include_directories: private_inc,
   override_options: ['optimization=2'],
-  dependencies: core_dep)]
+  dependencies: [core_dep, eigen_dep])]
 crystal_dep = declare_dependency(link_with: crystal_libs, dependencies: core_dep)

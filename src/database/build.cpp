@@ -69,7 +69,7 @@ Vector3<double> squares(const CrystalResponse<double>& a, const CrystalResponse<
 
 CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Material& material,
                                        const DatabaseSettings& settings, const Progress& progress) {
-  material.validate();
+  material.requireProportional("a database");
   settings.validate();
   const int fold = material.lattice == Lattice::Hcp ? 6 : 4;
   const detail::SolvedGrid grid{settings.grid, (settings.grid + fold - 1) / fold};

@@ -72,7 +72,7 @@ std::filesystem::path databaseCacheFolder() {
 CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& material,
                                const DatabaseSettings& settings, const Messages& messages,
                                const Progress& progress) {
-  material.validate();
+  material.requireProportional("a database");
   settings.validate();
   const Messages say = messages ? messages : [](const std::string&) {};
   const std::filesystem::path folder = databaseCacheFolder();

@@ -101,7 +101,14 @@ std::int64_t CrystalDatabase::terms() const {
   return longest;
 }
 
+std::string CrystalDatabase::fingerprint() const {
+  const auto& series = contents().series;
+  return fmt::format("{} series of {} terms on a grid of {}", series.size(), terms(),
+                     series[0].axes[0].points);
+}
+
 void CrystalDatabase::requireMaterial(const Material& wanted) const {
+  wanted.requireProportional("a database");
   if (material().flowRule() == wanted.flowRule()) return;
   throw InputError(fmt::format("the database was built for {} ({}), not for {} ({})", material().name,
                                material().flowRule(), wanted.name, wanted.flowRule()));

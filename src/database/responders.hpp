@@ -1,7 +1,8 @@
 // The evaluators as kernels call them. Each maps an orientation in the zone to the response to D0(theta), in
-// the principal frame. `Lanes` supplies what differs between one grain and a SIMD batch of them.
+// the principal frame. `Reads` is a Lookup.
 #pragma once
 
+#include "core/lanes.hpp"
 #include "database/table_node.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
 #include "hpp/spectral/detail/tiles.hpp"
@@ -13,9 +14,10 @@ HPP_HD CrystalResponse<Real> toResponse(const Vector<Real, 9>& v) {
   return {{v[0], v[1], v[2], v[3], v[4]}, {v[5], v[6], v[7]}, v[8]};
 }
 
-/// Lanes of one grain: a CUDA thread, or the scalar CPU variant.
-template <class T>
-struct OneLane {
+/// How some lanes read a series or a table. This is for those in which a thread has one crystal.
+template <Lanes L>
+struct Lookup {
+  using T = typename L::Scalar;
   using Real = T;
 
   template <int N>
@@ -58,11 +60,11 @@ struct SeriesResponder {
   SpectralUnifiedView<T, 3, 9> series;  ///< The database with theta folded in.
   TiledSeries<3, 9> tiled{};            ///< The same, on a GPU in single precision.
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
-    const auto point = Lanes::locate(series.grid, lookup.angles(r));
-    if constexpr (requires { Lanes::sumTogether(tiled, point); }) {
-      return toResponse(Lanes::sumTogether(tiled, point));
+    const auto point = Reads::locate(series.grid, lookup.angles(r));
+    if constexpr (requires { Reads::sumTogether(tiled, point); }) {
+      return toResponse(Reads::sumTogether(tiled, point));
     } else {
       return toResponse(getIDFTReal(series, point));
     }
@@ -87,10 +89,10 @@ struct TableResponder {
   Vector3<T> strides;  ///< Node numbers stay below 2^24, so floating point holds them exactly.
   T lastCell;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
     const Simplex<Real> around = simplexOf(r, math::constant<Real>(0));
-    return toResponse(Lanes::interpolate(nodes, around.places, around.weights));
+    return toResponse(Reads::interpolate(nodes, around.places, around.weights));
   }
 
   /// `slice` picks one of several tables whose nodes alternate.
@@ -115,22 +117,6 @@ struct TableResponder {
   }
 };
 
-template <class Real>
-HPP_HD CrystalResponse<Real> inFrame(const Matrix3<Real>& rotation, const CrystalResponse<Real>& response) {
-  return {rotated(rotation, response.stress), product(rotation, response.spin), response.slip};
-}
-
-/// Replaces `guess` by the solution, in crystal components. A failed solve gives a stress of NaN, which the
-/// host finds in the sums and raises.
-template <int Count, class T, class Real>
-HPP_HD CrystalResponse<Real> solveCrystal(const RigidFlow<T>& flow, const Matrix3<Real>& rotation,
-                                          const Deviator<Real>& stretching, Deviator<Real>& guess) {
-  FlowSolution<Real> solution = flow.template solve<Count>(rotated(transposed(rotation), stretching), guess);
-  guess = solution.response.stress;
-  solution.response.stress[0] = math::where(solution.converged, guess[0], math::constant<Real>(NAN));
-  return inFrame(rotation, solution.response);
-}
-
 /// A nonzero `Count` is the number of slip systems.
 template <class T, int Count = 0>
 struct ExactResponder {
@@ -140,7 +126,7 @@ struct ExactResponder {
   Deviator<T> stretching;
   RigidFlow<T> flow;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& guess) const {
     return solveCrystal<Count>(flow, rotationMatrix(fromRodrigues(r)), cast<Real>(stretching), guess);
   }

@@ -14,6 +14,7 @@ ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material&
     : context_(context),
       hostZone_(context.host(), material.lattice),
       lookup_(DatabaseLookup<T>::of(material.lattice)) {
+  material.requireProportional("this evaluator");
   if (evaluator == Evaluator::Exact) {
     responder_ = ExactResponder<T>{{}, RigidFlow<T>(material)};
     return;
@@ -36,8 +37,7 @@ void ResponseModel<T>::setTheta(double theta) {
   } else if (slicer_) {
     responder_ = upload(slicer_->at(theta));
   } else {
-    std::get<ExactResponder<T>>(responder_).stretching =
-        cast<T>(Deviator<double>{std::sin(theta), -std::cos(theta)});
+    std::get<ExactResponder<T>>(responder_).stretching = cast<T>(unitStretching(theta));
   }
 }
 

@@ -63,11 +63,11 @@ struct SeriesReader {
   DatabaseLookup<T> lookup;
   SpectralUnifiedView<T, 4, 9> series;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD Vector<Real, 9> read(const Vector3<Real>& r, Real theta) const {
     const EulerAngles<Real> angles = lookup.angles(r);
     return getIDFTReal(series,
-                       Lanes::locate(series.grid, Vector<Real, 4>{angles[0], angles[1], angles[2], theta}));
+                       Reads::locate(series.grid, Vector<Real, 4>{angles[0], angles[1], angles[2], theta}));
   }
 };
 
@@ -79,17 +79,17 @@ struct TableReader {
   static constexpr int slices = 21;
   TableResponder<T> tables;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD Vector<Real, 9> read(const Vector3<Real>& r, Real theta) const {
     const Real position = math::constant<Real>(3 * (slices - 1) / pi) * theta;
     const Real slice = math::smaller(math::floor(position), math::constant<Real>(slices - 2));
     const Simplex<Real> around = tables.simplexOf(r, slice);
     Vector<Vector<Real, 9>, 2> sides;
-    if constexpr (requires { Lanes::interpolateTwo(tables.nodes, around); }) {
-      sides = Lanes::interpolateTwo(tables.nodes, around);
+    if constexpr (requires { Reads::interpolateTwo(tables.nodes, around); }) {
+      sides = Reads::interpolateTwo(tables.nodes, around);
     } else {
-      sides[0] = Lanes::interpolate(tables.nodes, around.places, around.weights);
-      sides[1] = Lanes::interpolate(tables.nodes, around.places + filled<Real, 4>(math::constant<Real>(1)),
+      sides[0] = Reads::interpolate(tables.nodes, around.places, around.weights);
+      sides[1] = Reads::interpolate(tables.nodes, around.places + filled<Real, 4>(math::constant<Real>(1)),
                                     around.weights);
     }
     return sides[0] + (position - slice) * (sides[1] - sides[0]);
@@ -104,19 +104,19 @@ struct DatabaseLaw {
   Zone<Scalar> zone;
   Reader reader;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Quaternion<Real>& orientation, const Deviator<Real>& stretching,
                                        Deviator<Real>& /*guess*/) const {
-    return respond<Lanes>(orientation, diagonalise(stretching));
+    return respond<Reads>(orientation, diagonalise(stretching));
   }
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Quaternion<Real>& orientation,
                                        const Principal<Real>& principal) const {
     const Quaternion<Real> relative = compose(conjugate(principal.frame), orientation);
     const Vector3<Real> r = Zone<Scalar>::moved(relative, zone.choose(relative));
     return inFrame(rotationMatrix(principal.frame),
-                   toResponse(reader.template read<Lanes>(r, principal.theta)));
+                   toResponse(reader.template read<Reads>(r, principal.theta)));
   }
 };
 
@@ -126,7 +126,7 @@ struct ExactLaw {
   static constexpr bool usesGuess = true;
   RigidFlow<T> flow;
 
-  template <class Lanes, class Real>
+  template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Quaternion<Real>& orientation, const Deviator<Real>& stretching,
                                        Deviator<Real>& guess) const {
     return solveCrystal<0>(flow, rotationMatrix(orientation), stretching, guess);

@@ -1,10 +1,10 @@
-// How a SIMD batch of crystals reads a series or a table; the counterpart of OneLane.
+// How a SIMD batch of crystals reads a series or a table.
 #pragma once
 
 #include <cstring>
 #include <utility>
 
-#include "core/simd_pow.hpp"
+#include "core/simd_lanes.hpp"
 #include "database/responders.hpp"
 
 namespace hpp::detail::inline database {
@@ -41,8 +41,10 @@ HPP_HD SpectralExp<Batch<T>> getExpVal(const SpectralCoordCUDA<N>& coord, const 
   return {Real(1) - (sine + sine) * sine, (sine + sine) * cosine};
 }
 
+}  // namespace
+
 template <class T>
-struct ManyLanes {
+struct Lookup<SimdLanes<T>> {
   using Real = Batch<T>;
   static constexpr int width = laneCount<T>;
   using Register [[gnu::vector_size(sizeof(Real))]] = T;
@@ -129,8 +131,4 @@ struct ManyLanes {
   }
 };
 
-template <class T>
-using Lookup = std::conditional_t<laneCount<T> == 1, OneLane<T>, ManyLanes<T>>;
-
-}  // namespace
 }  // namespace hpp::detail::inline database

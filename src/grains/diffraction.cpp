@@ -1,6 +1,7 @@
 #include "hpp/grains/diffraction.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -35,6 +36,14 @@ void Diffraction::validate() const {
   }
   if (!(window > 0 && window <= 45 * degree))
     throw InputError("the window must be above 0, and 45 degrees at most");
+}
+
+std::string Diffraction::fingerprint() const {
+  std::string text =
+      fmt::format("[{}] within {:g} degrees of", fmt::join(reflections, ", "), window / degree);
+  for (const Vector3<double>& direction : directions)
+    text += fmt::format(" ({})", fmt::join(direction.values, ", "));
+  return text;
 }
 
 }  // namespace hpp

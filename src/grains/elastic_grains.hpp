@@ -1,25 +1,37 @@
-// The elastic points of one phase: a Taylor aggregate's grains, or some of a grid's cells.
+// The elasto-viscoplastic crystals of one phase.
 #pragma once
 
-#include <functional>
-
-#include "core/column_sums.hpp"
-#include "core/split.hpp"
+#include "crystal/step_error.hpp"
 #include "grains/elastic_kernels.hpp"
-#include "grains/elastic_sums.hpp"
+#include "grains/store.hpp"
 #include "hpp/grains/diffraction.hpp"
-#include "hpp/loading/integrator.hpp"
 
 namespace hpp::detail::inline grains {
 
-struct PointReading {
+/// The means by volume after a trial.
+struct ElasticMeans {
+  Symmetric<double> stress{};  ///< Kirchhoff's stress is not finite if a grain failed.
+  Stiffness<double> stiffness{};
+  Vector<double, 4> measures{};  ///< See ResponseRow.
+
+  void add(double share, const ElasticMeans& part) {
+    *this = {stress + share * part.stress, stiffness + share * part.stiffness,
+             measures + share * part.measures};
+  }
+
+  /// Errors in the stress are measured against this.
+  [[nodiscard]] double stressSize() const { return measures[3]; }
+  [[nodiscard]] double stepError() const { return crystal::stepError(measures[0], measures[1], measures[2]); }
+};
+
+struct CellReading {
   Quaternion<double> orientation;
   Matrix3<double> kirchhoffStress;
   Matrix3<double> deformationGradient;
   double slip;
 };
 
-/// The members of a PointReading that are wanted. Only those leave the device.
+/// The members of a CellReading that are wanted. Only those leave the device.
 struct Readings {
   bool orientation = false;
   bool stress = false;
@@ -27,81 +39,61 @@ struct Readings {
   bool slip = false;
 };
 
-using PointVisitor = std::function<void(std::int64_t cell, const PointReading&)>;
+using CellVisitor = std::function<void(std::int64_t cell, const CellReading&)>;
 
-struct InitialPoint {
-  Quaternion<double> orientation;
-  double weight = 1;  ///< With a mean of 1 over all ranks.
-};
-
-/// A step is update(), any number of times, and then accept(). The ranks hold consecutive runs of the points,
-/// and all but stiffen(), accept() and visit() are collective.
+/// A step is trial(), any number of times, and then store.commit(). trial() and addLatticeStrains() are
+/// collective.
 template <class T>
-class ElasticPoints {
+class ElasticGrains {
  public:
-  /// This rank has `count` points, perhaps none. On a grid, `cellCount` is the size of its slab, and `cells`
-  /// says which of those are the points', unless all are.
-  ElasticPoints(const ExecutionContext& context, const Material& material, std::int64_t count,
-                const std::function<InitialPoint(std::int64_t)>& initialPoint, const Diffraction& diffraction,
-                std::int64_t cellCount = 0, std::span<const std::int64_t> cells = {});
+  /// On a grid, `cellCount` is the size of this rank's slab, and `cells` says which of those are the grains',
+  /// unless all are.
+  ElasticGrains(const ExecutionContext& context, const Material& material, std::int64_t count,
+                const GrainSource& source, const Diffraction& diffraction, std::int64_t cellCount = 0,
+                std::span<const std::int64_t> cells = {});
 
-  static double bytesPerPoint(const Material& material, bool onGrid);
+  static double bytesPerGrain(const Material& material, bool onGrid);
 
-  /// Over all ranks.
-  [[nodiscard]] std::int64_t size() const { return split_.total; }
-  [[nodiscard]] double yieldStrain() const { return flow_->yieldStrain(); }
+  [[nodiscard]] double yieldStrain() const { return crystal_.flow().yieldStrain(); }
 
-  PointSums update(const PointStep<T>& step);
+  ElasticMeans trial(ElasticTrial<T> step);
 
-  /// See stiffenPoint().
-  void stiffen(T* field);
+  /// See ApplyStiffness.
+  void applyStiffness(T* field);
 
-  void accept() { std::swap(accepted_, trial_); }
-
-  // These read the accepted state.
-  [[nodiscard]] std::vector<Quaternion<double>> orientations(std::int64_t first, std::int64_t count) const;
+  // These read the committed state.
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
-  void addLatticeStrains(std::vector<LatticeStrain>& strains);
 
-  /// For points on a grid. Visits, in order, those in a run of the slab's cells.
-  void visit(const Share& cells, const Readings& wanted, const PointVisitor& visitor) const;
+  /// Appends {strain, fraction} for each reflection and direction.
+  template <class List>
+  void addLatticeStrains(List& strains) const {
+    for (const auto& [strain, fraction] : latticeStrains()) strains.push_back({strain, fraction});
+  }
+
+  /// Visits, in order, the grains in a run of the slab's cells.
+  void visit(const Share& cells, const Readings& wanted, const CellVisitor& visitor) const;
 
   void save(std::ostream& stream) const;
   void restore(std::istream& stream);
 
  private:
-  template <class Launch>
-  void launch(const Launch& launch);
+  [[nodiscard]] std::vector<std::pair<double, double>> latticeStrains() const;
+  [[nodiscard]] std::int64_t grainsBefore(std::int64_t cell) const;
 
-  /// Sums the rows of partials_, over all ranks.
-  std::vector<double> sumPartials(std::int64_t rows, int columns);
-
-  [[nodiscard]] std::int64_t pointsBefore(std::int64_t cell) const;
-  template <int N>
-  [[nodiscard]] std::vector<Vector<T, N>> acceptedRows(const Share& points, int firstRow) const;
-
-  /// The accepted tiles that hold those points.
-  [[nodiscard]] std::vector<T> tilesAround(const Share& points) const;
-
-  ExecutionContext context_;
   Material material_;
-  std::unique_ptr<const ElasticFlow<T>> flow_;
-  std::int64_t count_;
-  Split split_;
-  std::int64_t cellCount_;
-  int stateRows_;
+  ElasticCrystal<T> crystal_;
+  CrystalLayout layout_;
   Buffer<std::int64_t> cells_;
-  Buffer<T> accepted_;
-  Buffer<T> trial_;
-  Buffer<T> response_;
-  Buffer<T> weights_;  ///< With a mean of 1.
+  GridPlaces grid_;
   Buffer<Vector3<T>> normals_;
   Buffer<int> firstNormals_;
   Buffer<Vector3<T>> directions_;
   T leastCosine_;
-  int channels_;
-  Buffer<double> partials_;
-  ColumnSums sum_;
+  mutable Buffer<double> strainSums_;
+  mutable ColumnSums sum_;
+
+ public:
+  GrainStore<T> store;
 };
 
 }  // namespace hpp::detail::inline grains

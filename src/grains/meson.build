@@ -1,6 +1,6 @@
-grains_libs = [static_library('hpp_grains', 'diffraction.cpp', 'elastic_grains.cpp',
+grains_libs = [static_library('hpp_grains', 'diffraction.cpp', 'elastic_grains.cpp', 'layout.cpp', 'store.cpp',
   include_directories: private_inc,
-  dependencies: [texture_dep, boost_dep])]
+  dependencies: texture_dep)]
 foreach suffix, settings : simd_variants
   grains_libs += static_library('hpp_grains_' + suffix, 'host_kernels.cpp', kwargs: settings)
 endforeach

@@ -15,37 +15,58 @@ namespace {
 using detail::TomlSection;
 
 TomlSection::Words materialKeys() {
-  return {"preset",         "name",      "lattice", "c_over_a", "slip",        "rate_sensitivity",
-          "reference_rate", "hardening", "elastic", "latent",   "back_stress", "reference_temperature"};
+  return {"preset",           "name",      "lattice", "c_over_a", "slip",        "rate_sensitivity",
+          "reference_rate",   "hardening", "elastic", "latent",   "back_stress", "reference_temperature",
+          "activation_energy"};
 }
 
 void overrideNumber(const TomlSection& section, std::string_view key, double& value) {
   value = section.number(key).value_or(value);
 }
 
-/// `inherits` says that `law` holds a preset's or another file's constants.
+/// `inherits` says that `law` holds a preset's or another file's constants. Another law inherits none of
+/// them.
 void readHardening(const TomlSection& parent, bool inherits, Hardening& law) {
-  const auto section = parent.section("hardening", {"initial", "modulus", "saturation", "exponent"});
-  if (!section) return;
-  if (!inherits && !parent.has("family")) section->require({"initial"});
-  if (!inherits && (section->has("saturation") || section->has("exponent"))) section->require({"modulus"});
-  overrideNumber(*section, "initial", law.initial);
-  overrideNumber(*section, "modulus", law.modulus);
-  overrideNumber(*section, "saturation", law.saturation);
-  overrideNumber(*section, "exponent", law.exponent);
+  if (!parent.has("hardening")) return;
+  bool startsAfresh = !inherits && !parent.has("family");
+  const toml::table* table = parent.node("hardening")->as_table();
+  if (table != nullptr && table->contains("law")) {
+    TomlSection::Words given;
+    for (const auto& entry : *table) given.push_back(entry.first.str());
+    TomlSection::Words names;
+    for (const HardeningLaw& known : hardeningLaws()) names.push_back(known.name);
+    const int place = *parent.section("hardening", given)->choice("law", names);
+    if (place != law.lawPlace()) {
+      law = Hardening::of(names[place]);
+      startsAfresh = true;
+      inherits = false;
+    }
+  }
+  TomlSection::Words keys{"law"};
+  for (const LawParameter& parameter : law.law().parameters) keys.push_back(parameter.name);
+  const TomlSection section = *parent.section("hardening", keys);
+  for (const LawParameter& parameter : law.law().parameters) {
+    overrideNumber(section, parameter.name, law[parameter.name]);
+    if (!inherits && section.has(parameter.name) && !parameter.needs.empty())
+      section.require({parameter.needs});
+    if ((startsAfresh || std::isnan(law[parameter.name])) && std::isnan(parameter.standard) &&
+        law.hasEffect(parameter))
+      section.require({parameter.name});
+  }
 }
 
-void readLatent(const TomlSection& section, Material& material) {
-  if (!section.has("latent")) return;
+/// One number gives a list of one.
+std::vector<double> readLatent(const TomlSection& section) {
+  if (!section.has("latent")) return {};
   const toml::array* list = section.node("latent")->as_array();
-  material.latent = list == nullptr ? *section.number("latent") : 1;
-  if (list != nullptr && list->empty()) section.fail("latent", "latent must not be an empty list");
-  material.interactions.clear();
-  for (std::size_t at = 0; list != nullptr && at < list->size(); ++at) {
-    material.interactions.push_back((*list)[at].is_number() ? (*list)[at].value_or<double>(NAN) : NAN);
-    if (!std::isfinite(material.interactions.back()))
+  if (list == nullptr) return {*section.number("latent")};
+  if (list->empty()) section.fail("latent", "latent must not be an empty list");
+  std::vector<double> values;
+  for (const toml::node& entry : *list) {
+    if (!std::isfinite(values.emplace_back(entry.is_number() ? entry.value_or<double>(NAN) : NAN)))
       section.fail("latent", "latent must be a number, or a list of numbers");
   }
+  return values;
 }
 
 void readLattice(const TomlSection& section, Material& material) {
@@ -63,27 +84,33 @@ void readLattice(const TomlSection& section, Material& material) {
     section.fail("c_over_a", "c_over_a applies only to hcp");
   overrideNumber(section, "c_over_a", material.cOverA);
   if (section.has("slip")) material.slip.clear();
-  for (const TomlSection& entry :
-       section.sections("slip", {"family", "ratio", "hardening", "rate_sensitivity", "reference_rate"})) {
+  for (const TomlSection& entry : section.sections(
+           "slip", {"family", "ratio", "hardening", "rate_sensitivity", "reference_rate", "latent"})) {
     entry.require({"family"});
     material.slip.push_back({*entry.text("family"),
                              entry.number("ratio").value_or(1),
                              {},
                              entry.number("rate_sensitivity"),
-                             entry.number("reference_rate")});
+                             entry.number("reference_rate"),
+                             readLatent(entry)});
     if (entry.has("hardening"))
-      readHardening(entry, material.hardening.modulus > 0,
+      readHardening(entry,
+                    std::ranges::all_of(material.hardening.law().parameters,
+                                        [&](const LawParameter& parameter) {
+                                          return material.hardening.hasEffect(parameter);
+                                        }),
                     material.slip.back().hardening.emplace(material.hardening));
   }
 }
 
-/// A key that the section gives is the user's own. Hardening is, once its initial value and modulus are.
-void dropReplaced(const TomlSection& section, std::vector<std::string>& illustrative) {
-  std::erase_if(illustrative, [&](const std::string& key) {
+/// A key that the section gives is the user's own. Hardening is, with another law or its own initial and
+/// modulus.
+void dropReplaced(const TomlSection& section, Material& material) {
+  std::erase_if(material.illustrative, [&](const std::string& key) {
     if (key == "slip" && section.has("lattice")) return true;
     if (key != "hardening" || !section.has(key)) return section.has(key);
     const toml::table& law = *section.node(key)->as_table();
-    return law.contains("initial") && law.contains("modulus");
+    return material.hardening.lawPlace() > 0 || (law.contains("initial") && law.contains("modulus"));
   });
 }
 
@@ -101,10 +128,14 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
   overrideNumber(section, "reference_rate", material.referenceRate);
   readHardening(section, base.has_value(), material.hardening);
   readLattice(section, material);
-  readLatent(section, material);
+  if (section.has("latent")) {
+    material.interactions = readLatent(section);
+    material.latent = section.node("latent")->is_array() ? 1 : std::exchange(material.interactions, {})[0];
+  }
+  overrideNumber(section, "activation_energy", material.activationEnergy);
   if (section.has("reference_temperature"))
     material.referenceTemperature = section.number("reference_temperature");
-  dropReplaced(section, material.illustrative);
+  dropReplaced(section, material);
   if (const auto law = section.section("back_stress", {"modulus", "recovery"})) {
     if (material.backStress.modulus == 0) law->require({"modulus"});
     overrideNumber(*law, "modulus", material.backStress.modulus);

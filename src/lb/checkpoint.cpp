@@ -1,54 +1,20 @@
-// A checkpoint is a signature, a format version and a series of records, in the machine's byte order. The
-// first record is a Boost archive of Header. Each later one holds one field for a run of global node ids, so
-// nothing depends on the blocks. A record's checksum is tested before anything reads its content.
-//
-// In version 1 the header holds the particles. Version 2 is for more than a rank should hold at once: a
-// record of their number follows the header, and records for runs of their ids follow the fields.
+// The fluid's saved state. Its fields go by global node or particle id, so nothing depends on the blocks.
 #include "lb/checkpoint.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
-#include <boost/archive/binary_oarchive.hpp>
-#include <boost/serialization/vector.hpp>
-#include <sstream>
+#include <istream>
 
-#include "core/checked_archive.hpp"
+#include "core/saved_state.hpp"
 #include "lb/checks.hpp"
 #include "lb/fluid_state.hpp"
-
-namespace boost::serialization {
-
-template <class Archive>
-void serialize(Archive& archive, hpp::Particle& p, unsigned /*version*/) {
-  archive& p.position& p.velocity& p.mass& p.friction& p.drift;
-}
-
-template <class Archive>
-void serialize(Archive& archive, hpp::detail::ExactSum& sum, unsigned /*version*/) {
-  for (std::int64_t& digit : sum.digits) archive& digit;
-}
-
-template <class Archive>
-void serialize(Archive& archive, hpp::FluidParameters& p, unsigned /*version*/) {
-  archive& p.viscosity& p.magicNumber& p.stokes& p.forceDensity& p.thermalEnergy& p.seed;
-  for (std::optional<double>* rate : {&p.bulkViscosity, &p.oddGhostFactor, &p.evenGhostFactor}) {
-    bool given = rate->has_value();
-    double value = rate->value_or(0);
-    archive& given& value;
-    *rate = given ? std::optional(value) : std::nullopt;
-  }
-}
-
-}  // namespace boost::serialization
 
 namespace hpp::detail::inline lb {
 namespace {
 
-constexpr std::string_view signature = "hpp fluid\n";
-constexpr std::uint32_t particlesInHeader = 1;
-constexpr std::uint32_t particlesInRecords = 2;
 constexpr std::int64_t particlesPerChunk = 1 << 16;
+
+const Identity identity{{"model", "fluid"}};
 
 struct Header {
   std::int32_t valueBytes = 0;
@@ -64,170 +30,81 @@ struct Header {
   std::vector<Vector3<double>> wallVelocities{};
   std::vector<Vector3<double>> wallForces{};
   std::vector<Vector3<ExactSum>> pendingWallShares{};
-  std::vector<Particle> particles{};
-  std::vector<Vector3<double>> particleForces{};
+  std::int64_t particleCount = 0;
 
-  template <class Archive>
-  void serialize(Archive& archive, unsigned /*version*/) {
-    archive& valueBytes& cells& units.spacing& units.timeStep& units.density& parameters;
-    archive& steps& couplings& parity& hasWalls& hasNodeForce& hasPendingForce;
-    archive& wallVelocities& wallForces& pendingWallShares& particles& particleForces;
+  void describe(StateValues& values) {
+    values("value bytes", valueBytes);
+    values("cells", cells);
+    values("spacing", units.spacing);
+    values("time step", units.timeStep);
+    values("density", units.density);
+    values("viscosity", parameters.viscosity);
+    values("magic number", parameters.magicNumber);
+    values("stokes", parameters.stokes);
+    values("force density", parameters.forceDensity);
+    values("thermal energy", parameters.thermalEnergy);
+    values("seed", parameters.seed);
+    const auto ifGiven = [&](const std::string& name, std::optional<double>& option) {
+      bool given = option.has_value();
+      double value = option.value_or(0);
+      values("has " + name, given);
+      values(name, value);
+      option = given ? std::optional(value) : std::nullopt;
+    };
+    ifGiven("bulk viscosity", parameters.bulkViscosity);
+    ifGiven("odd ghost factor", parameters.oddGhostFactor);
+    ifGiven("even ghost factor", parameters.evenGhostFactor);
+    values("steps", steps);
+    values("couplings", couplings);
+    values("parity", parity);
+    values("has walls", hasWalls);
+    values("has node force", hasNodeForce);
+    values("has pending force", hasPendingForce);
+    values("particle count", particleCount);
+    values.list("wall velocity", wallVelocities);
+    values.list("wall force", wallForces);
+    pendingWallShares.resize(wallVelocities.size());
+    values.column(
+        "wall pending share",
+        std::span(reinterpret_cast<ExactSum*>(pendingWallShares.data()), 3 * pendingWallShares.size()),
+        &ExactSum::digits);
   }
 };
 
-enum class Content : std::uint32_t {
-  Header,
-  Populations,
-  Words,
-  NodeForce,
-  PendingForce,
-  ParticleCount,
-  Particles
-};
-
-struct RecordLabel {
-  Content content;
-  std::uint32_t checksum;
-  std::int64_t firstId;
-  std::uint64_t bytes;
-};
-
-std::uint32_t checksumOf(std::string_view data) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(data.data()), data.size());
-}
-
-template <class V>
-std::string_view bytesOf(const V* values, std::size_t count = 1) {
-  return {reinterpret_cast<const char*>(values), count * sizeof(V)};
-}
-
-/// All ranks make the calls, and the first one's data is written.
-struct RecordWriter {
-  const ExecutionContext& context;
-  const std::function<void(std::string_view)>& append;
-
-  void start(std::uint32_t version) const {
-    onFirstRank(context, [&] { append(std::string(signature).append(bytesOf(&version))); });
-  }
-
-  void write(Content content, std::int64_t firstId, std::string_view data) const {
-    onFirstRank(context, [&] {
-      const RecordLabel label{content, checksumOf(data), firstId, data.size()};
-      append(bytesOf(&label));
-      append(data);
-    });
-  }
-};
-
-[[noreturn]] void refuseDamaged() { throw InputError("the fluid checkpoint is cut short or damaged"); }
-
-class RecordReader {
- public:
-  explicit RecordReader(std::istream& stream) : stream_(stream) {
-    const std::streampos start = stream.tellg();
-    end_ = stream.seekg(0, std::ios::end).tellg();
-    if (!stream.seekg(start)) throw InputError("a fluid checkpoint needs a stream that can seek");
-    if (take(signature.size()) != signature) throw InputError("this is not a fluid checkpoint");
-    version_ = get<std::uint32_t>();
-    if (version_ != particlesInHeader && version_ != particlesInRecords) {
-      throw InputError(
-          fmt::format("the fluid checkpoint's format version is {}, but this hpp reads {} and {}", version_,
-                      particlesInHeader, particlesInRecords));
-    }
-  }
-
-  [[nodiscard]] std::uint32_t version() const { return version_; }
-
-  std::string read(Content content, std::int64_t firstId) {
-    const RecordLabel label = nextLabel(content, firstId);
-    std::string data = take(label.bytes);
-    if (label.checksum != checksumOf(data)) refuseDamaged();
-    return data;
-  }
-
-  /// A record of `count` values; or, unless it is `wanted`, none.
-  template <class V>
-  std::vector<V> read(Content content, std::int64_t firstId, std::int64_t count, bool wanted = true) {
-    const RecordLabel label = nextLabel(content, firstId);
-    if (label.bytes != count * sizeof(V)) refuseDamaged();
-    const auto bytes = static_cast<std::streamsize>(label.bytes);
-    std::vector<V> values(wanted ? count : 0);
-    if (!(wanted ? stream_.read(reinterpret_cast<char*>(values.data()), bytes)
-                 : stream_.seekg(bytes, std::ios::cur)) ||
-        (wanted && label.checksum != checksumOf(bytesOf(values.data(), count)))) {
-      refuseDamaged();
-    }
-    return values;
-  }
-
- private:
-  RecordLabel nextLabel(Content content, std::int64_t firstId) {
-    const auto label = get<RecordLabel>();
-    if (label.content != content || label.firstId != firstId) refuseDamaged();
-    requireLeft(label.bytes);
-    return label;
-  }
-
-  void requireLeft(std::uint64_t bytes) {
-    if (bytes > static_cast<std::uint64_t>(end_ - stream_.tellg())) refuseDamaged();
-  }
-
-  std::string take(std::uint64_t bytes) {
-    requireLeft(bytes);
-    std::string data(bytes, '\0');
-    if (!stream_.read(data.data(), static_cast<std::streamsize>(bytes))) refuseDamaged();
-    return data;
-  }
-
-  template <class V>
-  V get() {
-    V value;
-    take(sizeof(V)).copy(reinterpret_cast<char*>(&value), sizeof(V));
-    return value;
-  }
-
-  std::istream& stream_;
-  std::streampos end_;
-  std::uint32_t version_ = 0;
-};
-
-/// Calls visit(content, field) for each optional field that the checkpoint holds, in its order.
-template <class T, class Visit>
-void forEachOptionalField(const Header& header, FluidState<T>& state, const Visit& visit) {
-  if (header.hasWalls) visit(Content::Words, state.words);
-  if (header.hasNodeForce) visit(Content::NodeForce, state.nodeForce);
-  if (header.hasPendingForce) visit(Content::PendingForce, state.pendingForce);
-}
-
-/// read(nodes, values) fills values for the nodes that a rank names.
-template <class V, class T, class Read>
-void saveField(const RecordWriter& writer, FluidState<T>& state, Content content, int components,
-               const Read& read) {
-  for (std::int64_t first = 0; first < state.nodeCount(); first += nodesPerChunk) {
-    const NodeSelection chunk = state.allNodes().part(first, state.context.rank() == 0 ? nodesPerChunk : 0);
-    std::vector<V> values(chunk.count * components);
-    read(chunk, values.data());
-    writer.write(content, first, bytesOf(values.data(), values.size()));
-  }
-}
-
-/// With no handle, only checks the records. A rank passes over those that hold none of its nodes.
+/// Unless it `applies` what is restored, it only checks it.
 template <class V, class T>
-void loadField(RecordReader& reader, const Header& header, FluidState<T>& state, Content content,
-               int components, std::optional<FieldHandle<V>> handle) {
-  for (std::int64_t first = 0; first < state.nodeCount(); first += nodesPerChunk) {
-    const NodeSelection chunk = state.allNodes().part(first, nodesPerChunk);
-    const std::vector<V> values =
-        reader.read<V>(content, first, chunk.count * components, chunk.mayMeet(state.ownNodes));
+StateField nodeField(std::string name, FluidState<T>& state, const Header& header, int components,
+                     std::optional<FieldHandle<V>> handle, bool applies) {
+  const auto nodesOf = [&state](const Share& piece) {
+    return state.allNodes().part(piece.first, piece.count);
+  };
+  const auto gather = [=, &state, isPopulations = name == "populations"](const Share& piece) {
+    const NodeSelection nodes = nodesOf({piece.first, state.context.rank() == 0 ? piece.count : 0});
+    std::vector<V> values(nodes.count * components);
+    if constexpr (std::is_same_v<V, T>) {
+      if (isPopulations) state.read(FluidQuantity::Populations, nodes, values.data());
+    }
+    if (!isPopulations) state.readStored(handle.value(), components, nodes, values.data());
+    return FieldPiece(std::move(values));
+  };
+  const auto scatter = [=, &state, &header](const Share& piece, FieldPiece& numbers) {
+    const std::vector<V>& values = numbersOf<V>(numbers);
     if constexpr (std::is_same_v<V, std::uint32_t>) {
       const auto isKnown = [&](V word) { return flagOfWord(word) < std::ssize(header.wallVelocities); };
-      if (!std::ranges::all_of(values, isKnown)) refuseDamaged();
+      if (!std::ranges::all_of(values, isKnown)) refuseDamagedState();
     }
-    if (!handle || values.empty()) continue;
+    if (!applies) return;
     Buffer<V> staged(state.context, values);
-    state.copyNodes(*handle, chunk, staged.data(), true);
+    state.copyNodes(handle.value(), nodesOf(piece), staged.data(), true);
     state.context.synchronize();
-  }
+  };
+  return {std::move(name),
+          state.nodeCount(),
+          components,
+          nodesPerChunk,
+          gather,
+          scatter,
+          [=, &state](const Share& piece) { return nodesOf(piece).mayMeet(state.ownNodes); }};
 }
 
 /// The chunk of all ranks' particles that starts at an id, on the first rank. Both are in order of id.
@@ -242,52 +119,60 @@ std::vector<ParticleRecord> gatherChunk(const ExecutionContext& context,
   return chunk;
 }
 
-/// This rank's even share of them. The next coupling moves them to the ranks of their nodes.
-std::vector<ParticleRecord> readParticles(RecordReader& reader, const Header& header, std::int64_t count,
-                                          const ExecutionContext& context) {
+/// `own` holds this rank's particles. A restored rank takes an even share of them, and the next coupling
+/// moves them to the ranks of their nodes.
+StateField particleField(const ExecutionContext& context, std::int64_t count,
+                         std::vector<ParticleRecord>& own) {
+  using Numbers = std::array<double, (sizeof(ParticleRecord) - sizeof(std::int64_t)) / sizeof(double)>;
+  struct Stored {
+    Particle particle;
+    Vector3<double> force;
+  };
+  const auto gather = [&](const Share& piece) {
+    std::vector<double> values;
+    for (const ParticleRecord& record : gatherChunk(context, own, piece.first))
+      std::ranges::copy(std::bit_cast<Numbers>(Stored{record.particle, record.force}),
+                        std::back_inserter(values));
+    return FieldPiece(std::move(values));
+  };
   const Share share = shareOf(context, count);
-  std::vector<ParticleRecord> own;
-  if (reader.version() == particlesInHeader) {
-    for (std::int64_t id = share.first; id < share.end(); ++id)
-      own.push_back({id, header.particles[id], header.particleForces.at(id)});
-    return own;
-  }
-  for (std::int64_t first = 0; first < count; first += particlesPerChunk) {
-    const Share chunk{first, std::min(particlesPerChunk, count - first)};
-    const Share wanted = overlap(chunk, share);
-    const auto records =
-        reader.read<ParticleRecord>(Content::Particles, first, chunk.count, wanted.count > 0);
-    for (std::int64_t id = wanted.first; id < wanted.end(); ++id) {
-      if (own.emplace_back(records[id - first]).id != id) refuseDamaged();
+  const auto scatter = [&own, share](const Share& piece, FieldPiece& values) {
+    for (std::int64_t id = overlap(piece, share).first; id < overlap(piece, share).end(); ++id) {
+      Numbers numbers;
+      std::copy_n(&numbersOf<double>(values)[(id - piece.first) * numbers.size()], numbers.size(),
+                  numbers.begin());
+      const auto [particle, force] = std::bit_cast<Stored>(numbers);
+      if (!isSound(particle, force)) refuseDamagedState();
+      own.push_back({id, particle, force});
     }
-  }
-  return own;
+  };
+  return {"particles and their forces",
+          count,
+          std::tuple_size_v<Numbers>,
+          particlesPerChunk,
+          gather,
+          scatter,
+          [share](const Share& piece) { return overlap(piece, share).count > 0; }};
 }
 
-Header readHeader(RecordReader& reader) {
-  Header header;
-  try {
-    std::istringstream archived(reader.read(Content::Header, 0));
-    CheckedArchive(archived) >> header;
-  } catch (const boost::archive::archive_exception& error) {
-    throw InputError(fmt::format("the fluid checkpoint is from an incompatible build: {}", error.what()));
-  }
-  const std::size_t walls = header.wallVelocities.size();
-  const auto isCount = [](std::int64_t count) { return count >= 0 && count < std::int64_t{1} << 62; };
-  if (walls == 0 || header.wallForces.size() != walls || header.pendingWallShares.size() != walls ||
-      header.particleForces.size() != header.particles.size() || !isCount(header.steps) ||
-      !isCount(header.couplings))
-    refuseDamaged();
-  return header;
+/// Calls visit(name, field) for each optional field that the checkpoint holds, in its order.
+template <class T, class Visit>
+void forEachOptionalField(const Header& header, FluidState<T>& state, const Visit& visit) {
+  if (header.hasWalls) visit("flags", state.words);
+  if (header.hasNodeForce) visit("node force", state.nodeForce);
+  if (header.hasPendingForce) visit("pending force", state.pendingForce);
 }
 
 template <class T>
-void loadFields(RecordReader& reader, const Header& header, FluidState<T>& state, bool apply) {
-  loadField<T>(reader, header, state, Content::Populations, d3q19::size,
-               apply ? std::optional(state.populations) : std::nullopt);
-  forEachOptionalField(header, state, [&]<class V>(Content content, OptionalField<V>& field) {
-    loadField<V>(reader, header, state, content, field.components, apply ? field.handle : std::nullopt);
+std::vector<StateField> fieldsOf(FluidState<T>& state, const Header& header,
+                                 std::vector<ParticleRecord>& particles, bool applies) {
+  std::vector<StateField> fields{
+      nodeField<T>("populations", state, header, d3q19::size, std::optional(state.populations), applies)};
+  forEachOptionalField(header, state, [&]<class V>(const char* name, OptionalField<V>& field) {
+    fields.push_back(nodeField<V>(name, state, header, field.components, field.handle, applies));
   });
+  fields.push_back(particleField(state.context, header.particleCount, particles));
+  return fields;
 }
 
 template <class T>
@@ -334,65 +219,35 @@ void saveCheckpoint(FluidState<T>& state, const Particles* particles,
     requireSound(*particles);
     own = recordsOf(particles->context(), arraysOf(*particles));
   }
-  const std::int64_t particleCount = particles != nullptr ? particles->size() : 0;
-  const bool inRecords = particleCount > particlesPerChunk;
-  if (!inRecords) {
-    for (const ParticleRecord& record : gatherChunk(context, own, 0)) {
-      header.particles.push_back(record.particle);
-      header.particleForces.push_back(record.force);
-    }
-  }
-  std::ostringstream archived;
-  boost::archive::binary_oarchive(detail::ArchiveHeader::write(archived), boost::archive::no_header)
-      << header;
-  const RecordWriter writer{context, append};
-  writer.start(inRecords ? particlesInRecords : particlesInHeader);
-  writer.write(Content::Header, 0, archived.str());
-  if (inRecords) writer.write(Content::ParticleCount, 0, bytesOf(&particleCount));
-
-  saveField<T>(writer, state, Content::Populations, d3q19::size, [&](const NodeSelection& chunk, T* values) {
-    state.read(FluidQuantity::Populations, chunk, values);
-  });
-  forEachOptionalField(header, state, [&]<class V>(Content content, OptionalField<V>& field) {
-    saveField<V>(writer, state, content, field.components, [&](const NodeSelection& chunk, V* values) {
-      state.readStored(field.handle.value(), field.components, chunk, values);
-    });
-  });
-  for (std::int64_t first = 0; inRecords && first < particleCount; first += particlesPerChunk) {
-    const std::vector<ParticleRecord> chunk = gatherChunk(context, own, first);
-    writer.write(Content::Particles, first, bytesOf(chunk.data(), chunk.size()));
-  }
+  header.particleCount = particles != nullptr ? particles->size() : 0;
+  StateValues values;
+  header.describe(values);
+  writeState(context, append, identity, values, fieldsOf(state, header, own, false));
 }
 
+// The first pass checks everything, so that a refusal changes nothing.
 template <class T>
 void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* particles) {
   const ExecutionContext& context = state.context;
   if (particles != nullptr) requireSameRanks(*particles, context);
-  std::optional<RecordReader> opened;
+  const std::streampos start = stream.tellg();
   Header header;
-  std::streampos firstField;
-  std::int64_t particleCount = 0;
-  std::vector<ParticleRecord> own;
+  std::optional<StateReader> reader;
   failTogether(context, [&] {
-    RecordReader& reader = opened.emplace(stream);
-    header = readHeader(reader);
+    if (reader.emplace(stream).identity != identity) throw InputError("this is not a fluid checkpoint");
+    header.describe(reader->values);
+    const auto isCount = [](std::int64_t count) { return count >= 0 && count < std::int64_t{1} << 62; };
+    if (header.wallVelocities.empty() || header.wallForces.size() != header.wallVelocities.size() ||
+        !isCount(header.steps) || !isCount(header.couplings) || !isCount(header.particleCount))
+      refuseDamagedState();
     requireMatch(header, state);
-    particleCount = reader.version() == particlesInHeader
-                        ? std::ssize(header.particles)
-                        : reader.read<std::int64_t>(Content::ParticleCount, 0, 1)[0];
-    if (particleCount < 0 || particleCount > std::int64_t{1} << 40) refuseDamaged();
-    if (particles == nullptr && particleCount > 0) {
-      throw InputError(
-          fmt::format("the checkpoint holds {} particles, but no set was given to take them", particleCount));
-    }
-    firstField = stream.tellg();
-    loadFields(reader, header, state, false);
-    own = readParticles(reader, header, particleCount, context);
-    for (const ParticleRecord& record : own) {
-      if (!isSound(record.particle, record.force)) refuseDamaged();
+    if (particles == nullptr && header.particleCount > 0) {
+      throw InputError(fmt::format("the checkpoint holds {} particles, but no set was given to take them",
+                                   header.particleCount));
     }
   });
-  const std::streampos end = stream.tellg();
+  std::vector<ParticleRecord> own;
+  reader->readFields(context, fieldsOf(state, header, own, false));
 
   state.setParameters(header.parameters);
   state.wallVelocities = header.wallVelocities;
@@ -400,12 +255,9 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
   state.restart();
   state.drop(state.words);
   state.drop(state.nodeForce);
-  forEachOptionalField(header, state, [&](Content /*content*/, auto& field) { state.use(field); });
-  failTogether(context, [&] {
-    stream.seekg(firstField);
-    loadFields(opened.value(), header, state, true);
-    stream.seekg(end);
-  });
+  forEachOptionalField(header, state, [&](const char* /*name*/, auto& field) { state.use(field); });
+  own.clear();
+  StateReader(stream.seekg(start)).readFields(context, fieldsOf(state, header, own, true));
   state.findWallLinks();
   if (header.parity == 1) state.flipParity();
   state.steps = header.steps;
@@ -415,7 +267,7 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
     copyBytes(context, state.pendingWallShares.data(), header.pendingWallShares.data(),
               std::span(header.pendingWallShares).size_bytes());
   }
-  if (particles != nullptr) assignParticles(*particles, particleCount, own);
+  if (particles != nullptr) assignParticles(*particles, header.particleCount, own);
 }
 
 template void saveCheckpoint(FluidState<float>&, const Particles*,

@@ -3,7 +3,7 @@ lb_libs = [static_library('hpp_lb',
   'permeability.cpp', 'pore_space.cpp', 'rectangular_collision.cpp', 'shared_particles.cpp', 'stokes_flow.cpp',
   'stream_sweep.cpp',
   include_directories: private_inc,
-  dependencies: [field_dep, boost_dep, zlib_dep])]
+  dependencies: field_dep)]
 foreach suffix, settings : simd_variants
   lb_libs += static_library('hpp_lb_' + suffix, 'update_simd.cpp', kwargs: settings + {'override_options': []})
 endforeach

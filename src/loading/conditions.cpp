@@ -4,7 +4,7 @@
 
 namespace hpp::detail::inline loading {
 
-Conditions::Conditions(const Load& load, const StepResult& start) : load_(load) {
+Conditions::Conditions(const Load& load, const StepResult& start) : load_(load), start_(start) {
   const Matrix3<double> axis = transposed(load.axes);
   for (int i = 0; i < 3; ++i) {
     if (load.stressGiven[i][i]) free_.push_back(outer(axis[i], axis[i]));
@@ -49,6 +49,13 @@ Matrix3<double> Conditions::stress(double elapsed, double riseTime) const {
   const double span = load_.stressPath == StressPath::Ramped ? load_.time : riseTime;
   if (elapsed >= span) return givenStress_;
   return startStress_ + scaled(elapsed / span, givenStress_ - startStress_);
+}
+
+double Conditions::temperature(double elapsed, double riseTime) const {
+  const double wanted = temperatureOf(load_, start_, elapsed / load_.time);
+  return elapsed >= riseTime || start_.temperature == 0
+             ? wanted
+             : std::lerp(start_.temperature, wanted, elapsed / riseTime);
 }
 
 }  // namespace hpp::detail::inline loading

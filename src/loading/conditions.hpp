@@ -24,8 +24,12 @@ class Conditions {
   /// linearly over `riseTime`.
   [[nodiscard]] Matrix3<double> stress(double elapsed, double riseTime = 0) const;
 
+  /// In kelvin, or 0 for none. A jump at the start of the load is likewise spread over `riseTime`.
+  [[nodiscard]] double temperature(double elapsed, double riseTime = 0) const;
+
  private:
   Load load_;
+  StepResult start_;
   Matrix3<double> givenRate_{};
   Matrix3<double> givenStress_{};
   Matrix3<double> startStress_{};

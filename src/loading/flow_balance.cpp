@@ -22,7 +22,7 @@ FlowState balanceMean(const FlowProblem& problem, double tolerance,
   FlowState present = evaluate(problem.given + mapped(problem.free, problem.guess));
   FlowState best = present;
   // An isotropic solid's compliance across its direction of flow.
-  DeviatorMap compliance = problem.free;
+  DeviatorMap<double> compliance = problem.free;
   for (Deviator<double>& row : compliance.values) row = norm(present.stretching) / norm(present.stress) * row;
   for (int count = 1, sinceBest = 0;
        best.residual > tolerance && count < maxEvaluations && sinceBest < patience; ++count) {

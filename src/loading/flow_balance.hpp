@@ -5,26 +5,15 @@
 #include <functional>
 #include <vector>
 
-#include "hpp/core/tensor.hpp"
+#include "hpp/core/maps.hpp"
 
 namespace hpp::detail::inline loading {
 
-using DeviatorMap = Vector<Deviator<double>, 5>;
-
-inline Deviator<double> mapped(const DeviatorMap& map, const Deviator<double>& a) {
-  return {dot(map[0], a), dot(map[1], a), dot(map[2], a), dot(map[3], a), dot(map[4], a)};
-}
-
-/// map += factor a b^T.
-inline void addDyad(DeviatorMap& map, double factor, const Deviator<double>& a, const Deviator<double>& b) {
-  for (int i = 0; i < 5; ++i) map[i] = map[i] + factor * a[i] * b;
-}
-
 struct FlowProblem {
-  DeviatorMap free{};         ///< The projection on the free components.
-  Deviator<double> given{};   ///< The stretching in the others.
-  Deviator<double> stress{};  ///< To be met in the free ones.
-  Deviator<double> guess{};   ///< Of the stretching.
+  DeviatorMap<double> free{};  ///< The projection on the free components.
+  Deviator<double> given{};    ///< The stretching in the others.
+  Deviator<double> stress{};   ///< To be met in the free ones.
+  Deviator<double> guess{};    ///< Of the stretching.
 };
 
 struct FlowState {

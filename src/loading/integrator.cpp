@@ -10,11 +10,6 @@ int detail::substepsOf(const Load& load, double largest) {
   return std::max(static_cast<int>(std::ceil(deformation / largest)), 1);
 }
 
-void detail::requireRange(std::int64_t first, std::int64_t count, std::int64_t size) {
-  if (first < 0 || count < 0 || count > size - first)
-    throw InputError("the range of grains is out of bounds");
-}
-
 Matrix3<double> StepResult::cauchyStress() const {
   return toMatrix(stress) - detail::scaled(pressure, identityMatrix<double>());
 }
@@ -75,6 +70,7 @@ void Integrator::finishStep(StepResult result) {
     result.velocityGradient = load.velocityGradient;
   }
   result.time = loadStart().time + load.time * steps / static_cast<double>(load.steps);
+  result.temperature = detail::temperatureOf(load, loadStart(), steps / static_cast<double>(load.steps));
   history_.push_back(std::move(result));
   ++taken;
 }

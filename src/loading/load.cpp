@@ -76,6 +76,15 @@ void Load::validate(bool elastic) const {
   if (!(frobeniusNorm(product(axes, transposed(axes)) - identityMatrix<double>()) < 1e-9))
     throw InputError("a load's axes must be perpendicular unit vectors");
   validateStress(*this, elastic);
+  for (const double kelvin : temperature.values) {
+    if (temperature != Vector<double, 2>{} && !(kelvin >= minTemperature && kelvin <= maxTemperature))
+      throw InputError(fmt::format("temperature must be from {:g} to {:g} K, not {}", minTemperature,
+                                   maxTemperature, kelvin));
+  }
+  if (stressPath > StressPath::Rate || stressMeasure > StressMeasure::FirstPiola ||
+      kinematics > Kinematics::Deformation ||
+      std::min({int(stressPath), int(stressMeasure), int(kinematics)}) < 0)
+    throw InputError("a load's kinds of motion and stress must be among those that exist");
 
   const bool volumeIsGiven = !stressGiven[0][0] && !stressGiven[1][1] && !stressGiven[2][2];
   // The allowance is for components that were rounded to six figures.

@@ -1,6 +1,6 @@
 loading_libs = [static_library('hpp_loading',
-  'conditions.cpp', 'elastic_path.cpp', 'flow_balance.cpp', 'integrator.cpp', 'kinematics.cpp', 'load.cpp',
-  'mixed_path.cpp',
+  'conditions.cpp', 'driver.cpp', 'flow_balance.cpp', 'history.cpp', 'integrator.cpp', 'kinematics.cpp', 'load.cpp',
+  'substeps.cpp',
   include_directories: private_inc,
   override_options: ['optimization=2'],
   dependencies: [numerics_dep, eigen_dep])]

@@ -59,6 +59,11 @@ void hpp_points_destroy(hpp_points* points) { delete points; }
 
 int hpp_points_update(hpp_points* points, int motion, const double* gradients, double time, double* stress,
                       double* tangent, int32_t* status) {
+  return hpp_points_update_at(points, motion, gradients, time, nullptr, stress, tangent, status);
+}
+
+int hpp_points_update_at(hpp_points* points, int motion, const double* gradients, double time,
+                         const double* temperatures, double* stress, double* tangent, int32_t* status) {
   return guarded([&] {
     const auto count = static_cast<std::size_t>(required(points, "points")->size());
     if (motion != HPP_VELOCITY_GRADIENT && motion != HPP_RELATIVE_DEFORMATION)
@@ -69,7 +74,8 @@ int hpp_points_update(hpp_points* points, int motion, const double* gradients, d
                     {required(stress, "stress"), 6 * count},
                     {reinterpret_cast<PointStatus*>(required(status, "status")), count},
                     {tangent, tangent != nullptr ? 36 * count : 0},
-                    static_cast<Motion>(motion)});
+                    static_cast<Motion>(motion),
+                    {temperatures, temperatures != nullptr ? count : 0}});
   });
 }
 

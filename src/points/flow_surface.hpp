@@ -1,15 +1,15 @@
 // The aggregate's elasticity in series with its flow surface.
 #pragma once
 
-#include "hpp/crystal/hardening.hpp"
 #include "points/state.hpp"
 
 namespace hpp::detail::inline points {
 
 struct SeriesConstants {
-  VoceLaw<double> hardening;
+  HardeningCurve<double> hardening;
   double rateSensitivity;
   double referenceRate;
+  double logRateFactor = 0;  ///< This is Arrhenius' factor on that rate, at the step's temperature.
 };
 
 /// A x.
@@ -82,8 +82,9 @@ HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, con
 
   Deviator<double> load = deviatorOf(trial);
   load[0] += 1e-30;  // A point at rest still needs a direction.
-  const double logUnit = std::log(math::larger(constants.referenceRate * time, 1e-30));
-  const double resistance = constants.hardening.resistance(point.slip);
+  const double logUnit =
+      std::log(math::larger(constants.referenceRate * time, 1e-30)) + constants.logRateFactor;
+  const double resistance = constants.hardening.strength(point.slip);
   const Deviator<double> relaxed = solve(0, 1, load);
   double logStrain = math::smaller(
       std::log(dot(relaxed, timesMetric(surface, relaxed))) / 2,
@@ -91,8 +92,7 @@ HPP_HD Return returnTo(const FlowSurface& surface, const PointHeader& point, con
   for (int iteration = 0; iteration < maxIterations; ++iteration) {
     const double strain = std::exp(logStrain);
     const double hardened =
-        constants.hardening.resistance(point.slip + surface.slipFactor * (earlierStrain + strain)) /
-        resistance;
+        constants.hardening.strength(point.slip + surface.slipFactor * (earlierStrain + strain)) / resistance;
     const double flowStress = surface.strength * hardened * std::exp(m * (logStrain - logUnit));
     const Deviator<double> u = solve(flowStress, strain, load);
     const Deviator<double> gradient = timesMetric(surface, u);
@@ -114,7 +114,8 @@ HPP_HD double plasticRateAt(const FlowSurface& surface, const SeriesConstants& c
   const double along = dot(stress, surface.direction);
   const Deviator<double> across = stress - along * (surface.direction + surface.tilt);
   const double load = (along * along + dot(across, across)) / (surface.strength * surface.strength);
-  return constants.referenceRate * std::pow(load, 1 / (2 * constants.rateSensitivity));
+  return constants.referenceRate *
+         std::exp(constants.logRateFactor + std::log(load) / (2 * constants.rateSensitivity));
 }
 
 /// A step of strain from the point's stress, by one return to its surface for each substep.

@@ -1,42 +1,27 @@
-// One pass over a point's grains. A Team is a SIMD batch or a warp: it walks the grains, reads and writes
-// their rows, and totals a value over its lanes.
+// One pass over a point's grains, by a SIMD batch or a warp. `rows` holds their weights, and then their
+// state.
 #pragma once
 
 #include "crystal/step_error.hpp"
 #include "database/sample_laws.hpp"
-#include "hpp/crystal/hardening.hpp"
 #include "points/motion.hpp"
 #include "points/state.hpp"
 
 namespace hpp::detail::inline points {
 
-template <int N, class Team>
-HPP_HD Vector<typename Team::Real, N> readGrain(const Team& team, int firstRow) {
-  Vector<typename Team::Real, N> values;
-  HPP_UNROLL
-  for (int i = 0; i < N; ++i) values[i] = team.read(firstRow + i);
-  return values;
-}
-
-template <class Team, int N>
-HPP_HD void writeGrain(const Team& team, int firstRow, const Vector<typename Team::Real, N>& values) {
-  HPP_UNROLL
-  for (int i = 0; i < N; ++i) team.write(firstRow + i, values[i]);
-}
-
 template <class Law>
-struct RigidGrains {
+struct RigidPass {
   using Scalar = typename Law::Scalar;
   static constexpr bool elastic = false;
   Law law;
-  VoceLaw<Scalar> hardening;
+  HardeningCurve<Scalar> hardening;
 
   /// Forward Euler, in substeps of which the first takes what is left over. The stress is that of the last
   /// substep's orientations; unless the pass commits, it leaves the step's hardening to the return map. The
   /// state is in double precision and takes increments, so that tiny steps add up.
-  template <class Team>
-  HPP_HD GrainMeans pass(Team team, const GrainStep& step, bool commits) const {
-    using Real = typename Team::Real;
+  template <Lanes L>
+  HPP_HD GrainMeans pass(double* rows, int count, const GrainStep& step, bool commits) const {
+    using Real = typename L::Real;
     const Real zero = math::constant<Real>(0);
     const int fullSubsteps = static_cast<int>(step.plasticStrain / largestRigidStep);
     const Real firstStrain = math::constant<Real>(step.plasticStrain - fullSubsteps * largestRigidStep);
@@ -46,12 +31,14 @@ struct RigidGrains {
     Deviator<Real> stress = filled<Real, 5>(zero);
     Real meanSlip = zero;
     Real slipFactor = zero;
-    for (; team.hasGrains(); team.next()) {
-      const Quaternion<Real> start = readGrain<4>(team, GrainRow::orientation);
-      const Real slipBefore = team.read(GrainRow::slip);
-      const Real weight = team.weight();
+    for (int first = 0; first < count; first += L::width) {
+      const L lanes = L::at(first, count);
+      const auto grain = rowsOf(lanes, rows + count, count);
+      const Real weight = lanes.ifActive(lanes.load(rows + first));
+      const Quaternion<Real> start = grain.template read<4>(CrystalRows::orientation);
+      const Real slipBefore = grain[CrystalRows::slip];
       [[maybe_unused]] Deviator<Real> guess;
-      if constexpr (Law::usesGuess) guess = readGrain<5>(team, GrainRow::guess);
+      if constexpr (Law::usesGuess) guess = grain.template read<5>(CrystalRows::guess);
       Quaternion<Real> change = filled<Real, 4>(zero);
       Real slip = zero;
       CrystalResponse<Real> response;
@@ -59,41 +46,40 @@ struct RigidGrains {
         const Real strain = substep == 0 ? firstStrain : math::constant<Real>(largestRigidStep);
         const Quaternion<Real> orientation = start + change;
         if constexpr (Law::usesGuess) {
-          response = law.template respond<typename Team::Lanes>(orientation, direction, guess);
+          response = law.template respond<Lookup<L>>(orientation, direction, guess);
         } else {
-          response = law.template respond<typename Team::Lanes>(orientation, principal);
+          response = law.template respond<Lookup<L>>(orientation, principal);
         }
-        const Vector3<Real> half = math::constant<Real>(-0.5) * strain * response.spin;
-        change = change + compose({math::constant<Real>(-0.5) * dot(half, half), half[0], half[1], half[2]},
-                                  orientation);
+        change = change + changeByTurn(orientation, rodriguesOfTurn(-strain * response.spin));
         slip += strain * response.slip;
       }
       stress =
-          stress + weight * hardening.resistance(commits ? slipBefore + slip : slipBefore) * response.stress;
+          stress + weight * hardening.strength(commits ? slipBefore + slip : slipBefore) * response.stress;
       meanSlip += weight * (slipBefore + slip);
       slipFactor += weight * response.slip;
       if (!commits) continue;
-      if constexpr (Law::usesGuess) writeGrain(team, GrainRow::guess, guess);
-      static_assert(GrainRow::slip == GrainRow::orientation + 4);
-      team.add(GrainRow::orientation, {change[0], change[1], change[2], change[3], slip});
+      if constexpr (Law::usesGuess) grain.write(CrystalRows::guess, guess);
+      static_assert(CrystalRows::slip == CrystalRows::orientation + 4);
+      grain.add(CrystalRows::orientation, Vector<Real, 5>{change[0], change[1], change[2], change[3], slip});
     }
-    GrainMeans means{{}, team.total(meanSlip), team.total(slipFactor), 0};
-    for (int i = 0; i < 5; ++i) means.stress[i] = team.total(stress[i]);
+    GrainMeans means{{}, L::total(meanSlip), L::total(slipFactor), 0};
+    for (int i = 0; i < 5; ++i) means.stress[i] = L::total(stress[i]);
     return means;
   }
 };
 
-struct ElasticGrains {
+struct ElasticPass {
   using Scalar = double;
   static constexpr bool elastic = true;
+  CrystalRows places;
   ElasticFlow<double> flow;
 
   /// Substeps grow from a short one, which resolves a yield or a reversal, and the last takes what is left.
   /// Unlike halving on an error estimate, that keeps the stress continuous in the strain, as a host's Newton
   /// iteration needs. In a relaxation they are also short in time.
-  template <class Team>
-  HPP_HD GrainMeans pass(Team team, const GrainStep& step, bool commits) const {
-    using Real = typename Team::Real;
+  template <Lanes L>
+  HPP_HD GrainMeans pass(double* rows, int count, const GrainStep& step, bool commits) const {
+    using Real = typename L::Real;
     const Real zero = math::constant<Real>(0);
     constexpr double growth = 1.12;
     const int systems = flow.systemCount();
@@ -101,16 +87,12 @@ struct ElasticGrains {
     Symmetric<Real> stress = filled<Real, 6>(zero);
     Real meanSlip = zero;
     Real meanPower = zero;
-    for (; team.hasGrains(); team.next()) {
+    for (int first = 0; first < count; first += L::width) {
+      const L lanes = L::at(first, count);
+      const auto grain = rowsOf(lanes, rows + count, count);
+      const Real weight = lanes.ifActive(lanes.load(rows + first));
       ElasticState<Real> state;
-      state.orientation = readGrain<4>(team, GrainRow::orientation);
-      state.slip = team.read(GrainRow::slip);
-      for (int i = 0; i < 3; ++i) state.stretch[i] = readGrain<3>(team, GrainRow::stretch + 3 * i);
-      for (int s = 0, row = GrainRow::systems; s < systems; ++s, ++row) {
-        state.resistance[s] = team.read(row);
-        state.drive[s] = team.read(row + systems);
-        if (flow.hasBackStress()) state.backStress[s] = team.read(row + 2 * systems);
-      }
+      readCrystal(grain, places, flow, state);
 
       double substep = step.firstSubstep;
       double relaxing = step.relaxation.first * length;
@@ -124,40 +106,30 @@ struct ElasticGrains {
         for (int s = 0; s < systems; ++s) drives[s] = state.drive[s];
         const double time = taken / length * step.time;
         const ElasticStep<Real> result =
-            flow.update(state, {{cast<Real>(a[0]), cast<Real>(a[1]), cast<Real>(a[2])}}, Real(time), drives);
+            flow.update(state, castMatrix<Real>(a), Real(time), Real(step.temperature), drives);
         stress[0] = math::where(result.converged, stress[0], math::constant<Real>(NAN));
         power = Real(1 / math::larger(time, 1e-30)) * result.work;
       }
-      stress = stress + team.weight() * flow.kirchhoffStress(state.orientation, state.stretch);
-      meanSlip += team.weight() * state.slip;
-      meanPower += team.weight() * power;
-
-      if (!commits) continue;
-      writeGrain(team, GrainRow::orientation, state.orientation);
-      team.write(GrainRow::slip, state.slip);
-      for (int i = 0; i < 3; ++i) writeGrain(team, GrainRow::stretch + 3 * i, state.stretch[i]);
-      for (int s = 0, row = GrainRow::systems; s < systems; ++s, ++row) {
-        team.write(row, state.resistance[s]);
-        team.write(row + systems, state.drive[s]);
-        if (flow.hasBackStress()) team.write(row + 2 * systems, state.backStress[s]);
-      }
+      stress = stress + weight * flow.kirchhoffStress(state.orientation, state.stretch);
+      meanSlip += weight * state.slip;
+      meanPower += weight * power;
+      if (commits) writeCrystal(grain, places, flow, state);
     }
-    GrainMeans means{{}, team.total(meanSlip), 0, team.total(meanPower)};
-    for (int i = 0; i < 6; ++i) means.stress[i] = team.total(stress[i]);
+    GrainMeans means{{}, L::total(meanSlip), 0, L::total(meanPower)};
+    for (int i = 0; i < 6; ++i) means.stress[i] = L::total(stress[i]);
     return means;
   }
 };
 
-using TableGrains = RigidGrains<DatabaseLaw<TableReader<float>>>;
+using TablePass = RigidPass<DatabaseLaw<TableReader<float>>>;
 
-/// `rows` is [GrainRow][grain].
 template <InstructionSet Set, class Grains>
 GrainMeans passOnHost(const Grains& grains, double* rows, int count, const GrainStep& step, bool commits);
 
-#define HPP_FOR_EACH_GRAINS(macro)      \
-  macro(TableGrains);                   \
-  macro(RigidGrains<ExactLaw<float>>);  \
-  macro(RigidGrains<ExactLaw<double>>); \
-  macro(ElasticGrains)
+#define HPP_FOR_EACH_GRAINS(macro)    \
+  macro(TablePass);                   \
+  macro(RigidPass<ExactLaw<float>>);  \
+  macro(RigidPass<ExactLaw<double>>); \
+  macro(ElasticPass)
 
 }  // namespace hpp::detail::inline points

@@ -43,11 +43,13 @@ void MaterialPoints::update(const PointUpdate& step) {
   requireSize("stress", step.stress.size(), 6, count_);
   requireSize("status", step.status.size(), 1, count_);
   if (!step.tangent.empty()) requireSize("tangent", step.tangent.size(), 36, count_);
+  if (!step.temperatures.empty()) requireSize("temperatures", step.temperatures.size(), 1, count_);
   if (!std::isfinite(step.time) || step.time < 0)
     throw InputError("a step's time must be finite, and not negative");
   model_->run(detail::PointTask::Update,
               {count_, state_.data(), trialsIn(trials_), step.gradients.data(), step.motion, step.time,
-               step.stress.data(), step.tangent.empty() ? nullptr : step.tangent.data(), step.status.data()});
+               step.stress.data(), step.tangent.empty() ? nullptr : step.tangent.data(), step.status.data(),
+               step.temperatures.empty() ? nullptr : step.temperatures.data()});
 }
 
 void MaterialPoints::commit() {

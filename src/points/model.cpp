@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/dispatch.hpp"
+#include "core/constants.hpp"
 #include "database/theta_tables.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/database/evaluator.hpp"
@@ -112,33 +112,36 @@ void requireFewGrains(std::int64_t grains) {
 }
 
 PointModel::PointModel(const ExecutionContext& context, const PointMaterial& point)
-    : context_(context), flow_(point.material) {
+    : context_(context),
+      crystal_(context, point.material),
+      layout_(point.material, point.law == PointLaw::PerGrain ? CrystalLayout::Kind::Elastic
+                              : point.law == PointLaw::Exact  ? CrystalLayout::Kind::Proportional
+                                                              : CrystalLayout::Kind::Tabulated),
+      dependsOnTemperature_(point.material.dependsOnTemperature()) {
   const Material& material = point.material;
   requireFewGrains(point.texture.size());
-  int rows = GrainRow::common;
   if (point.law == PointLaw::PerGrain) {
-    grains_ = ElasticGrains{flow_};
-    rows = GrainRow::systems + flow_.systemCount() * (flow_.hasBackStress() ? 3 : 2);
-  } else if (material.validate(); point.law == PointLaw::Database) {
+    grains_ = ElasticPass{layout_.places, crystal_.flow()};
+  } else if (material.requireProportional("every law but PerGrain"); point.law == PointLaw::Database) {
     const CrystalDatabase database =
         point.database ? *point.database : cachedDatabase(context, material, {.terms = pointTerms});
     database.requireMaterial(material);
     table_ = tableOf(context, database);
-    grains_ = TableGrains{table_->law, VoceLaw<float>(material.hardening)};
+    grains_ = TablePass{table_->law, HardeningCurve<float>(material.hardening)};
+  } else if (precisionFor(material, Precision::Single) == Precision::Single) {
+    grains_ =
+        RigidPass<ExactLaw<float>>{{RigidFlow<float>(material)}, HardeningCurve<float>(material.hardening)};
   } else {
-    if (precisionFor(material, Precision::Single) == Precision::Single) {
-      grains_ =
-          RigidGrains<ExactLaw<float>>{{RigidFlow<float>(material)}, VoceLaw<float>(material.hardening)};
-    } else {
-      grains_ =
-          RigidGrains<ExactLaw<double>>{{RigidFlow<double>(material)}, VoceLaw<double>(material.hardening)};
-    }
-    rows = GrainRow::guess + 5;
+    grains_ = RigidPass<ExactLaw<double>>{{RigidFlow<double>(material)},
+                                          HardeningCurve<double>(material.hardening)};
   }
-  constants_ = {{VoceLaw<double>(material.hardening), material.rateSensitivity, material.referenceRate},
-                flow_.yieldStrain(),
-                static_cast<int>(point.texture.size()),
-                headerSize + rows * point.texture.size()};
+  constants_ = {.series = {HardeningCurve<double>(material.hardening), material.rateSensitivity,
+                           material.referenceRate},
+                .yieldStrain = crystal_.flow().yieldStrain(),
+                .grains = static_cast<int>(point.texture.size()),
+                .stateSize = headerSize + (1 + layout_.rows()) * point.texture.size(),
+                .referenceTemperature = material.temperatureOr(0),
+                .activation = material.activationEnergy / gasConstant};
 }
 
 std::vector<double> PointModel::initialState(const Texture& texture) const {
@@ -147,20 +150,20 @@ std::vector<double> PointModel::initialState(const Texture& texture) const {
         fmt::format("these points have {} grains each, and the texture has {}", grains(), texture.size()));
   // A rough Taylor factor will do: it only guesses the first step's direction of flow.
   constexpr double slipFactor = 2.5;
-  PointHeader header{0,  1,  identityMatrix<double>(),
-                     {}, {}, {{}, {}, slipFactor * constants_.series.hardening.resistance(0.0), slipFactor},
-                     {}, 0.5};
-  if (std::holds_alternative<ElasticGrains>(grains_)) header.surface = {};
+  PointHeader header{};
+  header.volume = 1;
+  header.frame = identityMatrix<double>();
+  header.tiltShare = 0.5;
+  if (!std::holds_alternative<ElasticPass>(grains_))
+    header.surface = {{}, {}, slipFactor * constants_.series.hardening.strength(0.0), slipFactor};
   std::vector<double> state(stateSize());
   for (std::int64_t grain = 0; grain < grains(); ++grain) {
-    const auto at = [&](std::int64_t row) -> double& { return state[headerSize + row * grains() + grain]; };
-    const ElasticState<double> crystal = flow_.initialState(texture.orientation(grain));
-    at(GrainRow::weight) = texture.weight(grain);
-    for (int i = 0; i < 4; ++i) at(GrainRow::orientation + i) = crystal.orientation[i];
-    for (int s = 0; s < flow_.systemCount() && std::holds_alternative<ElasticGrains>(grains_); ++s)
-      at(GrainRow::systems + s) = crystal.resistance[s];
-    header.stiffness =
-        header.stiffness + texture.weight(grain) * crystalStiffness(flow_, crystal.orientation);
+    state[headerSize + grain] = texture.weight(grain);
+    const auto rows = rowsOf(OneLane<double>{grain}, &state[headerSize + grains()], grains());
+    rows.write(0, layout_.rows(), layout_.initial.data());
+    rows.write(CrystalRows::orientation, texture.orientation(grain));
+    header.stiffness = header.stiffness +
+                       texture.weight(grain) * crystalStiffness(crystal_.flow(), texture.orientation(grain));
   }
   std::memcpy(state.data(), &header, sizeof header);
   return state;
@@ -170,13 +173,13 @@ Texture PointModel::texture(const double* state) const {
   PointHeader header{};
   std::memcpy(&header, state, sizeof header);
   const Quaternion<double> frame = toQuaternion(header.frame);
-  const auto row = [&](std::int64_t place) { return state + headerSize + place * grains(); };
+  const double* weights = state + headerSize;
   std::vector<Quaternion<double>> orientations(grains());
   for (int grain = 0; grain < grains(); ++grain) {
-    for (int i = 0; i < 4; ++i) orientations[grain][i] = row(GrainRow::orientation + i)[grain];
-    orientations[grain] = compose(frame, orientations[grain]);
+    const auto rows = rowsOf(OneLane<double>{grain}, weights + grains(), grains());
+    orientations[grain] = compose(frame, rows.read<4>(CrystalRows::orientation));
   }
-  return Texture(std::move(orientations), {row(GrainRow::weight), row(GrainRow::weight + 1)});
+  return Texture(std::move(orientations), {weights, weights + grains()});
 }
 
 void PointModel::run(PointTask task, const PointBatch& batch) const {

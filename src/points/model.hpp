@@ -23,6 +23,7 @@ class PointModel {
 
   [[nodiscard]] int grains() const { return constants_.grains; }
   [[nodiscard]] std::int64_t stateSize() const { return constants_.stateSize; }
+  [[nodiscard]] bool dependsOnTemperature() const { return dependsOnTemperature_; }
 
   /// Throws InputError unless the texture has grains() orientations.
   [[nodiscard]] std::vector<double> initialState(const Texture& texture) const;
@@ -34,10 +35,11 @@ class PointModel {
 
  private:
   ExecutionContext context_;
-  ElasticFlow<double> flow_;
+  ElasticCrystal<double> crystal_;
+  CrystalLayout layout_;
+  bool dependsOnTemperature_;
   std::shared_ptr<const PointTable> table_;
-  std::variant<TableGrains, RigidGrains<ExactLaw<float>>, RigidGrains<ExactLaw<double>>, ElasticGrains>
-      grains_;
+  std::variant<TablePass, RigidPass<ExactLaw<float>>, RigidPass<ExactLaw<double>>, ElasticPass> grains_;
   PointConstants constants_{};
 };
 

@@ -16,6 +16,8 @@ struct PointConstants {
   double yieldStrain;
   int grains;
   std::int64_t stateSize;
+  double referenceTemperature;
+  double activation;  ///< The activation energy over the gas constant, in kelvin.
 };
 
 /// A commit reads only the first three.
@@ -29,6 +31,7 @@ struct PointBatch {
   double* stress = nullptr;
   double* tangent = nullptr;
   PointStatus* status = nullptr;
+  const double* temperatures = nullptr;
 };
 
 HPP_HD Matrix3<double> inAxes(const Matrix3<double>& axes, const Matrix3<double>& a) {
@@ -81,7 +84,10 @@ HPP_HD void flowPerGrain(const Pass& pass, std::int64_t point, const PointConsta
   const double steadiness = math::larger(dot(direction, header.surface.direction), 0.0);
   const double knee =
       math::sqrt(yieldStrain * math::larger(hpp::norm(before) / header.stiffness[0], yieldStrain));
-  trial.step.firstSubstep = 0.1 * knee / (1.02 - steadiness);
+  // Ten substeps resolve the knee after a change of path. A steady flow may take ones fifty times as long.
+  constexpr double shareOfKnee = 0.1;
+  constexpr double leastUnsteadiness = 0.02;
+  trial.step.firstSubstep = shareOfKnee * knee / (1 + leastUnsteadiness - steadiness);
   trial.step.relaxation = relaxationSubsteps(
       constants.series.rateSensitivity, header.surface.strength / (hpp::norm(before) + 1e-30),
       hpp::norm(before) / header.stiffness[0], length, trial.step.time);
@@ -104,6 +110,13 @@ HPP_HD void updatePoint(const Pass& pass, const PointConstants& constants, const
   memcpy(&increment, batch.gradients + 9 * point, sizeof increment);
   PointStatus status =
       std::isfinite(contract(increment, increment)) ? PointStatus::Ok : PointStatus::BadInput;
+  SeriesConstants series = constants.series;
+  double temperature = constants.referenceTemperature;
+  if (batch.temperatures != nullptr) {
+    temperature = batch.temperatures[point];
+    if (!(temperature >= minTemperature && temperature <= maxTemperature)) status = PointStatus::BadInput;
+    series.logRateFactor = constants.activation * (1 / constants.referenceTemperature - 1 / temperature);
+  }
   if (batch.motion == Motion::VelocityGradient) {
     increment = exponential(scaled(batch.time, increment));
   } else {
@@ -128,12 +141,12 @@ HPP_HD void updatePoint(const Pass& pass, const PointConstants& constants, const
       status = PointStatus::StepTooLarge;
       break;
     }
-    PointTrial trial{before, {strain, 0, batch.time, 0, {}}, true};
+    PointTrial trial{.header = before, .step = {strain, 0, batch.time, 0, {}, temperature}, .pending = true};
     trial.header.frame = product(motion.rotation, before.frame);
     trial.header.volume *= std::exp(trace(motion.strain));
     if constexpr (Pass::elastic) {
       flowPerGrain(pass, point, constants, trial);
-    } else if (flowInSeries(pass, point, constants.series, trial) && by < 0) {
+    } else if (flowInSeries(pass, point, series, trial) && by < 0) {
       // Rigid grains answer in single precision, and the difference must stand above its rounding.
       nudge = math::larger(nudge, 3e-4 * trial.step.plasticStrain);
     }

@@ -2,7 +2,7 @@
 // stretch there.
 #pragma once
 
-#include "hpp/crystal/elastic_flow.hpp"
+#include "grains/layout.hpp"
 #include "points/relaxation.hpp"
 
 namespace hpp::detail::inline points {
@@ -21,7 +21,7 @@ struct FlowSurface {
 /// 0.5% of tension or rolling.
 inline constexpr double largestRigidStep = 0.0075;
 
-/// A point's state is these doubles, and then a row of its grains for each GrainRow.
+/// A point's state is these doubles, a row of its grains' weights, and then the rows of their CrystalLayout.
 struct PointHeader {
   double slip;                  ///< Accumulated; the grains' mean.
   double volume;                ///< det F.
@@ -35,18 +35,6 @@ struct PointHeader {
 
 inline constexpr int headerSize = sizeof(PointHeader) / sizeof(double);
 
-struct GrainRow {
-  static constexpr int weight = 0;
-  static constexpr int orientation = 1;
-  static constexpr int slip = 5;
-  static constexpr int common = 6;
-
-  static constexpr int guess = common;  ///< Of exact rigid crystals.
-
-  static constexpr int stretch = common;       ///< Of elastic crystals.
-  static constexpr int systems = stretch + 9;  ///< Their resistances, drives and any back stresses.
-};
-
 /// What is asked of a point's grains.
 struct GrainStep {
   Symmetric<double> strain;  ///< For rigid crystals, a deviator of unit norm.
@@ -54,6 +42,7 @@ struct GrainStep {
   double time;               ///< Of elastic crystals, as are the next two.
   double firstSubstep;       ///< A strain.
   TimeSubsteps relaxation;
+  double temperature;
 };
 
 /// Weighted means. The stress is NaN if a crystal's solve failed.

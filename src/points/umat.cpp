@@ -9,7 +9,6 @@
 #include <map>
 #include <mutex>
 
-#include "io/text_file.hpp"
 #include "points/model.hpp"
 
 namespace {
@@ -111,14 +110,15 @@ void spoilStress(double* stress, int count, double pnewdt) {
 void hpp_umat_(double* stress, double* statev, double* ddsdde, double* /*sse*/, double* /*spd*/,
                double* /*scd*/, double* /*rpl*/, double* /*ddsddt*/, double* /*drplde*/, double* /*drpldt*/,
                const double* /*stran*/, const double* dstran, const double* /*time*/, const double* dtime,
-               const double* /*temp*/, const double* /*dtemp*/, const double* /*predef*/,
-               const double* /*dpred*/, const char* cmname, const int* ndi, const int* /*nshr*/,
-               const int* ntens, const int* nstatv, const double* /*props*/, const int* /*nprops*/,
-               const double* /*coords*/, const double* drot, double* pnewdt, const double* /*celent*/,
-               const double* /*dfgrd0*/, const double* /*dfgrd1*/, const int* noel, const int* npt,
-               const int* /*layer*/, const int* /*kspt*/, const int* /*jstep*/, const int* /*kinc*/,
-               size_t nameLength) {
-  const std::string_view name = detail::trimmed({cmname, strnlen(cmname, std::min(nameLength, longestName))});
+               const double* temp, const double* dtemp, const double* /*predef*/, const double* /*dpred*/,
+               const char* cmname, const int* ndi, const int* /*nshr*/, const int* ntens, const int* nstatv,
+               const double* /*props*/, const int* /*nprops*/, const double* /*coords*/, const double* drot,
+               double* pnewdt, const double* /*celent*/, const double* /*dfgrd0*/, const double* /*dfgrd1*/,
+               const int* noel, const int* npt, const int* /*layer*/, const int* /*kspt*/,
+               const int* /*jstep*/, const int* /*kinc*/, size_t nameLength) {
+  std::string_view name(cmname, strnlen(cmname, std::min(nameLength, longestName)));
+  name = name.substr(0, name.find_last_not_of(' ') + 1);
+  name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
   try {
     const int count = *ntens;
     if (*ndi != 3 || (count != 4 && count != 6))
@@ -143,13 +143,21 @@ void hpp_umat_(double* stress, double* statev, double* ddsdde, double* /*sse*/, 
     if (statev[offsetof(detail::PointHeader, volume) / sizeof(double)] == 0)
       std::copy(material.initialState.begin(), material.initialState.end(), statev);
 
+    // A host that was given no temperatures passes 0.
+    const double temperature = material.model.dependsOnTemperature() ? *temp + *dtemp : 0;
+    if (material.model.dependsOnTemperature() &&
+        !(temperature >= minTemperature && temperature <= maxTemperature)) {
+      throw InputError(
+          fmt::format("it depends on temperature, so the host must give one in kelvin, not {}", temperature));
+    }
     Matrix3<double> motion = relativeDeformation(dstran, count, drot);
     detail::PointTrial trial{};
     double cauchy[6];
     double tangent[36];
     PointStatus status{};
-    const detail::PointBatch batch{1,      statev, &trial,  motion[0].values, Motion::RelativeDeformation,
-                                   *dtime, cauchy, tangent, &status};
+    const detail::PointBatch batch{
+        1,      statev, &trial,  motion[0].values, Motion::RelativeDeformation,
+        *dtime, cauchy, tangent, &status,          temperature > 0 ? &temperature : nullptr};
     material.model.run(detail::PointTask::Update, batch);
     if (status == PointStatus::Ok) {
       material.model.run(detail::PointTask::Commit, batch);

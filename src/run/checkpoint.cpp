@@ -1,4 +1,4 @@
-// A checkpoint is a signature line, the integrator's archive, and the CRC-32 of both.
+// A checkpoint is a signature line, the integrator's saved states, and the CRC-32 of both.
 #include "hpp/run/checkpoint.hpp"
 
 #include <zlib.h>
@@ -11,6 +11,7 @@
 #include "core/ranks.hpp"
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/error.hpp"
+#include "loading/history.hpp"
 #include "run/checkpoint_file.hpp"
 
 namespace hpp {
@@ -107,7 +108,12 @@ std::optional<detail::SavedHead> detail::peekCheckpoint(const std::filesystem::p
   std::ifstream stream(path, std::ios::binary);
   if (!readSignature(stream)) return {};
   try {
-    return readSavedHead(stream);
+    StateReader reader(stream);
+    SavedHead head{reader.identity, {}};
+    std::vector<StepResult> history;
+    restoreHistory(reader.values, head.loads, history, true);
+    head.steps = std::ssize(history);
+    return head;
   } catch (const InputError&) {
     return {};
   }

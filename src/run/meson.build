@@ -3,7 +3,7 @@ gridless_uses = [calibration_dep, io_dep, taylor_dep]
 gridless_libs = [static_library('hpp_gridless',
   'checkpoint.cpp', 'result_folder.cpp', 'case/phase_sections.cpp', 'case/point_case.cpp', 'case/solver_section.cpp',
   'analysis/analysis.cpp', 'analysis/harmonics_file.cpp', 'analysis/run_texture.cpp', 'calibration/curve_file.cpp',
-  'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/yield_results.cpp',
+  'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/taylor_model.cpp', 'calibration/yield_results.cpp',
   override_options: ['optimization=1'],
   include_directories: private_inc,
   dependencies: [gridless_uses, json_dep, toml_dep, zlib_dep])]

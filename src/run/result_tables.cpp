@@ -70,6 +70,10 @@ Table curveTable(const Case& problem, const Integrator& integrator) {
               [](Step step) { return vonMises(step.stress) - vonMises(step.stress - step.correction); });
   }
   table.add(steps, "grain_stress_error", "1", &StepResult::grainStressError);
+  if (std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; })) {
+    table.add(steps, "temperature", "K",
+              [&](Step step) { return problem.phases[0].material.temperatureOr(step.temperature); });
+  }
   return table;
 }
 

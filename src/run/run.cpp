@@ -89,13 +89,13 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const de
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
-    if (!problem.elastic) solver.precision = precisionFor(phase.material, solver.precision);
+    if (!problem.elastic && phase.material.isProportional())
+      solver.precision = precisionFor(phase.material, solver.precision);
     summary.grains += phase.texture.size();
     if (problem.elastic || problem.voxel) continue;
     blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
-              [&] { solver.requireMemory(context, phase.texture); });
-    if (solver.evaluatorFor(phase.texture.size()) != Evaluator::Exact)
-      summary.evaluator = solver.evaluatorFor(phase.texture.size());
+              [&] { solver.requireMemory(context, phase); });
+    if (solver.evaluatorFor(phase) != Evaluator::Exact) summary.evaluator = solver.evaluatorFor(phase);
   }
   summary.precision = solver.precision;
   if (problem.voxel) summary.grains = aggregate.grid->cellCount();
@@ -105,9 +105,15 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const de
 std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
   std::string method = fmt::format("evaluator {}", name(summary.evaluator));
-  if (problem.solver.evaluator == Evaluator::Auto) method += " (chosen by auto)";
+  std::string_view obstacle;
+  for (const CasePhase& phase : problem.phases)
+    obstacle = std::max(obstacle, phase.material.whyNotProportional());
+  if (problem.solver.evaluator == Evaluator::Auto) {
+    method += obstacle.empty() ? " (chosen by auto)"
+                               : fmt::format(" (chosen by auto: no database can serve where {})", obstacle);
+  }
   if (summary.precision == Precision::Double && problem.solver.precision == Precision::Single)
-    method += ", in double precision for these strength ratios";
+    method += obstacle.empty() ? ", in double precision for these strength ratios" : ", in double precision";
   if (summary.evaluator == Evaluator::Exact) return method;
   return method + fmt::format(", {} terms, {}", summary.terms,
                               summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
@@ -164,7 +170,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   for (const Load& load : problem.loads) summary.steps += load.steps;
   for (Phase& phase : aggregate.phases) {
     if (summary.evaluator == Evaluator::Exact ||
-        (!problem.voxel && problem.solver.evaluatorFor(phase.texture.size()) == Evaluator::Exact))
+        (!problem.voxel && problem.solver.evaluatorFor(phase) == Evaluator::Exact))
       continue;
     phase.database = database ? *database : defaultDatabase(context, problem, phase.material, options);
     summary.terms = phase.database->terms();

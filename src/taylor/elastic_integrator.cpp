@@ -1,59 +1,52 @@
-#include <variant>
+#include "hpp/taylor/elastic_integrator.hpp"
 
 #include "core/threads.hpp"
-#include "crystal/step_error.hpp"
 #include "grains/elastic_grains.hpp"
-#include "hpp/taylor/elastic_integrator.hpp"
-#include "loading/elastic_path.hpp"
+#include "hpp/grains/constituent.hpp"
+#include "loading/driver.hpp"
+#include "loading/history.hpp"
 #include "numerics/newton.hpp"
-#include "taylor/archive.hpp"
-#include "taylor/phases.hpp"
 
 namespace hpp {
 namespace {
 
-/// Version 1 is the same. It keeps step with the other integrators', so that their states are refused as
-/// another model's and not as newer.
-constexpr std::int32_t formatVersion = 2;
-
 template <class T>
-using PhasePoints = std::vector<detail::ElasticPoints<T>>;
+using PhaseGrains = std::vector<detail::ElasticGrains<T>>;
 
 /// The stress conditions on grains that all take the mean deformation; see solveByNewton().
 template <class T>
 struct UniformSystem {
   const std::vector<Phase>& phases;
-  PhasePoints<T>& points;
+  PhaseGrains<T>& grains;
   detail::ElasticSubstep& substep;
   bool mixed;
   bool warm = false;
-  detail::PointSums sums = {};
-  Matrix3<double> piola = {};
+  detail::ElasticMeans means = {};
   detail::Unknowns imbalance = {};
   detail::Unknowns step = {};
 
   bool evaluate() {
-    const Matrix3<double> increment = product(substep.change(), inverse(substep.start()));
-    sums = {};
-    for (std::size_t at = 0; at < points.size(); ++at) {
-      sums.add(phases[at].fraction,
-               points[at].update({{{cast<T>(increment[0]), cast<T>(increment[1]), cast<T>(increment[2])}},
-                                  static_cast<T>(substep.time),
-                                  warm,
-                                  mixed}));
-    }
-    piola = product(toMatrix(sums.stress), transposed(inverse(substep.start() + substep.change())));
-    imbalance = substep.imbalance(piola);
-    return warm = std::isfinite(norm(sums.stress));
+    const detail::ElasticTrial<T> trial{
+        detail::castMatrix<T>(product(substep.change(), inverse(substep.start()))),
+        static_cast<T>(substep.time), static_cast<T>(substep.temperature), warm, mixed};
+    means = {};
+    for (std::size_t at = 0; at < grains.size(); ++at)
+      means.add(phases[at].fraction, grains[at].trial(trial));
+    substep.meanPiola =
+        product(toMatrix(means.stress), transposed(inverse(substep.start() + substep.change())));
+    substep.stepError = means.stepError();
+    substep.stressSize = means.stressSize();
+    imbalance = substep.imbalance(substep.meanPiola);
+    return warm = std::isfinite(norm(means.stress));
   }
 
   [[nodiscard]] double excess() const {
     constexpr double tolerance = sizeof(T) == 4 ? 5e-5 : 1e-7;
-    return norm(imbalance) / (tolerance * std::max({sums.stressSize, substep.leastStress, 1e-30}));
+    return norm(imbalance) / (tolerance * std::max({means.stressSize(), substep.leastStress, 1e-30}));
   }
 
   bool findStep() {
-    step = -1 * substep.comply(sums.stiffness, imbalance);
+    step = -1 * substep.stepUnder(means.stiffness, imbalance);
     return std::isfinite(norm(step));
   }
 
@@ -71,17 +64,17 @@ struct ElasticTaylorIntegrator::State {
   ExecutionContext context;
   std::vector<Phase> phases;
   ElasticTaylorOptions options;
-  std::variant<PhasePoints<float>, PhasePoints<double>> points = {};
-  detail::ElasticPath path = {};
+  std::variant<PhaseGrains<float>, PhaseGrains<double>> grains = {};
+  detail::LoadDriver driver = {};
 
   [[nodiscard]] detail::Identity identity() const {
     detail::Identity facts{{"model", "elastic Taylor"},
                            {"number of phases", std::to_string(phases.size())},
                            {"precision", std::string(name(options.precision))},
-                           {"choice of lattice strains", detail::describe(options.diffraction)}};
+                           {"choice of lattice strains", options.diffraction.fingerprint()}};
     for (const Phase& phase : phases) {
-      facts.emplace_back("material", detail::describeElastic(phase.material));
-      facts.emplace_back("texture", detail::describe(phase.texture));
+      facts.emplace_back("material", phase.material.fingerprint(true));
+      facts.emplace_back("texture", phase.texture.fingerprint());
       facts.emplace_back("phase fraction", fmt::format("{}", phase.fraction));
     }
     return facts;
@@ -92,29 +85,24 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(const ExecutionContext& context
                                                  const ElasticTaylorOptions& options)
     : state_(std::make_unique<State>(State{context, std::move(phases), options})) {
   options.diffraction.validate();
-  detail::normaliseFractions(state_->phases);
+  normaliseFractions(state_->phases);
   if (options.precision == Precision::Auto) state_->options.precision = Precision::Single;
-  if (options.precision == Precision::Double) state_->points.emplace<1>();
-  const auto fill = [&]<class T>(PhasePoints<T>& points) {
+  if (options.precision == Precision::Double) state_->grains.emplace<1>();
+  const auto fill = [&]<class T>(PhaseGrains<T>& grains) {
     for (const Phase& phase : state_->phases) {
       phase.material.validateElastic();
-      const Texture& texture = phase.texture;
-      const detail::Share grains = detail::shareOf(context, texture.size());
+      const std::int64_t count = detail::shareOf(context, phase.texture.size()).count;
       detail::failTogether(context, [&] {
-        requireMemory(context.device,
-                      detail::ElasticPoints<T>::bytesPerPoint(phase.material, false) *
-                          static_cast<double>(grains.count),
-                      fmt::format("{} elastic grains", grains.count));
+        requireMemory(
+            context.device,
+            detail::ElasticGrains<T>::bytesPerGrain(phase.material, false) * static_cast<double>(count),
+            fmt::format("{} elastic grains", count));
       });
-      const auto initialPoint = [&](std::int64_t at) {
-        return detail::InitialPoint{texture.orientation(grains.first + at),
-                                    texture.weight(grains.first + at) * static_cast<double>(texture.size())};
-      };
-      points.emplace_back(detail::suitedTo(context, grains.count), phase.material, grains.count, initialPoint,
-                          options.diffraction);
+      grains.emplace_back(detail::suitedTo(context, count), phase.material, count,
+                          detail::grainsOf(context, phase.texture), options.diffraction);
     }
   };
-  std::visit(fill, state_->points);
+  std::visit(fill, state_->grains);
 }
 
 ElasticTaylorIntegrator::~ElasticTaylorIntegrator() = default;
@@ -122,63 +110,69 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(ElasticTaylorIntegrator&&) noex
 ElasticTaylorIntegrator& ElasticTaylorIntegrator::operator=(ElasticTaylorIntegrator&&) noexcept = default;
 
 void ElasticTaylorIntegrator::takeSteps(std::int64_t steps) {
-  const auto takeStep = [&]<class T>(PhasePoints<T>& points) {
-    detail::ElasticPath::Limits limits{INFINITY, detail::largestElasticStep};
-    for (const auto& phase : points) limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
-    const auto move = [&](detail::ElasticSubstep& substep) -> std::optional<std::string> {
-      UniformSystem<T> system{state_->phases, points, substep, loads_.back().load.isMixed()};
-      if (auto reason = detail::solveByNewton(system)) return reason;
-      if (auto reason = substep.judge(system.piola, system.sums)) return reason;
-      for (auto& phase : points) phase.accept();
-      return {};
+  const auto takeStep = [&]<class T>(PhaseGrains<T>& grains) {
+    detail::ElasticLimits limits{INFINITY, detail::largestElasticStep};
+    for (const auto& phase : grains) limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
+    const auto trial = [&](detail::ElasticSubstep& substep) {
+      UniformSystem<T> system{state_->phases, grains, substep, loads_.back().load.isMixed()};
+      return detail::solveByNewton(system);
     };
-    StepResult result = state_->path.step(loads_.back(), loadStart(), lastState(), limits, move);
+    const auto commit = [&] {
+      for (auto& phase : grains) phase.store.commit();
+      return detail::Failure();
+    };
+    StepResult result =
+        state_->driver.step({loads_.back(), loadStart(), lastState()}, {trial, commit}, limits);
     result.latticeStrains.clear();
-    for (auto& phase : points) phase.addLatticeStrains(result.latticeStrains);
+    for (auto& phase : grains) phase.addLatticeStrains(result.latticeStrains);
     finishStep(std::move(result));
   };
-  for (; steps > 0; --steps) std::visit(takeStep, state_->points);
+  for (; steps > 0; --steps) std::visit(takeStep, state_->grains);
 }
 
 const std::vector<Phase>& ElasticTaylorIntegrator::phases() const { return state_->phases; }
 
 std::vector<Quaternion<double>> ElasticTaylorIntegrator::orientations(std::size_t phase, std::int64_t first,
                                                                       std::int64_t count) const {
-  return std::visit([&](const auto& points) { return points.at(phase).orientations(first, count); },
-                    state_->points);
+  return std::visit(
+      [&](const auto& grains) {
+        return grains.at(phase).store.orientations({1, 0, 0, 0}, first, count);
+      },
+      state_->grains);
 }
 
 std::vector<double> ElasticTaylorIntegrator::weights(std::size_t phase, std::int64_t first,
                                                      std::int64_t count) const {
-  return detail::weightsOf(state_->phases.at(phase).texture, first, count);
+  return state_->phases.at(phase).texture.weights(first, count);
 }
 
 std::vector<PoleFigure> ElasticTaylorIntegrator::poleFigures(std::size_t phase) const {
-  return std::visit([&](const auto& points) { return points.at(phase).poleFigures(); }, state_->points);
+  return std::visit([&](const auto& grains) { return grains.at(phase).poleFigures(); }, state_->grains);
 }
 
 void ElasticTaylorIntegrator::save(std::ostream& stream) const {
   requireIntact();
-  detail::writeArchive(
-      state_->context, stream, formatVersion, state_->identity(),
-      [&](detail::OutputArchive& archive) { archive << loads_ << history_ << state_->path; });
-  const auto savePoints = [&](const auto& points) {
-    for (const auto& phase : points) phase.save(stream);
+  detail::StateValues values;
+  detail::saveHistory(values, loads_, history_);
+  state_->driver.describe(values);
+  detail::writeState(state_->context, stream, state_->identity(), values);
+  const auto saveGrains = [&](const auto& grains) {
+    for (const auto& phase : grains) phase.save(stream);
   };
-  std::visit(savePoints, state_->points);
+  std::visit(saveGrains, state_->grains);
 }
 
 void ElasticTaylorIntegrator::restore(std::istream& stream) {
-  detail::readArchive(stream, formatVersion, state_->identity(),
-                      [&](detail::InputArchive& archive, std::int32_t /*version*/) {
-                        failed_ = true;
-                        archive >> loads_ >> history_ >> state_->path;
-                      });
-  detail::requireConsistent(loads_, history_, true);
-  const auto restorePoints = [&](auto& points) {
-    for (auto& phase : points) phase.restore(stream);
+  detail::StateReader reader(stream);
+  reader.require(state_->identity());
+  failed_ = true;
+  detail::restoreHistory(reader.values, loads_, history_, true);
+  state_->driver.describe(reader.values);
+  reader.readFields(state_->context);
+  const auto restoreGrains = [&](auto& grains) {
+    for (auto& phase : grains) phase.restore(stream);
   };
-  std::visit(restorePoints, state_->points);
+  std::visit(restoreGrains, state_->grains);
   failed_ = false;
 }
 

@@ -111,9 +111,9 @@ GrainFactors largestProducts(const ExecutionContext& context, const Texture& tex
 std::vector<Deviator<double>> yieldVertices(const Material& material) {
   material.validate();
   Tensors faces;
-  for (const auto& [direction, normal, ratio] : material.slipSystems()) {
-    faces.push_back(1 / ratio * symmetricDyad(direction, normal));
-  }
+  for (const SlipSystem& system :
+       (material.isProportional() ? material : material.unhardened()).slipSystems())
+    faces.push_back(1 / system.ratio * symmetricDyad(system.direction, system.normal));
   return VertexSearch(std::move(faces)).vertices;
 }
 

@@ -2,42 +2,45 @@
 
 #include <algorithm>
 
-#include "hpp/core/detail/matrix.hpp"
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/rigid_flow.hpp"
 
 namespace hpp::detail::inline taylor {
 namespace {
 
-/// Rates are in units of the given stretching's norm.
+/// Rates are in units of the given stretching's norm, and tensors have sample components.
 struct Grain {
-  double weight;
-  double sensitivity;
-  double strength;
-  std::span<const SlipSystem> systems;
-  std::vector<Deviator<double>> schmid = {};  ///< In sample components.
-  Deviator<double> stress = {};
-  Deviator<double> misfit = {};  ///< The stretching that slip does not make up.
-  DeviatorMap stiffness = {};
-  Deviator<double> step = {};
+  struct System {
+    const SlipKinetics<double>& law;
+    Deviator<double> schmid;
+    double strength;  ///< At this stress it slips at a unit rate.
 
-  [[nodiscard]] double shear(std::size_t system, const Deviator<double>& of) const {
-    return dot(schmid[system], of) / (systems[system].ratio * strength);
-  }
+    [[nodiscard]] double shear(const Deviator<double>& stress) const {
+      return dot(schmid, stress) / strength;
+    }
+  };
+
+  double weight;
+  std::vector<System> systems = {};
+  Deviator<double> stress = {};
+  Deviator<double> misfit = {};  ///< Slip does not make up this much of the stretching.
+  DeviatorMap<double> stiffness = {};
+  Deviator<double> step = {};
 
   /// `imbalance` adds to the damping, which tames directions that no active system constrains.
   void linearise(const Deviator<double>& stretching, double imbalance) {
     misfit = stretching;
-    DeviatorMap compliance{};
-    for (std::size_t s = 0; s < schmid.size(); ++s) {
-      const double resolved = shear(s, stress);
-      const double secant = std::pow(std::abs(resolved), 1 / sensitivity - 1);
-      misfit = misfit - secant * resolved * schmid[s];
-      addDyad(compliance, secant / (sensitivity * systems[s].ratio * strength), schmid[s], schmid[s]);
+    DeviatorMap<double> compliance{};
+    for (const System& system : systems) {
+      const double shear = system.shear(stress);
+      const double secant = system.law.secant(shear);
+      misfit = misfit - secant * shear * system.schmid;
+      addDyad(compliance, secant * system.law.exponent / system.strength, system.schmid, system.schmid);
     }
     for (int i = 0; i < 5; ++i)
-      compliance[i][i] += (0.3 * (norm(misfit) + imbalance) + 1e-9) / std::max(norm(stress), strength);
+      compliance[i][i] +=
+          (0.3 * (norm(misfit) + imbalance) + 1e-9) / std::max(norm(stress), systems[0].strength);
     for (int i = 0; i < 5; ++i) {
-      DeviatorMap factor = compliance;
+      DeviatorMap<double> factor = compliance;
       Deviator<double> unit{};
       unit[i] = 1;
       stiffness[i] = solvePositiveDefinite(factor, unit);
@@ -47,45 +50,39 @@ struct Grain {
   /// The potential's slope along the step, after a part of it.
   [[nodiscard]] double slope(const Deviator<double>& stretching, double part) const {
     double sum = -dot(stretching, step);
-    for (std::size_t s = 0; s < schmid.size(); ++s) {
-      const double resolved = shear(s, stress + part * step);
-      sum += std::copysign(std::pow(std::abs(resolved), 1 / sensitivity), resolved) * dot(schmid[s], step);
+    for (const System& system : systems) {
+      const double shear = system.shear(stress + part * step);
+      sum += system.law.secant(shear) * shear * dot(system.schmid, step);
     }
     return weight * sum;
   }
 
   /// The part of the step, up to all, that takes no slip rate far above `rate`.
   [[nodiscard]] double safePart(double rate) const {
-    const double largest = std::pow(4 * rate, sensitivity);
     double overshoot = 1;
-    for (std::size_t s = 0; s < schmid.size(); ++s) {
-      const double change = shear(s, step);
-      const double ahead = change > 0 ? shear(s, stress) : -shear(s, stress);
+    for (const System& system : systems) {
+      const double unit = std::pow(rate, system.law.sensitivity);
       overshoot =
-          std::max(overshoot, std::abs(change) / std::max(largest - ahead, 0.2 * sensitivity * largest));
+          std::max(overshoot, system.law.overshoot(system.shear(stress) / unit, system.shear(step) / unit));
     }
     return 1 / overshoot;
   }
 };
 
 /// Each starts from the stress that the stretching alone gives it.
-void addGrains(const GrainGroup& group, std::span<const SlipSystem> systems, double unitRate,
+void addGrains(const GrainGroup& group, const RigidFlow<double>& flow, double unitRate,
                const Deviator<double>& stretching, std::vector<Grain>& grains) {
-  const Material& material = group.phase.material;
-  const double m = material.rateSensitivity;
-  const VoceLaw<double> hardening(material.hardening);
-  const RigidFlow<double> flow(material);
-  for (std::int64_t id = 0; id < std::ssize(group.slips); ++id) {
-    Grain grain{group.phase.fraction * group.phase.texture.weight(id), m,
-                hardening.resistance(group.slips[id]) * std::pow(unitRate / material.referenceRate, m),
-                systems};
+  for (std::int64_t id = 0; id < std::ssize(group.orientations); ++id) {
+    Grain& grain = grains.emplace_back(Grain{group.phase.fraction * group.phase.texture.weight(id)});
     const Matrix3<double> rotation = rotationMatrix(group.orientations[id]);
-    for (const SlipSystem& system : systems)
-      grain.schmid.push_back(rotated(rotation, toDeviator(outer(system.direction, system.normal))));
-    const Deviator<double> unitStress =
-        flow.solve(rotated(transposed(rotation), normalized(stretching)), Deviator<double>{}).response.stress;
-    grain.stress = grain.strength * std::pow(norm(stretching), m) * rotated(rotation, unitStress);
-    grains.push_back(std::move(grain));
+    const double* strengths = &group.strengths[id * flow.systemCount()];
+    for (int s = 0; s < flow.systemCount(); ++s) {
+      const SlipKinetics<double>& law = flow.system(s);
+      grain.systems.push_back({law, rotated(rotation, law.schmid), law.strengthAt(strengths[s], unitRate)});
+    }
+    double rates[maxSlipSystems];
+    const Deviator<double> drive = unitRate * rotated(transposed(rotation), stretching);
+    grain.stress = rotated(rotation, flow.returnMap(drive, NoSpring(), strengths, {}, rates).response.stress);
   }
 }
 
@@ -106,13 +103,13 @@ double descentPart(const std::vector<Grain>& grains, const Deviator<double>& str
 void findCovariances(std::span<const Grain> grains, std::vector<GrainGroup>& groups) {
   for (GrainGroup& group : groups) {
     Deviator<double> mean{};
-    for (std::int64_t id = 0; id < std::ssize(group.slips); ++id) {
+    for (std::int64_t id = 0; id < std::ssize(group.orientations); ++id) {
       const double weight = group.phase.texture.weight(id);
       mean = mean + weight * grains[id].stress;
       addDyad(group.stressCovariance, weight, grains[id].stress, grains[id].stress);
     }
     addDyad(group.stressCovariance, -1, mean, mean);
-    grains = grains.subspan(group.slips.size());
+    grains = grains.subspan(group.orientations.size());
   }
 }
 
@@ -124,11 +121,11 @@ FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& gro
   constexpr double tolerance = 1e-7;
   const double unitRate = norm(problem.given);
   Deviator<double> stretching = (1 / unitRate) * (problem.given + mapped(problem.free, problem.guess));
-  std::vector<std::vector<SlipSystem>> systems;
-  systems.reserve(groups.size());
+  std::vector<RigidFlow<double>> flows;
+  flows.reserve(groups.size());
   std::vector<Grain> grains;
   for (const GrainGroup& group : groups)
-    addGrains(group, systems.emplace_back(group.phase.material.slipSystems()), unitRate, stretching, grains);
+    addGrains(group, flows.emplace_back(group.phase.material), unitRate, stretching, grains);
 
   for (int iteration = 0; iteration < maxIterations; ++iteration) {
     Deviator<double> mean{};
@@ -138,7 +135,7 @@ FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& gro
 
     // Eliminating the grains' steps leaves a system for the change in the free stretching.
     Deviator<double> wanted = problem.stress - mean;
-    DeviatorMap stiffness{};
+    DeviatorMap<double> stiffness{};
     double misfit = 0;
     for (Grain& grain : grains) {
       grain.linearise(stretching, residual * rate);
@@ -150,7 +147,7 @@ FlowState balanceGrains(const FlowProblem& problem, std::vector<GrainGroup>& gro
       findCovariances(grains, groups);
       return {unitRate * stretching, mean, residual};
     }
-    DeviatorMap reduced{};
+    DeviatorMap<double> reduced{};
     for (int i = 0; i < 5; ++i) {
       Deviator<double> fixed = -1 * problem.free[i];
       fixed[i] += 1;

@@ -1,17 +1,20 @@
 // Mixed conditions on a few grains, or on a sharp texture.
 #pragma once
 
-#include "hpp/taylor/integrator.hpp"
+#include "hpp/grains/constituent.hpp"
 #include "loading/flow_balance.hpp"
 
 namespace hpp::detail::inline taylor {
 
 /// A phase's grains as they are now, in the order of their ids.
 struct GrainGroup {
-  Phase phase;
+  Constituent phase;
   std::vector<Quaternion<double>> orientations;
-  std::vector<double> slips;
-  DeviatorMap stressCovariance{};  ///< Over the grains, in sample components; balanceGrains() fills it in.
+  std::vector<double> strengths;  ///< In MPa, indexed [grain][system].
+  double varianceFactor = 0;      ///< For a sample, this takes a covariance over it to that of its mean.
+  DeviatorMap<double>
+      stressCovariance{};  ///< balanceGrains() finds it over the grains, in sample components.
+};                         ///< Over the grains, in sample components; balanceGrains() fills it in.
 };
 
 /// Newton's method on every grain's stress and the stretching together, in double precision on the host.

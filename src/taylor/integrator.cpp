@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "core/threads.hpp"
-#include "taylor/grain_balance.hpp"
+#include "loading/kinematics.hpp"
 #include "taylor/integrator_state.hpp"
-#include "taylor/phases.hpp"
 
 namespace hpp {
 namespace {
@@ -55,22 +53,26 @@ double countGrains(std::span<const Phase> phases) {
 
 }  // namespace
 
-Evaluator TaylorOptions::evaluatorFor(std::int64_t grains) const {
+Evaluator TaylorOptions::evaluatorFor(const Phase& phase) const {
+  if (evaluator == Evaluator::Series || evaluator == Evaluator::Table)
+    phase.material.requireProportional("a database");
   if (evaluator != Evaluator::Auto) return evaluator;
-  return grains / 4 < (audit > 0 ? audit : TaylorOptions().audit) ? Evaluator::Exact : Evaluator::Table;
+  const bool small = phase.texture.size() / 4 < (audit > 0 ? audit : TaylorOptions().audit);
+  return small || !phase.material.isProportional() ? Evaluator::Exact : Evaluator::Table;
 }
 
 Precision TaylorOptions::precisionFor(std::span<const Phase> phases) const {
   // Double precision takes three times as long, which is a fraction of a second for this many grains.
   constexpr double fewGrains = 32768;
   const bool few = countGrains(phases) <= fewGrains;
+  Precision chosen = Precision::Double;
   for (const Phase& phase : phases) {
-    const bool unchecked = audit == 0 && evaluatorFor(phase.texture.size()) == Evaluator::Exact;
-    if ((precision == Precision::Auto && (few || unchecked)) ||
-        hpp::precisionFor(phase.material, precision) == Precision::Double)
-      return Precision::Double;
+    if (!phase.material.isProportional()) continue;
+    const bool unchecked = audit == 0 && evaluatorFor(phase) == Evaluator::Exact;
+    if (precision == Precision::Auto && (few || unchecked)) return Precision::Double;
+    if ((chosen = hpp::precisionFor(phase.material, precision)) == Precision::Double) break;
   }
-  return Precision::Single;
+  return chosen;
 }
 
 void TaylorOptions::validate() const {
@@ -79,14 +81,10 @@ void TaylorOptions::validate() const {
   }
 }
 
-void TaylorOptions::requireMemory(const ExecutionContext& context, const Texture& texture) const {
-  const auto perGrain = precision == Precision::Double ? detail::GrainSet<double>::bytesPerGrain
-                                                       : detail::GrainSet<float>::bytesPerGrain;
-  const std::int64_t largestShare = detail::shareOf(texture.size(), 0, context.rankCount()).count;
+void TaylorOptions::requireMemory(const ExecutionContext& context, const Phase& phase) const {
+  const std::int64_t largestShare = detail::shareOf(phase.texture.size(), 0, context.rankCount()).count;
   hpp::requireMemory(
-      context.device,
-      perGrain(evaluatorFor(texture.size()) == Evaluator::Exact, !texture.hasEqualWeights()) *
-          static_cast<double>(largestShare),
+      context.device, detail::PhaseSolver::bytesPerGrain(phase, *this) * static_cast<double>(largestShare),
       fmt::format("{} grains{}", largestShare, context.rankCount() > 1 ? " on each rank" : ""));
 }
 
@@ -94,25 +92,17 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
                                    const TaylorOptions& options)
     : state_(std::make_unique<State>(State{context, options, std::move(phases), options.precision})) {
   options.validate();
-  detail::normaliseFractions(state_->phases);
+  normaliseFractions(state_->phases);
   for (const Phase& phase : state_->phases) phase.material.validate();
   state_->options.precision = options.precisionFor(state_->phases);
-  for (const Phase& phase : state_->phases) state_->options.requireMemory(context, phase.texture);
-  state_->solvers.reserve(state_->phases.size());
+  for (const Phase& phase : state_->phases) state_->options.requireMemory(context, phase);
   for (Phase& phase : state_->phases) {
-    if (options.evaluatorFor(phase.texture.size()) == Evaluator::Exact) {
+    if (options.evaluatorFor(phase) == Evaluator::Exact) {
       phase.database.reset();
     } else if (!phase.database) {
       phase.database = CrystalDatabase::build(context, phase.material);
     }
-    const ExecutionContext suited =
-        phase.database ? context
-                       : detail::suitedTo(context, detail::shareOf(context, phase.texture.size()).count);
-    if (state_->options.precision == Precision::Single) {
-      state_->solvers.emplace_back(std::in_place_index<0>, suited, phase, options);
-    } else {
-      state_->solvers.emplace_back(std::in_place_index<1>, suited, phase, options);
-    }
+    state_->solvers.push_back(detail::PhaseSolver::make(context, phase, state_->options));
   }
   context.synchronize();
 }
@@ -145,9 +135,7 @@ void TaylorIntegrator::State::changeLoad(const PrincipalStretching& stretching,
   const detail::LoadChange change{stretching.frame == frame ? Quaternion<double>{1, 0, 0, 0}
                                                             : compose(conjugate(stretching.frame), frame),
                                   similar, substepsUntilSort <= 0 || !similar};
-  for (detail::AnyPhaseSolver& any : solvers) {
-    std::visit([&](auto& solver) { solver.forEachSet([&](auto& set) { set.change(change); }); }, any);
-  }
+  for (const auto& solver : solvers) solver->change(change);
   if (change.sort) substepsUntilSort = substepsPerSort;
   frame = stretching.frame;
   lastDirection = direction;
@@ -158,8 +146,9 @@ void TaylorIntegrator::State::rotate(const Vector3<double>& turn) {
 }
 
 void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, double time, int substeps,
-                                     Leg leg, std::span<StepResult> results) {
-  const bool startsLoad = leg != Leg::Continuing;
+                                     PartOfLoad part, std::span<const double> temperatures,
+                                     std::span<StepResult> results) {
+  const bool startsLoad = part != PartOfLoad::Continuation;
   const PrincipalStretching stretching = principalStretching(toDeviator(velocityGradient));
   hasLastTurn = true;
   if (startsLoad) changeLoad(stretching, normalized(toDeviator(velocityGradient)));
@@ -167,23 +156,17 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
   const detail::PrincipalLoad principal{
       stretching.theta,
       substepTime * product(rotationMatrix(conjugate(frame)), axialVector(velocityGradient)),
-      substepTime * stretching.rate, substeps, leg == Leg::Whole};
+      substepTime * stretching.rate, substeps, part == PartOfLoad::Whole};
   const auto count = static_cast<int>(results.size());
   substepsUntilSort -= std::int64_t{substeps} * count;
 
   std::vector<PhaseStep> totals(count);
   bool measured = true;
   for (std::size_t index = 0; index < phases.size(); ++index) {
-    const auto advancePhase = [&](auto& solver) {
-      measured = measured && solver.isMeasured();
-      return solver.advance(principal, count, startsLoad);
-    };
-    const std::vector<PhaseStep> steps = std::visit(advancePhase, solvers[index]);
-
-    const Phase& phase = phases[index];
-    const double rateFactor =
-        std::pow(stretching.rate / phase.material.referenceRate, phase.material.rateSensitivity);
-    const double share = phase.fraction * rateFactor;
+    measured = measured && solvers[index]->isMeasured();
+    const std::vector<PhaseStep> steps =
+        solvers[index]->advance({principal, stretching.rate, substepTime, startsLoad, temperatures});
+    const double share = phases[index].fraction;
     for (int at = 0; at < count; ++at) {
       PhaseStep& total = totals[at];
       const PhaseStep& step = steps[at];
@@ -191,15 +174,15 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
       total.correction = total.correction + share * step.correction;
       for (int i = 0; i < 5; ++i)
         total.covariance[i] = total.covariance[i] + share * share * step.covariance[i];
-      total.squaredError += share * rateFactor * step.squaredError;
-      total.squaredStress += share * rateFactor * step.squaredStress;
-      total.misorientation += phase.fraction * step.misorientation;
+      total.squaredError += share * step.squaredError;
+      total.squaredStress += share * step.squaredStress;
+      total.misorientation += share * step.misorientation;
     }
   }
   for (int at = 0; at < count; ++at) report(totals[at], frame, measured, results[at]);
 }
 
-detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem,
+detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem, double temperature,
                                                    Deviator<double>& known, StepResult& result) {
   // A grain's stress jumps with the stretching at low m, so the mean is rough on the scale of one grain's
   // share.
@@ -211,7 +194,8 @@ detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& pr
     const detail::FlowState found =
         detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
           if (norm(stretching - known) > 1e-12 * norm(stretching))
-            deform(toMatrix(stretching), 0, 1, Leg::Whole, {&result, 1});
+            deform(toMatrix(stretching), 0, 1, PartOfLoad::Whole, std::array{temperature, temperature},
+                   {&result, 1});
           requireSolved(result);
           known = stretching;
           return result.stress;
@@ -220,39 +204,23 @@ detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& pr
     constexpr double roundingFloor = 3e-4;
     if (found.residual <= std::max(tolerance, roundingFloor)) return found;
   }
-  return balanceExactly(problem, result);
+  return balanceExactly(problem, temperature, result);
 }
 
 detail::FlowState TaylorIntegrator::State::balanceExactly(const detail::FlowProblem& problem,
-                                                          StepResult& result) {
-  constexpr std::int64_t mostUnauditedGrains = 1 << 17;
+                                                          double temperature, StepResult& result) {
   std::vector<detail::GrainGroup> groups;
-  std::vector<double> varianceFactors;
-  for (std::size_t index = 0; index < phases.size(); ++index) {
-    const auto addGroup = [&](auto& solver) {
-      const auto& set = solver.audit ? solver.audit->twins() : solver.grains;
-      if (phases[index].database && !solver.audit && set.size() > mostUnauditedGrains) {
-        throw NotConverged(
-            "the database is too rough to meet the stress conditions; leave audit at its default, or use "
-            "evaluator = \"exact\"");
-      }
-      groups.push_back(
-          {{phases[index].material, solver.audit ? solver.audit->sample() : phases[index].texture,
-            phases[index].fraction},
-           set.orientations(frame, 0, set.size()),
-           set.slips()});
-      varianceFactors.push_back(solver.audit ? solver.audit->varianceFactor() : 0);
-    };
-    std::visit(addGroup, solvers[index]);
-  }
+  groups.reserve(solvers.size());
+  for (const auto& solver : solvers)
+    groups.push_back(solver->exactGroup(frame, norm(problem.given), temperature));
   const detail::FlowState found = detail::balanceGrains(problem, groups);
-  if (std::ranges::all_of(varianceFactors, [](double factor) { return factor == 0; })) return found;
+  if (std::ranges::count(groups, 0, &detail::GrainGroup::varianceFactor) == std::ssize(groups)) return found;
 
   // The stress is now a sample's mean, with that mean's error.
   detail::Covariance covariance{};
-  for (std::size_t index = 0; index < phases.size(); ++index) {
-    const double factor = std::pow(phases[index].fraction, 2) * varianceFactors[index];
-    for (int i = 0; i < 5; ++i) covariance[i] = covariance[i] + factor * groups[index].stressCovariance[i];
+  for (const detail::GrainGroup& group : groups) {
+    const double factor = std::pow(group.phase.fraction, 2) * group.varianceFactor;
+    for (int i = 0; i < 5; ++i) covariance[i] = covariance[i] + factor * group.stressCovariance[i];
   }
   result.stress = found.stress;
   result.correction = {};
@@ -268,33 +236,42 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
-    const auto move = [&](const detail::MixedSubstep& substep, StepResult& result) {
+    // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.
+    const auto trial = [&](detail::RigidSubstep& substep) {
       Deviator<double> known{};
       if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
         state.rotate(substep.time * axialVector(substep.velocityGradient));
       } else if (substep.time > 0) {
-        state.deform(substep.velocityGradient, substep.time, 1, State::Leg::Whole, {&result, 1});
-        state.requireSolved(result);
+        state.deform(substep.velocityGradient, substep.time, 1, State::PartOfLoad::Whole,
+                     substep.temperature.values, {&substep.result, 1});
+        state.requireSolved(substep.result);
         known = toDeviator(substep.velocityGradient);
       }
-      rate = detail::frobeniusNorm(substep.settle(
-          [&](const detail::FlowProblem& problem) { return state.balance(problem, known, result); }));
-      return std::optional<std::string>();
+      rate = detail::frobeniusNorm(substep.meetConditions([&](const detail::FlowProblem& problem) {
+        return state.balance(problem, substep.temperature[1], known, substep.result);
+      }));
+      return detail::Failure();
     };
     for (; steps > 0; --steps)
-      finishStep(state.mixedPath.step(loads_.back(), loadStart(), lastState(), sensitivity, move, limit));
+      finishStep(
+          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivity));
     return;
   }
   const bool rigid = detail::isRigid(load.velocityGradient);
   while (steps > 0) {
-    const State::Leg leg = loads_.back().stepsTaken > 0 && state.hasLastTurn ? State::Leg::Continuing
-                           : load.steps == 1                                 ? State::Leg::Whole
-                                                                             : State::Leg::Starting;
+    const State::PartOfLoad part = loads_.back().stepsTaken > 0 && state.hasLastTurn
+                                       ? State::PartOfLoad::Continuation
+                                   : load.steps == 1 ? State::PartOfLoad::Whole
+                                                     : State::PartOfLoad::Start;
     std::vector<StepResult> results(
-        std::min<std::int64_t>(steps, leg == State::Leg::Whole ? 1 : detail::maxStepsPerPass));
+        std::min<std::int64_t>(steps, part == State::PartOfLoad::Whole ? 1 : detail::maxStepsPerPass));
+    std::vector<double> temperatures;
+    for (std::int64_t at = loads_.back().stepsTaken; temperatures.size() <= results.size(); ++at)
+      temperatures.push_back(detail::temperatureOf(
+          load, loadStart(), static_cast<double>(at) / static_cast<double>(load.steps)));
     if (!rigid)
-      state.deform(load.velocityGradient, stepTime(load), substepsOf(load, state.largestSubstep(load)), leg,
-                   results);
+      state.deform(load.velocityGradient, stepTime(load), substepsOf(load, state.largestSubstep(load)), part,
+                   temperatures, results);
     for (StepResult& result : results) {
       if (rigid) {
         state.rotate(stepTime(load) * axialVector(load.velocityGradient));
@@ -311,7 +288,7 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
   // In rough units of one table lookup.
   double cost = 0;
   for (const Phase& phase : state_->phases) {
-    const Evaluator evaluator = state_->options.evaluatorFor(phase.texture.size());
+    const Evaluator evaluator = state_->options.evaluatorFor(phase);
     const double each = evaluator == Evaluator::Series  ? static_cast<double>(phase.database->terms()) / 20
                         : evaluator == Evaluator::Exact ? 10
                                                         : 1;
@@ -331,21 +308,18 @@ const std::vector<Phase>& TaylorIntegrator::phases() const { return state_->phas
 
 std::vector<Quaternion<double>> TaylorIntegrator::orientations(std::size_t phase, std::int64_t first,
                                                                std::int64_t count) const {
-  return std::visit(
-      [&](const auto& solver) { return solver.grains.orientations(state_->frame, first, count); },
-      state_->solvers.at(phase));
+  return state_->solvers.at(phase)->orientations(state_->frame, first, count);
 }
 
 std::vector<double> TaylorIntegrator::weights(std::size_t phase, std::int64_t first,
                                               std::int64_t count) const {
-  return detail::weightsOf(state_->phases.at(phase).texture, first, count);
+  return state_->phases.at(phase).texture.weights(first, count);
 }
 
 std::vector<PoleFigure> TaylorIntegrator::poleFigures(std::size_t phase) const {
   const Material& material = state_->phases.at(phase).material;
   PoleFigureCounter counter(state_->context, material.lattice, material.cOverA);
-  std::visit([&](const auto& solver) { solver.grains.countPoles(state_->frame, counter); },
-             state_->solvers[phase]);
+  state_->solvers[phase]->countPoles(state_->frame, counter);
   return counter.figures();
 }
 

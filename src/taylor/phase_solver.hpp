@@ -1,83 +1,55 @@
-// The grains of one phase of a Taylor aggregate, with the audits that correct their mean stress.
+// The rigid grains of one phase of a Taylor aggregate.
 #pragma once
 
-#include "core/side_stream.hpp"
 #include "database/fused/audit.hpp"
 #include "hpp/taylor/integrator.hpp"
+#include "taylor/grain_balance.hpp"
 
 namespace hpp::detail::inline taylor {
 
-/// A grain with fewer than five active systems has a stress that slip rates of 1e-10 decide, which single
-/// precision cannot resolve. So exact solves in single precision have an audit of their own, and where those
-/// are a database's twins the two corrections add.
-template <class T>
-struct PhaseSolver {
-  static constexpr bool single = std::is_same_v<T, float>;
-
-  /// Rounding leaves most grains alone, so a small sample measures it as closely as a large one does a
-  /// database's error.
-  static constexpr std::int64_t mostRoundingTwins = 2048;
-
-  PhaseSolver(const ExecutionContext& context, const Phase& phase, const TaylorOptions& options)
-      : evaluator(options.evaluatorFor(phase.texture.size())),
-        auditStream(context),
-        model(context, phase.material, evaluator, phase.database),
-        grains(context, phase.material, phase.texture, evaluator == Evaluator::Exact) {
-    if (options.audit == 0) return;
-    const ExecutionContext side = auditStream.context();
-    if (evaluator != Evaluator::Exact)
-      audit.emplace(side, phase.material, phase.texture, options.audit, options.seed);
-    if (single) {
-      roundingAudit.emplace(side, phase.material, audit ? audit->sample() : phase.texture,
-                            std::min(options.audit, mostRoundingTwins), options.seed + 1);
-    }
-    side.synchronize();
-  }
-
-  /// Whether the errors that advance() gives are known.
-  [[nodiscard]] bool isMeasured() const {
-    return audit || roundingAudit || (!single && evaluator == Evaluator::Exact);
-  }
-
-  /// Calls action(set) for each set of grains, in the order of a checkpoint.
-  template <class Action>
-  void forEachSet(const Action& action) {
-    action(grains);
-    const auto both = [&](auto& pairs) {
-      if (!pairs) return;
-      action(pairs->originals());
-      action(pairs->twins());
-    };
-    both(audit);
-    both(roundingAudit);
-  }
-
-  /// A failed solve leaves NaN in its step.
-  std::vector<PhaseStep> advance(const PrincipalLoad& load, int count, bool startsLoad) {
-    std::vector<PhaseStep> steps(count);
-    model.setTheta(load.theta);
-    auditStream.followMain();
-    grains.advance(model, load, count, startsLoad);
-    if (audit) audit->advance(model, load, startsLoad, steps);
-    if constexpr (single) {
-      if (roundingAudit) roundingAudit->advance(audit ? audit->twinModel() : model, load, startsLoad, steps);
-    }
-    const std::vector<Deviator<double>> means = grains.meanStresses(count);
-    for (int at = 0; at < count; ++at) {
-      steps[at].stress = means[at];
-      if (!audit && !roundingAudit) steps[at].squaredStress = dot(means[at], means[at]);
-    }
-    return steps;
-  }
-
-  Evaluator evaluator;
-  SideStream auditStream;  ///< An audit's few grains cannot fill a GPU, so they run beside the rest.
-  ResponseModel<T> model;
-  GrainSet<T> grains;
-  std::optional<Audit<T>> audit;
-  std::optional<Audit<float, double>> roundingAudit;
+/// Some steps at one velocity gradient. With a time of 0 they only find the stress.
+struct PhaseLoad {
+  PrincipalLoad principal;
+  double rate;  ///< The norm of the stretching, in 1/s.
+  double substepTime;
+  bool startsLoad;
+  std::span<const double>
+      temperatures;  ///< One is for the start and one for the end of each step; 0 is none.
 };
 
-using AnyPhaseSolver = std::variant<PhaseSolver<float>, PhaseSolver<double>>;
+/// The grains' orientations are stored in the components of a frame that the integrator keeps.
+class PhaseSolver {
+ public:
+  /// `options` has no Auto precision, and the phase has its database if it needs one.
+  static std::unique_ptr<PhaseSolver> make(const ExecutionContext& context, const Phase& phase,
+                                           const TaylorOptions& options);
+  static double bytesPerGrain(const Phase& phase, const TaylorOptions& options);
+
+  virtual ~PhaseSolver() = default;
+
+  /// Whether the errors that advance() gives are known.
+  [[nodiscard]] virtual bool isMeasured() const = 0;
+
+  /// An advance() that starts a load must come next.
+  virtual void change(const LoadChange& change) = 0;
+
+  /// The results are in MPa. A failed solve leaves NaN in its step.
+  virtual std::vector<PhaseStep> advance(const PhaseLoad& load) = 0;
+
+  [[nodiscard]] virtual std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
+                                                                     std::int64_t first,
+                                                                     std::int64_t count) const = 0;
+  virtual void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const = 0;
+
+  /// The grains as they are now, or the audit's exact sample of them. Throws NotConverged if neither will do.
+  virtual GrainGroup exactGroup(const Quaternion<double>& frame, double rate, double temperature) = 0;
+
+  /// The state of an earlier format lacks some fields; call completeImport() once the rest are restored.
+  virtual std::vector<StateField> fields(bool imported) = 0;
+  virtual void completeImport() {}
+};
+
+/// This keeps a strength, or whatever else the law needs, for each slip system.
+std::unique_ptr<PhaseSolver> makeGeneralPhase(const ExecutionContext& context, const Phase& phase);
 
 }  // namespace hpp::detail::inline taylor

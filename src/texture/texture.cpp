@@ -1,11 +1,13 @@
 #include "hpp/texture/texture.hpp"
 
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
 
+#include "core/split.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp {
@@ -78,6 +80,26 @@ std::vector<std::int64_t> Texture::sampleIds(std::int64_t count, std::uint64_t s
     }
   }
   return drawn;
+}
+
+std::vector<double> Texture::weights(std::int64_t first, std::int64_t count) const {
+  detail::requireRange(first, count, size());
+  std::vector<double> values(count);
+  for (std::int64_t at = 0; at < count; ++at) values[at] = weight(first + at);
+  return values;
+}
+
+std::string Texture::fingerprint() const {
+  if (const auto drawn = seed()) return fmt::format("{} random grains of seed {}", size(), *drawn);
+  uLong checksum = 0;
+  for (std::int64_t id = 0; id < size(); ++id) {
+    // Rounded, so that another machine's sines and cosines give the same text.
+    const Quaternion<float> rounded = cast<float>(orientation(id));
+    const auto share = static_cast<float>(weight(id));
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(&rounded), sizeof rounded);
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(&share), sizeof share);
+  }
+  return fmt::format("{} grains with checksum {:08x}", size(), checksum);
 }
 
 }  // namespace hpp

@@ -4,13 +4,9 @@
 #include <numeric>
 
 #include "core/for_each.hpp"
-#include "core/split.hpp"
-#include "taylor/archive.hpp"
 
 namespace hpp::detail::inline voxel {
 namespace {
-
-constexpr std::int32_t formatVersion = 1;
 
 Identity identify(const std::string& stage, std::size_t scalarBytes) {
   return {{"stage", stage}, {"precision", scalarBytes == 4 ? "single" : "double"}};
@@ -79,61 +75,48 @@ double Arrays<T>::largest(const Buffer<T>& x) {
   return reducedOverRanks(context_, reduce(Fold::Largest, x.data(), x.data(), x.size()), Reduction::Max);
 }
 
-// An array is stored as Boost stores a std::vector of numbers, as its size and then its bytes, but in pieces.
 template <class T>
-void Arrays<T>::save(std::ostream& stream, const std::string& stage,
-                     const std::vector<Saved<const Buffer<T>>>& arrays,
-                     const std::vector<double>& numbers) const {
-  const auto write = [&](OutputArchive& archive) {
-    archive << numbers;
-    for (const Saved<const Buffer<T>>& saved : arrays) {
-      const Split split = splitOf(context_, saved.array->size() / saved.blocks);
-      const boost::serialization::collection_size_type size(saved.blocks * split.total);
-      archive << size;
-      for (std::int64_t block = 0; block < saved.blocks; ++block) {
-        const auto read = [&](const Share& part) {
-          std::vector<T> values(part.count);
-          copyBytes(context_, values.data(), saved.array->data() + block * split.own.count + part.first,
-                    values.size() * sizeof(T));
-          return values;
-        };
-        streamToFirst(context_, split, itemsPerPiece(sizeof(T)), read,
-                      [&](const Share& /*piece*/, const std::vector<T>& values) {
-                        archive.save_binary(values.data(), values.size() * sizeof(T));
-                      });
-      }
+std::vector<StateField> Arrays<T>::fieldsOf(const std::vector<Saved>& arrays) const {
+  std::vector<StateField> fields;
+  for (const Saved& saved : arrays) {
+    const Split split = splitOf(context_, saved.array.size() / saved.blocks);
+    for (std::int64_t block = 0; block < saved.blocks; ++block) {
+      // One list of arrays serves for saving and for restoring.
+      T* own = const_cast<T*>(saved.array.data()) + block * split.own.count;
+      const auto read = [=, this](const Share& part) {
+        std::vector<T> values(part.count);
+        copyBytes(context_, values.data(), own + part.first, values.size() * sizeof(T));
+        return values;
+      };
+      const auto write = [=, this](const Share& part, const T* values) {
+        copyBytes(context_, own + part.first, values, part.count * sizeof(T));
+      };
+      fields.push_back(
+          splitField<T>(context_, saved.name + (" " + std::to_string(block + 1)), split, 1, read, write));
     }
-  };
-  writeArchive(context_, stream, formatVersion, identify(stage, sizeof(T)), write);
+  }
+  return fields;
 }
 
 template <class T>
-std::vector<double> Arrays<T>::restore(std::istream& stream, const std::string& stage,
-                                       const std::vector<Saved<Buffer<T>>>& arrays) const {
-  std::vector<double> numbers;
-  const auto read = [&](InputArchive& archive, std::int32_t /*version*/) {
-    archive >> numbers;
-    std::vector<T> values;
-    for (const Saved<Buffer<T>>& saved : arrays) {
-      const Split split = splitOf(context_, saved.array->size() / saved.blocks);
-      boost::serialization::collection_size_type size;
-      archive >> size;
-      if (static_cast<std::int64_t>(size) != saved.blocks * split.total)
-        throw InputError("it was saved for another grid");
-      for (std::int64_t block = 0; block < saved.blocks; ++block) {
-        forEachPiece({0, split.total}, itemsPerPiece(sizeof(T)), [&](const Share& piece) {
-          values.resize(piece.count);
-          archive.load_binary(values.data(), values.size() * sizeof(T));
-          const Share part = split.localPart(piece);
-          if (part.count == 0) return;
-          copyBytes(context_, saved.array->data() + block * split.own.count + part.first,
-                    &values[split.own.first + part.first - piece.first], part.count * sizeof(T));
-        });
-      }
-    }
-  };
-  readArchive(stream, formatVersion, identify(stage, sizeof(T)), read);
-  return numbers;
+void Arrays<T>::save(std::ostream& stream, const std::string& stage, const std::vector<Saved>& arrays,
+                     const StateValues& values) const {
+  const std::vector<StateField> fields = fieldsOf(arrays);
+  StateValues all = values;
+  all.column("field lengths", fields, &StateField::items);
+  writeState(context_, stream, identify(stage, sizeof(T)), all, fields);
+}
+
+template <class T>
+void Arrays<T>::restore(std::istream& stream, const std::string& stage,
+                        const std::function<std::vector<Saved>(StateValues&)>& arrays) const {
+  StateReader reader(stream);
+  reader.require(identify(stage, sizeof(T)));
+  const std::vector<StateField> fields = fieldsOf(arrays(reader.values));
+  if (!reader.isImported &&
+      !std::ranges::equal(reader.values.words["field lengths"], fields, {}, {}, &StateField::items))
+    throw InputError("it was saved for another grid");
+  reader.readFields(context_, fields);
 }
 
 template class Arrays<float>;

@@ -1,23 +1,11 @@
 // Linear algebra on device arrays, and their place in a checkpoint.
 #pragma once
 
-#include <iosfwd>
-#include <string>
-
+#include "core/saved_state.hpp"
 #include "hpp/core/memory.hpp"
 #include "voxel/array_loops.hpp"
 
 namespace hpp::detail::inline voxel {
-
-/// An array in a checkpoint. It has equal blocks, such as components, and the ranks hold consecutive runs of
-/// each. B is a Buffer.
-template <class B>
-struct Saved {
-  Saved(B* values, std::int64_t blockCount = 1) : array(values), blocks(blockCount) {}
-
-  B* array;
-  std::int64_t blocks;
-};
 
 /// Reductions and checkpoints are collective, and span the arrays of all the context's ranks.
 template <class T>
@@ -40,15 +28,24 @@ class Arrays {
   /// No rank's array may be empty.
   double largest(const Buffer<T>& x);
 
-  /// One archive, of whole arrays and of a few numbers. Only the first rank's stream is written.
-  void save(std::ostream& stream, const std::string& stage, const std::vector<Saved<const Buffer<T>>>& arrays,
-            const std::vector<double>& numbers = {}) const;
+  /// An array of a stage's saved state. It has equal blocks, such as components, and the ranks hold
+  /// consecutive runs of each.
+  struct Saved {
+    const char* name;
+    const Buffer<T>& array;
+    std::int64_t blocks = 1;
+  };
 
-  /// Over all ranks, the arrays must have the sizes that they were saved with. Returns the numbers.
-  std::vector<double> restore(std::istream& stream, const std::string& stage,
-                              const std::vector<Saved<Buffer<T>>>& arrays) const;
+  void save(std::ostream& stream, const std::string& stage, const std::vector<Saved>& arrays,
+            const StateValues& values = {}) const;
+
+  /// `arrays` takes the values that were saved, and gives the arrays to fill.
+  void restore(std::istream& stream, const std::string& stage,
+               const std::function<std::vector<Saved>(StateValues&)>& arrays) const;
 
  private:
+  [[nodiscard]] std::vector<StateField> fieldsOf(const std::vector<Saved>& arrays) const;
+
   /// Of this rank alone.
   double reduce(Fold kind, const T* x, const T* y, std::int64_t count);
 

@@ -64,7 +64,7 @@ struct ContractModes {
 
 /// The amplitudes that forces give in a uniform, isotropic solid of the present mean shape.
 template <class T>
-struct ComplyModes {
+struct PreconditionModes {
   std::int64_t modes;
   const T* waves;
   const T* forces;

@@ -121,12 +121,13 @@ Matrix3<double> Displacements<T>::contract(Buffer<T>& forces) {
 }
 
 template <class T>
-void Displacements<T>::comply(const Buffer<T>& forces, const Matrix3<double>& meanGradient,
-                              double shearModulus, double bulkModulus, Buffer<T>& amplitudes) const {
-  forEach(context_, modes_,
-          ComplyModes<T>{modes_, waves_.data(), forces.data(), rounded<T>(transposed(inverse(meanGradient))),
-                         static_cast<T>(1 / shearModulus),
-                         static_cast<T>(1 / (bulkModulus + 4 * shearModulus / 3)), amplitudes.data()});
+void Displacements<T>::precondition(const Buffer<T>& forces, const Matrix3<double>& meanGradient,
+                                    double shearModulus, double bulkModulus, Buffer<T>& amplitudes) const {
+  forEach(
+      context_, modes_,
+      PreconditionModes<T>{modes_, waves_.data(), forces.data(),
+                           rounded<T>(transposed(inverse(meanGradient))), static_cast<T>(1 / shearModulus),
+                           static_cast<T>(1 / (bulkModulus + 4 * shearModulus / 3)), amplitudes.data()});
 }
 
 template class Displacements<float>;

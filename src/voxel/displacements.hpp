@@ -29,8 +29,8 @@ class Displacements {
   /// Takes field() as a first Piola stress, and returns its mean.
   Matrix3<double> contract(Buffer<T>& forces);
 
-  void comply(const Buffer<T>& forces, const Matrix3<double>& meanGradient, double shearModulus,
-              double bulkModulus, Buffer<T>& amplitudes) const;
+  void precondition(const Buffer<T>& forces, const Matrix3<double>& meanGradient, double shearModulus,
+                    double bulkModulus, Buffer<T>& amplitudes) const;
 
  private:
   ExecutionContext context_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/constants.hpp"
 #include "core/for_each.hpp"
 #include "crystal/step_error.hpp"
 #include "numerics/newton.hpp"
@@ -27,10 +26,9 @@ template <class T>
 struct ElasticMechanics<T>::System {
   ElasticMechanics& grid;
   ElasticSubstep& substep;
-  PointStep<T> pointStep;
+  ElasticTrial<T> trial;
   VoxelStep& record;
-  PointSums sums = {};
-  Matrix3<double> piola = {};
+  ElasticMeans means = {};
   double waveResidual = 0;
 
   double dot(const Modes& a, const Modes& b) {
@@ -42,7 +40,9 @@ struct ElasticMechanics<T>::System {
     target.mean = a * x.mean + b * y.mean;
   }
 
-  [[nodiscard]] double stressSize() const { return std::max({sums.stressSize, substep.leastStress, 1e-30}); }
+  [[nodiscard]] double stressSize() const {
+    return std::max({means.stressSize(), substep.leastStress, 1e-30});
+  }
 
   [[nodiscard]] double excessOf(double waves, const Unknowns& mean) const {
     return std::max(waves, meanWeight * norm(mean)) / (grid.options_.tolerance * stressSize());
@@ -51,32 +51,33 @@ struct ElasticMechanics<T>::System {
 
   bool evaluate() {
     grid.displacements_.expand(grid.change_, {});
-    for (int i = 0; i < 3; ++i) pointStep.increment[i] = cast<T>(substep.change()[i]);
-    sums = {};
-    for (ElasticPoints<T>& phase : grid.phases_)
-      sums.add(static_cast<double>(phase.size()) / static_cast<double>(grid.total_), phase.update(pointStep));
-    pointStep.warm = std::isfinite(norm(sums.stress));
-    if (!pointStep.warm) return false;
+    trial.increment = castMatrix<T>(substep.change());
+    means = {};
+    for (ElasticGrains<T>& phase : grid.phases_)
+      means.add(static_cast<double>(phase.store.total()) / static_cast<double>(grid.total_),
+                phase.trial(trial));
+    trial.warm = std::isfinite(norm(means.stress));
+    if (!trial.warm) return false;
     grid.clearVoids();
-    piola = grid.displacements_.contract(grid.imbalance_.waves);
-    grid.imbalance_.mean = substep.imbalance(piola);
+    substep.meanPiola = grid.displacements_.contract(grid.imbalance_.waves);
+    grid.imbalance_.mean = substep.imbalance(substep.meanPiola);
     waveResidual = std::sqrt(grid.arrays_.dot(grid.imbalance_.waves, grid.imbalance_.waves));
     return true;
   }
 
   void stiffen(const Modes& displacement, Modes& forces) {
     grid.displacements_.expand(displacement.waves, substep.along(displacement.mean));
-    for (ElasticPoints<T>& phase : grid.phases_) phase.stiffen(grid.displacements_.field());
+    for (ElasticGrains<T>& phase : grid.phases_) phase.applyStiffness(grid.displacements_.field());
     grid.clearVoids();
     forces.mean = substep.forces(grid.displacements_.contract(forces.waves));
   }
 
   /// By the isotropic part of the mean stiffness, which in plastic flow is nearly incompressible.
   void precondition(const Modes& forces, Modes& displacement) const {
-    const Stiffness<double>& c = sums.stiffness;
-    grid.displacements_.comply(forces.waves, substep.start() + substep.change(),
-                               (c[0] + c[2] + c[5] + c[9] + c[14]) / 10, c[20] / 3, displacement.waves);
-    displacement.mean = substep.comply(c, forces.mean);
+    const Stiffness<double>& c = means.stiffness;
+    grid.displacements_.precondition(forces.waves, substep.start() + substep.change(),
+                                     (c[0] + c[2] + c[5] + c[9] + c[14]) / 10, c[20] / 3, displacement.waves);
+    displacement.mean = substep.stepUnder(c, forces.mean);
   }
 
   /// Conjugate gradients, only as far as the linearisation is worth.
@@ -141,10 +142,10 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
     }
     if (!onAnyRank(context, !cells.empty()))
       throw InputError(fmt::format("no cell of the grid is of the phase {}", materials[phase].name));
-    const auto initialPoint = [&](std::int64_t at) {
-      return InitialPoint{microstructure.texture.orientation(microstructure.values[first + cells[at]])};
+    const auto initialGrain = [&](std::int64_t at) {
+      return InitialGrain{microstructure.texture.orientation(microstructure.values[first + cells[at]])};
     };
-    phases_.emplace_back(context, materials[phase], std::ssize(cells), initialPoint, options.diffraction,
+    phases_.emplace_back(context, materials[phase], std::ssize(cells), initialGrain, options.diffraction,
                          count_, std::span(cells).first(std::ssize(cells) == count_ ? 0 : cells.size()));
   }
 }
@@ -152,14 +153,14 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
 template <class T>
 double ElasticMechanics<T>::bytesPerCell(const Material& material) {
   // A field, its spectra, an FFT's workspace, the waves, seven arrays of modes and two of power.
-  return ElasticPoints<T>::bytesPerPoint(material, true) + sizeof(T) * (9 + 9 + 9 + 1.5 + 7 * 3 + 2);
+  return ElasticGrains<T>::bytesPerGrain(material, true) + sizeof(T) * (9 + 9 + 9 + 1.5 + 7 * 3 + 2);
 }
 
 template <class T>
-ElasticPath::Limits ElasticMechanics<T>::limits() const {
+ElasticLimits ElasticMechanics<T>::limits() const {
   // Some cells strain several times as much as the mean.
-  ElasticPath::Limits limits{INFINITY, largestElasticStep / 2};
-  for (const ElasticPoints<T>& phase : phases_)
+  ElasticLimits limits{INFINITY, largestElasticStep / 2};
+  for (const ElasticGrains<T>& phase : phases_)
     limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
   return limits;
 }
@@ -170,39 +171,38 @@ void ElasticMechanics<T>::clearVoids() {
 }
 
 template <class T>
-std::optional<std::string> ElasticMechanics<T>::solve(ElasticSubstep& substep, const Softening<T>& softening,
-                                                      VoxelStep& record) {
+Failure ElasticMechanics<T>::solve(ElasticSubstep& substep, const T* rise, VoxelStep& record) {
   arrays_.combine(change_, substep.carry, lastChange_, 0, lastChange_);
   System system{*this,
                 substep,
-                {{}, static_cast<T>(substep.time), false, true, displacements_.field(), trialPower_.data()},
+                {{},
+                 static_cast<T>(substep.time),
+                 static_cast<T>(substep.temperature),
+                 false,
+                 true,
+                 displacements_.field(),
+                 trialPower_.data(),
+                 rise},
                 record};
-  if (softening.rise != nullptr) {
-    system.pointStep.rise = softening.rise;
-    system.pointStep.initialTemperature = static_cast<T>(softening.initial);
-    system.pointStep.activation =
-        static_cast<T>(softening.activationEnergy / (gasConstant * softening.initial));
-  }
-  if (auto reason = solveByNewton(system)) return reason;
+  if (Failure failure = solveByNewton(system)) return failure;
   record.residual = system.waveResidual / system.stressSize();
-  if (auto reason = substep.judge(system.piola, system.sums)) return reason;
-  requireOpenVoids(determinant(substep.start() + substep.change()), system.sums);
+  substep.stepError = system.means.stepError();
+  substep.stressSize = system.means.stressSize();
+  // Slip keeps volume, so the solid's changes only with its pressure. Both means are over the whole box.
+  const double volume = determinant(substep.start() + substep.change());
+  const double dilatation = system.means.stress[5] * std::sqrt(3.0) / system.means.stiffness[20];
+  closedAt_ =
+      porosity_ > 0 && volume <= (1 - porosity_) * (1 + dilatation) ? std::optional(volume) : std::nullopt;
   return {};
 }
 
 template <class T>
-void ElasticMechanics<T>::requireOpenVoids(double volume, const PointSums& sums) const {
-  if (porosity_ == 0) return;
-  // Slip keeps volume, so the solid's changes only with its pressure. Both sums are over the whole box.
-  const double dilatation = sums.stress[5] * std::sqrt(3.0) / sums.stiffness[20];
-  if (volume > (1 - porosity_) * (1 + dilatation)) return;
-  throw NotConverged(fmt::format(
-      "the voids have closed at det F = {:.3f}, and there is no contact between their walls", volume));
-}
-
-template <class T>
 void ElasticMechanics<T>::accept() {
-  for (ElasticPoints<T>& phase : phases_) phase.accept();
+  if (closedAt_) {
+    throw NotConverged(fmt::format(
+        "the voids have closed at det F = {:.3f}, and there is no contact between their walls", *closedAt_));
+  }
+  for (ElasticGrains<T>& phase : phases_) phase.store.commit();
   std::swap(lastChange_, change_);
   std::swap(power_, trialPower_);
 }
@@ -210,26 +210,26 @@ void ElasticMechanics<T>::accept() {
 template <class T>
 std::vector<LatticeStrain> ElasticMechanics<T>::latticeStrains() {
   std::vector<LatticeStrain> strains;
-  for (ElasticPoints<T>& phase : phases_) phase.addLatticeStrains(strains);
+  for (ElasticGrains<T>& phase : phases_) phase.addLatticeStrains(strains);
   return strains;
 }
 
 template <class T>
 void ElasticMechanics<T>::visit(const Share& cells, const Readings& wanted,
-                                const PointVisitor& visitor) const {
-  for (const ElasticPoints<T>& phase : phases_) phase.visit(cells, wanted, visitor);
+                                const CellVisitor& visitor) const {
+  for (const ElasticGrains<T>& phase : phases_) phase.visit(cells, wanted, visitor);
 }
 
 template <class T>
 void ElasticMechanics<T>::save(std::ostream& stream) const {
-  arrays_.save(stream, "elastic mechanics", {{&lastChange_, displacements_.blocks()}, &power_});
-  for (const ElasticPoints<T>& phase : phases_) phase.save(stream);
+  arrays_.save(stream, "elastic mechanics", saved());
+  for (const ElasticGrains<T>& phase : phases_) phase.save(stream);
 }
 
 template <class T>
 void ElasticMechanics<T>::restore(std::istream& stream) {
-  arrays_.restore(stream, "elastic mechanics", {{&lastChange_, displacements_.blocks()}, &power_});
-  for (ElasticPoints<T>& phase : phases_) phase.restore(stream);
+  arrays_.restore(stream, "elastic mechanics", [&](StateValues& /*none*/) { return saved(); });
+  for (ElasticGrains<T>& phase : phases_) phase.restore(stream);
 }
 
 template class ElasticMechanics<float>;

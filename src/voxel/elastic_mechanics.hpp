@@ -3,7 +3,7 @@
 
 #include "grains/elastic_grains.hpp"
 #include "hpp/voxel/integrator.hpp"
-#include "loading/elastic_path.hpp"
+#include "loading/driver.hpp"
 #include "voxel/arrays.hpp"
 #include "voxel/displacements.hpp"
 
@@ -19,11 +19,13 @@ class ElasticMechanics {
 
   static double bytesPerCell(const Material& material);
 
-  [[nodiscard]] ElasticPath::Limits limits() const;
+  [[nodiscard]] ElasticLimits limits() const;
 
-  /// Finds equilibrium and has the substep judged. Adds to the record, and returns the reason if it fails.
-  std::optional<std::string> solve(ElasticSubstep& substep, const Softening<T>& softening, VoxelStep& record);
+  /// Finds equilibrium, and adds to the record. `rise` is each cell's temperature above the substep's, or
+  /// null.
+  Failure solve(ElasticSubstep& substep, const T* rise, VoxelStep& record);
 
+  /// Throws NotConverged if the solid would more than fill the box.
   void accept();
 
   /// Each cell's plastic power in W/m^3, over the last solve and at the accepted state.
@@ -36,7 +38,7 @@ class ElasticMechanics {
   }
 
   /// Of the accepted state. Voids are passed over.
-  void visit(const Share& cells, const Readings& wanted, const PointVisitor& visitor) const;
+  void visit(const Share& cells, const Readings& wanted, const CellVisitor& visitor) const;
 
   void save(std::ostream& stream) const;
   void restore(std::istream& stream);
@@ -52,9 +54,9 @@ class ElasticMechanics {
 
   void clearVoids();
 
-  /// Throws NotConverged if the solid would more than fill the box, whose `volume` is the mean F's
-  /// determinant.
-  void requireOpenVoids(double volume, const PointSums& sums) const;
+  [[nodiscard]] std::vector<typename Arrays<T>::Saved> saved() const {
+    return {{"displacement modes", lastChange_, displacements_.blocks()}, {"power", power_}};
+  }
 
   ExecutionContext context_;
   ElasticGridOptions options_;
@@ -62,9 +64,10 @@ class ElasticMechanics {
   std::int64_t total_;  ///< Of the cells on all ranks.
   Arrays<T> arrays_;
   Displacements<T> displacements_;
-  std::vector<ElasticPoints<T>> phases_;
+  std::vector<ElasticGrains<T>> phases_;
   Buffer<std::int64_t> voids_;
-  double porosity_ = 0;  ///< At the start.
+  double porosity_ = 0;             ///< This is the share of voids at the start.
+  std::optional<double> closedAt_;  ///< If the last solve closed the voids, this is its det F.
   Buffer<T> power_;
   Buffer<T> trialPower_;
   Buffer<T> lastChange_;  ///< Of the displacement, over the last accepted substep.

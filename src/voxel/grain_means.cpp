@@ -25,12 +25,12 @@ std::vector<std::int32_t> distinctValues(const Microstructure& grid) {
 }  // namespace
 
 std::vector<GrainMean> VoxelIntegrator::grainMeans() const {
-  using detail::PointReading;
+  using detail::CellReading;
   const State& s = *state_;
   const Microstructure& grid = s.microstructure;
   const std::vector<std::int32_t> values = distinctValues(grid);
   const auto visitSolid = [&](const detail::Readings& wanted, const auto& action) {
-    s.visitCells({0, s.own.count}, wanted, [&](std::int64_t cell, const PointReading& reading) {
+    s.visitCells({0, s.own.count}, wanted, [&](std::int64_t cell, const CellReading& reading) {
       const std::int32_t value = grid.values[s.own.first + cell];
       if (value == grid.pore) return;
       action(std::lower_bound(values.begin(), values.end(), value) - values.begin(), reading,
@@ -40,7 +40,7 @@ std::vector<GrainMean> VoxelIntegrator::grainMeans() const {
 
   std::vector<GrainSums> sums(values.size());
   visitSolid({.orientation = true, .stress = true, .deformation = true, .slip = true},
-             [&](std::int64_t grain, const PointReading& reading, double volume) {
+             [&](std::int64_t grain, const CellReading& reading, double volume) {
                GrainSums& sum = sums[grain];
                sum.volume += volume;
                // All of a grain's cells follow on from one quaternion, so neither sign nor symmetry comes
@@ -51,7 +51,7 @@ std::vector<GrainMean> VoxelIntegrator::grainMeans() const {
              });
   detail::sumDoublesOverRanks(s.context, std::span(sums));
   std::vector<double> spreads(values.size());
-  visitSolid({.orientation = true, .deformation = true}, [&](std::int64_t grain, const PointReading& reading,
+  visitSolid({.orientation = true, .deformation = true}, [&](std::int64_t grain, const CellReading& reading,
                                                              double volume) {
     spreads[grain] +=
         volume * std::pow(rotationAngle(compose(conjugate(sums[grain].orientation), reading.orientation)), 2);

@@ -301,12 +301,14 @@ double VoxelHeat<T>::peakRise() const {
 
 template <class T>
 void VoxelHeat<T>::save(std::ostream& stream) const {
-  state_->arrays.save(stream, "heat", {&state_->rise});
+  state_->arrays.save(stream, "heat", {{"temperature rise", state_->rise}});
 }
 
 template <class T>
 void VoxelHeat<T>::restore(std::istream& stream) {
-  state_->arrays.restore(stream, "heat", {&state_->trial});
+  state_->arrays.restore(stream, "heat", [&](detail::StateValues& /*none*/) {
+    return std::vector<typename detail::Arrays<T>::Saved>{{"temperature rise", state_->trial}};
+  });
   accept();
 }
 

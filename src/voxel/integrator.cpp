@@ -62,8 +62,13 @@ void subdivide(double span, double longest, const detail::SubstepLimit& limit, c
   }
 }
 
-Material atInitialTemperature(const Material& material, const VoxelOptions& options) {
-  Material result = material.atTemperature(options.heat->initial, options.heat->activationEnergy);
+Material atInitialTemperature(Material material, const VoxelOptions& options) {
+  if (options.heat->activationEnergy > 0 && material.activationEnergy > 0)
+    throw InputError(
+        fmt::format("{} has an activation_energy of its own, so [heat] cannot give one", material.name));
+  material.activationEnergy += options.heat->activationEnergy;
+  if (material.activationEnergy == 0) return material;
+  Material result = material.atTemperature(options.heat->initial);
   try {
     options.elastic ? result.validateElastic() : result.validate();
   } catch (const MaterialError& error) {
@@ -95,20 +100,33 @@ void VoxelIntegrator::State::solveFlow(Stage& stage) {
   });
 }
 
+double VoxelIntegrator::State::softeningEnergy() const {
+  double largest = 0;
+  for (const Material& material : materials) {
+    for (const SlipFamily& family : material.slip)
+      largest = std::max(
+          largest, material.activationEnergy * family.rateSensitivity.value_or(material.rateSensitivity));
+  }
+  return largest;
+}
+
+template <class Stage, class T>
+detail::Failure VoxelIntegrator::State::conduct(Stage& stage, const T* meanPower, const T* startPower) {
+  const bool converged = !stage.heat || trialTime == 0 || timed(seconds.heat, [&] {
+    return stage.heat->integrate(
+        {trialTime, sides, trialSides, meanPower, startPower, stage.flow ? stage.flow->flux() : nullptr});
+  });
+  return converged ? detail::Failure() : "the heat step did not converge; the flow may be too fast";
+}
+
 template <class Stage>
 double VoxelIntegrator::State::limitSoftening(Stage& stage, double time) {
   // The error in the heat of plastic work is of second order in this change of the strength's logarithm.
   constexpr double largestChange = 0.05;
-  double sensitivity = 0;
-  for (const Material& material : materials) {
-    for (const SlipFamily& family : material.slip)
-      sensitivity = std::max(sensitivity, family.rateSensitivity.value_or(material.rateSensitivity));
-  }
   return timed(seconds.heat, [&] {
     while (
         stage.heat->solve(time, sides, stage.mechanics.power(), stage.flow ? stage.flow->flux() : nullptr)) {
-      const double change = sensitivity * options.heat->activationEnergy / detail::gasConstant *
-                            stage.heat->largestReciprocalChange();
+      const double change = softeningEnergy() / detail::gasConstant * stage.heat->largestReciprocalChange();
       if (!(change > largestChange)) break;
       time *= std::max(0.9 * largestChange / change, 0.01);
     }
@@ -119,9 +137,8 @@ double VoxelIntegrator::State::limitSoftening(Stage& stage, double time) {
 // Heat is predicted from the power at the start, the mechanics is solved at that temperature, and heat is
 // then corrected with the mean power, which is of second order.
 template <class Stage, class Equilibrate>
-std::optional<std::string> VoxelIntegrator::State::trySubstep(Stage& stage,
-                                                              const Matrix3<double>& deformationGradient,
-                                                              double time, const Equilibrate& equilibrate) {
+detail::Failure VoxelIntegrator::State::trial(Stage& stage, const Matrix3<double>& deformationGradient,
+                                              double time, const Equilibrate& equilibrate) {
   using T = typename Stage::Scalar;
   // A flow that carries heat keeps up with the box, however long the step, unless it is asked to lag.
   constexpr double largestLag = 0.01;
@@ -130,36 +147,34 @@ std::optional<std::string> VoxelIntegrator::State::trySubstep(Stage& stage,
     for (int axis = 0; axis < 3; ++axis) lag = std::max(lag, std::abs(sides[axis] / flowSides[axis] - 1));
     if (lag > largestLag) solveFlow(stage);
   }
-  const Vector3<double> endSides = orthogonalSides(microstructure.size, deformationGradient);
-  const auto conduct = [&](const T* meanPower, const T* startPower) {
-    if (!stage.heat || time == 0) return true;
-    return timed(seconds.heat, [&] {
-      return stage.heat->integrate(
-          {time, sides, endSides, meanPower, startPower, stage.flow ? stage.flow->flux() : nullptr});
-    });
-  };
-  const char* heatFailure = "the heat step did not converge; the flow may be too fast";
+  trialTime = time;
+  trialSides = orthogonalSides(microstructure.size, deformationGradient);
   Softening<T> softening;
-  if (stage.heat && options.heat->activationEnergy > 0) {
-    if (!conduct(stage.mechanics.power(), nullptr)) return heatFailure;
-    softening = {stage.heat->trialRise(), options.heat->initial, options.heat->activationEnergy};
+  if (stage.heat && std::ranges::any_of(materials, &Material::dependsOnTemperature)) {
+    if (auto failure = conduct<Stage, T>(stage, stage.mechanics.power(), nullptr)) return failure;
+    softening = {stage.heat->trialRise(), options.heat->initial, materials[0].activationEnergy};
   }
-  if (auto reason = timed(seconds.mechanics, [&] { return equilibrate(softening); })) return reason;
+  return timed(seconds.mechanics, [&] { return equilibrate(softening); });
+}
+
+template <class Stage>
+detail::Failure VoxelIntegrator::State::commit(Stage& stage) {
   // Elastic crystals know only their mean power over a substep, which is far shorter.
-  if (!conduct(stage.mechanics.meanPower(), Stage::elastic ? nullptr : stage.mechanics.power()))
-    return heatFailure;
-  sides = endSides;
+  if (auto failure =
+          conduct(stage, stage.mechanics.meanPower(), Stage::elastic ? nullptr : stage.mechanics.power()))
+    return failure;
+  sides = trialSides;
   stage.mechanics.accept();
   if (stage.heat) stage.heat->accept();
   return {};
 }
 
 template <class T>
-std::optional<std::string> VoxelIntegrator::State::solveRigid(VoxelMechanics<T>& mechanics,
-                                                              const Matrix3<double>& velocityGradient,
-                                                              const Matrix3<double>& deformationGradient,
-                                                              double time, const Softening<T>& softening,
-                                                              Deviator<double>& stress, VoxelStep& record) {
+detail::Failure VoxelIntegrator::State::solveRigid(VoxelMechanics<T>& mechanics,
+                                                   const Matrix3<double>& velocityGradient,
+                                                   const Matrix3<double>& deformationGradient, double time,
+                                                   const Softening<T>& softening, Deviator<double>& stress,
+                                                   VoxelStep& record) {
   const Equilibrium equilibrium = mechanics.solve(velocityGradient, deformationGradient, time, softening);
   record.iterations += equilibrium.iterations;
   if (!equilibrium.converged) {
@@ -177,12 +192,12 @@ std::optional<std::string> VoxelIntegrator::State::solveRigid(VoxelMechanics<T>&
 }
 
 template <class T>
-std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T, false>& stage,
-                                                                   const detail::MixedSubstep& substep,
-                                                                   VoxelStep& record) {
-  return trySubstep(
+detail::Failure VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T, false>& stage,
+                                                        const detail::RigidSubstep& substep,
+                                                        VoxelStep& record) {
+  return trial(
       stage, substep.deformationGradient, substep.time,
-      [&](const Softening<T>& softening) -> std::optional<std::string> {
+      [&](const Softening<T>& softening) -> detail::Failure {
         const auto solveAt = [&](const Matrix3<double>& velocityGradient) {
           Deviator<double> stress{};
           if (const auto reason = solveRigid(stage.mechanics, velocityGradient, substep.deformationGradient,
@@ -205,7 +220,7 @@ std::optional<std::string> VoxelIntegrator::State::tryMixedSubstep(detail::Stage
         };
         try {
           // The fields must be those of the answer, not of the last trial.
-          solveAt(substep.settle(balance));
+          solveAt(substep.meetConditions(balance));
         } catch (const NotConverged& failure) {
           return failure.what();
         }
@@ -235,7 +250,7 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
   } else if (materials.size() > 1) {
     throw InputError("several phases on a grid need elastic = true");
   }
-  if (options.heat && options.heat->activationEnergy > 0) {
+  if (options.heat) {
     options.heat->validate();
     for (Material& material : materials) material = atInitialTemperature(material, options);
   }
@@ -270,26 +285,36 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   State& s = *state_;
   const Load& load = loads_.back().load;
   VoxelStep record;
-  const auto counted = [&](std::optional<std::string> reason) {
-    record.cuts += reason ? 1 : 0;
-    return reason;
+  if (load.temperature[0] > 0 && s.options.heat)
+    throw InputError("a load cannot give a temperature where [heat] finds it");
+  if (load.temperature[0] > 0 && !isElastic() && s.materials[0].dependsOnTemperature())
+    throw InputError("on a grid, a load's temperature needs elastic = true");
+  // A trial counts as a cut until it is committed.
+  const auto commitOf = [&](auto& stage) {
+    return [&] {
+      detail::Failure failure = s.commit(stage);
+      record.cuts -= failure ? 0 : 1;
+      return failure;
+    };
   };
 
   const auto limitOf = [&](auto& stage) -> detail::SubstepLimit {
     // Rigid crystals that do not deform have no stress to soften.
     const bool idle = !isElastic() && load.isPlain() && detail::isRigid(load.velocityGradient);
-    if (!stage.heat || s.options.heat->activationEnergy == 0 || idle) return {};
+    if (!stage.heat || s.softeningEnergy() == 0 || idle) return {};
     return [&](double time) { return s.limitSoftening(stage, time); };
   };
 
   const auto stepElastic = [&](auto& stage) {
-    const auto move = [&](detail::ElasticSubstep& substep) {
-      return counted(s.trySubstep(
-          stage, substep.start() + substep.change(), substep.time,
-          [&](const auto& softening) { return stage.mechanics.solve(substep, softening, record); }));
+    const auto trial = [&](detail::ElasticSubstep& substep) {
+      ++record.cuts;
+      if (stage.heat) substep.temperature = s.options.heat->initial;
+      return s.trial(stage, substep.start() + substep.change(), substep.time, [&](const auto& softening) {
+        return stage.mechanics.solve(substep, softening.rise, record);
+      });
     };
-    StepResult result = s.elasticPath.step(loads_.back(), loadStart(), lastState(), stage.mechanics.limits(),
-                                           move, limitOf(stage));
+    StepResult result = s.driver.step({loads_.back(), loadStart(), lastState()},
+                                      {trial, commitOf(stage), limitOf(stage)}, stage.mechanics.limits());
     result.latticeStrains = stage.mechanics.latticeStrains();
     return result;
   };
@@ -302,22 +327,24 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       const double span = detail::stepTime(load);
       const auto attempt = [&](double from, double to) {
         const Matrix3<double> end = stateAfter(taken + to / span).deformationGradient;
-        return counted(s.trySubstep(stage, end, to - from, [&](const auto& softening) {
+        ++record.cuts;
+        const detail::Failure failure = s.trial(stage, end, to - from, [&](const auto& softening) {
           return s.solveRigid(stage.mechanics, load.velocityGradient, end, to - from, softening,
                               result.stress, record);
-        }));
+        });
+        return failure ? failure : commitOf(stage)();
       };
       if (taken == 0) {
         if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
       }
       subdivide(span, span / detail::substepsOf(load), limitOf(stage), attempt);
     } else {
-      result = s.mixedPath.step(
-          loads_.back(), loadStart(), lastState(), s.materials[0].rateSensitivity,
-          [&](const detail::MixedSubstep& substep, StepResult& /*result*/) {
-            return counted(s.tryMixedSubstep(stage, substep, record));
-          },
-          limitOf(stage));
+      const auto trial = [&](const detail::RigidSubstep& substep) {
+        ++record.cuts;
+        return s.tryMixedSubstep(stage, substep, record);
+      };
+      result = s.driver.step({loads_.back(), loadStart(), lastState()},
+                             {trial, commitOf(stage), limitOf(stage)}, s.materials[0].rateSensitivity);
     }
     const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
     result.stressError = error.vonMises;

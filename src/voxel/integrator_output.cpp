@@ -6,7 +6,7 @@
 namespace hpp {
 namespace {
 
-using detail::PointReading;
+using detail::CellReading;
 using detail::readCell;
 using Scalar = Vector<double, 1>;
 
@@ -14,7 +14,7 @@ void requirePhase(std::size_t phase, std::size_t phases) {
   if (phase >= phases) throw InputError("the grid has no such phase");
 }
 
-Matrix3<double> cauchyStress(const PointReading& cell) {
+Matrix3<double> cauchyStress(const CellReading& cell) {
   return detail::scaled(1 / detail::determinant(cell.deformationGradient), cell.kirchhoffStress);
 }
 
@@ -30,7 +30,7 @@ std::vector<std::int64_t> VoxelIntegrator::State::countPhases() const {
 }
 
 void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail::Readings& wanted,
-                                        const detail::PointVisitor& visitor) const {
+                                        const detail::CellVisitor& visitor) const {
   const auto visitStage = [&]<class Stage>(const Stage& stage) {
     if constexpr (Stage::elastic) {
       stage.mechanics.visit(cells, wanted, visitor);
@@ -42,7 +42,7 @@ void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail
         const auto stress = read(wanted.stress, VoxelQuantity::Stress);
         const auto orientation = read(wanted.orientation, VoxelQuantity::Orientation);
         const auto slip = read(wanted.slip, VoxelQuantity::Slip);
-        PointReading reading{{}, {}, identityMatrix<double>(), 0};
+        CellReading reading{{}, {}, identityMatrix<double>(), 0};
         for (std::int64_t at = 0; at < piece.count; ++at) {
           if (wanted.stress)
             reading.kirchhoffStress = toMatrix(cast<double>(readCell<5>(stress.data(), piece.count, at)));
@@ -62,9 +62,9 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
   // Hands over what `convert` makes of each cell's reading; a void has zeros.
   const auto give = [&](const char* name, const char* units, const detail::Readings& wanted,
                         const auto& convert) {
-    constexpr int components = sizeof(convert(0, PointReading())) / sizeof(double);
+    constexpr int components = sizeof(convert(0, CellReading())) / sizeof(double);
     VoxelField field{name, units, components, std::vector<float>(components * count)};
-    state_->visitCells({0, count}, wanted, [&](std::int64_t cell, const PointReading& reading) {
+    state_->visitCells({0, count}, wanted, [&](std::int64_t cell, const CellReading& reading) {
       detail::writeCell(&field.values[components * cell], 1, 0, cast<float>(convert(cell, reading)));
     });
     visitor(field);
@@ -84,7 +84,7 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
   {
     VoxelField equivalent{"von_mises_stress", "MPa", 1, std::vector<float>(count)};
     give("stress", "MPa", {.stress = true, .deformation = true},
-         [&](std::int64_t cell, const PointReading& reading) {
+         [&](std::int64_t cell, const CellReading& reading) {
            const Matrix3<double> s = cauchyStress(reading);
            equivalent.values[cell] = static_cast<float>(vonMises(toDeviator(s)));
            return Vector<double, 6>{s[0][0], s[1][1], s[2][2],
@@ -92,14 +92,14 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
          });
     visitor(equivalent);
   }
-  give("euler", "degree", {.orientation = true}, [](std::int64_t /*cell*/, const PointReading& reading) {
+  give("euler", "degree", {.orientation = true}, [](std::int64_t /*cell*/, const CellReading& reading) {
     return (1 / degree) * toEuler(reading.orientation);
   });
   give("slip", "1", {.slip = true},
-       [](std::int64_t /*cell*/, const PointReading& reading) { return Scalar{reading.slip}; });
+       [](std::int64_t /*cell*/, const CellReading& reading) { return Scalar{reading.slip}; });
   const auto visitStages = [&]<class Stage>(const Stage& stage) {
     if constexpr (Stage::elastic) {
-      give("F", "1", {.deformation = true}, [](std::int64_t /*cell*/, const PointReading& reading) {
+      give("F", "1", {.deformation = true}, [](std::int64_t /*cell*/, const CellReading& reading) {
         return detail::flattened(reading.deformationGradient);
       });
     } else {
@@ -123,7 +123,7 @@ std::vector<Quaternion<double>> VoxelIntegrator::orientations(std::size_t phase,
   detail::requireRange(first, count, microstructure().cellCount());
   const detail::Share part = detail::Split{state_->own}.localPart({first, count});
   std::vector<Quaternion<double>> result(part.count, {1, 0, 0, 0});
-  state_->visitCells(part, {.orientation = true}, [&](std::int64_t cell, const PointReading& reading) {
+  state_->visitCells(part, {.orientation = true}, [&](std::int64_t cell, const CellReading& reading) {
     result[cell - part.first] = reading.orientation;
   });
   return detail::gatherToAll(state_->context, std::move(result));

@@ -4,7 +4,6 @@
 #include <variant>
 
 #include "hpp/voxel/integrator.hpp"
-#include "loading/mixed_path.hpp"
 #include "voxel/elastic_mechanics.hpp"
 #include "voxel/own_cells.hpp"
 
@@ -46,12 +45,15 @@ struct VoxelIntegrator::State {
       options.precision == Precision::Single ? makeStages<float>() : makeStages<double>();
   StageSeconds seconds = {};
   std::vector<VoxelStep> history = {};
-  detail::MixedPath mixedPath = {};
-  detail::ElasticPath elasticPath = {};
+  detail::LoadDriver driver = {};
 
   // The box at the accepted state, and at the latest flow solve or the start of this step.
   Vector3<double> sides = {};
   Vector3<double> flowSides = {};
+
+  // The time of the substep on trial, and the box at its end.
+  double trialTime = 0;
+  Vector3<double> trialSides = {};
 
   [[nodiscard]] std::vector<std::int64_t> countPhases() const;
 
@@ -67,7 +69,7 @@ struct VoxelIntegrator::State {
   /// Visits a run of the slab's cells, but for voids. For rigid crystals F is the identity, and the stress a
   /// deviator.
   void visitCells(const detail::Share& cells, const detail::Readings& wanted,
-                  const detail::PointVisitor& visitor) const;
+                  const detail::CellVisitor& visitor) const;
 
   template <class Action>
   auto timed(double& total, const Action& action);
@@ -80,22 +82,34 @@ struct VoxelIntegrator::State {
   template <class Stage>
   double limitSoftening(Stage& stage, double time);
 
-  /// Leaves the accepted state as it was if it fails, and then returns the reason. So does `equilibrate`,
-  /// which takes a Softening.
+  /// `equilibrate` takes a Softening, and returns a Failure.
   template <class Stage, class Equilibrate>
-  std::optional<std::string> trySubstep(Stage& stage, const Matrix3<double>& deformationGradient, double time,
-                                        const Equilibrate& equilibrate);
+  detail::Failure trial(Stage& stage, const Matrix3<double>& deformationGradient, double time,
+                        const Equilibrate& equilibrate);
+
+  /// Leaves the accepted state as it was if it fails.
+  template <class Stage>
+  detail::Failure commit(Stage& stage);
+
+  /// Takes the heat through the substep on trial, from the accepted state.
+  template <class Stage, class T>
+  detail::Failure conduct(Stage& stage, const T* meanPower, const T* startPower);
+
+  /// The largest product of a rate sensitivity and an activation energy.
+  [[nodiscard]] double softeningEnergy() const;
+
+  [[nodiscard]] detail::Identity identity() const;
+  void describe(detail::StateValues& values);
 
   /// One solve of rigid crystals, which it adds to the record. Returns the reason if it fails.
   template <class T>
-  std::optional<std::string> solveRigid(VoxelMechanics<T>& mechanics, const Matrix3<double>& velocityGradient,
-                                        const Matrix3<double>& deformationGradient, double time,
-                                        const Softening<T>& softening, Deviator<double>& stress,
-                                        VoxelStep& record);
+  detail::Failure solveRigid(VoxelMechanics<T>& mechanics, const Matrix3<double>& velocityGradient,
+                             const Matrix3<double>& deformationGradient, double time,
+                             const Softening<T>& softening, Deviator<double>& stress, VoxelStep& record);
 
   template <class T>
-  std::optional<std::string> tryMixedSubstep(detail::Stages<T, false>& stage,
-                                             const detail::MixedSubstep& substep, VoxelStep& record);
+  detail::Failure tryMixedSubstep(detail::Stages<T, false>& stage, const detail::RigidSubstep& substep,
+                                  VoxelStep& record);
 };
 
 }  // namespace hpp

@@ -61,7 +61,7 @@ std::vector<std::int64_t> auditedCells(const Microstructure& grid, const detail:
 }  // namespace
 
 void MechanicsOptions::validate(const Material& material) const {
-  material.validate();
+  material.requireProportional("a grid without elastic = true");
   if (material.rateSensitivity < minRateSensitivity) {
     throw MaterialError(
         "rate_sensitivity",
@@ -178,6 +178,14 @@ struct VoxelMechanics<T>::State {
       memory = std::max((squared - overlap) / previous, 0.0);
     }
   }
+
+  [[nodiscard]] std::vector<typename detail::Arrays<T>::Saved> saved() const {
+    return {{"orientation and slip", state, 5},
+            {"spin, slip rate and power", rates, 5},
+            {"stretching", acceptedRate, 5},
+            {"stress", acceptedStress, 5},
+            {"crystal stress", guess, 5}};
+  }
 };
 
 template <class T>
@@ -226,8 +234,9 @@ Equilibrium VoxelMechanics<T>::solve(const Matrix3<double>& velocityGradient,
       s.context, s.count,
       detail::PredictVoxels<T>{
           s.count, s.solid.data(), s.state.data(), s.rates.data(), static_cast<T>(time),
-          VoceLaw<T>(s.material.hardening), static_cast<T>(rateFactor),
-          static_cast<T>(poreStrength * rateFactor * s.material.hardening.initial),
+          HardeningCurve<T>(s.material.hardening), static_cast<T>(rateFactor),
+          static_cast<T>(poreStrength * rateFactor *
+                         HardeningCurve<double>(s.material.hardening).strength(0.0)),
           softens ? softening.rise : nullptr, static_cast<T>(softening.initial),
           static_cast<T>(softens ? m * softening.activationEnergy / (detail::gasConstant * softening.initial)
                                  : 0),
@@ -348,17 +357,12 @@ std::vector<PoleFigure> VoxelMechanics<T>::poleFigures() const {
 
 template <class T>
 void VoxelMechanics<T>::save(std::ostream& stream) const {
-  const State& s = *state_;
-  s.arrays.save(stream, "mechanics",
-                {{&s.state, 5}, {&s.rates, 5}, {&s.acceptedRate, 5}, {&s.acceptedStress, 5}, {&s.guess, 5}});
+  state_->arrays.save(stream, "mechanics", state_->saved());
 }
 
 template <class T>
 void VoxelMechanics<T>::restore(std::istream& stream) {
-  State& s = *state_;
-  s.arrays.restore(
-      stream, "mechanics",
-      {{&s.state, 5}, {&s.rates, 5}, {&s.acceptedRate, 5}, {&s.acceptedStress, 5}, {&s.guess, 5}});
+  state_->arrays.restore(stream, "mechanics", [&](detail::StateValues& /*none*/) { return state_->saved(); });
 }
 
 template class VoxelMechanics<float>;

@@ -4,7 +4,7 @@
 
 #include "core/constants.hpp"
 #include "hpp/core/rotation.hpp"
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/hardening_model.hpp"
 #include "voxel/array_loops.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -12,9 +12,8 @@ namespace hpp::detail::inline voxel {
 /// The state after `change`, which is a time times the first four rates.
 template <class T>
 HPP_HD Vector<T, 5> movedOn(const Vector<T, 5>& state, const Vector<T, 4>& change) {
-  const Vector3<T> turn{change[0], change[1], change[2]};
-  const Quaternion<T> q = normalized(compose(fromRodrigues((T(0.5) + dot(turn, turn) / 24) * turn),
-                                             Quaternion<T>{state[0], state[1], state[2], state[3]}));
+  const Quaternion<T> q = turnedBy({state[0], state[1], state[2], state[3]},
+                                   rodriguesOfTurn(Vector3<T>{change[0], change[1], change[2]}));
   return {q[0], q[1], q[2], q[3], state[4] + change[3]};
 }
 
@@ -26,7 +25,7 @@ struct PredictVoxels {
   const T* state;
   const T* rates;
   T time;
-  VoceLaw<T> hardening;
+  HardeningCurve<T> hardening;
   T rateFactor;
   T poreViscosity;
   const T* rise;
@@ -41,8 +40,7 @@ struct PredictVoxels {
     writeCell(orientation, count, cell, Quaternion<T>{next[0], next[1], next[2], next[3]});
     const T thermal =
         rise != nullptr ? std::exp(-softening * rise[cell] / (initialTemperature + rise[cell])) : 1;
-    strength[cell] =
-        thermal * (solid[cell] != 0 ? rateFactor * hardening.resistance(next[4]) : -poreViscosity);
+    strength[cell] = thermal * (solid[cell] != 0 ? rateFactor * hardening.strength(next[4]) : -poreViscosity);
   }
 };
 

@@ -1,8 +1,8 @@
 voxel_libs = [static_library('hpp_voxel',
   'arrays.cpp', 'heat.cpp', 'integrator.cpp', 'integrator_output.cpp', 'mechanics.cpp', 'microstructure.cpp',
-  'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_archive.cpp', 'pore_flow.cpp', 'voxel_law.cpp',
+  'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_state.cpp', 'pore_flow.cpp', 'voxel_law.cpp',
   include_directories: private_inc,
-  dependencies: [taylor_dep, poisson_dep, lb_dep, boost_dep, zlib_dep])]
+  dependencies: [database_dep, loading_dep, poisson_dep, lb_dep, zlib_dep])]
 foreach suffix, settings : simd_variants
   voxel_libs += static_library('hpp_voxel_' + suffix, 'host_kernels.cpp',
     kwargs: settings)
@@ -10,4 +10,4 @@ endforeach
 if with_cuda
   voxel_libs += static_library('hpp_voxel_cuda', nvcc.process('../cuda/voxel/law.cu', '../cuda/voxel/loops.cu'))
 endif
-voxel_dep = declare_dependency(link_with: voxel_libs, dependencies: [taylor_dep, poisson_dep, lb_dep])
+voxel_dep = declare_dependency(link_with: voxel_libs, dependencies: [database_dep, loading_dep, poisson_dep, lb_dep])

@@ -195,6 +195,19 @@ struct PoreFlow<T>::State {
         detail::RemoveGradient<T>{own, potential.data(), potentialAbove.data(), inverseSquares, flux.data()});
     context.synchronize();
   }
+
+  void describe(detail::StateValues& values, Cell& nodes) {
+    values("sides", sides);
+    values("nodes", nodes);
+    values("permeability", permeability);
+  }
+
+  [[nodiscard]] std::vector<typename detail::Arrays<T>::Saved> saved() const {
+    return {{"flux", flux, 3},
+            {"flow under x", flows[0]},
+            {"flow under y", flows[1]},
+            {"flow under z", flows[2]}};
+  }
 };
 
 template <class T>
@@ -266,35 +279,28 @@ std::vector<T> PoreFlow<T>::velocity() const {
 
 template <class T>
 void PoreFlow<T>::save(std::ostream& stream) const {
-  const State& s = *state_;
-  const Cell nodes = s.flows[0].size() > 0 ? s.cells : Cell{};
-  std::vector<double> numbers;
-  for (const Vector3<double>& triple :
-       {s.sides, cast<double>(nodes), s.permeability[0], s.permeability[1], s.permeability[2]}) {
-    numbers.insert(numbers.end(), triple.values, triple.values + 3);
-  }
-  s.arrays.save(stream, "flow", {{&s.flux, 3}}, numbers);
-  s.arrays.save(stream, "lattice", {s.flows.data(), &s.flows[1], &s.flows[2]});
+  State& s = *state_;
+  Cell nodes = s.flows[0].size() > 0 ? s.cells : Cell{};
+  detail::StateValues values;
+  s.describe(values, nodes);
+  s.arrays.save(stream, "flow", s.saved(), values);
 }
 
 template <class T>
 void PoreFlow<T>::restore(std::istream& stream) {
   State& s = *state_;
-  const std::vector<double> numbers = s.arrays.restore(stream, "flow", {{&s.flux, 3}});
-  const auto triple = [&](int at) {
-    return Vector3<double>{numbers.at(3 * at), numbers.at(3 * at + 1), numbers.at(3 * at + 2)};
-  };
-  const auto isSide = [](double nodes) { return nodes >= 0 && nodes < 0x1p31 && nodes == std::floor(nodes); };
-  if (numbers.size() != 15 || !std::all_of(&numbers[3], &numbers[6], isSide) ||
-      std::max(numbers[3], 1.0) * std::max(numbers[4], 1.0) * std::max(numbers[5], 1.0) >
-          mostNodesPerCell * static_cast<double>(s.voxels.planeSize() * s.cells[2]))
-    throw InputError("the saved flow is damaged");
-  s.sides = triple(0);
-  const Cell nodes = cast<std::int64_t>(triple(1));
-  const Slab lattice{nodes, detail::shareOf(s.context, nodes[2])};
-  s.permeability = {{triple(2), triple(3), triple(4)}};
-  for (Buffer<T>& flow : s.flows) flow = {s.context.device, 3 * lattice.count()};
-  s.arrays.restore(stream, "lattice", {s.flows.data(), &s.flows[1], &s.flows[2]});
+  Cell nodes{};
+  s.arrays.restore(stream, "flow", [&](detail::StateValues& values) {
+    s.describe(values, nodes);
+    double count = 1;
+    for (const std::int64_t side : nodes.values)
+      count *= side < 0 ? INFINITY : std::max(static_cast<double>(side), 1.0);
+    if (count > mostNodesPerCell * static_cast<double>(s.voxels.planeSize() * s.cells[2]))
+      detail::refuseDamagedState();
+    const Slab lattice{nodes, detail::shareOf(s.context, nodes[2])};
+    for (Buffer<T>& flow : s.flows) flow = {s.context.device, 3 * lattice.count()};
+    return s.saved();
+  });
   if (nodes == s.cells) return;
   // Stored checkpoints may hold the flows of a cubic lattice that is finer than the cells.
   s.flows = {};

@@ -1,8 +1,6 @@
 #include "voxel/voxel_law.hpp"
 
-#include "core/dispatch.hpp"
 #include "database/theta_tables.hpp"
-#include "hpp/core/config.hpp"
 #include "hpp/spectral/database.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -30,14 +28,11 @@ VoxelLaw<T>::VoxelLaw(const ExecutionContext& context, const Material& material,
 
 template <class T>
 void VoxelLaw<T>::evaluate(const LawArrays<T>& arrays) const {
-  const auto onBackEnd = [&](const auto& law) {
-    if constexpr (cudaBuilt) {
-      if (context_.onGpu()) return evaluateOnDevice(context_.stream, arrays, law);
-    }
-    dispatch(context_.instructionSet,
-             [&](auto set) { evaluateOnHost<decltype(set)::value>(context_.threadCount(), arrays, law); });
-  };
-  std::visit(onBackEnd, law_);
+  std::visit(
+      [&]<class Law>(const Law& law) {
+        forEachLanes(context_, arrays.count, EvaluateVoxels<Law>{arrays, law});
+      },
+      law_);
 }
 
 template class VoxelLaw<float>;

@@ -36,6 +36,10 @@ void hpp_points_destroy(hpp_points* points);
 int hpp_points_update(hpp_points* points, int motion, const double* gradients, double time, double* stress,
                       double* tangent, int32_t* status);
 
+/* The same with each point's temperature, in kelvin at the end of the step. Null gives the material's own. */
+int hpp_points_update_at(hpp_points* points, int motion, const double* gradients, double time,
+                         const double* temperatures, double* stress, double* tangent, int32_t* status);
+
 /* Accepts the last update at every point whose status was HPP_POINT_OK. */
 int hpp_points_commit(hpp_points* points);
 

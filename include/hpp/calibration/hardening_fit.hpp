@@ -1,10 +1,13 @@
-// Fits a Taylor aggregate's hardening constants to flow curves (docs/calibration.md).
+// Fits an aggregate's hardening constants to flow curves (docs/calibration.md).
 #pragma once
 
-#include <array>
+#include <functional>
+#include <memory>
 
 #include "hpp/calibration/flow_curve.hpp"
-#include "hpp/taylor/integrator.hpp"
+#include "hpp/core/context.hpp"
+#include "hpp/grains/constituent.hpp"
+#include "hpp/loading/integrator.hpp"
 
 namespace hpp {
 
@@ -31,34 +34,29 @@ struct Experiment {
   CurveMeasure measure = CurveMeasure::Driven;
 };
 
-/// Of Hardening's members, in the order of all the arrays below.
-inline constexpr std::array<std::string_view, 4> hardeningNames{"initial", "modulus", "saturation",
-                                                                "exponent"};
-
-std::array<double, 4> toArray(const Hardening& hardening);
-
 struct FitOptions {
-  std::size_t phase = 0;        ///< The others keep their constants.
-  std::array<bool, 4> held{};   ///< These keep the material's values.
-  std::int64_t sample = 20000;  ///< A phase with more grains is stood for by so many.
+  std::size_t phase = 0;               ///< The others keep their constants.
+  std::vector<std::string> held = {};  ///< The constants of these names keep the material's values.
+  std::int64_t sample = 20000;         ///< A phase with more grains is stood for by so many.
 
   /// How many independent grains the orientations come from, where they are the points of a map.
   std::optional<double> independentGrains = {};
 };
 
+/// The lists follow the order of the law's parameters.
 struct HardeningFit {
   Hardening hardening;
-  std::array<bool, 4> held{};
+  std::vector<bool> held;
 
   /// Standard errors: the total, and its three independent parts.
-  std::array<double, 4> errors{};
-  std::array<double, 4> dataErrors{};     ///< From scatter, misfit and the elastic line.
-  std::array<double, 4> textureErrors{};  ///< From the finite number of grains.
-  std::array<double, 4> stepErrors{};     ///< From the size of the time steps.
-  std::array<std::array<double, 4>, 4> correlation{};
+  std::vector<double> errors;
+  std::vector<double> dataErrors;     ///< From scatter, misfit and the elastic line.
+  std::vector<double> textureErrors;  ///< From the finite number of grains.
+  std::vector<double> stepErrors;     ///< From the size of the time steps.
+  std::vector<std::vector<double>> correlation;
 
   /// Constants whose error is over half their value, or owes more to its prior than to the curves.
-  std::array<bool, 4> undetermined{};
+  std::vector<bool> undetermined;
 
   std::vector<std::vector<double>> stresses;  ///< The model at each point of each curve.
   std::vector<double> misfits;                ///< RMS, in MPa.
@@ -66,8 +64,13 @@ struct HardeningFit {
   int simulations = 0;
 };
 
+/// Makes the model that the curves are simulated with.
+using MakeIntegrator =
+    std::function<std::unique_ptr<Integrator>(const ExecutionContext&, const std::vector<Constituent>&)>;
+
 /// Throws InputError if there are too few points, and NotConverged.
-HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
-                          const std::vector<Experiment>& experiments, const FitOptions& options = {});
+HardeningFit fitConstants(const ExecutionContext& context, const MakeIntegrator& makeIntegrator,
+                          const std::vector<Constituent>& phases, const std::vector<Experiment>& experiments,
+                          const FitOptions& options = {});
 
 }  // namespace hpp

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "hpp/calibration/yield_function.hpp"
+#include "hpp/core/context.hpp"
 #include "hpp/core/progress.hpp"
-#include "hpp/taylor/integrator.hpp"
+#include "hpp/grains/constituent.hpp"
 
 namespace hpp {
 
@@ -76,7 +77,7 @@ std::vector<YieldFunctionCheck> checkFunctions(const YieldSurface& surface);
 std::optional<YieldFunctionCheck> functionForForming(const YieldSurface& surface);
 
 /// Every grain has its initial slip resistance, and is solved exactly.
-YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
-                          const YieldOptions& options = {});
+YieldSurface findYieldSurface(const ExecutionContext& context, const std::vector<Constituent>& phases,
+                              const YieldOptions& options = {});
 
 }  // namespace hpp

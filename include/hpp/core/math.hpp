@@ -12,6 +12,10 @@ namespace hpp {
 inline constexpr double pi = 3.14159265358979323846;
 inline constexpr double degree = pi / 180;
 
+/// Every temperature that hpp takes lies between these, in kelvin.
+inline constexpr double minTemperature = 1;
+inline constexpr double maxTemperature = 1e4;
+
 namespace detail {
 template <class Real>
 struct ScalarOf {
@@ -148,6 +152,17 @@ HPP_HD Real quickPow(Real base, Real exponent) {
     using std::log;
     return exp(exponent * log(base));
   }
+}
+
+template <class Real>
+HPP_HD Real quickExp(Real x) {
+  return quickPow(constant<Real>(2), constant<Real>(1.44269504088896340736) * x);
+}
+
+/// Keeps a value from -limit to limit.
+template <class Real>
+HPP_HD Real clipped(Real value, Real limit) {
+  return larger(smaller(value, limit), -limit);
 }
 
 }  // namespace math

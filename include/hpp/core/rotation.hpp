@@ -73,6 +73,28 @@ HPP_HD Vector3<T> toRodrigues(const Quaternion<T>& q) {
   return math::quickReciprocal(q[0]) * Vector3<T>{q[1], q[2], q[3]};
 }
 
+/// The Rodrigues vector of a small turn about a vector by its length. The error is of the fifth order.
+template <class T>
+HPP_HD Vector3<T> rodriguesOfTurn(const Vector3<T>& turn) {
+  return (math::constant<T>(0.5) + math::constant<T>(1.0 / 24) * dot(turn, turn)) * turn;
+}
+
+/// What a unit quaternion gains when it turns by a Rodrigues vector in sample components. Every scheme turns
+/// its lattices by this; as an increment it keeps the digits of a tiny turn.
+template <class T>
+HPP_HD Quaternion<T> changeByTurn(const Quaternion<T>& orientation, const Vector3<T>& r) {
+  const T one = math::constant<T>(1);
+  const T cosine = math::quickReciprocalSqrt(one + dot(r, r));
+  const Vector3<T> sine = cosine * r;
+  return compose({-dot(sine, sine) * math::quickReciprocal(one + cosine), sine[0], sine[1], sine[2]},
+                 orientation);
+}
+
+template <class T>
+HPP_HD Quaternion<T> turnedBy(const Quaternion<T>& orientation, const Vector3<T>& r) {
+  return normalized(orientation + changeByTurn(orientation, r));
+}
+
 /// In [0, pi]. The quaternion need not have unit length.
 template <class T>
 HPP_HD T rotationAngle(const Quaternion<T>& q) {

@@ -12,11 +12,6 @@ struct Vector {
   HPP_HD constexpr T& operator[](int i) { return values[i]; }
   HPP_HD constexpr const T& operator[](int i) const { return values[i]; }
   bool operator==(const Vector&) const = default;
-
-  template <class Archive>
-  void serialize(Archive& archive, unsigned /*version*/) {
-    for (T& value : values) archive& value;
-  }
 };
 
 template <class T>

@@ -2,57 +2,18 @@
 // (docs/elastic.md).
 #pragma once
 
-#include "hpp/core/detail/matrix.hpp"
-#include "hpp/crystal/material.hpp"
+#include "hpp/crystal/hardening_model.hpp"
+#include "hpp/crystal/kinetics.hpp"
 
 namespace hpp {
-
-/// A symmetric tensor in an orthonormal basis: its Deviator, then its trace over sqrt 3.
-template <class T>
-using Symmetric = Vector<T, 6>;
-
-template <class T>
-HPP_HD Symmetric<T> toSymmetric(const Matrix3<T>& a) {
-  const Deviator<T> d = toDeviator(a);
-  return {d[0], d[1], d[2], d[3], d[4], math::constant<T>(0.57735026918962576451) * detail::trace(a)};
-}
-
-template <class T>
-HPP_HD Deviator<T> deviatorOf(const Symmetric<T>& a) {
-  return {a[0], a[1], a[2], a[3], a[4]};
-}
-
-template <class T>
-HPP_HD Matrix3<T> toMatrix(const Symmetric<T>& a) {
-  Matrix3<T> matrix = toMatrix(deviatorOf(a));
-  HPP_UNROLL
-  for (int i = 0; i < 3; ++i) matrix[i][i] += math::constant<T>(0.57735026918962576451) * a[5];
-  return matrix;
-}
-
-/// A symmetric map between Symmetric tensors: its lower triangle, by rows.
-template <class T>
-using Stiffness = Vector<T, 21>;
-
-template <class T>
-HPP_HD Symmetric<T> product(const Stiffness<T>& stiffness, const Symmetric<T>& a) {
-  Symmetric<T> result = filled<T, 6>(math::constant<T>(0));
-  HPP_UNROLL
-  for (int i = 0; i < 6; ++i) {
-    HPP_UNROLL
-    for (int j = 0; j < 6; ++j)
-      result[i] += stiffness[i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j] * a[j];
-  }
-  return result;
-}
 
 /// Fe = R (I + stretch). Keeping the small part by itself lets single precision resolve elastic strains.
 template <class Real>
 struct ElasticState {
   Quaternion<Real> orientation;
   Matrix3<Real> stretch;
-  Real slip;  ///< Accumulated.
-  Real resistance[maxSlipSystems];
+  Real slip;                        ///< This is summed over all systems and steps.
+  Real hardening[maxLawVariables];  ///< The variables of the hardening law.
   Real drive[maxSlipSystems];       ///< Resolved stress, less the back stress, over the resistance.
   Real backStress[maxSlipSystems];  ///< Read only if the material has one.
 };
@@ -62,31 +23,27 @@ struct ElasticStep {
   Real slip;         ///< The sum of the slips' magnitudes in this step.
   Real shiftedSlip;  ///< The same of their departures from the rates before it, which measures its error.
   Real work;         ///< Plastic, in MPa.
-  Vector<Deviator<Real>, 5>
-      factor;  ///< Of the last iteration's matrix, as solvePositiveDefinite() leaves it.
+  DeviatorMap<Real> factor;  ///< The last iteration's matrix, as solvePositiveDefinite() leaves it.
   MaskOf<Real> converged;
-  int iterations;  ///< Of the slowest lane.
+  int iterations;  ///< This counts those of the slowest lane.
 };
 
-/// A material's constants. Trivially copyable; T is float or double.
+/// A material's constants, which an ElasticCrystal provides. Trivially copyable; T is float or double.
 template <class T>
 class ElasticFlow {
  public:
   static constexpr int maxIterations = 100;
 
-  /// Throws MaterialError.
-  explicit ElasticFlow(const Material& material);
+  ElasticFlow(const Material& material, const HardeningModel<T>& hardening);
 
-  [[nodiscard]] HPP_HD int systemCount() const { return count_; }
+  [[nodiscard]] HPP_HD int systemCount() const { return hardening_.systemCount; }
+  [[nodiscard]] HPP_HD int variableCount() const { return hardening_.variableCount; }
   [[nodiscard]] HPP_HD bool hasBackStress() const { return backModulus_ > 0; }
 
   /// About the strain at which slip begins; infinite if there is none.
-  [[nodiscard]] double yieldStrain() const;
+  [[nodiscard]] double yieldStrain() const { return yieldStrain_; }
 
-  /// Free of stress.
-  [[nodiscard]] ElasticState<T> initialState(const Quaternion<T>& orientation) const;
-
-  /// Green's, in crystal components.
+  /// The Green-Lagrange elastic strain, in crystal components.
   template <class Real>
   HPP_HD static Symmetric<Real> strain(const Matrix3<Real>& stretch) {
     return toSymmetric(stretch +
@@ -101,53 +58,60 @@ class ElasticFlow {
     return toSymmetric(product(product(elastic, toMatrix(hooke(strain(stretch)))), transposed(elastic)));
   }
 
-  /// One backward-Euler step, in which F becomes (I + increment) F. `time` is positive, and includes any
-  /// factor on the reference rate. `drives` holds a guess, which may be the state's own, and is overwritten.
+  /// One backward-Euler step, in which F becomes (I + increment) F. `time` is positive, and `temperature` is
+  /// in kelvin at its end. `drives` holds a guess, which may be the state's own, and is overwritten.
   ///
   /// Newton's method linearises each system's power law about that system's own drive, not about the stress,
-  /// so an overshoot is clipped system by system and needs no line search. The resistances are those
-  /// predicted for the end of the step, which keeps the problem convex; they are corrected afterwards.
+  /// so an overshoot is clipped system by system and needs no line search. The strengths are those predicted
+  /// for the end of the step, which keeps the problem convex; they are corrected afterwards.
   template <class Real>
   HPP_HD ElasticStep<Real> update(ElasticState<Real>& state, const Matrix3<Real>& increment, Real time,
-                                  Real* drives, int leastIterations = 1) const {
+                                  Real temperature, Real* drives, int leastIterations = 1) const {
     const Real zero = math::constant<Real>(0);
+    const int count = systemCount();
     const Matrix3<Real> rotation = rotationMatrix(state.orientation);
     const Matrix3<Real> trial =
         detail::chained(product(product(transposed(rotation), increment), rotation), state.stretch);
     const Deviator<Real> trialStrain = deviatorOf(strain(trial));
-    const Real reach = math::sqrt(dot(trialStrain, trialStrain) + math::constant<Real>(1e-24));
+    const Real trialSize = math::sqrt(dot(trialStrain, trialStrain) + math::constant<Real>(1e-24));
 
     ElasticStep<Real> step;
     Real scales[maxSlipSystems];  // The drive at which a system alone would slip by the trial strain.
     Real predicted[maxSlipSystems];
-    Real strengths[maxSlipSystems];
     Real predictedSlip = zero;
-    for (int s = 0; s < count_; ++s) {
+    for (int s = 0; s < count; ++s) {
       const System& system = systems_[s];
-      scales[s] = math::quickPow(reach * math::quickReciprocal(unitSlip(s, time)), Real(system.sensitivity));
+      scales[s] =
+          math::quickPow(trialSize * math::quickReciprocal(unitSlip(s, time)), Real(system.sensitivity));
       predicted[s] = secant(s, time, state.drive[s], scales[s]) * state.drive[s];
       predictedSlip += math::abs(predicted[s]);
-      drives[s] = clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
-      strengths[s] = state.resistance[s];
+      drives[s] = math::clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
     }
     // After a drop in rate the old rates would predict far more slip than the step has strain for.
     const Deviator<Real> straining = toDeviator(increment);
-    const Real mostSlip =
-        math::constant<Real>(4) * math::sqrt(dot(straining, straining) + math::constant<Real>(1e-24));
-    const Real believed = mostSlip * math::quickReciprocal(math::larger(predictedSlip, mostSlip));
+    const Real stepStrain = math::sqrt(dot(straining, straining) + math::constant<Real>(1e-24));
+    const Real mostSlip = math::constant<Real>(4) * stepStrain;
+    const Real credible = mostSlip * math::quickReciprocal(math::larger(predictedSlip, mostSlip));
     Real slips[maxSlipSystems];
-    for (int s = 0; s < count_; ++s) slips[s] = believed * predicted[s];
-    harden(state.resistance, slips, believed * predictedSlip, strengths);
+    for (int s = 0; s < count; ++s) slips[s] = credible * predicted[s];
+    const CrystalConditions<Real> conditions{temperature, stepStrain / time, state.slip};
+    Real strengths[maxSlipSystems];
+    {
+      Real hardened[maxLawVariables];
+      hardening_.evolve(state.hardening, {slips, credible * predictedSlip}, conditions, hardened);
+      hardening_.strengths(
+          hardened, {temperature, conditions.strainRate, state.slip + credible * predictedSlip}, strengths);
+    }
 
-    Real slopes[maxSlipSystems];    // Of slip against resolved stress.
+    Real slopes[maxSlipSystems];    // The derivatives of slip by resolved stress.
     Real shears[maxSlipSystems];    // The resolved stress that the drive stands for.
-    Real softness[maxSlipSystems];  // Of drive against resolved stress.
+    Real softness[maxSlipSystems];  // The derivatives of drive by resolved stress.
     Deviator<Real> stress = deviatorOf(hooke(strain(state.stretch)));
     Deviator<Real> next;
     for (step.iterations = 1;; ++step.iterations) {
       step.factor = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
       Deviator<Real> residual = filled<Real, 5>(zero);
-      for (int s = 0; s < count_; ++s) {
+      for (int s = 0; s < count; ++s) {
         const Real ratio = secant(s, time, drives[s], scales[s]);
         const Real growth = Real(systems_[s].exponent) * ratio;
         slips[s] = ratio * drives[s];
@@ -180,7 +144,7 @@ class ElasticFlow {
 
       // In units of the change in drive that multiplies a slip by e.
       Real largestChange = zero;
-      for (int s = 0; s < count_; ++s) {
+      for (int s = 0; s < count; ++s) {
         shears[s] = dot(cast<Real>(systems_[s].schmid), next) - shears[s];
         const Real unit = Real(systems_[s].sensitivity) * math::larger(math::abs(drives[s]), scales[s]);
         largestChange =
@@ -195,12 +159,12 @@ class ElasticFlow {
       // does not depend on its neighbours.
       const Real longest =
           Real(step.iterations < boldIterations ? T(1e30) : T(boldIterations) / T(step.iterations));
-      for (int s = 0; s < count_; ++s) {
+      for (int s = 0; s < count; ++s) {
         const Real size = math::abs(drives[s]);
         const Real m = Real(systems_[s].sensitivity);
-        Real moved = clipped(drives[s] + softness[s] * shears[s],
-                             math::larger(size + Real(T(1.5)) * m * size, scales[s]));
-        moved = clipped(
+        Real moved = math::clipped(drives[s] + softness[s] * shears[s],
+                                   math::larger(size + Real(T(1.5)) * m * size, scales[s]));
+        moved = math::clipped(
             moved, math::larger(size, Real(systems_[s].quietDrive) * scales[s]) + longest * m * scales[s]);
         drives[s] = math::where(step.converged, drives[s], moved);
       }
@@ -209,19 +173,17 @@ class ElasticFlow {
 
     // The last step is applied to first order.
     step.slip = step.shiftedSlip = step.work = zero;
-    for (int s = 0; s < count_; ++s) {
+    for (int s = 0; s < count; ++s) {
       slips[s] += slopes[s] * shears[s];
       state.drive[s] = drives[s] + softness[s] * shears[s];
       step.slip += math::abs(slips[s]);
       step.shiftedSlip += math::abs(slips[s] - predicted[s]);
       step.work += slips[s] * dot(cast<Real>(systems_[s].schmid), next);
       if (hasBackStress()) state.backStress[s] = backStressAfter(state.backStress[s], slips[s]);
-      strengths[s] = math::constant<Real>(0.5) * (strengths[s] + state.resistance[s]);
     }
-    harden(state.resistance, slips, step.slip, strengths);
-    for (int s = 0; s < count_; ++s) state.resistance[s] = strengths[s];
+    hardening_.evolve(state.hardening, {slips, step.slip}, conditions, state.hardening);
     state.slip += step.slip;
-    rotate(relaxed(trial, slips), state);
+    rotate(rotation, relaxed(trial, slips), state);
     return step;
   }
 
@@ -260,24 +222,9 @@ class ElasticFlow {
  private:
   static constexpr int boldIterations = 16;
 
-  struct System {
-    Deviator<T> schmid;
-    Vector3<T> spin;
-    T referenceRate;
-    T sensitivity;
-    T exponent;
-    T smallestDrive;  ///< Over its scale; below this the power would underflow.
-    T quietDrive;     ///< Over its scale; below this the slip hardly matters.
-    T initial;
-    T saturation;
-    T modulus;
-    T hardeningExponent;
+  struct System : SlipKinetics<T> {
+    T quietDrive;  ///< Below this times its scale, the slip hardly matters.
   };
-
-  template <class Real>
-  HPP_HD static Real clipped(Real value, Real limit) {
-    return math::larger(math::smaller(value, limit), -limit);
-  }
 
   template <class Real>
   HPP_HD Real unitSlip(int s, Real time) const {
@@ -287,8 +234,7 @@ class ElasticFlow {
   /// Slip over drive.
   template <class Real>
   HPP_HD Real secant(int s, Real time, Real drive, Real scale) const {
-    const Real size = math::larger(math::abs(drive), Real(systems_[s].smallestDrive) * scale);
-    return unitSlip(s, time) * math::quickPow(size, Real(systems_[s].exponent - 1));
+    return unitSlip(s, time) * systems_[s].secant(drive, scale);
   }
 
   /// In this basis a cubic stiffness is diagonal, and a hexagonal one has one more term.
@@ -307,7 +253,7 @@ class ElasticFlow {
   HPP_HD Matrix3<Real> relaxed(const Matrix3<Real>& trial, const Real* slips) const {
     Deviator<Real> stretching = filled<Real, 5>(math::constant<Real>(0));
     Vector3<Real> spin = filled<Real, 3>(math::constant<Real>(0));
-    for (int s = 0; s < count_; ++s) {
+    for (int s = 0; s < systemCount(); ++s) {
       stretching = stretching - slips[s] * cast<Real>(systems_[s].schmid);
       spin = spin - slips[s] * cast<Real>(systems_[s].spin);
     }
@@ -319,14 +265,15 @@ class ElasticFlow {
 
   /// Moves the skew part of the stretch into the orientation, and leaves their product as it is.
   template <class Real>
-  HPP_HD static void rotate(const Matrix3<Real>& stretch, ElasticState<Real>& state) {
+  HPP_HD static void rotate(const Matrix3<Real>& rotation, const Matrix3<Real>& stretch,
+                            ElasticState<Real>& state) {
     const Real one = math::constant<Real>(1);
     const Real two = math::constant<Real>(2);
     const Vector3<Real> r = math::quickReciprocal(two + detail::trace(stretch)) * axialVector(stretch);
     const Matrix3<Real> skew = detail::skewMatrix(r);
     state.stretch =
         detail::chained(detail::scaled(two / (one + dot(r, r)), product(skew, skew) - skew), stretch);
-    state.orientation = normalized(compose(state.orientation, fromRodrigues(r)));
+    state.orientation = turnedBy(state.orientation, product(rotation, r));
   }
 
   template <class Real>
@@ -339,26 +286,8 @@ class ElasticFlow {
     return (before + Real(backModulus_) * slip) * recoveryFactor(slip);
   }
 
-  /// `strengths` says where to take the hardening's slope, and gets the resistances after the slips.
-  template <class Real>
-  HPP_HD void harden(const Real* before, const Real* slips, Real totalSlip, Real* strengths) const {
-    for (int s = 0; s < count_ && hardens_; ++s) {
-      const System& system = systems_[s];
-      Real felt = totalSlip;
-      if (!uniformLatency_) {
-        felt = math::constant<Real>(0);
-        for (int t = 0; t < count_; ++t) felt += Real(interactions_[s * count_ + t]) * math::abs(slips[t]);
-      }
-      const Real gap = math::abs(math::constant<Real>(1) - Real(1 / system.saturation) * strengths[s]);
-      const Real slope = Real(system.modulus) * math::quickPow(math::larger(gap, math::constant<Real>(1e-12)),
-                                                               Real(system.hardeningExponent));
-      strengths[s] = before[s] + clipped(Real(system.saturation) - before[s], slope * felt);
-    }
-  }
-
-  int count_;
-  bool hardens_ = false;
-  bool uniformLatency_;
+  HardeningModel<T> hardening_;
+  double yieldStrain_;
   T tolerance_;
   T backModulus_;
   T backRecovery_;
@@ -366,7 +295,24 @@ class ElasticFlow {
   T coupling_;
   Deviator<T> compliance_;
   System systems_[maxSlipSystems]{};
-  T interactions_[maxSlipSystems * maxSlipSystems]{};
+};
+
+/// Holds the tables that an ElasticFlow reads, on the device where it is to run.
+template <class T>
+class ElasticCrystal {
+ public:
+  /// Throws MaterialError.
+  ElasticCrystal(const ExecutionContext& context, const Material& material);
+
+  [[nodiscard]] const ElasticFlow<T>& flow() const { return *flow_; }
+
+  /// The crystal is free of stress.
+  [[nodiscard]] ElasticState<T> initialState(const Quaternion<T>& orientation) const;
+
+ private:
+  HardeningTables<T> tables_;
+  std::unique_ptr<const ElasticFlow<T>> flow_;
+  std::vector<double> initialVariables_;
 };
 
 }  // namespace hpp

@@ -24,11 +24,15 @@ class ElasticPoint {
 
   void accept();
 
+  /// In kelvin, for the updates that follow. It starts as the material's reference temperature.
+  void setTemperature(double temperature);
+
   /// As accepted. The systems are in the order of Material::slipSystems().
   [[nodiscard]] const ElasticState<double>& state() const { return state_; }
 
  private:
-  std::shared_ptr<const ElasticFlow<double>> flow_;
+  std::shared_ptr<const ElasticCrystal<double>> crystal_;
+  double temperature_;
   ElasticState<double> state_;
   ElasticState<double> trial_;
   Matrix3<double> gradient_ = identityMatrix<double>();

@@ -1,49 +1,90 @@
-// The slip resistance as a closed-form function of accumulated slip.
+// The named constants of a hardening law, and what is known of each law at run time (docs/hardening.md).
 #pragma once
 
-#include <limits>
-
-#include "hpp/crystal/material.hpp"
+#include <cmath>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace hpp {
 
-/// s = initial + (saturation - initial) (1 - (1 + growth G)^power), an exponential when the exponent is 1.
-template <class T>
-class VoceLaw {
+/// One constant of a law. Case files, validation, checkpoints, Python and the fit all follow this.
+struct LawParameter {
+  std::string_view name;
+  std::string_view unit;  ///< A unit that starts with "MPa" makes it scale with a family's ratio.
+  std::string_view meaning;
+  double lowest;
+  double highest;
+  double standard = NAN;        ///< The default value; NaN if it must be given.
+  std::string_view needs = {};  ///< It has no effect while this other constant is 0.
+
+  /// The standard deviation of a fit's prior: of the logarithm, or for a pure number of the value. A fit
+  /// holds a constant for which this is 0.
+  double priorWidth = 0;
+
+  [[nodiscard]] constexpr bool isStress() const { return unit.starts_with("MPa"); }
+};
+
+class Hardening;
+
+/// What a flow curve shows at a glance, as strengths of a slip system in MPa.
+struct RoughCurve {
+  double initial;
+  double final;
+  double slip;  ///< The final strength is reached after this.
+};
+
+/// The description of one file of hpp/crystal/laws.
+struct HardeningLaw {
+  std::string_view name;
+  std::span<const LawParameter> parameters;
+  std::span<const std::string_view> systemVariables;   ///< Each slip system has these in its state.
+  std::span<const std::string_view> crystalVariables;  ///< The crystal as a whole has these.
+  bool hasCurve;  ///< Where all systems harden alike, the strength is a function of the accumulated slip.
+  bool readsTemperature;
+  void (*validate)(const Hardening&);
+  void (*guess)(const RoughCurve&, Hardening&);
+};
+
+/// Every registered law; the first is the default.
+std::span<const HardeningLaw> hardeningLaws();
+
+/// A law and its constants. Every function throws InputError for a name that does not exist.
+class Hardening {
  public:
-  VoceLaw() = default;
+  /// Voce's law.
+  Hardening(double initial = 1, double modulus = 0, double saturation = 0, double exponent = 1);
 
-  explicit VoceLaw(const Hardening& law) : initial_(static_cast<T>(law.initial)) {
-    if (law.modulus == 0 || law.saturation == law.initial) return;
-    // An exponent this near 1 is the exponential law to rounding, and needs no branch of its own.
-    const double excess = law.exponent == 1 ? 0x1p-60 : law.exponent - 1;
-    const double distance = std::abs(1 - law.initial / law.saturation);
-    range_ = static_cast<T>(law.saturation - law.initial);
-    growth_ = static_cast<T>(excess * law.modulus * std::pow(distance, excess) / law.saturation);
-    power_ = static_cast<T>(-1 / excess);
-    const double cancellation = std::abs(range_) / law.initial * std::max(1.0, std::abs(1 / excess));
-    wellConditioned_ = cancellation < 16;
+  /// The constants that are left out take their defaults.
+  static Hardening of(std::string_view law, const std::map<std::string, double>& constants = {});
+
+  [[nodiscard]] const HardeningLaw& law() const { return hardeningLaws()[place_]; }
+  [[nodiscard]] int lawPlace() const { return place_; }
+
+  /// In the order of the law's parameters.
+  [[nodiscard]] std::span<const double> values() const { return values_; }
+  [[nodiscard]] std::size_t placeOf(std::string_view name) const;
+
+  double operator[](std::string_view name) const { return values_[placeOf(name)]; }
+  double& operator[](std::string_view name) { return values_[placeOf(name)]; }
+
+  [[nodiscard]] bool hasEffect(const LawParameter& parameter) const {
+    return parameter.needs.empty() || (*this)[parameter.needs] != 0;
   }
 
-  template <class Real>
-  HPP_HD Real resistance(Real slip) const {
-    const Real one = math::constant<Real>(1);
-    const Real scaled = Real(growth_) * slip;
-    const Real safe = math::larger(scaled, Real(nearlyMinusOne));
-    const Real covered = wellConditioned_ ? one - math::quickPow(one + safe, Real(power_))
-                                          : -math::expm1(Real(power_) * math::log1p(safe));
-    // An exponent below 1 reaches saturation after finite slip.
-    return Real(initial_) + Real(range_) * math::where(scaled > -one, covered, one);
-  }
+  /// With every stress multiplied by a factor.
+  [[nodiscard]] Hardening scaled(double factor) const;
+
+  /// Throws MaterialError.
+  void validate() const;
+
+  bool operator==(const Hardening&) const = default;
 
  private:
-  static constexpr T nearlyMinusOne = std::numeric_limits<T>::epsilon() - 1;
-
-  T initial_ = 1;
-  T range_ = 0;
-  T growth_ = 0;
-  T power_ = 1;
-  bool wellConditioned_ = true;
+  int place_ = 0;
+  std::vector<double> values_;
 };
 
 }  // namespace hpp

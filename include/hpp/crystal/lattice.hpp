@@ -28,6 +28,9 @@ struct SlipSystem {
   Vector3<double> direction;  ///< Unit length.
   Vector3<double> normal;     ///< Unit length.
   double ratio = 1;           ///< Its strength over the grain's slip resistance.
+  double rateSensitivity = 1;
+  double referenceRate = 1;  ///< In 1/s.
+  bool oneWay = false;       ///< It slips only along `direction`, as a twin does.
 };
 
 /// One spelling for all the ways to write a family: "{1-10}<111>" gives "{110}<111>", and "basal" gives

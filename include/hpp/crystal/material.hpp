@@ -4,30 +4,27 @@
 #include <optional>
 
 #include "hpp/core/error.hpp"
+#include "hpp/crystal/hardening.hpp"
 #include "hpp/crystal/lattice.hpp"
 
 namespace hpp {
 
 inline constexpr double minRateSensitivity = 0.002;
 inline constexpr double maxRateSensitivity = 1;
-inline constexpr int maxSlipSystems = 48;
-
-/// Voce's law for the slip resistance s: ds = modulus (1 - s / saturation)^exponent sum |d gamma|.
-struct Hardening {
-  double initial = 1;
-  double modulus = 0;  ///< 0 for no hardening.
-  double saturation = 0;
-  double exponent = 1;
-};
+inline constexpr int maxSlipSystems = 96;
 
 struct SlipFamily {
   std::string family;  ///< Such as "{111}<110>".
   double ratio = 1;
 
-  // For elastic crystals, these replace the material's. The ratio still scales the hardening's stresses.
+  // These replace the material's. The ratio still scales the hardening's stresses.
   std::optional<Hardening> hardening = {};
   std::optional<double> rateSensitivity = {};
   std::optional<double> referenceRate = {};
+
+  /// How much the slip of each family hardens this one's systems, but for a system's own, which takes 1. It
+  /// has one entry, or one for each family.
+  std::vector<double> latent = {};
 };
 
 /// Armstrong and Frederick's law on each system: dx = modulus d gamma - recovery x |d gamma|.
@@ -51,6 +48,8 @@ class MaterialError : public InputError {
   MaterialError(std::string key, const std::string& message) : InputError(message), key_(std::move(key)) {}
   [[nodiscard]] const std::string& key() const { return key_; }
 
+  static void requireRange(const std::string& key, double value, double lowest, double highest);
+
  private:
   std::string key_;
 };
@@ -66,13 +65,15 @@ struct Material {
   Hardening hardening = {};
   std::optional<ElasticConstants> elastic = {};
 
-  // The rest needs elastic crystals, whose systems each have their own resistance.
   double latent = 1;  ///< How much a system's slip hardens those on other planes; its own plane takes 1.
   std::vector<double> interactions = {};  ///< Replaces `latent`: a list by kind of pair (docs/damask.md).
-  BackStress backStress = {};
+  BackStress backStress = {};             ///< It needs elastic crystals.
 
   /// In kelvin, at which the constants hold. Without one, they hold at the temperature that a run starts at.
   std::optional<double> referenceTemperature = {};
+
+  /// In J/mol. Arrhenius' law scales every reference rate by it, away from the reference temperature.
+  double activationEnergy = 0;
 
   /// The case file's keys whose values a preset gives only as an illustration, with no source.
   std::vector<std::string> illustrative = {};
@@ -88,9 +89,38 @@ struct Material {
 
   [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
 
-  /// The same crystal with its constants given at another temperature, where Arrhenius' law with an
-  /// activation energy in J/mol scales the reference rate.
-  [[nodiscard]] Material atTemperature(double temperature, double activationEnergy) const;
+  /// A family's own law or the material's, scaled by the family's ratio.
+  [[nodiscard]] Hardening hardeningOf(const SlipFamily& family) const;
+
+  /// The least strength of any system before slip, in MPa; infinite if there is none.
+  [[nodiscard]] double weakestStrength() const;
+
+  /// Why one strength, as a function of the accumulated slip, cannot stand for all systems; empty if it can.
+  /// Databases and the fused kernels rest on that, and on the lattice's symmetry.
+  [[nodiscard]] std::string_view whyNotProportional() const;
+  [[nodiscard]] bool isProportional() const { return whyNotProportional().empty(); }
+
+  /// Validates it for rigid crystals, and throws MaterialError, naming `user`, unless it isProportional().
+  void requireProportional(std::string_view user) const;
+
+  /// The same crystal with no hardening, and with its initial strengths as ratios. Throws MaterialError if
+  /// the families differ in their rate sensitivity.
+  [[nodiscard]] Material unhardened() const;
+
+  [[nodiscard]] bool dependsOnTemperature() const {
+    return activationEnergy > 0 || hardening.law().readsTemperature;
+  }
+
+  /// A temperature of 0 stands for none, which means the reference temperature, or else 293 K.
+  [[nodiscard]] double temperatureOr(double given) const {
+    return given > 0 ? given : referenceTemperature.value_or(293);
+  }
+
+  /// The logarithm of Arrhenius' factor on the reference rate.
+  [[nodiscard]] double logRateFactor(double temperature) const;
+
+  /// The same crystal with its constants given at another temperature.
+  [[nodiscard]] Material atTemperature(double temperature) const;
 
   /// A sentence that names the illustrative constants; empty if there are none.
   [[nodiscard]] std::string illustrativeNote() const;
@@ -100,6 +130,9 @@ struct Material {
 
   /// Lattice, slip families and rate sensitivity as text. Materials that agree in this share a database.
   [[nodiscard]] std::string flowRule() const;
+
+  /// Every constant that rigid or elastic crystals use, as text that tells one material from another.
+  [[nodiscard]] std::string fingerprint(bool elastic) const;
 };
 
 }  // namespace hpp

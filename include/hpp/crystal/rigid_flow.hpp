@@ -1,12 +1,11 @@
-// The exact rigid-viscoplastic point solve, for a scalar or a SIMD batch, on the host or the device.
+// The exact solve of a rigid-viscoplastic crystal, for a scalar or a SIMD batch, on the host or the device
+// (docs/model.md).
 #pragma once
 
-#include "hpp/core/detail/split_power.hpp"
-#include "hpp/crystal/material.hpp"
+#include "hpp/crystal/kinetics.hpp"
 
 namespace hpp {
 
-/// A crystal's answer to a stretching D of unit norm, at the reference rate and unit slip resistance.
 template <class Real>
 struct CrystalResponse {
   Deviator<Real> stress;
@@ -18,144 +17,312 @@ template <class Real>
 struct FlowSolution {
   CrystalResponse<Real> response;  ///< In crystal components.
   MaskOf<Real> converged;
-  int iterations;  ///< Of the slowest lane.
+  int iterations;  ///< This counts those of the slowest lane.
 };
 
-/// A material's slip systems and the solver's settings. Trivially copyable; T is float or double.
+/// Stands for a compliance of zero, at no cost.
+struct NoSpring {};
+
+/// A crystal's slip systems. Trivially copyable; T is float or double.
 template <class T>
 class RigidFlow {
  public:
   static constexpr int maxIterations = 400;
 
+  /// Throws MaterialError.
   explicit RigidFlow(const Material& material);
 
-  [[nodiscard]] int systemCount() const { return count_; }
+  /// Throws InputError unless there are from 1 to maxSlipSystems, with constants in range.
+  explicit RigidFlow(std::span<const SlipSystem> systems);
 
-  /// Finds the stress at which slip makes up `stretching`, which has unit norm and crystal components.
-  /// `guess` is an earlier solution, or zero. A nonzero `Count` must equal systemCount(); it unrolls the
-  /// loops.
-  ///
-  /// The stress minimises a convex potential. Newton's method on it is damped by the residual, which tames
-  /// directions that no active system constrains, and no step takes a slip rate far above 4.
+  [[nodiscard]] HPP_HD int systemCount() const { return count_; }
+  [[nodiscard]] HPP_HD const SlipKinetics<T>& system(int s) const { return systems_[s].kinetics; }
+
+  /// The return map: finds the stress at which d(stress) + spring stress = drive, where d is the stretching
+  /// that slip makes. `spring` is NoSpring, a Real or a positive semidefinite DeviatorMap, in 1/(MPa s). All
+  /// tensors have crystal components, and |drive| is from 1e-15 to 1e15 per second, or zero. `strengths` has
+  /// one in MPa for each system, and `rates` gets each one's slip rate. `guess` is an earlier stress, or
+  /// zero.
+  template <class Real, class Spring>
+  HPP_HD FlowSolution<Real> returnMap(const Deviator<Real>& drive, const Spring& spring,
+                                      const Real* strengths, const Deviator<Real>& guess, Real* rates) const {
+    const Real one = math::constant<Real>(1);
+    const Real size = math::sqrt(math::larger(dot(drive, drive), math::constant<Real>(1e-36)));
+    OwnStrengths<Real> own{*this};
+    Real weakest = math::constant<Real>(1e30);
+    Real strongest = math::constant<Real>(0);
+    Real factor = one;
+    for (int s = 0; s < count_; ++s) {
+      if (s == 0 || system(s).sensitivity != system(s - 1).sensitivity ||
+          system(s).referenceRate != system(s - 1).referenceRate)
+        factor = system(s).strengthAt(one, size);
+      own.softness[s] = factor * strengths[s];
+      weakest = math::smaller(weakest, own.softness[s]);
+      strongest = math::larger(strongest, own.softness[s]);
+    }
+    // The solve's units are the norm of the drive and the strength of the weakest system at that rate.
+    for (int s = 0; s < count_; ++s) own.softness[s] = weakest / own.softness[s];
+    own.settings = settingsFor(one, strongest / weakest);
+    Deviator<Real> start = (one / weakest) * guess;
+    const Real excess = math::larger(largestShear<0>(own, start) * Real(1 / system(0).fastShear), one);
+    start = math::where(dot(guess, drive) > math::constant<Real>(0), one / excess, math::constant<Real>(0)) *
+            start;
+
+    FlowSolution<Real> solution =
+        newton<0>(own, (one / size) * drive, scaled(spring, weakest / size), start,
+                  [&](int s, Real rate) HPP_INLINE_LAMBDA { rates[s] = size * rate; });
+    const CrystalResponse<Real> unit = solution.response;
+    solution.response = {weakest * unit.stress, size * unit.spin, size * unit.slip};
+    return solution;
+  }
+
+  /// The derivative of d with respect to the stress, in 1/(MPa s).
+  template <class Real>
+  HPP_HD DeviatorMap<Real> compliance(const Deviator<Real>& stress, const Real* strengths) const {
+    auto sum = filled<Deviator<Real>, 5>(filled<Real, 5>(math::constant<Real>(0)));
+    for (int s = 0; s < count_; ++s) {
+      const Deviator<Real> schmid = cast<Real>(system(s).schmid);
+      const Real slope = Real(system(s).exponent * system(s).referenceRate) / strengths[s];
+      addDyad(sum, slope * system(s).secant(dot(schmid, stress) / strengths[s]), schmid, schmid);
+    }
+    return sum;
+  }
+
+  /// The return map without a spring, where the strengths are the systems' ratios, `stretching` has unit norm
+  /// and the reference rate is 1. The systems must slip both ways, with one rate sensitivity. A nonzero
+  /// `Count` must equal systemCount(); it unrolls the loops.
   template <int Count = 0, class Real>
   HPP_HD FlowSolution<Real> solve(const Deviator<Real>& stretching, const Deviator<Real>& guess) const {
-    const Real zero = math::constant<Real>(0);
-    const Real one = math::constant<Real>(1);
-    const int count = Count > 0 ? Count : count_;
-    Real shears[Count > 0 ? Count : maxSlipSystems];   // Resolved stress over strength.
-    Real secants[Count > 0 ? Count : maxSlipSystems];  // Slip rate over shear.
-    Deviator<Real> stress = guess;
-    if (const auto cold = dot(guess, guess) == zero; math::anyLane(cold)) {
-      stress = blend(cold, math::quickReciprocal(largestShear<Count>(stretching)) * stretching, guess);
+    return newton<Count>(FixedRatios{*this, settings_}, stretching, NoSpring(), guess,
+                         [](int /*s*/, Real /*rate*/) HPP_INLINE_LAMBDA {});
+  }
+
+ private:
+  struct System {
+    SlipKinetics<T> kinetics;
+    Deviator<T> schmidOverRatio;
+  };
+
+  template <class S>
+  struct Settings {
+    S damping;
+    S diagonalFloor;
+    S squaredStepTolerance;
+    S residualTolerance;
+  };
+
+  // These two give a system's shear under a stress, and its gradient times the system's exponent over the
+  // largest one.
+  struct FixedRatios {
+    static constexpr bool allTwoWay = true;
+    const RigidFlow& flow;
+    const Settings<T>& settings;
+
+    HPP_HD const SlipKinetics<T>& law(int /*s*/) const { return flow.system(0); }
+    template <class Real>
+    HPP_HD Real shear(int s, const Deviator<Real>& stress) const {
+      return dot(gradient<Real>(s), stress);
     }
+    template <class Real>
+    HPP_HD Deviator<Real> gradient(int s) const {
+      return cast<Real>(flow.systems_[s].schmidOverRatio);
+    }
+  };
+
+  template <class Real>
+  struct OwnStrengths {
+    static constexpr bool allTwoWay = false;
+    HPP_HD explicit OwnStrengths(const RigidFlow& owner) : flow(owner) {}
+
+    const RigidFlow& flow;
+    Settings<Real> settings;
+    Real softness[maxSlipSystems];
+
+    HPP_HD const SlipKinetics<T>& law(int s) const { return flow.system(s); }
+    HPP_HD Real shear(int s, const Deviator<Real>& stress) const {
+      return softness[s] * dot(cast<Real>(law(s).schmid), stress);
+    }
+    template <class>
+    HPP_HD Deviator<Real> gradient(int s) const {
+      return (softness[s] * Real(law(s).exponent * flow.sensitivity_)) * cast<Real>(law(s).schmid);
+    }
+  };
+
+  template <class S>
+  HPP_HD Settings<S> settingsFor(S weakest, S strongest) const {
+    constexpr bool single = sizeof(T) == 4;
+    const T epsilon = single ? 0x1p-23 : 0x1p-52;
+    const T m = sensitivity_;
+    // Rates change by e over a shear of m, and the error left after the last step is its square.
+    const S step = weakest * S(single ? math::smaller(T(0.1) * m, T(0.005)) : T(1e-4) * m);
+    // The power multiplies the rounding of a shear by 1 / m, so the residual's tolerance, which grows with
+    // the count, passes that level in about 100 iterations.
+    const S residual = S(epsilon * (2 + T(0.03) / m));
+    return {S(T(0.03) * m) / strongest, S(32 * epsilon) / weakest, step * step,
+            single ? residual : residual * strongest / weakest};
+  }
+
+  /// The stress minimises a convex potential. Newton's method on it is damped by the residual, which tames
+  /// directions that no active system constrains.
+  template <int Count, class Strengths, class Real, class Spring, class TakeRate>
+  HPP_HD FlowSolution<Real> newton(const Strengths& strengths, const Deviator<Real>& drive,
+                                   const Spring& spring, const Deviator<Real>& guess,
+                                   const TakeRate& takeRate) const {
+    const Real zero = math::constant<Real>(0);
+    const auto& settings = strengths.settings;
+    Real shears[Count > 0 ? Count : maxSlipSystems];
+    Real secants[Count > 0 ? Count : maxSlipSystems];
+    Deviator<Real> stress = guess;
+    if (const auto cold = dot(guess, guess) == zero; math::anyLane(cold))
+      stress = blend(cold, math::quickReciprocal(largestShear<Count>(strengths, drive)) * drive, guess);
 
     FlowSolution<Real> solution;
     Deviator<Real> step;
     for (solution.iterations = 1;; ++solution.iterations) {
-      Deviator<Real> residual = stretching;
-      Vector<Deviator<Real>, 5> hessian = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
-      const auto resolve = [&](int s)
-                               HPP_INLINE_LAMBDA { shears[s] = dot(cast<Real>(systems_[s].schmid), stress); };
-      const auto begin = [&](int s) HPP_INLINE_LAMBDA {
-        secants[s] = detail::beginPower(math::larger(math::abs(shears[s]), Real(smallestShear_)));
-      };
+      // The Hessian lacks its factor 1 / m, so the spring and the step take a factor m.
+      Deviator<Real> residual = drive;
+      auto hessian = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
+      addSpring(spring, stress, residual, hessian);
+      const auto resolve = [&](int s) HPP_INLINE_LAMBDA { shears[s] = strengths.shear(s, stress); };
+      const auto begin = [&](int s)
+                             HPP_INLINE_LAMBDA { secants[s] = strengths.law(s).beginSecant(shears[s]); };
       const auto finish = [&](int s) HPP_INLINE_LAMBDA {
-        secants[s] = detail::finishPower(secants[s], Real(exponent_ - 1));
+        secants[s] = strengths.law(s).finishSecant(secants[s]);
+        if constexpr (!Strengths::allTwoWay) secants[s] = strengths.law(s).inItsSense(secants[s], shears[s]);
       };
-      inStages<Count, Real>(count, resolve, begin, finish, [&](int s) HPP_INLINE_LAMBDA {
-        const Deviator<Real> schmid = cast<Real>(systems_[s].schmid);
-        const Deviator<Real> scaled = secants[s] * cast<Real>(systems_[s].unscaledSchmid);
+      inStages<Count, Real>(resolve, begin, finish, [&](int s) HPP_INLINE_LAMBDA {
+        const Deviator<Real> gradient = strengths.template gradient<Real>(s);
+        const Deviator<Real> scaled = secants[s] * cast<Real>(system(s).schmid);
         HPP_UNROLL
         for (int i = 0; i < 5; ++i) {
           residual[i] -= scaled[i] * shears[s];
           HPP_UNROLL
-          for (int j = 0; j <= i; ++j) hessian[i][j] += scaled[i] * schmid[j];
+          for (int j = 0; j <= i; ++j) hessian[i][j] += scaled[i] * gradient[j];
         }
       });
-      // The Hessian lacks its factor n, so the step takes a factor m.
       const Real misfit = math::sqrt(dot(residual, residual));
       HPP_UNROLL
-      for (int i = 0; i < 5; ++i) hessian[i][i] += Real(damping_) * misfit + Real(diagonalFloor_);
+      for (int i = 0; i < 5; ++i)
+        hessian[i][i] += Real(settings.damping) * misfit + Real(settings.diagonalFloor);
       step = solvePositiveDefinite(hessian, Real(sensitivity_) * residual);
 
-      const auto stepIsSmall = dot(step, step) < Real(stepTolerance_ * stepTolerance_);
+      const auto stepIsSmall = dot(step, step) < Real(settings.squaredStepTolerance);
       // Where rounding keeps the step from shrinking, a tolerance that grows with the count ends the search.
-      solution.converged = stepIsSmall || misfit < Real(residualTolerance_ * T(solution.iterations));
+      solution.converged = stepIsSmall || misfit < Real(settings.residualTolerance * T(solution.iterations));
       if (!math::anyLane(!solution.converged) || solution.iterations == maxIterations) {
         // A large step from a residual at rounding level is noise.
         step = blend(stepIsSmall, step, filled<Real, 5>(zero));
         break;
       }
-      Real overshoot = one;
-      forSystems<Count>(count, [&](int s) HPP_INLINE_LAMBDA {
-        const Real change = dot(cast<Real>(systems_[s].schmid), step);
-        const Real ahead = math::where(change > zero, shears[s], -shears[s]);
-        const Real room = math::larger(Real(largestShear_) - ahead, Real(leastRoom_));
-        overshoot = math::larger(overshoot, math::abs(change) * math::quickReciprocal(room));
+      Real overshoot = math::constant<Real>(1);
+      forSystems<Count>([&](int s) HPP_INLINE_LAMBDA {
+        const Real change = strengths.shear(s, step);
+        Real excess = strengths.law(s).overshoot(shears[s], change);
+        if constexpr (!Strengths::allTwoWay) excess = strengths.law(s).inItsSense(excess, change);
+        overshoot = math::larger(overshoot, excess);
       });
       // A lane that has converged stays put, so its result does not depend on its neighbours.
       stress = blend(solution.converged, stress, stress + math::quickReciprocal(overshoot) * step);
     }
 
-    // The last step is applied to first order, which makes the rates add up to the stretching.
+    // The last step is applied to first order, which makes the rates add up to the drive.
     CrystalResponse<Real>& response = solution.response;
     response = {stress + step, filled<Real, 3>(zero), zero};
-    const Deviator<Real> effective = stress + Real(exponent_) * step;
-    forSystems<Count>(count, [&](int s) HPP_INLINE_LAMBDA {
-      const Real rate = secants[s] * dot(cast<Real>(systems_[s].schmid), effective);
-      response.spin = response.spin + rate * cast<Real>(systems_[s].spin);
+    const Deviator<Real> common = stress + Real(strengths.law(0).exponent) * step;
+    forSystems<Count>([&](int s) HPP_INLINE_LAMBDA {
+      const Real rate =
+          secants[s] *
+          strengths.shear(s, Strengths::allTwoWay ? common : stress + Real(strengths.law(s).exponent) * step);
+      response.spin = response.spin + rate * cast<Real>(system(s).spin);
       response.slip += math::abs(rate);
+      takeRate(s, rate);
     });
     return solution;
   }
 
- private:
-  struct System {
-    Deviator<T> schmid;  ///< Over the strength ratio.
-    Deviator<T> unscaledSchmid;
-    Vector3<T> spin;
-  };
+  template <class Spring, class Real>
+  HPP_HD static Spring scaled(Spring spring, Real factor) {
+    if constexpr (std::is_same_v<Spring, DeviatorMap<Real>>) {
+      for (int i = 0; i < 5; ++i) spring[i] = factor * spring[i];
+    } else if constexpr (!std::is_same_v<Spring, NoSpring>) {
+      spring *= factor;
+    }
+    return spring;
+  }
+
+  template <class Spring, class Real>
+  HPP_HD void addSpring(const Spring& spring, const Deviator<Real>& stress, Deviator<Real>& residual,
+                        DeviatorMap<Real>& hessian) const {
+    if constexpr (std::is_same_v<Spring, DeviatorMap<Real>>) {
+      residual = residual - mapped(spring, stress);
+      hessian = scaled(spring, Real(sensitivity_));
+    } else if constexpr (!std::is_same_v<Spring, NoSpring>) {
+      residual = residual - spring * stress;
+      for (int i = 0; i < 5; ++i) hessian[i][i] = Real(sensitivity_) * spring;
+    }
+  }
 
   template <int Count, class Body>
-  HPP_HD static void forSystems(int count, const Body& body) {
+  HPP_HD void forSystems(const Body& body) const {
     if constexpr (Count > 0) {
       HPP_UNROLL
       for (int s = 0; s < Count; ++s) body(s);
     } else {
-      for (int s = 0; s < count; ++s) body(s);
+      for (int s = 0, count = count_; s < count; ++s) body(s);
     }
   }
 
   /// A batch gets a loop for each stage, and a single lane one loop for all, which keeps values in registers.
   template <int Count, class Real, class... Stages>
-  HPP_HD static void inStages(int count, const Stages&... stages) {
+  HPP_HD void inStages(const Stages&... stages) const {
     if constexpr (std::is_class_v<Real>) {
-      (forSystems<Count>(count, stages), ...);
+      (forSystems<Count>(stages), ...);
     } else {
-      forSystems<Count>(count, [&](int s) HPP_INLINE_LAMBDA { (stages(s), ...); });
+      forSystems<Count>([&](int s) HPP_INLINE_LAMBDA { (stages(s), ...); });
     }
   }
 
-  template <int Count, class Real>
-  HPP_HD Real largestShear(const Deviator<Real>& stress) const {
-    Real largest = math::constant<Real>(0);
-    forSystems<Count>(count_, [&](int s) HPP_INLINE_LAMBDA {
-      largest = math::larger(math::abs(dot(cast<Real>(systems_[s].schmid), stress)), largest);
+  /// A stress that loads no system gives a small positive number.
+  template <int Count, class Strengths, class Real>
+  HPP_HD Real largestShear(const Strengths& strengths, const Deviator<Real>& stress) const {
+    Real largest = math::constant<Real>(1e-6);
+    forSystems<Count>([&](int s) HPP_INLINE_LAMBDA {
+      const Real shear = strengths.shear(s, stress);
+      largest = math::larger(
+          Strengths::allTwoWay ? math::abs(shear) : strengths.law(s).inItsSense(math::abs(shear), shear),
+          largest);
     });
     return largest;
   }
 
   int count_;
-  T sensitivity_;
-  T exponent_;
-  T smallestShear_;  ///< Below this the power would underflow.
-  T largestShear_;
-  T leastRoom_;
-  T damping_;
-  T diagonalFloor_;
-  T stepTolerance_;
-  T residualTolerance_;
+  T sensitivity_;  ///< This is the least of the systems'.
+  Settings<T> settings_;
   System systems_[maxSlipSystems]{};
 };
+
+/// From crystal components to the sample's.
+template <class Real>
+HPP_HD CrystalResponse<Real> inFrame(const Matrix3<Real>& rotation, const CrystalResponse<Real>& response) {
+  return {rotated(rotation, response.stress), product(rotation, response.spin), response.slip};
+}
+
+/// Keeps the solution's stress as the next guess, and gives the response in sample components. A failed solve
+/// gives a stress of NaN, which the host finds in the sums and raises.
+template <class Real>
+HPP_HD CrystalResponse<Real> takeSolution(FlowSolution<Real> solution, const Matrix3<Real>& rotation,
+                                          Deviator<Real>& guess) {
+  guess = solution.response.stress;
+  solution.response.stress[0] = math::where(solution.converged, guess[0], math::constant<Real>(NAN));
+  return inFrame(rotation, solution.response);
+}
+
+/// RigidFlow::solve() for a crystal of some orientation.
+template <int Count, class T, class Real>
+HPP_HD CrystalResponse<Real> solveCrystal(const RigidFlow<T>& flow, const Matrix3<Real>& rotation,
+                                          const Deviator<Real>& stretching, Deviator<Real>& guess) {
+  return takeSolution(flow.template solve<Count>(rotated(transposed(rotation), stretching), guess), rotation,
+                      guess);
+}
 
 }  // namespace hpp

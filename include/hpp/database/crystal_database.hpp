@@ -46,6 +46,9 @@ class CrystalDatabase {
   /// The name and the flow rule that it was built for; the other constants have their defaults.
   [[nodiscard]] const Material& material() const { return storage_->material; }
 
+  /// A text that tells a material's databases apart.
+  [[nodiscard]] std::string fingerprint() const;
+
   /// Throws InputError, naming both materials, unless their flow rules agree.
   void requireMaterial(const Material& wanted) const;
 

@@ -18,6 +18,8 @@ struct Diffraction {
 
   [[nodiscard]] std::vector<std::string> reflectionsOf(Lattice lattice) const;
 
+  [[nodiscard]] std::string fingerprint() const;
+
   /// Throws InputError.
   void validate() const;
 };

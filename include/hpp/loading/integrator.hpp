@@ -1,89 +1,16 @@
-// Loads, their results, and what every integrator of them offers.
+// The results of loads, and what every integrator of them offers.
 #pragma once
 
 #include <iosfwd>
-#include <optional>
+#include <span>
+#include <vector>
 
-#include "hpp/texture/pole_figure.hpp"
+#include "hpp/core/rotation.hpp"
+#include "hpp/loading/load.hpp"
 
 namespace hpp {
 
-/// What the components of a load that are not stresses prescribe. Rigid crystals take only the first.
-enum class Kinematics {
-  VelocityGradient,
-  DeformationRate,  ///< dF/dt.
-  Deformation       ///< F at the end of the load, which is reached at a constant dF/dt.
-};
-
-enum class StressMeasure { Cauchy, FirstPiola };
-
-enum class StressPath {
-  Held,
-  Ramped,  ///< Goes linearly from the stress before the load, and reaches the value at its end.
-  Rate     ///< The values are in MPa/s.
-};
-
-/// A velocity gradient, L[i][j] = d v_i / d x_j in 1/s, for a time in seconds. Any of its components may give
-/// way to the stress component in the same place.
-struct Load {
-  static constexpr std::int64_t maxSteps = 1000000;
-  static constexpr double maxDeformation = 1000;  ///< Of |L| time.
-
-  Matrix3<double> velocityGradient{};
-  double time = 0;
-  std::int64_t steps = 1;  ///< Results are reported after each; a large step is subdivided.
-
-  /// Where both [i][j] and [j][i] are set, the two components of L are kept equal.
-  Matrix3<bool> stressGiven{};
-  Matrix3<double> stress{};  ///< In MPa; read only where stressGiven is set.
-  StressPath stressPath = StressPath::Held;
-  StressMeasure stressMeasure = StressMeasure::Cauchy;
-
-  Kinematics kinematics = Kinematics::VelocityGradient;
-  Matrix3<double> deformation{};  ///< Takes the place of velocityGradient for the other kinematics.
-
-  /// The columns are the axes, in sample components, that all the components above refer to.
-  Matrix3<double> axes = identityMatrix<double>();
-
-  bool operator==(const Load&) const = default;
-
-  [[nodiscard]] bool isMixed() const { return stressGiven != Matrix3<bool>{}; }
-
-  /// Whether velocityGradient alone, as it stands, says how the sample moves.
-  [[nodiscard]] bool isPlain() const {
-    return !isMixed() && kinematics == Kinematics::VelocityGradient && axes == identityMatrix<double>();
-  }
-
-  /// Throws InputError, for one if L has a trace and the crystals are rigid.
-  void validate(bool elastic = false) const;
-};
-
-/// With x along the direction, and the normal along z (along y for Shear):
-enum class LoadType {
-  Tension,      ///< L11 = rate under uniaxial stress; the axis keeps its direction.
-  Compression,  ///< L11 = -rate under uniaxial stress; the loaded faces keep theirs.
-  Rolling,      ///< L11 = -L33 = rate.
-  Shear,        ///< L12 = rate.
-  Biaxial       ///< L11 = L22 = rate, with no stress on the faces of the sheet.
-};
-
-struct NamedLoad {
-  LoadType type = LoadType::Tension;
-  double rate = 0;  ///< A negative one reverses the load.
-  double time = 0;
-  std::int64_t steps = 1;
-
-  /// In sample components, of any length. One that is left out is the nearest to its default that is
-  /// perpendicular to the other.
-  std::optional<Vector3<double>> direction = {};
-  std::optional<Vector3<double>> normal = {};
-
-  /// Drives the load in place of the rate, in the sense that a positive rate would. Not for Rolling.
-  std::optional<double> stress = {};
-};
-
-/// Throws InputError.
-Load namedLoad(const NamedLoad& named);
+struct PoleFigure;
 
 /// Of the grains that diffract in one reflection along one direction.
 struct LatticeStrain {
@@ -107,6 +34,7 @@ struct StepResult {
 
   double pressure = 0;  ///< For rigid crystals it follows from the normal stresses given, and else is 0.
   Matrix3<double> velocityGradient{};
+  double temperature = 0;                          ///< In kelvin, as the loads give it; 0 until one does.
   std::vector<LatticeStrain> latticeStrains = {};  ///< Of elastic crystals: [phase][reflection][direction].
 
   [[nodiscard]] Matrix3<double> cauchyStress() const;
@@ -153,11 +81,12 @@ class Integrator {
   /// Of all the grains of a phase, now.
   [[nodiscard]] virtual std::vector<PoleFigure> poleFigures(std::size_t phase) const = 0;
 
-  /// Writes the whole state with Boost.Serialization, under a format version.
+  /// Writes the whole state, under a format version.
   virtual void save(std::ostream& stream) const = 0;
 
   /// Continues from a saved state: bitwise on the same machine and back end, and to rounding on another.
-  /// Throws InputError, naming the difference, if it belongs to another problem.
+  /// Throws InputError, naming the difference, if it belongs to another problem. The stream must be able to
+  /// seek.
   virtual void restore(std::istream& stream) = 0;
 
  protected:
@@ -176,7 +105,7 @@ class Integrator {
   /// load must be plain, and the crystals rigid.
   [[nodiscard]] StepResult stateAfter(double steps) const;
 
-  /// Fills in the time, and also what else stateAfter() gives wherever that applies.
+  /// Fills in the time and the temperature, and also what else stateAfter() gives wherever that applies.
   void finishStep(StepResult result);
 
   /// Throws Error if a step, or restore(), has failed midway.

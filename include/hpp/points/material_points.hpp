@@ -30,7 +30,7 @@ enum class PointStatus : std::int32_t {
   Ok,
   StepTooLarge,  ///< The strain is more than MaterialPoints::maxStrainStep.
   NotConverged,
-  BadInput  ///< The motion is not finite, or turns the point inside out.
+  BadInput  ///< The motion is not finite or turns the point inside out, or the temperature is out of range.
 };
 
 struct PointMaterial {
@@ -56,6 +56,9 @@ struct PointUpdate {
   /// strains are engineering ones.
   std::span<double> tangent = {};
   Motion motion = Motion::VelocityGradient;
+
+  /// One a point, in kelvin at the end of the step; or empty for the material's reference temperature.
+  std::span<const double> temperatures = {};
 };
 
 /// A step is update(), any number of times, and then commit(). Both are queued on the context's stream, and

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "hpp/core/context.hpp"
 #include "hpp/loading/integrator.hpp"
 
 namespace hpp {

@@ -1,7 +1,7 @@
 // What `hpp fit` writes (docs/calibration.md).
 #pragma once
 
-#include "hpp/calibration/hardening_fit.hpp"
+#include "hpp/run/calibration.hpp"
 #include "hpp/run/result_folder.hpp"
 
 namespace hpp {

@@ -1,7 +1,7 @@
 // What `hpp yield` writes (docs/calibration.md).
 #pragma once
 
-#include "hpp/calibration/yield_surface.hpp"
+#include "hpp/run/calibration.hpp"
 #include "hpp/run/result_folder.hpp"
 
 namespace hpp {

@@ -3,6 +3,7 @@
 
 #include "hpp/database/evaluator.hpp"
 #include "hpp/loading/integrator.hpp"
+#include "hpp/texture/pole_figure.hpp"
 #include "hpp/texture/texture.hpp"
 
 namespace hpp {
@@ -22,17 +23,20 @@ struct TaylorOptions {
   std::int64_t audit = 32768;  ///< Grains of each phase that get an exact twin; 0 for none.
   std::uint64_t seed = 0;      ///< Of the audit's sample.
 
-  /// Never Auto: that means Exact for a phase so small that auditing it would cost as much, else Table.
-  [[nodiscard]] Evaluator evaluatorFor(std::int64_t grains) const;
+  /// Never Auto: that means Table, but Exact for a phase whose strengths do not stay in proportion, or that
+  /// is so small that auditing it would cost as much. Throws MaterialError if a database is asked for and
+  /// cannot serve.
+  [[nodiscard]] Evaluator evaluatorFor(const Phase& phase) const;
 
-  /// Never Auto: that means Double for a small aggregate, and for exact solves that no audit checks.
+  /// Never Auto: that means Double for a small aggregate, and for exact solves that no audit checks. A phase
+  /// whose strengths do not stay in proportion is always solved in double precision.
   [[nodiscard]] Precision precisionFor(std::span<const Phase> phases) const;
 
   /// Throws InputError.
   void validate() const;
 
-  /// Throws InputError if the texture's grains cannot fit on the device.
-  void requireMemory(const ExecutionContext& context, const Texture& texture) const;
+  /// Throws InputError if the phase's grains cannot fit on the device.
+  void requireMemory(const ExecutionContext& context, const Phase& phase) const;
 };
 
 class TaylorIntegrator final : public Integrator {

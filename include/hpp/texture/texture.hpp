@@ -53,6 +53,12 @@ class Texture {
   /// The ids of the grains that sample() draws, in its order.
   [[nodiscard]] std::vector<std::int64_t> sampleIds(std::int64_t count, std::uint64_t seed) const;
 
+  /// Those of a range of ids. Throws InputError if it is out of bounds.
+  [[nodiscard]] std::vector<double> weights(std::int64_t first, std::int64_t count) const;
+
+  /// A text that tells one texture from another.
+  [[nodiscard]] std::string fingerprint() const;
+
  private:
   Texture(std::int64_t count, std::optional<std::uint64_t> seed) : size_(count), seed_(seed) {}
 

@@ -3,6 +3,7 @@
 
 #include "hpp/grains/diffraction.hpp"
 #include "hpp/loading/integrator.hpp"
+#include "hpp/texture/pole_figure.hpp"
 #include "hpp/voxel/heat.hpp"
 #include "hpp/voxel/mechanics.hpp"
 #include "hpp/voxel/pore_flow.hpp"

@@ -32,3 +32,6 @@ void forEachOnDevice(Stream stream, std::int64_t count, const Body& body) {
 #define HPP_DEVICE_LOOPS(Body)  \
   HPP_DEVICE_LOOP(Body<float>); \
   HPP_DEVICE_LOOP(Body<double>)
+
+/// For a body of forEachLanes().
+#define HPP_LANE_LOOP(...) HPP_DEVICE_LOOP(OnThread<__VA_ARGS__>)

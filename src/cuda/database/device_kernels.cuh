@@ -11,7 +11,7 @@ inline constexpr int warpLanes = 32;
 inline constexpr int blockWarps = Blocks::tile / warpLanes;
 
 template <class T>
-struct ThreadLanes : OneLane<T> {
+struct ThreadIo : Lookup<OneLane<T>> {
   T* warpSums;             ///< [step][5], in shared memory.
   GrainRecord<T>* record;  ///< This grain's, at step 0; may be null.
   std::int64_t grainCount;
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(Blocks::tile)
   __syncthreads();
   const std::int64_t end = math::smaller((blockIdx.x + 1) * blockSize, grains.stride);
   for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x; grain < end; grain += Blocks::tile) {
-    ThreadLanes<T> lanes{{}, sums + threadIdx.x / warpLanes * columns, nullptr, grains.count, 0};
+    ThreadIo<T> lanes{{}, sums + threadIdx.x / warpLanes * columns, nullptr, grains.count, 0};
     if (grain < grains.count) {
       lanes.weight = grains.weights != nullptr ? grains.weights[grain] : 1;
       if (pass.records != nullptr) lanes.record = pass.records + (grains.tags[grain] & tagPlaceMask);
@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(Blocks::tile)
 
 /// With one step there is one sum, which a thread keeps in registers.
 template <class T>
-struct OneStepLanes : ThreadLanes<T> {
+struct OneStepIo : ThreadIo<T> {
   Deviator<T> sum{};
 
   __device__ void report(int /*step*/, const Deviator<T>& stress, const Vector3<T>& /*orientation*/) {
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(Blocks::tile, 5)
                   const __grid_constant__ Responder responder, T* partials) {
   pass.steps = pass.substeps = 1;
   pass.startsLoad = true;
-  OneStepLanes<T> lanes{};
+  OneStepIo<T> lanes{};
   const std::int64_t end = math::smaller((blockIdx.x + 1) * blockSize, grains.count);
   for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x; grain < end; grain += Blocks::tile) {
     lanes.weight = grains.weights != nullptr ? grains.weights[grain] : 1;
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(Blocks::tile, 5)
   __shared__ T sums[blockWarps][5];
   if (threadIdx.x % warpLanes < 5) sums[threadIdx.x / warpLanes][threadIdx.x % warpLanes] = 0;
   __syncwarp();
-  ThreadLanes<T>{{}, sums[threadIdx.x / warpLanes], nullptr, 0, 1}.report(0, lanes.sum, {});
+  ThreadIo<T>{{}, sums[threadIdx.x / warpLanes], nullptr, 0, 1}.report(0, lanes.sum, {});
   __syncthreads();
   if (threadIdx.x >= 5) return;
   T total = 0;
@@ -118,7 +118,7 @@ struct RespondFromCold {
 
   __device__ void operator()(std::int64_t index) const {
     Deviator<T> guess{};
-    batch.responses[index] = responder.template respond<OneLane<T>>(batch.orientations[index], guess);
+    batch.responses[index] = responder.template respond<Lookup<OneLane<T>>>(batch.orientations[index], guess);
   }
 };
 

@@ -1,17 +1,15 @@
 // Material points on the GPU: a warp for each point, whose lanes share out its grains.
 #include "cuda/core/for_each.cuh"
+#include "cuda/core/warp_lanes.cuh"
 #include "points/grain_passes.hpp"
 #include "points/point_update.hpp"
 
-namespace hpp::detail::inline points {
-namespace {
-
-constexpr int teamLanes = 32;
+namespace hpp::detail::inline database {
 
 /// Reads at random are bound by the number of requests to the L2 cache, and one request can bring both
 /// slices' nodes. So each lane of a pair reads one slice for both lanes.
 template <class T>
-struct PairedLanes : OneLane<T> {
+struct Lookup<WarpLanes<T>> : Lookup<OneLane<T>> {
   __device__ static Vector<Vector<T, 9>, 2> interpolateTwo(const TableNode<T>* nodes, const Simplex<T>& own) {
     const bool odd = threadIdx.x % 2 != 0;
     const auto swapped = []<int N>(Vector<T, N> values) {
@@ -20,9 +18,9 @@ struct PairedLanes : OneLane<T> {
     };
     const Simplex<T> partner{swapped(own.places), swapped(own.weights)};
     const auto read = [&](bool ofPartner) {
-      return OneLane<T>::interpolate(nodes,
-                                     blend(ofPartner, partner.places, own.places) + filled<T, 4>(T(odd)),
-                                     blend(ofPartner, partner.weights, own.weights));
+      return Lookup<OneLane<T>>::interpolate(
+          nodes, blend(ofPartner, partner.places, own.places) + filled<T, 4>(T(odd)),
+          blend(ofPartner, partner.weights, own.weights));
     };
     const Vector<T, 9> forEven = read(odd);
     const Vector<T, 9> forOdd = read(!odd);
@@ -31,41 +29,12 @@ struct PairedLanes : OneLane<T> {
   }
 };
 
-/// Lanes past the last grain repeat it, weigh nothing and are not written.
-template <class T>
-struct WarpTeam {
-  using Real = T;
-  using Lanes = PairedLanes<T>;
-  double* rows;
-  int count;
-  int grain;
+}  // namespace hpp::detail::inline database
 
-  __device__ bool hasGrains() const { return grain / teamLanes * teamLanes < count; }
-  __device__ void next() { grain += teamLanes; }
+namespace hpp::detail::inline points {
+namespace {
 
-  // The state stays in the caches only until add() has read it again, which leaves them to the table.
-  __device__ T read(int row) const { return T(*at(row)); }
-  __device__ T weight() const { return grain < count ? T(__ldcs(at(GrainRow::weight))) : 0; }
-  __device__ double* at(int row) const { return rows + row * count + min(grain, count - 1); }
-
-  __device__ void write(int row, double value) const {
-    __syncwarp();  // The lanes that repeat a grain must have read it.
-    if (grain < count) __stcs(at(row), value);
-  }
-
-  /// All the loads come first, so that the warp waits for them only once.
-  __device__ void add(int firstRow, const Vector<T, 5>& values) const {
-    double sums[5];
-    for (int i = 0; i < 5; ++i) sums[i] = __ldcs(at(firstRow + i)) + values[i];
-    for (int i = 0; i < 5; ++i) write(firstRow + i, sums[i]);
-  }
-
-  /// Every lane gets the same bits, so the warp takes the point's branches together.
-  __device__ static double total(T value) {
-    for (int bit = teamLanes / 2; bit > 0; bit /= 2) value += __shfl_xor_sync(~0U, value, bit);
-    return value;
-  }
-};
+constexpr int teamLanes = WarpLanes<double>::width;
 
 template <class Grains>
 struct WarpPass {
@@ -85,7 +54,7 @@ struct WarpPass {
 
   __device__ GrainMeans operator()(std::int64_t point, const GrainStep& step, bool commits) const {
     double* rows = state + point * constants.stateSize + headerSize;
-    return grains.pass(WarpTeam<typename Grains::Scalar>{rows, constants.grains, lane}, step, commits);
+    return grains.template pass<WarpLanes<typename Grains::Scalar>>(rows, constants.grains, step, commits);
   }
 };
 

@@ -18,7 +18,7 @@ HPP_DEVICE_LOOPS(SampleVoxels);
 HPP_DEVICE_LOOPS(ExportVoxels);
 HPP_DEVICE_LOOPS(ExpandModes);
 HPP_DEVICE_LOOPS(ContractModes);
-HPP_DEVICE_LOOPS(ComplyModes);
+HPP_DEVICE_LOOPS(PreconditionModes);
 HPP_DEVICE_LOOPS(ClearCells);
 HPP_DEVICE_LOOPS(Extrapolate);
 HPP_DEVICE_LOOPS(ReciprocalChange);

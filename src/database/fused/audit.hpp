@@ -6,9 +6,9 @@
 
 namespace hpp::detail::inline database {
 
-using Covariance = Vector<Deviator<double>, 5>;
+using Covariance = DeviatorMap<double>;
 
-/// A phase's mean stress at one step, and what the audit found, before the rate factor.
+/// A phase's mean stress at one step, and what the audit found.
 struct PhaseStep {
   Deviator<double> stress{};  ///< Without the correction.
   Deviator<double> correction{};

@@ -5,7 +5,6 @@
 
 #include "core/split.hpp"
 #include "hpp/core/config.hpp"
-#include "loading/kinematics.hpp"
 
 namespace hpp::detail::inline database {
 namespace {
@@ -214,53 +213,83 @@ void GrainSet<T>::countPoles(const Quaternion<double>& frame, PoleFigureCounter&
 }
 
 template <class T>
-GrainChunk<T> GrainSet<T>::saveChunk(std::int64_t firstId) const {
-  const Share piece = pieceOfChunk(firstId);
-  const std::vector<std::uint32_t> tags = tagsOf(piece);
-  std::vector<std::uint8_t> symmetry(piece.count);
-  std::vector<std::uint32_t> order(piece.count);
-  for (std::int64_t at = 0; at < piece.count; ++at) {
-    symmetry[tags[at] & tagPlaceMask] = static_cast<std::uint8_t>(tags[at] >> tagPlaceBits);
-    order[at] = (tags[at] & tagPlaceMask) + static_cast<std::uint32_t>(piece.first - firstId);
-  }
-  GrainChunk<T> chunk{
-      firstId, {}, gatherToFirst(context_, std::move(symmetry)), gatherToFirst(context_, std::move(order))};
-  chunk.state.reserve(columns_ * chunk.order.size());
-  for (int column = 0; column < columns_; ++column) {
-    const std::vector<T> values = gatherToFirst(context_, columnById(column, piece, tags));
-    chunk.state.insert(chunk.state.end(), values.begin(), values.end());
-  }
-  return chunk;
+void GrainSet<T>::setTags(const Share& piece, const std::vector<std::uint32_t>& tags) const {
+  if (piece.count > 0)
+    copyBytes(context_, grains_.tags + (piece.first - share_.first), tags.data(),
+              tags.size() * sizeof(tags[0]));
 }
 
 template <class T>
-void GrainSet<T>::restoreChunk(std::int64_t firstId, const GrainChunk<T>& chunk) {
-  const std::int64_t count = std::min(chunkGrains, total_ - firstId);
-  const auto require = [](bool sound) {
-    if (!sound) throw InputError("the saved grains are damaged");
-  };
-  require(chunk.firstId == firstId && std::ssize(chunk.state) == columns_ * count &&
-          std::ssize(chunk.symmetry) == count && std::ssize(chunk.order) == count);
-  const Share piece = pieceOfChunk(firstId);
-  const std::int64_t skipped = piece.first - firstId;
-  std::vector<bool> seen(count);
+void GrainSet<T>::restoreOrder(const Share& chunk, const std::vector<std::uint32_t>& order) const {
+  const Share piece = pieceOfChunk(chunk.first);
+  const std::int64_t skipped = piece.first - chunk.first;
+  std::vector<bool> seen(chunk.count);
   std::vector<std::uint32_t> tags;
-  for (const std::uint32_t place : chunk.order) {
-    require(place < count && !seen[place] && chunk.symmetry[place] < zone_.view().order);
+  for (const std::uint32_t place : order) {
+    if (place >= chunk.count || seen[place]) refuseDamagedState();
     seen[place] = true;
     if (place >= skipped && place < skipped + piece.count)
-      tags.push_back(static_cast<std::uint32_t>(place - skipped) | std::uint32_t{chunk.symmetry[place]}
-                                                                       << tagPlaceBits);
+      tags.push_back(static_cast<std::uint32_t>(place - skipped));
   }
-  if (piece.count == 0) return;
-  const std::int64_t first = piece.first - share_.first;
-  copyBytes(context_, grains_.tags + first, tags.data(), tags.size() * sizeof(tags[0]));
-  std::vector<T> values(piece.count);
+  setTags(piece, tags);
+}
+
+template <class T>
+std::vector<StateField> GrainSet<T>::fields() const {
+  using Tags = std::vector<std::uint32_t>;
+  std::vector<StateField> fields;
+  // read(piece, tags) gives this rank's values, and write(piece, tags, values) takes them in the order of the
+  // ids.
+  const auto add = [&]<class V>(std::string name, V /*type*/, const auto& read, const auto& write) {
+    const auto gather = [=, this](const Share& chunk) {
+      const Share piece = pieceOfChunk(chunk.first);
+      return FieldPiece(gatherToFirst<V>(context_, read(piece, tagsOf(piece))));
+    };
+    const auto scatter = [=, this](const Share& chunk, FieldPiece& values) {
+      const Share piece = pieceOfChunk(chunk.first);
+      if (piece.count > 0) write(piece, tagsOf(piece), &numbersOf<V>(values)[piece.first - chunk.first]);
+    };
+    fields.push_back({std::move(name), total_, 1, chunkGrains, gather, scatter});
+  };
+  const auto readOrder = [](const Share& piece, Tags tags) {
+    for (std::uint32_t& tag : tags)
+      tag = (tag & tagPlaceMask) + static_cast<std::uint32_t>(piece.first % chunkGrains);
+    return tags;
+  };
+  add("order", std::uint32_t(), readOrder, [](auto&&... /*unused*/) {});
+  fields.back().scatter = [this](const Share& chunk, FieldPiece& order) {
+    restoreOrder(chunk, numbersOf<std::uint32_t>(order));
+  };
+  const auto readSymmetry = [](const Share& piece, const Tags& tags) {
+    Tags symmetry(piece.count);
+    for (const std::uint32_t tag : tags) symmetry[tag & tagPlaceMask] = tag >> tagPlaceBits;
+    return symmetry;
+  };
+  add("symmetry", std::uint32_t(), readSymmetry,
+      [this](const Share& piece, Tags tags, const std::uint32_t* symmetry) {
+        for (std::uint32_t& tag : tags) {
+          tag &= tagPlaceMask;
+          if (symmetry[tag] >= static_cast<std::uint32_t>(zone_.view().order)) refuseDamagedState();
+          tag |= symmetry[tag] << tagPlaceBits;
+        }
+        setTags(piece, tags);
+      });
+  constexpr const char* names[Column::end] = {"Rodrigues 1", "Rodrigues 2", "Rodrigues 3", "slip",
+                                              "last turn 1", "last turn 2", "last turn 3", "stress 1",
+                                              "stress 2",    "stress 3",    "stress 4",    "stress 5"};
   for (int column = 0; column < columns_; ++column) {
-    for (std::int64_t at = 0; at < piece.count; ++at)
-      values[at] = chunk.state[column * count + skipped + (tags[at] & tagPlaceMask)];
-    copyBytes(context_, grains_.at(column, first), values.data(), values.size() * sizeof(T));
+    const auto read = [=, this](const Share& piece, const Tags& tags) {
+      return columnById(column, piece, tags);
+    };
+    const auto write = [=, this](const Share& piece, const Tags& tags, const T* byId) {
+      std::vector<T> values(piece.count);
+      for (std::int64_t at = 0; at < piece.count; ++at) values[at] = byId[tags[at] & tagPlaceMask];
+      copyBytes(context_, grains_.at(column, piece.first - share_.first), values.data(),
+                values.size() * sizeof(T));
+    };
+    add(column < (exact_ ? Column::end : Column::guess) ? names[column] : "weight", T(), read, write);
   }
+  return fields;
 }
 
 template class GrainSet<float>;

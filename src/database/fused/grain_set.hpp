@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/column_sums.hpp"
-#include "core/ranks.hpp"
+#include "core/saved_state.hpp"
 #include "database/response_model.hpp"
 #include "hpp/texture/pole_figure.hpp"
 
@@ -26,15 +26,6 @@ struct LoadChange {
   bool sort;
 };
 
-/// The state of the grains whose ids start at `firstId`.
-template <class T>
-struct GrainChunk {
-  std::int64_t firstId = 0;
-  std::vector<T> state;                ///< [column][id], with the weights last if they differ.
-  std::vector<std::uint8_t> symmetry;  ///< By id.
-  std::vector<std::uint32_t> order;    ///< The order of summation, which matters only to the last bit.
-};
-
 template <class T>
 class GrainSet {
  public:
@@ -47,9 +38,6 @@ class GrainSet {
   /// Over all ranks.
   [[nodiscard]] std::int64_t size() const { return total_; }
   [[nodiscard]] const Share& share() const { return share_; }
-
-  /// Of a GrainChunk's state.
-  [[nodiscard]] int columns() const { return columns_; }
 
   /// An advance() that starts a load must come next.
   void change(const LoadChange& change);
@@ -69,17 +57,17 @@ class GrainSet {
 
   void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const;
 
-  /// Only the first rank gets the values.
-  [[nodiscard]] GrainChunk<T> saveChunk(std::int64_t firstId) const;
-
-  /// Throws InputError if the chunk does not fit this set.
-  void restoreChunk(std::int64_t firstId, const GrainChunk<T>& chunk);
+  /// The first is the order of summation, which matters only to the last bit. The rest are by id: the
+  /// symmetry that each grain has taken, and then the columns.
+  [[nodiscard]] std::vector<StateField> fields() const;
 
  private:
   void sort();
+  void restoreOrder(const Share& chunk, const std::vector<std::uint32_t>& order) const;
 
   /// The ids that this rank holds of each chunk that overlaps `ids`.
   [[nodiscard]] std::vector<Share> pieces(const Share& ids) const;
+  void setTags(const Share& piece, const std::vector<std::uint32_t>& tags) const;
   [[nodiscard]] Share pieceOfChunk(std::int64_t firstId) const {
     return overlap(share_, {firstId, chunkGrains});
   }
@@ -96,7 +84,7 @@ class GrainSet {
   Share share_;
   bool exact_;
   int columns_;  ///< With the weights.
-  VoceLaw<T> hardening_;
+  HardeningCurve<T> hardening_;
   ZoneStorage<T> zone_;
   ZoneStorage<double> exportZone_;
   Blocks blocks_;

@@ -16,7 +16,7 @@ HPP_HD void scatterLanes(const Vector<Batch<T>, N>& values, std::int64_t count, 
 }
 
 template <class T>
-struct HostLanes : Lookup<T> {
+struct BatchIo : Lookup<CpuLanes<T>> {
   using Real = Batch<T>;
 
   const GrainArrays<T>& grains;
@@ -68,7 +68,7 @@ template <class T, class Responder>
   for (; first < end; first += span) {
     for (int step = 0; step < pass.steps; ++step) sums[step] = filled<Batch<T>, 5>(Batch<T>(0));
     for (std::int64_t grain = first; grain < first + span && grain < end; grain += laneCount<T>) {
-      HostLanes<T> lanes{{}, grains, pass.records, sums, grain, laneWeights(grains, grain)};
+      BatchIo<T> lanes{{}, grains, pass.records, sums, grain, laneWeights(grains, grain)};
       advanceGrain(lanes, grains, grain, pass, responder);
     }
     for (int at = 0; at < 5 * pass.steps; ++at) {
@@ -92,7 +92,7 @@ template <class T, class Responder>
     for (int i = 0; i < 3; ++i) lanes[i][lane] = batch.orientations[first + lane][i];
   }
   Deviator<Real> guess = filled<Real, 5>(Real(0));
-  const CrystalResponse<Real> response = responder.template respond<Lookup<T>, Real>(
+  const CrystalResponse<Real> response = responder.template respond<Lookup<CpuLanes<T>>, Real>(
       {loadLanes(lanes[0]), loadLanes(lanes[1]), loadLanes(lanes[2])}, guess);
   CrystalResponse<T>* out = batch.responses + first;
   scatterLanes<T>(response.stress, batch.count - first, [&](int lane) { return out[lane].stress.values; });

@@ -1,9 +1,11 @@
-// The time stepping of a grain, or a SIMD batch of grains, through several steps in registers.
+// The fused path: takes a grain, or a SIMD batch of grains, through several steps in registers. It serves
+// only strengths that stay in proportion, and has its own layout and rotation update, since the headline
+// speed and the 32 bytes a grain depend on them.
 #pragma once
 
 #include "database/responders.hpp"
 #include "database/zone.hpp"
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/hardening_model.hpp"
 
 namespace hpp::detail::inline database {
 
@@ -50,7 +52,7 @@ struct Pass {
   bool isWholeLoad;  ///< It has one substep in all, as in a history of L.
   bool changesFrame;
   Quaternion<T> frameChange;  ///< From the components that are stored to those of this load.
-  VoceLaw<T> hardening;
+  HardeningCurve<T> hardening;
   Zone<T> zone;
   GrainRecord<T>* records;  ///< [step][grain id], for a set of one chunk; may be null.
 };
@@ -58,26 +60,25 @@ struct Pass {
 /// The exponential map: turns a Rodrigues vector by a small rotation vector given in sample components.
 template <class Real>
 HPP_HD Vector3<Real> turned(const Vector3<Real>& r, const Vector3<Real>& turn) {
-  const Vector3<Real> a =
-      (math::constant<Real>(0.5) + math::constant<Real>(1.0 / 24) * dot(turn, turn)) * turn;
+  const Vector3<Real> a = rodriguesOfTurn(turn);
   const Real along = dot(a, r);
   // Written as an increment, so that rounding in the reciprocal does not scale r itself.
   return r + math::quickReciprocal(math::constant<Real>(1) - along) * (a + cross(a, r) + along * r);
 }
 
-/// Advances the grains that start at `grain`. `lanes` loads and stores them, retags those that change zone,
+/// Advances the grains that start at `grain`. `io` loads and stores them, retags those that change zone,
 /// and takes each step's stress, in units of the rate factor, through report().
 ///
 /// Rotation follows the two-step Adams-Bashforth rule, second order for one evaluation a step, after a
 /// midpoint step at the start of a load. Slip follows the trapezoid rule. A pass begins by repeating the last
 /// evaluation of the one before, at the same call site, so the split into passes changes no bit.
-template <class Lanes, class Responder, class T>
-HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_t grain, const Pass<T>& pass,
+template <class Io, class Responder, class T>
+HPP_HD void advanceGrain(Io& io, const GrainArrays<T>& grains, std::int64_t grain, const Pass<T>& pass,
                          const Responder& responder) {
-  using Real = typename Lanes::Real;
-  const auto load = [&](int column) HPP_INLINE_LAMBDA { return Lanes::load(grains.at(column, grain)); };
+  using Real = typename Io::Real;
+  const auto load = [&](int column) HPP_INLINE_LAMBDA { return Io::load(grains.at(column, grain)); };
   const auto store = [&](int column, Real value)
-                         HPP_INLINE_LAMBDA { Lanes::store(grains.at(column, grain), value); };
+                         HPP_INLINE_LAMBDA { Io::store(grains.at(column, grain), value); };
   Vector3<Real> r;
   Vector3<Real> lastTurn;
   Deviator<Real> guess = filled<Real, 5>(math::constant<Real>(0));
@@ -99,7 +100,7 @@ HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_
     const auto choice = pass.zone.choose(orientation);
     r = blend(outside, Zone<T>::moved(orientation, choice), r);
     if constexpr (Responder::usesGuess) guess = blend(outside, Zone<T>::moved(guess, choice), guess);
-    Lanes::retag(pass.zone, grains.tags + grain, math::where(outside, choice.place, math::constant<Real>(0)));
+    Io::retag(pass.zone, grains.tags + grain, math::where(outside, choice.place, math::constant<Real>(0)));
   };
   if (pass.changesFrame) {
     const Quaternion<Real> orientation = compose(cast<Real>(pass.frameChange), fromRodrigues(r));
@@ -114,12 +115,12 @@ HPP_HD void advanceGrain(Lanes& lanes, const GrainArrays<T>& grains, std::int64_
   // Evaluates the grain and moves it on. Returns false, without the move, after the last report.
   const auto take = [&](Stage stage, bool toMidpoint) HPP_INLINE_LAMBDA {
     Deviator<Real> nextGuess = guess;
-    const CrystalResponse<Real> response = responder.template respond<Lanes>(r, nextGuess);
+    const CrystalResponse<Real> response = responder.template respond<Io>(r, nextGuess);
     const Vector3<Real> turn = cast<Real>(pass.turn) - Real(pass.strain) * response.spin;
     if (stage == Stage::Running) {
       slip += Real(pass.strain / 2) * (lastSlipRate + response.slip);
       if (--untilReport == 0) {
-        lanes.report(step, pass.hardening.resistance(slip) * response.stress, r);
+        io.report(step, pass.hardening.strength(slip) * response.stress, r);
         if (++step == pass.steps) return false;
         untilReport = pass.substeps;
       }

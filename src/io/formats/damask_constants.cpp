@@ -72,12 +72,10 @@ SlipFamily relativeTo(const Material& material, SlipFamily family) {
   if (family.referenceRate == material.referenceRate) family.referenceRate.reset();
   const Hardening& common = material.hardening;
   const Hardening own = *family.hardening;
-  const double ratio = own.initial / common.initial;
-  const auto scales = [&](double value, double base) {
-    return std::abs(value - ratio * base) <= 1e-12 * value;
-  };
-  if (ratio > 1.0 / 30 && ratio < 30 && own.exponent == common.exponent &&
-      scales(own.modulus, common.modulus) && scales(own.saturation, common.saturation)) {
+  const double ratio = own["initial"] / common["initial"];
+  const auto isNear = [](double a, double b) { return std::abs(a - b) <= 1e-12 * a; };
+  if (ratio > 1.0 / 30 && ratio < 30 &&
+      std::ranges::equal(own.values(), common.scaled(ratio).values(), isNear)) {
     family.ratio = ratio;
     family.hardening.reset();
   }

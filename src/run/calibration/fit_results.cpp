@@ -22,15 +22,23 @@ std::string number(double value) { return fmt::to_string(value); }
 
 std::string materialText(const Material& material, const HardeningFit& fit) {
   std::vector<std::string> families;
-  for (const SlipFamily& entry : material.slip)
-    families.push_back(
-        fmt::format("{{ family = {}, ratio = {} }}", quoted(entry.family), number(entry.ratio)));
+  for (const SlipFamily& entry : material.slip) {
+    std::string keys = fmt::format("family = {}, ratio = {}", quoted(entry.family), number(entry.ratio));
+    if (entry.rateSensitivity) keys += ", rate_sensitivity = " + number(*entry.rateSensitivity);
+    if (entry.referenceRate) keys += ", reference_rate = " + number(*entry.referenceRate);
+    if (!entry.latent.empty()) keys += fmt::format(", latent = [{}]", fmt::join(entry.latent, ", "));
+    families.push_back("{ " + keys + " }");
+  }
+  const Hardening& law = material.hardening;
   std::vector<std::string> constants;
   std::vector<std::string> errors;
-  for (int at = 0; at < 4; ++at) {
-    constants.push_back(fmt::format("{} = {:.7g}", hardeningNames[at], toArray(material.hardening)[at]));
-    errors.push_back(!fit.held[at] ? fmt::format("{} {:.2g}", hardeningNames[at], fit.errors[at])
-                                   : fmt::format("{} held", hardeningNames[at]));
+  if (law.lawPlace() > 0) constants.push_back(fmt::format("law = \"{}\"", law.law().name));
+  for (std::size_t at = 0; at < law.values().size(); ++at) {
+    const std::string_view key = law.law().parameters[at].name;
+    if (std::isnan(law[key])) continue;
+    constants.push_back(fmt::format("{} = {:.7g}", key, law[key]));
+    errors.push_back(fit.held[at] ? fmt::format("{} held", key)
+                                  : fmt::format("{} {:.2g}", key, fit.errors[at]));
   }
   std::string text =
       fmt::format("# The hardening is fitted by hpp {}; the rest is as the case gave it.\n", version);
@@ -41,6 +49,11 @@ std::string materialText(const Material& material, const HardeningFit& fit) {
                       number(material.rateSensitivity), number(material.referenceRate));
   if (material.referenceTemperature)
     text += fmt::format("reference_temperature = {}\n", number(*material.referenceTemperature));
+  if (material.activationEnergy > 0)
+    text += fmt::format("activation_energy = {}\n", material.activationEnergy);
+  if (material.latent != 1) text += fmt::format("latent = {}\n", material.latent);
+  if (!material.interactions.empty())
+    text += fmt::format("latent = [{}]\n", fmt::join(material.interactions, ", "));
   text += fmt::format("# Standard errors: {}.\nhardening = {{ {} }}\n", fmt::join(errors, ", "),
                       fmt::join(constants, ", "));
   if (const auto& c = material.elastic) {
@@ -74,15 +87,14 @@ std::string measuredTable(const FitReport& report) {
   return text;
 }
 
-template <class T>
-Json byName(const std::array<T, 4>& values) {
-  Json json;
-  for (int at = 0; at < 4; ++at) json[std::string(hardeningNames[at])] = values[at];
-  return json;
-}
-
 Json summaryOf(const ExecutionContext& context, const FitReport& report) {
   const HardeningFit& fit = report.fit;
+  const auto byName = [&](const auto& values) {
+    Json json;
+    for (std::size_t at = 0; const LawParameter& parameter : fit.hardening.law().parameters)
+      json[std::string(parameter.name)] = values[at++];
+    return json;
+  };
   Json curves;
   for (std::size_t index = 0; index < report.sources.size(); ++index) {
     const auto& [curve, loads, measure] = report.experiments[index];
@@ -99,7 +111,8 @@ Json summaryOf(const ExecutionContext& context, const FitReport& report) {
   summary.update({{"material", report.material.name},
                   {"grains", fit.grains},
                   {"simulations", fit.simulations},
-                  {"hardening", byName(toArray(fit.hardening))},
+                  {"law", fit.hardening.law().name},
+                  {"hardening", byName(fit.hardening.values())},
                   {"uncertainty", byName(fit.errors)},
                   {"uncertainty_parts",
                    {{"data", byName(fit.dataErrors)},

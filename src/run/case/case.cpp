@@ -66,6 +66,28 @@ void readDiffraction(const TomlSection& output, Case& problem) {
   }
 }
 
+/// Holds the materials against the model and the loads.
+void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
+  const bool heated =
+      std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; });
+  const bool tabulated = problem.solver.evaluator == Evaluator::Table ||
+                         problem.solver.evaluator == Evaluator::Series || !problem.databaseFile.empty();
+  for (const CasePhase& phase : problem.phases) {
+    const Material& material = phase.material;
+    if (!problem.elastic && (onGrid || tabulated)) {
+      root.check("solver", [&] {
+        material.requireProportional(onGrid ? "a grid without elastic = true" : "a database");
+      });
+    }
+    if (heated && onGrid && !problem.elastic && material.dependsOnTemperature())
+      root.fail("solver", "on a grid, a load's temperature needs elastic = true");
+    if (heated && !material.dependsOnTemperature()) {
+      problem.notes.push_back(fmt::format(
+          "the loads' temperature changes nothing in {}, which has no activation_energy", material.name));
+    }
+  }
+}
+
 /// A material.yaml gives the orientations of a .vti grid, or of an aggregate that has no others.
 void offerOrientations(const std::filesystem::path& file, const std::string& origin, Case& problem) {
   TextureSource& texture = problem.texture;
@@ -108,6 +130,7 @@ Case readCase(const std::filesystem::path& path) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
+  checkMaterials(root, onGrid, problem);
   if (const auto section =
           root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);

@@ -141,13 +141,35 @@ std::vector<Load> readFile(const TomlSection& section, const std::filesystem::pa
   return std::move(file.loads);
 }
 
+/// One number, or the first and the last, between which it is linear in time over all the section's loads.
+void readTemperature(const TomlSection& section, std::vector<Load>& loads) {
+  const toml::array* list = section.node("temperature")->as_array();
+  if (list != nullptr && list->size() != 2)
+    section.fail("temperature", "temperature must be one number, or [first, last]");
+  Vector<double, 2> ends{};
+  for (int at = 0; at < 2; ++at) {
+    const toml::node& end = list != nullptr ? (*list)[at] : *section.node("temperature");
+    ends[at] = end.is_number() ? end.value_or<double>(NAN) : NAN;
+    if (!(ends[at] >= minTemperature && ends[at] <= maxTemperature))
+      section.fail("temperature", fmt::format("temperature must be a number from {:g} to {:g}, in kelvin",
+                                              minTemperature, maxTemperature));
+  }
+  double total = 0;
+  for (const Load& load : loads) total += load.time;
+  for (double done = 0; Load & load : loads) {
+    load.temperature = {std::lerp(ends[0], ends[1], done / total),
+                        std::lerp(ends[0], ends[1], (done + load.time) / total)};
+    done += load.time;
+  }
+}
+
 }  // namespace
 
 void readLoads(const TomlSection& root, Case& problem) {
   const TomlSection::Words ownKeys{"L",    "dot_F", "F",      "stress",    "P",      "ramp", "time",
                                    "type", "rate",  "strain", "direction", "normal", "angle"};
   TomlSection::Words keys = ownKeys;
-  keys.insert(keys.end(), {"steps", "file", "isochoric"});
+  keys.insert(keys.end(), {"steps", "file", "isochoric", "temperature"});
   std::int64_t steps = 0;
   for (const TomlSection& section : root.sections("load", keys)) {
     std::vector<Load> loads;
@@ -159,6 +181,9 @@ void readLoads(const TomlSection& root, Case& problem) {
       section.refuse({"isochoric"}, "applies only to a file");
       loads = {readLoad(section, problem.elastic)};
     }
+    if (root.has("heat"))
+      section.refuse({"temperature"}, "cannot be given, since [heat] finds it; set initial there");
+    if (section.has("temperature")) readTemperature(section, loads);
     for (const Load& load : loads) steps += problem.loads.emplace_back(load).steps;
     if (steps > Load::maxSteps)
       section.fail("steps", fmt::format("a case may have {} steps at most", Load::maxSteps));

@@ -3,27 +3,26 @@
 #include <fmt/ranges.h>
 #include <zlib.h>
 
-#include "taylor/archive.hpp"
+#include "loading/history.hpp"
 #include "voxel/integrator_state.hpp"
 
 namespace hpp {
 
-template <class Archive>
-void serialize(Archive& archive, VoxelStep& step, unsigned /*version*/) {
-  archive& step.iterations& step.cuts& step.residual& step.temperature& step.peakTemperature& step
-      .permeability;
-}
-
 namespace {
-
-constexpr std::int32_t formatVersion = 2;
 
 uLong checksumOf(const std::vector<std::int32_t>& values) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(values.data()), values.size() * sizeof(std::int32_t));
 }
 
-detail::Identity identify(const Microstructure& grid, const std::vector<Material>& materials,
-                          const VoxelOptions& options) {
+}  // namespace
+
+detail::Identity VoxelIntegrator::State::identity() const {
+  const Microstructure& grid = microstructure;
+  // The heat stage's fact already holds an activation energy that came from there.
+  const auto fingerprintOf = [&](Material material) {
+    if (options.heat && options.heat->activationEnergy > 0) material.activationEnergy = 0;
+    return material.fingerprint(options.elastic.has_value());
+  };
   const auto& [mechanics, heat, flow, precision, elastic] = options;
   const bool exact = mechanics.evaluator == Evaluator::Exact;
   const auto code = [](const Boundaries& b) {
@@ -33,12 +32,12 @@ detail::Identity identify(const Microstructure& grid, const std::vector<Material
       {"grid", fmt::format("{} cells over {} m, pore {}, checksum {:08x}",
                            fmt::join(grid.cells.values, " x "), fmt::join(grid.size.values, " x "),
                            grid.pore ? std::to_string(*grid.pore) : "none", checksumOf(grid.values))},
-      {"texture", detail::describe(grid.texture)},
-      {"material", elastic ? detail::describeElastic(materials[0]) : detail::describe(materials[0])},
+      {"texture", grid.texture.fingerprint()},
+      {"material", fingerprintOf(materials[0])},
       {"precision", std::string(name(precision))},
       {"evaluator",
        std::string(name(mechanics.evaluator == Evaluator::Auto ? Evaluator::Table : mechanics.evaluator))},
-      {"database", !exact && mechanics.database ? detail::describe(*mechanics.database) : "default"},
+      {"database", !exact && mechanics.database ? mechanics.database->fingerprint() : "default"},
       {"heat stage",
        heat ? fmt::format("{} {} {} {} {} {} {} {}", heat->initial, heat->density, heat->specificHeat,
                           heat->conductivity, heat->fraction, code(heat->boundaries),
@@ -48,22 +47,31 @@ detail::Identity identify(const Microstructure& grid, const std::vector<Material
        flow ? fmt::format("{} {}", flow->viscosity, fmt::join(flow->pressureGradient.values, " ")) : "none"}};
   if (!elastic) return identity;
   identity.emplace_back("derivative", std::to_string(static_cast<int>(elastic->derivative)));
-  identity.emplace_back("choice of lattice strains", detail::describe(elastic->diffraction));
+  identity.emplace_back("choice of lattice strains", elastic->diffraction.fingerprint());
   identity.emplace_back("phase of each grain", fmt::format("checksum {:08x}", checksumOf(grid.phases)));
   for (std::size_t at = 1; at < materials.size(); ++at)
-    identity.emplace_back("material", detail::describeElastic(materials[at]));
+    identity.emplace_back("material", fingerprintOf(materials[at]));
   return identity;
 }
 
-}  // namespace
+void VoxelIntegrator::State::describe(detail::StateValues& values) {
+  values.rows("grid", history, "grid residual");
+  values.column("grid iterations", history, &VoxelStep::iterations);
+  values.column("grid cuts", history, &VoxelStep::cuts);
+  values.column("grid residual", history, &VoxelStep::residual);
+  values.column("grid temperature", history, &VoxelStep::temperature);
+  values.column("grid peak temperature", history, &VoxelStep::peakTemperature);
+  values.column("grid permeability", history, &VoxelStep::permeability);
+  driver.describe(values);
+}
 
 void VoxelIntegrator::save(std::ostream& stream) const {
   requireIntact();
-  const State& s = *state_;
-  detail::writeArchive(s.context, stream, formatVersion, identify(s.microstructure, s.materials, s.options),
-                       [&](detail::OutputArchive& archive) {
-                         archive << loads_ << history_ << s.history << s.mixedPath << s.elasticPath;
-                       });
+  State& s = *state_;
+  detail::StateValues values;
+  detail::saveHistory(values, loads_, history_);
+  s.describe(values);
+  detail::writeState(s.context, stream, s.identity(), values);
   const auto saveStages = [&](const auto& stage) {
     stage.mechanics.save(stream);
     if (stage.heat) stage.heat->save(stream);
@@ -74,14 +82,13 @@ void VoxelIntegrator::save(std::ostream& stream) const {
 
 void VoxelIntegrator::restore(std::istream& stream) {
   State& s = *state_;
-  detail::readArchive(stream, formatVersion, identify(s.microstructure, s.materials, s.options),
-                      [&](detail::InputArchive& archive, std::int32_t version) {
-                        failed_ = true;
-                        archive >> loads_ >> history_ >> s.history;
-                        if (version > 1) archive >> s.mixedPath >> s.elasticPath;
-                      });
-  detail::requireConsistent(loads_, history_, isElastic());
-  if (s.history.size() != history_.size()) throw InputError("the saved state is damaged");
+  detail::StateReader reader(stream);
+  reader.require(s.identity());
+  failed_ = true;
+  detail::restoreHistory(reader.values, loads_, history_, isElastic());
+  s.describe(reader.values);
+  if (s.history.size() != history_.size()) detail::refuseDamagedState();
+  reader.readFields(s.context);
   const auto restoreStages = [&](auto& stage) {
     stage.mechanics.restore(stream);
     if (stage.heat) stage.heat->restore(stream);

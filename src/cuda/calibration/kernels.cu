@@ -3,6 +3,7 @@
 
 namespace hpp::detail {
 
-HPP_DEVICE_LOOPS(SumStresses);
+HPP_LANE_LOOP(SumStresses<float>);
+HPP_LANE_LOOP(SumStresses<double>);
 
 }  // namespace hpp::detail

@@ -1,0 +1,18 @@
+// Calibration with a Taylor aggregate of rigid crystals (docs/calibration.md).
+#pragma once
+
+#include "hpp/calibration/hardening_fit.hpp"
+#include "hpp/calibration/yield_surface.hpp"
+#include "hpp/taylor/integrator.hpp"
+
+namespace hpp {
+
+/// See fitConstants().
+HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
+                          const std::vector<Experiment>& experiments, const FitOptions& options = {});
+
+/// See findYieldSurface().
+YieldSurface yieldSurface(const ExecutionContext& context, const std::vector<Phase>& phases,
+                          const YieldOptions& options = {});
+
+}  // namespace hpp

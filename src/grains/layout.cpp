@@ -1,0 +1,23 @@
+#include "grains/layout.hpp"
+
+namespace hpp::detail::inline grains {
+
+CrystalLayout::CrystalLayout(const Material& material, Kind kind) {
+  const std::size_t systems = material.slipSystems().size();
+  add("orientation", 4);
+  add("slip", 1);
+  if (kind == Kind::Elastic) add("elastic stretch", 9);
+  if (kind == Kind::Proportional || kind == Kind::Rigid) add("stress", 5);
+  initial.resize(places.hardening = rows());
+  if (kind < Kind::Rigid) return;
+  for (const std::string_view name : material.hardening.law().systemVariables)
+    add(std::string(name), systems);
+  for (const std::string_view name : material.hardening.law().crystalVariables) add(std::string(name), 1);
+  std::ranges::copy(initialVariables(material), std::back_inserter(initial));
+  if (kind == Kind::Rigid) return;
+  places.drive = add("drive", systems);
+  places.backStress = add("back stress", material.backStress.modulus > 0 ? systems : 0);
+  initial.resize(rows());
+}
+
+}  // namespace hpp::detail::inline grains

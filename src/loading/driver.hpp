@@ -1,0 +1,46 @@
+// The load driver: takes any scheme through the steps of a load, under mixed conditions, in substeps that it
+// sizes and cuts back.
+#pragma once
+
+#include "core/saved_state.hpp"
+#include "loading/substeps.hpp"
+
+namespace hpp::detail::inline loading {
+
+/// The next step of a load that began at `start`, and has come to `state`.
+struct NextStep {
+  const LoadRecord& record;
+  StepResult start;
+  StepResult state;
+};
+
+struct ElasticLimits {
+  double yieldStrain;
+  double largestSubstep;  ///< This bounds |L| dt.
+};
+
+class LoadDriver {
+ public:
+  // These throw NotConverged. `sensitivity` is the aggregate's m, or near it.
+  StepResult step(const NextStep& next, const Scheme<ElasticSubstep>& scheme, const ElasticLimits& limits);
+  StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity);
+
+  /// Saves or restores what it has learnt from earlier substeps.
+  void describe(StateValues& values);
+
+ private:
+  struct Progress;
+  struct ElasticRule;
+  struct RigidRule;
+
+  Matrix3<double> lastRate_{};  ///< This is the last elastic substep's motion over its time.
+  Matrix3<double> lastGivenRate_{};
+  double lastTime_ = 0;  ///< It is 0 if the last substep is no guide to the next.
+  double nextTime_ = std::numeric_limits<double>::max();
+  double peakStress_ = 0;
+
+  Matrix3<double> slope_{};     ///< This is the time derivative of rigid crystals' velocity gradient.
+  double nextDeformation_ = 0;  ///< This bounds |L| dt in their next substep.
+};
+
+}  // namespace hpp::detail::inline loading
