@@ -24,7 +24,7 @@ using Identity = std::vector<std::pair<std::string, std::string>>;
 class StateValues {
  public:
   /// Reals are held as their bits.
-  std::map<std::string, std::vector<std::int64_t>> words;
+  std::map<std::string, std::vector<std::int64_t>> words = {};
   bool restoring = false;
 
   template <class V>

@@ -20,7 +20,7 @@ class StateInput {
   Container take(std::uint64_t count) {
     constexpr std::size_t each = sizeof(typename Container::value_type);
     if (count > left() / each) refuseDamagedState();
-    Container values(count, {});
+    Container values(count, typename Container::value_type{});
     if (!stream.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(count * each)))
       refuseDamagedState();
     return values;
