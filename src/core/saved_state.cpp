@@ -63,10 +63,11 @@ struct Record {
 
   FieldPiece piece() {
     const int type = static_cast<int>(label.kind) - static_cast<int>(Kind::Field);
-    if (type < 0 || type > 2) refuseDamagedState();
     if (type == 0) return data<std::vector<float>>();
     if (type == 1) return data<std::vector<double>>();
-    return data<std::vector<std::uint32_t>>();
+    if (type == 2) return data<std::vector<std::uint32_t>>();
+    if (type == 3) return data<std::vector<std::int64_t>>();
+    refuseDamagedState();
   }
 
   StateInput& input;

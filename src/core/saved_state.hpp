@@ -93,7 +93,8 @@ class StateValues {
 };
 
 /// The numbers of some items of a field, item after item. The order of the types is part of the format.
-using FieldPiece = std::variant<std::vector<float>, std::vector<double>, std::vector<std::uint32_t>>;
+using FieldPiece = std::variant<std::vector<float>, std::vector<double>, std::vector<std::uint32_t>,
+                                std::vector<std::int64_t>>;
 
 /// A field passes through the host in pieces, which start at multiples of `pieceItems`.
 struct StateField {
@@ -112,11 +113,11 @@ struct StateField {
   bool isSingle = false;
 };
 
-/// Changes the precision if need be. Throws InputError if whole numbers are given for reals, or the reverse.
+/// Changes the precision if need be. Throws InputError if the numbers are of another kind.
 template <class T>
 std::vector<T>& numbersOf(FieldPiece& piece) {
   const auto convert = [&]<class S>(const std::vector<S>& stored) {
-    if (std::is_integral_v<S> != std::is_integral_v<T>) refuseDamagedState();
+    if (std::is_integral_v<S> || std::is_integral_v<T>) refuseDamagedState();
     return std::vector<T>(stored.begin(), stored.end());
   };
   if (!std::holds_alternative<std::vector<T>>(piece)) piece = std::visit(convert, piece);

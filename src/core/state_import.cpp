@@ -351,9 +351,10 @@ FieldReader importFluid(StateInput input, Identity& identity, StateValues& value
   return [=, particles = asReals(values.words["particles"]),
           forces = asReals(values.words["particle forces"])](const Fields& fields) mutable {
     for (const StateField& field : std::span(fields).first(fields.size() - 1)) {
-      (field.name == "flags" ? readFluidField<std::uint32_t>
-       : floats              ? readFluidField<float>
-                             : readFluidField<double>)(input, field);
+      (field.name == "flags"           ? readFluidField<std::uint32_t>
+       : field.name == "pending force" ? readFluidField<std::int64_t>
+       : floats                        ? readFluidField<float>
+                                       : readFluidField<double>)(input, field);
     }
     constexpr std::size_t width = 11;  // A particle's numbers; its force has three more.
     Filler<double> filler(fields.back());

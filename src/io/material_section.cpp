@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "hpp/io/presets.hpp"
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/file_kinds.hpp"

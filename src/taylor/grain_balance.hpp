@@ -14,7 +14,6 @@ struct GrainGroup {
   double varianceFactor = 0;      ///< For a sample, this takes a covariance over it to that of its mean.
   DeviatorMap<double>
       stressCovariance{};  ///< balanceGrains() finds it over the grains, in sample components.
-};                         ///< Over the grains, in sample components; balanceGrains() fills it in.
 };
 
 /// Newton's method on every grain's stress and the stretching together, in double precision on the host.
