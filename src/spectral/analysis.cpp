@@ -173,9 +173,10 @@ FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<Spec
 }
 
 template <class T>
-std::vector<FourierSeries<T>> detail::analyseEach(const ExecutionContext& context,
-                                                  const std::vector<SpectralAxis>& axes,
-                                                  std::span<const T> samples, const Truncation& truncation) {
+std::vector<FourierSeries<T>> detail::spectral::analyseEach(const ExecutionContext& context,
+                                                            const std::vector<SpectralAxis>& axes,
+                                                            std::span<const T> samples,
+                                                            const Truncation& truncation) {
   std::vector<FourierSeries<T>> series(checkedWidth(axes, samples.size()));
   const std::size_t nodes = samples.size() / series.size();
   for (std::size_t dataset = 0; dataset < series.size(); ++dataset) {
@@ -190,7 +191,7 @@ std::vector<FourierSeries<T>> detail::analyseEach(const ExecutionContext& contex
                                     const Sampler<T>&, const Truncation&, const Progress&);         \
   template FourierSeries<T> analyse(const ExecutionContext&, const std::vector<SpectralAxis>&,      \
                                     std::span<const T>, const Truncation&);                         \
-  template std::vector<FourierSeries<T>> detail::analyseEach(                                       \
+  template std::vector<FourierSeries<T>> detail::spectral::analyseEach(                             \
       const ExecutionContext&, const std::vector<SpectralAxis>&, std::span<const T>, const Truncation&)
 // NOLINTEND(bugprone-macro-parentheses)
 HPP_INSTANTIATE(float);

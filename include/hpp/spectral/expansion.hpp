@@ -6,7 +6,7 @@
 #include "hpp/spectral/series.hpp"
 
 namespace hpp {
-namespace detail::inline spectral {
+namespace detail::inline database {
 template <class T>
 class ResponseTable;
 }

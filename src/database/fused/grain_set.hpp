@@ -5,6 +5,7 @@
 
 #include "core/column_sums.hpp"
 #include "core/ranks.hpp"
+#include "database/fused/grain_loops.hpp"
 #include "database/response_model.hpp"
 #include "hpp/texture/pole_figure.hpp"
 
