@@ -73,4 +73,28 @@ std::vector<double> misorientationDistribution(const ExecutionContext& context, 
   return shares;
 }
 
+std::optional<double> grainsOfMap(const Texture& texture, Lattice lattice) {
+  if (!texture.hasEqualWeights() || texture.seed()) return {};
+  constexpr double boundaryAngle = 5 * degree;
+  const std::int64_t points = std::min<std::int64_t>(texture.size(), 200000);
+  double run = 1;      // The points since the last boundary, which are a chord of a grain.
+  double squares = 0;  // The sum of the squares of the runs that have ended.
+  double boundaries = 0;
+  double changes = 0;
+  for (std::int64_t id = 1; id < points; ++id, ++run) {
+    // Points that repeat exactly are merged into one grain anyway.
+    if (texture.orientation(id - 1) == texture.orientation(id)) continue;
+    ++changes;
+    if (misorientation(lattice, texture.orientation(id - 1), texture.orientation(id)) <= boundaryAngle)
+      continue;
+    ++boundaries;
+    squares += run * run;
+    run = 0;
+  }
+  if (changes <= 1.5 * boundaries) return {};
+  // An equiaxed grain's area is within 10% of the square of the mean chord through its points.
+  const double chord = (squares + run * run) / static_cast<double>(points);
+  return std::max(static_cast<double>(texture.size()) / (chord * chord), 1.0);
+}
+
 }  // namespace hpp
