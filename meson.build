@@ -129,11 +129,10 @@ foreach part : ['core', 'numerics', 'spectral', 'field', 'poisson', 'lb', 'cryst
 endforeach
 
 hpp_command = executable('hpp',
-  'tools/hpp/analyse.cpp', 'tools/hpp/calibration.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp',
-  'tools/hpp/fit.cpp', 'tools/hpp/main.cpp', 'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp',
-  'tools/hpp/run.cpp', 'tools/hpp/texture.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
-  dependencies: [cli11_dep, job_dep, json_dep, run_dep],
-  include_directories: private_inc,
+  'tools/hpp/analyse.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp', 'tools/hpp/fit.cpp', 'tools/hpp/main.cpp',
+  'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp', 'tools/hpp/run.cpp', 'tools/hpp/sample.cpp',
+  'tools/hpp/texture.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
+  dependencies: [cli11_dep, job_dep, run_dep],
   override_options: ['optimization=1'],
   install: true,
   install_rpath: ':'.join(cuda_rpath),

@@ -4,6 +4,7 @@ gridless_libs = [static_library('hpp_gridless',
   'checkpoint.cpp', 'result_folder.cpp', 'case/phase_sections.cpp', 'case/point_case.cpp', 'case/solver_section.cpp',
   'analysis/analysis.cpp', 'analysis/harmonics_file.cpp', 'analysis/run_texture.cpp', 'calibration/curve_file.cpp',
   'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/yield_results.cpp',
+  'commands/convert_texture.cpp',
   override_options: ['optimization=1'],
   include_directories: private_inc,
   dependencies: [gridless_uses, json_dep, toml_dep, zlib_dep])]
@@ -12,6 +13,8 @@ gridless_dep = declare_dependency(link_with: gridless_libs, dependencies: [gridl
 run_libs = [static_library('hpp_run',
   'case_inputs.cpp', 'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp',
   'case/case.cpp', 'case/damask_case.cpp', 'case/load_section.cpp', 'case/voxel_sections.cpp',
+  'commands/calibration.cpp', 'commands/databases.cpp', 'commands/experiments.cpp', 'commands/permeability_file.cpp',
+  'commands/poisson_file.cpp', 'commands/textures.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
   dependencies: [gridless_dep, voxel_dep, json_dep, toml_dep])]

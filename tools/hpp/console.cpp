@@ -5,10 +5,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
-#include "hpp/core/error.hpp"
 #include "hpp/core/gpu_choice.hpp"
 
 namespace hpp::cli {
@@ -49,12 +47,6 @@ ExecutionContext DeviceOptions::context() const {
 void DeviceOptions::addTo(CLI::App& command) {
   command.add_option("--device", device, "auto (the default), cpu or cuda");
   command.add_option("--threads", threads, "CPU threads (default: all)");
-}
-
-void refuseToOverwrite(const std::string& input, const std::string& output) {
-  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
-    throw InputError(output + " is the input; choose another name for the output");
-  }
 }
 
 void sayHeldNote() {

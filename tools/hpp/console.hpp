@@ -28,9 +28,6 @@ void joinJob(const MpiJob* job);
 /// The work of a command that is not split: the first rank does it, with a context of its own.
 std::function<void()> onFirstRankOnly(std::function<void()> work);
 
-/// Throws InputError if the two names are one file.
-void refuseToOverwrite(const std::string& input, const std::string& output);
-
 /// One line on standard error, from the first rank.
 void say(const std::string& message);
 

@@ -3,13 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <chrono>
 
 #include "console.hpp"
-#include "core/same_inputs.hpp"
-#include "hpp/core/atomic_file.hpp"
-#include "hpp/database/foreign_database.hpp"
-#include "hpp/run/case.hpp"
+#include "hpp/run/databases.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -27,29 +23,13 @@ struct Arguments {
 
 void build(const Arguments& arguments) {
   const Case problem = readCase(arguments.input);
-  if (problem.phases.size() > 1 || problem.elastic)
-    throw InputError(problem.path.string() +
-                     ": a database is for one rigid material; give a case with one [material], and without "
-                     "elastic = true");
-  const DatabaseSettings settings{arguments.grid.value_or(problem.databaseGrid),
-                                  arguments.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)),
-                                  arguments.perDataset};
-  settings.validate();
-  refuseToOverwrite(arguments.input, arguments.output);
-  const auto start = std::chrono::steady_clock::now();
-  const ExecutionContext context = arguments.device.context();
-  detail::requireSameInputs(context, {problem.path});
-  detail::requireSameInputs(context, problem.includes);
-  if (context.rank() == 0)
-    static_cast<void>(AtomicFile(arguments.output));  // Fails now, not after the build.
-  const CrystalDatabase database =
-      CrystalDatabase::build(context, problem.phases[0].material, settings, progressBar("database"));
-  if (context.rank() > 0) return;
-  database.save(arguments.output);
-  say(fmt::format("wrote {}: {} terms for {}, in {:.3g} s on {}", arguments.output, database.terms(),
-                  problem.phases[0].material.name,
-                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-                  context.describe()));
+  buildDatabase(arguments.device.context(), problem,
+                {.output = arguments.output,
+                 .grid = arguments.grid,
+                 .terms = arguments.terms,
+                 .perDataset = arguments.perDataset,
+                 .progress = progressBar("database")},
+                say);
 }
 
 void info(const Arguments& arguments) {
@@ -92,17 +72,8 @@ void check(const Arguments& arguments) {
 }
 
 void importForeign(const Arguments& arguments) {
-  refuseToOverwrite(arguments.input, arguments.output);
-  if (arguments.asStored) {
-    readForeignDatabase(arguments.input, arguments.terms).save(arguments.output);
-    say(fmt::format("wrote {}: the nine functions as stored, which a run cannot use", arguments.output));
-    return;
-  }
-  const CrystalDatabase database = importForeignDatabase(arguments.input, arguments.terms);
-  database.save(arguments.output);
-  say(fmt::format(
-      "wrote {}: {} terms; the file names no material, so it is taken as {}; `hpp db check` measures it",
-      arguments.output, database.terms(), database.material().flowRule()));
+  importDatabase(arguments.input,
+                 {.output = arguments.output, .terms = arguments.terms, .asStored = arguments.asStored}, say);
 }
 
 }  // namespace

@@ -48,7 +48,8 @@ void run(int argc, char** argv) {
   hpp::cli::addDamaskCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
-  hpp::cli::addAnalyseCommands(app);
+  hpp::cli::addAnalyseCommand(app);
+  hpp::cli::addSampleCommand(app);
   hpp::cli::addYieldCommand(app);
   hpp::cli::addFitCommand(app);
   hpp::cli::addPoissonCommand(app);

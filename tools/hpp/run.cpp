@@ -1,12 +1,9 @@
-// hpp run and hpp damask
+// hpp run, and hpp damask, which is the same with another reader.
 #include "hpp/io/run.hpp"
 
-#include <fmt/format.h>
-
-#include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "console.hpp"
+#include "flags.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -82,22 +79,12 @@ void addDamaskCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   DamaskFiles& files = arguments->damask;
   CLI::App& command = *app.add_subcommand("damask", "Run DAMASK's grid, material and load files as they are");
-  const auto addFile = [&](const char* names, std::filesystem::path& path, const char* help) {
-    command
-        .add_option_function<std::string>(
-            names, [&path](const std::string& text) { path = text; }, help)
-        ->required();
-  };
-  addFile("-g,--geom,--geometry", files.grid, "The grid (.vti)");
-  addFile("-m,--material,--materialconfig", files.material, "The phases and orientations (YAML)");
-  addFile("-l,--load,--loadcase", files.load, "The load steps (YAML)");
+  addPath(command, "-g,--geom,--geometry", files.grid, "The grid (.vti)")->required();
+  addPath(command, "-m,--material,--materialconfig", files.material, "The phases and orientations (YAML)")
+      ->required();
+  addPath(command, "-l,--load,--loadcase", files.load, "The load steps (YAML)")->required();
   arguments->addTo(command, "GRID_LOAD_MATERIAL");
-  command.callback([arguments, &files] {
-    run(readDamaskCase(files),
-        fmt::format("{}_{}_{}", files.grid.stem().string(), files.load.stem().string(),
-                    files.material.stem().string()),
-        *arguments);
-  });
+  command.callback([arguments, &files] { run(readDamaskCase(files), files.jobName(), *arguments); });
 }
 
 }  // namespace hpp::cli

@@ -1,11 +1,5 @@
 // hpp texture
-#include <fmt/format.h>
-
-#include <CLI/CLI.hpp>
-
-#include "console.hpp"
-#include "hpp/io/grain_map.hpp"
-#include "texture_flags.hpp"
+#include "flags.hpp"
 
 namespace hpp::cli {
 namespace {
@@ -16,32 +10,11 @@ struct Arguments {
   TextureOptions options;
 };
 
-void convertToList(const Arguments& arguments) {
-  const TextureFile file = readTexture(arguments.input, arguments.options);
-  for (const std::filesystem::path& input : file.inputs) refuseToOverwrite(input, arguments.output);
-  writeTexture(arguments.output, file.texture);
-  fmt::print("wrote {}: {}\n", arguments.output, file.describe());
-}
-
-void convertToGrid(const Arguments& arguments) {
-  const GrainMap map = readGrainMap(arguments.input, arguments.options);
-  const std::string table = std::filesystem::path(arguments.output).replace_extension(".csv");
-  for (const std::filesystem::path& input : map.inputs) {
-    refuseToOverwrite(input, arguments.output);
-    refuseToOverwrite(input, table);
-  }
-  writeGrainMap(arguments.output, table, map);
-  fmt::print("wrote {} and {}: {}\n", arguments.output, table, map.describe());
-}
-
 void inspect(const Arguments& arguments) {
-  if (arguments.output.empty()) {
-    fmt::print("{}", describeTextureFile(arguments.input, arguments.options));
-  } else if (CLI::ignore_case(arguments.output).ends_with(".vti")) {
-    convertToGrid(arguments);
-  } else {
-    convertToList(arguments);
-  }
+  if (arguments.output.empty())
+    return fmt::print("{}", describeTextureFile(arguments.input, arguments.options));
+  convertTexture(arguments.input, arguments.output, arguments.options,
+                 [](const std::string& line) { fmt::print("{}\n", line); });
 }
 
 }  // namespace

@@ -1,18 +1,12 @@
 // hpp yield
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <CLI/CLI.hpp>
-
-#include "calibration.hpp"
-#include "hpp/run/yield_results.hpp"
+#include "flags.hpp"
+#include "hpp/run/case_calibration.hpp"
 
 namespace hpp::cli {
 namespace {
 
-struct Arguments : CalibrationArguments {
+struct Arguments : CalibrationArguments<YieldCaseOptions> {
   std::vector<double> degrees;
-  YieldOptions options;
 };
 
 void report(const YieldSurface& surface) {
@@ -40,39 +34,25 @@ void report(const YieldSurface& surface) {
   }
 }
 
-void findYield(Arguments arguments) {
-  YieldOptions& options = arguments.options;
-  for (const double angle : arguments.degrees) options.angles.push_back(angle * degree);
-  options.independentGrains = arguments.grains;
-  options.validate();
+void findYield(Arguments& arguments) {
+  for (const double angle : arguments.degrees) arguments.options.surface.angles.push_back(angle * degree);
+  arguments.options.surface.progress = progressBar("directions");
   const Case problem = readCase(arguments.casePath);
   const ExecutionContext context = arguments.device.context();
-  const ResultFolder folder = yieldFolder(arguments.folder("yield"), problem.inputFiles());
-  const std::vector<Phase> phases = arguments.rigidPhases(problem, say);
-  options.independentGrains = arguments.independentGrains(phases, say);
-  if (!problem.loads.empty())
-    say("the case's loads are not applied: this is the surface of the texture as given");
-  for (const Phase& phase : phases) {
-    if (phase.texture.size() > 30000) options.progress = progressBar("directions");
-  }
-
-  const Stopwatch watch;
-  const YieldSurface surface = yieldSurface(context, phases, options);
-  const double seconds = watch.seconds();
-  writeYieldResults(folder, context, phases, surface, seconds);
+  const auto [folder, surface, seconds] = yieldCase(context, problem, arguments.options, say);
   report(surface);
   say(fmt::format("solved {} orientations at {:g}/s in {:.3g} s on {}; results are in {}", surface.grains,
-                  surface.rate, seconds, context.describe(), folder.path().string()));
+                  surface.rate, seconds, context.describe(), folder.string()));
 }
 
 }  // namespace
 
 void addYieldCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  YieldOptions& options = arguments->options;
+  YieldOptions& options = arguments->options.surface;
   CLI::App& command =
       *app.add_subcommand("yield", "Find a texture's r-values, yield loci and yield functions");
-  arguments->addTo(command);
+  arguments->addTo(command, options.independentGrains);
   asList(command.add_option("--angles", arguments->degrees,
                             "Of the tensile tests, in degrees from x (default: 0,5,...,90)"));
   command.add_option("--rate", options.rate, "Their strain rate in 1/s (default: the material's reference)");

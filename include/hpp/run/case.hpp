@@ -83,6 +83,11 @@ struct DamaskFiles {
   std::filesystem::path grid;
   std::filesystem::path material;
   std::filesystem::path load;
+
+  /// GRID_LOAD_MATERIAL, as DAMASK names its results.
+  [[nodiscard]] std::string jobName() const {
+    return grid.stem().string() + "_" + load.stem().string() + "_" + material.stem().string();
+  }
 };
 
 /// The case that DAMASK would run (docs/damask.md). Throws InputError, naming whatever hpp does not model.

@@ -1,0 +1,54 @@
+// What `hpp yield` and `hpp fit` do with a case (docs/calibration.md). Both take its crystals as a rigid
+// Taylor aggregate, and estimate the independent grains of a map unless they are given.
+#pragma once
+
+#include "hpp/calibration/yield_surface.hpp"
+#include "hpp/io/run.hpp"
+#include "hpp/run/curve_file.hpp"
+#include "hpp/run/fit_results.hpp"
+
+namespace hpp {
+
+struct YieldCaseOptions {
+  std::filesystem::path output = {};  ///< Empty for results/CASE-yield.
+  YieldOptions surface = {};          ///< Its progress is called only for large textures.
+};
+
+struct YieldCaseResult {
+  std::filesystem::path folder;
+  YieldSurface surface;
+  double seconds = 0;
+};
+
+YieldCaseResult yieldCase(const ExecutionContext& context, const Case& problem,
+                          const YieldCaseOptions& options, const Messages& messages = {});
+
+/// The members are the command's options, and refusals name them so.
+struct FitCaseOptions {
+  std::vector<std::string> curves;
+  std::filesystem::path output = {};  ///< Empty for results/CASE-fit.
+  CurveFileOptions file = {};         ///< Its columns, units and kind apply to every curve.
+  bool plastic = false;
+  std::string measure = {};  ///< "mises" or "driven". Empty: what the headings or the test imply.
+
+  // Each is empty, or has one value for all the curves, or one for each. Angles are in degrees.
+  std::vector<std::string> tests = {};
+  std::vector<double> angles = {}, rates = {}, moduli = {}, froms = {}, tos = {}, areas = {},
+                      gaugeLengths = {};
+
+  std::vector<std::string> held = {};  ///< The constants that keep the case's values.
+  std::optional<int> phase = {};       ///< From 1. Needed if there are several.
+  std::int64_t sample = FitOptions().sample;
+  std::optional<double> independentGrains = {};
+};
+
+struct FitCaseResult {
+  std::filesystem::path folder;
+  FitReport report;
+};
+
+/// Sends no message until the results are written, so that a refusal comes alone.
+FitCaseResult fitCase(const ExecutionContext& context, const Case& problem, const FitCaseOptions& options,
+                      const Messages& messages = {});
+
+}  // namespace hpp

@@ -1,0 +1,125 @@
+#include "hpp/run/case_calibration.hpp"
+#include "hpp/run/yield_results.hpp"
+#include "hpp/texture/statistics.hpp"
+#include "run/commands/experiments.hpp"
+#include "run/commands/support.hpp"
+
+namespace hpp {
+namespace {
+
+using detail::say;
+
+std::filesystem::path folderOf(const std::filesystem::path& output, const Case& problem, const char* suffix) {
+  return output.empty() ? "results" / problem.path.stem().concat(suffix) : output;
+}
+
+/// Throws InputError for a case that a rigid Taylor aggregate cannot stand for.
+std::vector<Phase> rigidPhases(const Case& problem, const Messages& messages) {
+  const std::string origin = problem.path.string();
+  if (problem.voxel)
+    throw InputError(origin + ": this command uses the Taylor model; give it a case without model = \"fft\"");
+  std::vector<Phase> phases = readPhases(problem, messages);
+  try {
+    for (const Phase& phase : phases) phase.material.validate();
+  } catch (const MaterialError& error) {
+    throw InputError(origin + ": this command always uses rigid crystals, and " + error.what());
+  }
+  if (problem.elastic) say(messages, "the crystals are taken as rigid, although the case has elastic = true");
+  return phases;
+}
+
+/// How many equal grains would have the aggregate's sampling error. Unset unless a phase comes from a map.
+std::optional<double> independentGrains(const std::vector<Phase>& phases, const Messages& messages) {
+  bool hasMap = false;
+  double fractions = 0;
+  double variance = 0;
+  for (const Phase& phase : phases) {
+    const std::optional<double> count = grainsOfMap(phase.texture, phase.material.lattice);
+    hasMap = hasMap || count;
+    fractions += phase.fraction;
+    variance += phase.fraction * phase.fraction / count.value_or(static_cast<double>(phase.texture.size()));
+  }
+  if (!hasMap) return {};
+  const double estimate = std::max(std::round(fractions * fractions / variance), 1.0);
+  say(messages,
+      "neighbouring points are alike, as in a map, so the errors are those of about {:.0f} grains; --grains "
+      "sets that number",
+      estimate);
+  return estimate;
+}
+
+FitOptions fitOptions(const FitCaseOptions& given, std::size_t phases) {
+  if (given.phase ? *given.phase < 1 || *given.phase > static_cast<int>(phases) : phases > 1)
+    throw InputError(fmt::format("say which phase to fit with --phase, from 1 to {}", phases));
+  FitOptions options{.phase = static_cast<std::size_t>(given.phase.value_or(1) - 1),
+                     .sample = given.sample,
+                     .independentGrains = given.independentGrains};
+  for (const std::string& name : given.held)
+    options.held[detail::placeOfWord(name, hardeningNames, "--hold")] = true;
+  return options;
+}
+
+void describeFit(const FitReport& report, const Messages& messages) {
+  const HardeningFit& fit = report.fit;
+  for (std::size_t at = 0; at < fit.errors.size(); ++at) {
+    say(messages, "{:<10} = {:.5g} {}{}", hardeningNames[at], toArray(fit.hardening)[at],
+        !fit.held[at] ? fmt::format("+- {:.2g}", fit.errors[at]) : "(held)",
+        fit.undetermined[at] ? " (the curves barely determine this; consider --hold)" : "");
+  }
+  for (std::size_t index = 0; index < report.sources.size(); ++index) {
+    const double share = fit.misfits[index] / std::ranges::max(report.experiments[index].curve.stress);
+    say(messages, "{}: RMS misfit {:.3g} MPa{}", report.sources[index].name, fit.misfits[index],
+        share > 0.03 ? "; warning: that is over 3% of the stress, so look at the plot" : "");
+  }
+}
+
+}  // namespace
+
+YieldCaseResult yieldCase(const ExecutionContext& context, const Case& problem, const YieldCaseOptions& given,
+                          const Messages& messages) {
+  constexpr std::int64_t quickGrains = 30000;  // So few are solved too soon to need a sign of progress.
+  YieldOptions options = given.surface;
+  options.validate();
+  const ResultFolder folder = yieldFolder(folderOf(given.output, problem, "-yield"), problem.inputFiles());
+  const std::vector<Phase> phases = rigidPhases(problem, messages);
+  if (!options.independentGrains) options.independentGrains = independentGrains(phases, messages);
+  if (!problem.loads.empty())
+    say(messages, "the case's loads are not applied: this is the surface of the texture as given");
+  if (std::ranges::all_of(phases, [](const Phase& phase) { return phase.texture.size() <= quickGrains; }))
+    options.progress = {};
+
+  const detail::Stopwatch watch;
+  YieldCaseResult result{folder.path(), yieldSurface(context, phases, options), watch.seconds()};
+  writeYieldResults(folder, context, phases, result.surface, result.seconds);
+  return result;
+}
+
+FitCaseResult fitCase(const ExecutionContext& context, const Case& problem, const FitCaseOptions& given,
+                      const Messages& messages) {
+  std::vector<std::filesystem::path> inputs = problem.inputFiles();
+  inputs.insert(inputs.end(), given.curves.begin(), given.curves.end());
+  const ResultFolder folder = fitFolder(folderOf(given.output, problem, "-fit"), inputs);
+
+  std::vector<std::string> lines;
+  const Messages keep = [&](const std::string& line) { lines.push_back(line); };
+  const std::vector<Phase> phases = rigidPhases(problem, keep);
+  FitOptions options = fitOptions(given, phases.size());
+  if (!options.independentGrains) options.independentGrains = independentGrains(phases, keep);
+  FitReport report;
+  report.material = phases[options.phase].material;
+  detail::addExperiments(report, problem, phases, given, keep);
+
+  const detail::Stopwatch watch;
+  report.fit = fitHardening(context, phases, report.experiments, options);
+  report.seconds = watch.seconds();
+  report.material.hardening = report.fit.hardening;
+  writeFitResults(folder, context, report);
+  for (const std::string& line : lines) say(messages, "{}", line);
+  describeFit(report, messages);
+  say(messages, "{} simulations of {} orientations took {:.3g} s on {}; the material is in {}",
+      report.fit.simulations, report.fit.grains, report.seconds, context.describe(),
+      (folder.path() / "material.toml").string());
+  return {folder.path(), std::move(report)};
+}
+
+}  // namespace hpp

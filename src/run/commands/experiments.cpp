@@ -1,0 +1,173 @@
+#include "run/commands/experiments.hpp"
+
+#include "hpp/crystal/moduli.hpp"
+#include "run/commands/support.hpp"
+
+namespace hpp::detail::inline run {
+namespace {
+
+constexpr std::array<std::string_view, 5> testNames{"tension", "compression", "rolling", "shear", "biaxial"};
+constexpr std::array testTypes{LoadType::Tension, LoadType::Compression, LoadType::Rolling, LoadType::Shear,
+                               LoadType::Biaxial};
+constexpr std::array<std::string_view, 2> measureNames{"mises", "driven"};
+constexpr std::array measures{CurveMeasure::VonMises, CurveMeasure::Driven};
+
+/// Speeds all the loads up alike, until the first is driven at that rate.
+void setRate(std::vector<Load>& loads, double rate) {
+  const double factor = drivenRate(loads[0]) > 0 ? rate / drivenRate(loads[0]) : 1;
+  for (Load& load : loads) {
+    for (Vector3<double>& row : load.velocityGradient.values) row = factor * row;
+    load.time /= factor;
+  }
+}
+
+/// Gives the loads the rate that a curve's time shows. Returns whether they took it.
+bool followTime(std::vector<Load>& loads, double rate, CurveMeasure measure, bool computed) {
+  // Rates within this ratio agree, since a run's von Mises rate differs a little from its load's.
+  constexpr double slack = 1.25;
+  const auto rateOf = [&](const Load& load) { return strainRate(load, measure); };
+  const double slowest = rateOf(std::ranges::min(loads, {}, rateOf));
+  const double fastest = rateOf(std::ranges::max(loads, {}, rateOf));
+  const bool agrees = rate > slowest / slack && rate < slack * fastest;
+  if (!(slowest > 0) || (agrees && (computed || loads.size() > 1))) return false;
+  if (fastest > slack * slowest) {
+    throw InputError(
+        fmt::format("its time shows a strain rate of {:.3g}/s, but the case's loads run from {:.3g} to "
+                    "{:.3g}/s; give the first load's rate with --rate",
+                    rate, slowest, fastest));
+  }
+  setRate(loads, drivenRate(loads[0]) * rate / rateOf(loads[0]));
+  return true;
+}
+
+/// The mean over the phases of Voigt's Young modulus. Unset if a phase has no elastic constants.
+std::optional<double> youngModulus(const std::vector<Phase>& phases) {
+  double sum = 0;
+  double fractions = 0;
+  for (const Phase& phase : phases) {
+    if (!phase.material.elastic) return {};
+    sum += phase.fraction * voigtModuli(phase.material.lattice, *phase.material.elastic).young();
+    fractions += phase.fraction;
+  }
+  return sum / fractions;
+}
+
+/// Takes the Taylor factor as 3.
+double roughYieldStress(const Material& material) { return 3 * material.hardening.initial; }
+
+/// The options as they apply to one curve.
+struct CurveSetup {
+  const FitCaseOptions& all;
+  const Case& problem;
+  const Material& material;
+  std::size_t index;
+
+  template <class T>
+  std::optional<T> pick(const std::vector<T>& values, const char* flag) const {
+    if (values.empty()) return {};
+    if (values.size() != 1 && values.size() != all.curves.size()) {
+      throw InputError(
+          fmt::format("{} has {} values; give one, or one for each of the {} curves, with decimal points",
+                      flag, values.size(), all.curves.size()));
+    }
+    const T& value = values[values.size() == 1 ? 0 : index];
+    if constexpr (std::is_same_v<T, double>) {
+      if (!std::isfinite(value)) throw InputError(fmt::format("{} must be finite", flag));
+    }
+    return value;
+  }
+
+  [[nodiscard]] CurveFile read() const {
+    CurveFileOptions options = all.file;
+    options.area = pick(all.areas, "--area");
+    options.gaugeLength = pick(all.gaugeLengths, "--gauge-length");
+    options.readsTime = all.rates.empty();
+    options.expectedStress = roughYieldStress(material);
+    double caseStrain = 0;
+    for (const Load& load : problem.loads) caseStrain += drivenRate(load) * load.time;
+    options.largestFraction = std::max(options.largestFraction, 1.2 * caseStrain);
+    CurveFile file = readCurve(all.curves[index], options);
+    file.curve.plastic = file.curve.plastic || all.plastic;
+    return file;
+  }
+
+  /// The loads that the curve comes from, and their name.
+  [[nodiscard]] std::pair<std::vector<Load>, std::string> test(bool negative) const {
+    std::vector<Load> loads = problem.loads;
+    std::string name = loads.size() > 1 ? "the case's loads" : "the case's load";
+    // A case that was written for rolling is easily paired with a tensile curve.
+    if (!loads.empty() && !loads[0].isMixed()) name += " (all strains imposed)";
+    if (const auto word = pick(all.tests, "--test"); word || loads.empty()) {
+      const std::size_t place = word ? placeOfWord(*word, testNames, "--test") : negative ? 1 : 0;
+      const double rate =
+          !loads.empty() && drivenRate(loads[0]) > 0 ? drivenRate(loads[0]) : material.referenceRate;
+      loads = {namedLoad({.type = testTypes[place], .rate = rate, .time = 1 / rate})};
+      name = testNames[place];
+    }
+    if (const auto rate = pick(all.rates, "--rate")) {
+      if (!(*rate > 1e-20 && *rate < 1e20)) throw InputError("--rate must be from 1e-20 to 1e20");
+      setRate(loads, *rate);
+    }
+    if (const auto angle = pick(all.angles, "--angle"); angle && *angle != 0) {
+      const Matrix3<double> turn = rotationMatrix(fromRotationVector({0, 0, *angle * degree}));
+      for (Load& load : loads) load.axes = product(turn, load.axes);
+      name += fmt::format(" turned by {:g} degrees", *angle);
+    }
+    return {loads, name};
+  }
+};
+
+void addExperiment(FitReport& report, const CurveSetup& setup, std::optional<double> young,
+                   const Messages& messages) {
+  const auto& [all, problem, material, index] = setup;
+  const std::string& path = all.curves[index];
+  CurveFile file = setup.read();
+  auto [loads, test] = setup.test(file.curve.isNegative());
+  const Specimen specimen = specimenOf(loads[0]);
+  const bool axial = specimen != Specimen::Other;
+  const CurveMeasure measure =
+      all.measure.empty() ? file.measure.value_or(axial ? CurveMeasure::Driven : CurveMeasure::VonMises)
+                          : measures[placeOfWord(all.measure, measureNames, "--measure")];
+  CurveOptions options{.modulus = setup.pick(all.moduli, "--modulus"),
+                       .from = setup.pick(all.froms, "--from"),
+                       .to = setup.pick(all.tos, "--to"),
+                       .youngModulus = young,
+                       .roughYieldStress = roughYieldStress(material),
+                       .rateSensitivity = material.rateSensitivity,
+                       .severalLoads = loads.size() > 1};
+  // Three times the shear modulus relates von Mises stress and strain.
+  if (file.curve.computed && problem.elastic && material.elastic)
+    options.fallbackModulus = 3 * voigtModuli(material.lattice, *material.elastic).shear;
+  FlowCurve curve;
+  bool timed = false;
+  try {
+    if (file.tensile && !axial && all.tests.empty())
+      throw InputError("its headings say tensile, but the case's load is not; give --test tension");
+    curve = flowCurve(file.curve, specimen, options);
+    if (file.curve.isNegative() && specimen == Specimen::Tensile)
+      throw InputError("its stress is negative, but the test is tension; give --test compression");
+    timed = curve.rate && followTime(loads, *curve.rate, measure, file.curve.computed);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path, error.what()));
+  }
+
+  say(messages, "{}: {}", path, file.description);
+  for (const std::string& note : curve.notes) say(messages, "  {}", note);
+  const char* meaning = measure == CurveMeasure::VonMises ? "von Mises" : axial ? "axial" : "the driven";
+  say(messages, "  {} points{} are fitted as {} stress and strain in {} at {:.4g}/s{}{}", curve.strain.size(),
+      curve.engineering ? ", converted from engineering values," : "", meaning, test, drivenRate(loads[0]),
+      timed ? ", which its time shows" : "", axial ? "" : "; --test and --measure change that");
+  report.sources.push_back({path, std::move(file.curve)});
+  report.experiments.push_back({std::move(curve), loads, measure});
+}
+
+}  // namespace
+
+void addExperiments(FitReport& report, const Case& problem, const std::vector<Phase>& phases,
+                    const FitCaseOptions& options, const Messages& messages) {
+  if (options.curves.empty()) throw InputError("a fit needs at least one curve");
+  for (std::size_t index = 0; index < options.curves.size(); ++index)
+    addExperiment(report, {options, problem, report.material, index}, youngModulus(phases), messages);
+}
+
+}  // namespace hpp::detail::inline run

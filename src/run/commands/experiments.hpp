@@ -1,0 +1,12 @@
+// Pairs each curve of a fit with the test that it comes from.
+#pragma once
+
+#include "hpp/run/case_calibration.hpp"
+
+namespace hpp::detail::inline run {
+
+/// Fills the sources and experiments of a report that has its material. Throws InputError.
+void addExperiments(FitReport& report, const Case& problem, const std::vector<Phase>& phases,
+                    const FitCaseOptions& options, const Messages& messages);
+
+}  // namespace hpp::detail::inline run
