@@ -5,29 +5,37 @@
 namespace hpp::python {
 namespace {
 
-nb::typed<nb::dict, nb::str, nb::any> run(const Path& file, const std::optional<Path>& output, bool resume,
-                                          const OptionalContext& context) {
+Summary run(const Case& problem, const Path& output, bool resume, const OptionalContext& context) {
   std::exception_ptr interruption;
-  const RunOptions options{.output = output.value_or("results" / file.stem()),
-                           .resume = resume,
-                           .messages = log,
-                           .buildProgress = checkSignals,
-                           .shouldStop = [&] {
-                             try {
-                               checkSignals();
-                             } catch (const nb::python_error&) {
-                               interruption = std::current_exception();
-                             }
-                             return interruption != nullptr;
-                           }};
+  const RunOptions options{
+      .output = output, .resume = resume, .messages = log, .buildProgress = checkSignals, .shouldStop = [&] {
+        try {
+          checkSignals();
+        } catch (const nb::python_error&) {
+          interruption = std::current_exception();
+        }
+        return interruption != nullptr;
+      }};
   try {
-    withoutGil([&] { runCase(resolve(context), readCase(file), options); });
+    withoutGil([&] { runCase(resolve(context), problem, options); });
   } catch (const Error&) {
     if (interruption) std::rethrow_exception(interruption);
     throw;
   }
-  const nb::object summary = nb::cast(options.output / "summary.json").attr("read_bytes")();
-  return nb::borrow<nb::dict>(nb::module_::import_("json").attr("loads")(summary));
+  return summaryIn(output);
+}
+
+Summary runFile(const Path& file, const std::optional<Path>& output, bool resume,
+                const OptionalContext& context) {
+  return run(withoutGil([&] { return readCase(file); }), output.value_or("results" / file.stem()), resume,
+             context);
+}
+
+Summary runDamask(const Path& grid, const Path& material, const Path& load, const std::optional<Path>& output,
+                  bool resume, const OptionalContext& context) {
+  const DamaskFiles files{grid, material, load};
+  return run(withoutGil([&] { return readDamaskCase(files); }),
+             output.value_or(Path("results") / files.jobName()), resume, context);
 }
 
 }  // namespace
@@ -50,9 +58,12 @@ void bindCases(nb::module_& module) {
       .def_ro("reference_rate", &Material::referenceRate)
       .def("__repr__", [](const Material& self) { return "<hpp.Material: " + self.name + ">"; });
 
-  module.def("run", run, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,
+  module.def("run", runFile, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,
              "context"_a = nb::none(),
              "Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.");
+  module.def("damask", runDamask, "geom"_a, "material"_a, "load"_a, "output"_a = nb::none(), nb::kw_only(),
+             "resume"_a = false, "context"_a = nb::none(),
+             "The same for DAMASK's files, as `hpp damask` does.");
 }
 
 }  // namespace hpp::python

@@ -61,11 +61,18 @@ void checkSignals(double /*fraction*/) {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+nb::str decoded(const std::string& text) {
+  return nb::str(nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace"));
+}
+
+Summary summaryIn(const Path& folder) {
+  const nb::object text = nb::cast(folder / "summary.json").attr("read_bytes")();
+  return nb::borrow<nb::dict>(nb::module_::import_("json").attr("loads")(text));
+}
+
 void log(const std::string& message) {
   const nb::gil_scoped_acquire held;
-  // A message may quote a file that is in another encoding.
-  const nb::object text = nb::bytes(message.data(), message.size()).attr("decode")("utf-8", "replace");
-  logger().attr("info")(text);
+  logger().attr("info")(decoded(message));
 }
 
 bool isSingle(const std::string& precision) {
@@ -184,6 +191,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bindCases(module);
   bindDatabases(module);
   bindTextures(module);
+  bindCommands(module);
   bindPolycrystals(module);
   bindPoisson(module);
   bindFluid(module);

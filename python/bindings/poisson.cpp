@@ -11,7 +11,7 @@ class Poisson {
  public:
   Poisson(const std::array<std::int64_t, 3>& shape, const std::string& boundaries,
           const std::array<double, 3>& spacing, const std::string& scheme, const std::string& precision,
-          bool strict, const OptionalContext& context)
+          bool strict, bool lowMemory, const OptionalContext& context)
       : context_(resolve(context)), shape_(shape.begin(), shape.end()), single_(isSingle(precision)) {
     PoissonGrid grid{.boundaries = parseBoundaries(boundaries), .scheme = parsePoissonScheme(scheme)};
     for (int axis = 0; axis < 3; ++axis) {
@@ -20,9 +20,9 @@ class Poisson {
     }
     const nb::gil_scoped_release released;
     if (single_) {
-      solver_ = makePoissonSolver<float>(context_, grid, {.strict = strict});
+      solver_ = makePoissonSolver<float>(context_, grid, {.lowMemory = lowMemory, .strict = strict});
     } else {
-      solver_ = makePoissonSolver<double>(context_, grid, {.strict = strict});
+      solver_ = makePoissonSolver<double>(context_, grid, {.lowMemory = lowMemory, .strict = strict});
     }
   }
 
@@ -78,10 +78,11 @@ class Poisson {
 void bindPoisson(nb::module_& module) {
   using Spacing = std::array<double, 3>;
   nb::class_<Poisson>(module, "Poisson", "Solves laplacian(u) - screening * u = f at the centres of cells.")
-      .def(nb::init<std::array<std::int64_t, 3>, std::string, Spacing, std::string, std::string, bool,
+      .def(nb::init<std::array<std::int64_t, 3>, std::string, Spacing, std::string, std::string, bool, bool,
                     OptionalContext>(),
            "shape"_a, "boundaries"_a, nb::kw_only(), "spacing"_a = nb::make_tuple(1.0, 1.0, 1.0),
-           "scheme"_a = "fd2", "precision"_a = "double", "strict"_a = false, "context"_a = nb::none(),
+           "scheme"_a = "fd2", "precision"_a = "double", "strict"_a = false, "low_memory"_a = false,
+           "context"_a = nb::none(),
            "The shape is the arrays', (nz, ny, nx). Boundaries, as in 'PND', and spacings are for x, y, z.")
       .def("solve", &Poisson::solve, "f"_a, "screening"_a = 0.0, "Returns u as a new array.")
       .def("solve_in_place", &Poisson::solveInPlace, "values"_a, "screening"_a = 0.0,

@@ -25,6 +25,7 @@ using Shape = std::vector<std::size_t>;
 void bindDatabases(nb::module_& module);
 void bindTextures(nb::module_& module);
 void bindCases(nb::module_& module);
+void bindCommands(nb::module_& module);
 void bindPolycrystals(nb::module_& module);
 void bindPoisson(nb::module_& module);
 void bindFluid(nb::module_& module);
@@ -38,6 +39,14 @@ auto withoutGil(const Action& action) {
 
 /// Throws what a pending signal's handler raises. It takes the GIL, and serves as a Progress.
 void checkSignals(double fraction = 0);
+
+/// Replaces bytes that are not UTF-8, since a text may quote a file that is in another encoding.
+nb::str decoded(const std::string& text);
+
+using Summary = nb::typed<nb::dict, nb::str, nb::any>;
+
+/// The contents of the folder's summary.json.
+Summary summaryIn(const Path& folder);
 
 /// Sends a line to the logger "hpp". It takes the GIL.
 void log(const std::string& message);

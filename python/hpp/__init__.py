@@ -18,10 +18,19 @@ __all__ = [
     "Polycrystal",
     "Texture",
     "UnstableFlow",
+    "analyse",
+    "convert_texture",
     "cuda_available",
+    "damask",
+    "describe_texture",
+    "fit",
+    "import_database",
     "permeability",
+    "permeability_of_file",
     "presets",
     "run",
+    "sample",
+    "yield_surface",
 ]
 
 
@@ -58,11 +67,20 @@ if importlib.util.find_spec("hpp._core"):
         Polycrystal,
         Texture,
         UnstableFlow,
+        analyse,
+        convert_texture,
         cuda_available,
+        damask,
+        describe_texture,
+        fit,
+        import_database,
         permeability,
+        permeability_of_file,
         presets,
         run,
+        sample,
         version,
+        yield_surface,
     )
 
     __version__ = version

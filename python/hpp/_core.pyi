@@ -1,6 +1,7 @@
 """Written by tools/write-stubs."""
 
 import os
+import pathlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -66,6 +67,17 @@ def run(
     """
     Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.
     """
+
+def damask(
+    geom: str | os.PathLike[str],
+    material: str | os.PathLike[str],
+    load: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    resume: bool = False,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """The same for DAMASK's files, as `hpp damask` does."""
 
 class Database:
     """The dominant Fourier terms of periodic functions. Immutable."""
@@ -196,6 +208,132 @@ class Texture:
     def weights(self) -> NDArray[numpy.float64]:
         """They sum to 1."""
 
+def fit(
+    case: str | os.PathLike[str],
+    curves: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    engineering: bool = False,
+    true: bool = False,
+    plastic: bool = False,
+    strain_column: str | int | None = None,
+    stress_column: str | int | None = None,
+    time_column: str | int | None = None,
+    strain_unit: str | None = None,
+    stress_unit: str | None = None,
+    measure: str | None = None,
+    test: str | Sequence[str] | None = None,
+    angle: float | Sequence[float] | None = None,
+    rate: float | Sequence[float] | None = None,
+    area: float | Sequence[float] | None = None,
+    gauge_length: float | Sequence[float] | None = None,
+    modulus: float | Sequence[float] | None = None,
+    from_: float | Sequence[float] | None = None,
+    to: float | Sequence[float] | None = None,
+    hold: str | Sequence[str] | None = None,
+    phase: int | None = None,
+    sample: int = 20000,
+    grains: float | None = None,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Fits a case's hardening to curves as `hpp fit` does, and returns its summary.json.
+    """
+
+def yield_surface(
+    case: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    angles: float | Sequence[float] | None = None,
+    rate: float | None = None,
+    exponent: int | None = None,
+    orthotropic: bool = False,
+    sample: int = 250000,
+    grains: float | None = None,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Finds r-values and yield functions as `hpp yield` does, and returns its summary.json.
+    """
+
+def analyse(
+    input: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    lattice: str | None = None,
+    material: Material | str | os.PathLike[str] | None = None,
+    c_over_a: float | None = None,
+    order: int = 32,
+    smoothing: float = 5.0,
+    step: float = 5.0,
+    orthotropic: bool = False,
+    regular: bool = False,
+    plane: str | Sequence[str] | None = None,
+    component: str | Sequence[str] | None = None,
+    tolerance: float = 15.0,
+    direction: numpy.typing.ArrayLike = (1.0, 0.0, 0.0),
+    factors: bool | None = None,
+    context: Context | None = None,
+    **keys: Any,
+) -> dict[str, Any]:
+    """
+    Analyses an orientation file or a run as `hpp analyse` does, and returns its summary.json.
+    """
+
+def sample(
+    output: str | os.PathLike[str] | None = None,
+    *,
+    count: int = 10000,
+    seed: int | None = None,
+    lattice: str | None = None,
+    material: Material | str | os.PathLike[str] | None = None,
+    c_over_a: float | None = None,
+    component: str | Sequence[str] | None = None,
+    harmonics: str | os.PathLike[str] | None = None,
+    smoothing: float = 0.0,
+    grid: bool = False,
+) -> Texture:
+    """
+    Makes a texture as `hpp sample` does, and writes it if there is an output.
+    """
+
+def describe_texture(file: str | os.PathLike[str], **keys: Any) -> str:
+    """What `hpp texture` says that a file holds."""
+
+def convert_texture(
+    file: str | os.PathLike[str], output: str | os.PathLike[str], **keys: Any
+) -> list[pathlib.Path]:
+    """
+    Converts it to a .csv or .tex list, or a .vti grid, and returns the files written.
+    """
+
+def import_database(
+    file: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    terms: int | None = None,
+    as_stored: bool = False,
+) -> None:
+    """Converts a spectral database of mmalahe/hpp, as `hpp db import` does."""
+
+def permeability_of_file(
+    grid: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    pore: int | Sequence[int],
+    array: str | None = None,
+    tolerance: float = 1e-05,
+    max_steps: int = 1000000,
+    precision: str = "double",
+    mirror: bool = False,
+    periodic: bool = False,
+    no_flow: bool = False,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Solves the flow through a .vti grid as `hpp permeability` does, and returns its summary.json.
+    """
+
 class History:
     """The state after each of some steps, a row for each."""
 
@@ -293,6 +431,7 @@ class Poisson:
         scheme: str = "fd2",
         precision: str = "double",
         strict: bool = False,
+        low_memory: bool = False,
         context: Context | None = None,
     ) -> None:
         """
