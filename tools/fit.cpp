@@ -159,6 +159,20 @@ CurveFile readCurveOf(const CurveArguments& arguments, const Case& problem, cons
   return file;
 }
 
+/// Engineering values are converted with the test's sign, and a shear stress is far below the axial one.
+void requireNamedTest(const CurveFile& file, Specimen specimen) {
+  const auto refuse = [](const char* test) {
+    throw InputError(fmt::format(
+        "it names a test in {0}, but would be fitted as another; give --test {0}, or the test that it is",
+        test));
+  };
+  // Machines call a compression tensile too, with a negative stress.
+  const bool pushed = specimen == Specimen::Compressive && file.curve.isNegative();
+  if (file.tensile && specimen != Specimen::Tensile && !pushed) refuse("tension");
+  if (file.compressive && specimen == Specimen::Tensile) refuse("compression");
+  if (file.shear && specimen != Specimen::Other) refuse("shear");
+}
+
 /// Adds the curve to the report, and what there is to say of it to the messages.
 void addCurve(const CurveArguments& arguments, const Case& problem, const std::vector<Phase>& phases,
               FitReport& report, std::vector<std::string>& messages) {
@@ -185,8 +199,7 @@ void addCurve(const CurveArguments& arguments, const Case& problem, const std::v
   FlowCurve curve;
   bool timed = false;
   try {
-    if (file.tensile && specimen == Specimen::Other && all.tests.empty())
-      throw InputError("its headings say tensile, but the case's load is not; give --test tension");
+    if (all.tests.empty()) requireNamedTest(file, specimen);
     curve = flowCurve(file.curve, specimen, options);
     if (file.curve.isNegative() && specimen == Specimen::Tensile)
       throw InputError("its stress is negative, but the test is tension; give --test compression");

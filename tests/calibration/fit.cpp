@@ -302,6 +302,13 @@ TEST_SUITE("host") {
     const std::string both = "Eng. strain,Eng. stress,True strain,True stress\n0.2,100,0.18,120\n";
     CHECK(read(both, {.kind = CurveKind::True}).curve.stress == std::vector{120.0});
     CHECK(read(both, {.kind = CurveKind::Engineering}).curve.stress == std::vector{100.0});
+    for (const std::string header :
+         {"Strain,Stress,True strain,True stress", "Eng. strain,Eng. stress,Strain,Stress",
+          "Strain (eng),Stress (eng),Strain (true),Stress (true)"}) {
+      const std::string text = header + "\n0.2,100,0.18,120\n";
+      CHECK(read(text, {.kind = CurveKind::True}).curve.stress == std::vector{120.0});
+      CHECK(read(text, {.kind = CurveKind::Engineering}).curve.strain == std::vector{0.2});
+    }
     const MeasuredCurve mixed = read(both, {"eng strain", "true stress"}).curve;
     CHECK((mixed.strainKind == CurveKind::Engineering && mixed.stressKind == CurveKind::True));
     CHECK(!read("Gauge length strain,stress\n0.1,2\n").curve.strainKind);

@@ -213,6 +213,22 @@ def test_engineering_or_true_is_asked_for_unless_the_file_says(hpp):
     check_cube(hpp)
 
 
+def test_a_curve_is_not_fitted_as_another_test_than_it_names(hpp):
+    _, strain, stress = cube_curve(hpp)
+    for header in ("Compressive strain,Compressive stress", "Compression test\nStrain,Stress"):
+        write_table(hpp, header, -np.expm1(-strain), stress * np.exp(strain))
+        refuses_table(hpp, "--engineering", saying="--test compression")
+    check_cube(hpp, "--engineering", "--test", "compression")
+    write_table(hpp, "Shear strain,Shear stress", strain, stress)
+    refuses_table(hpp, "--true", saying="--test shear")
+    load = '[[load]]\ntype = "compression"\nrate = 1e-3\nstrain = 0.2\nsteps = 4\n'
+    hpp.write("cube.toml", CUBE_CASE + load)
+    write_table(hpp, "Tensile strain,Tensile stress", strain, stress)
+    refuses_table(hpp, "--true", saying="--test tension")
+    write_table(hpp, "Tensile strain,Tensile stress", -strain, -stress)
+    check_cube(hpp, "--true")
+
+
 def test_units_that_the_elastic_slope_contradicts_are_refused(hpp):
     _, strain, stress = cube_curve(hpp)
     write_table(hpp, "true strain,true stress", strain, stress / 6.894757)
@@ -242,6 +258,14 @@ def test_a_time_column_gives_the_rate(hpp, heading, seconds):
         hpp, f"{heading},true strain,true stress", np.where(time == time[50], np.nan, time), strain, stress
     )
     refuses_table(hpp, saying="table.csv:52")
+
+
+def test_a_rate_that_the_file_names_is_asked_for(hpp):
+    _, strain, stress = cube_curve(hpp, rate=2)
+    for header in ("true strain,true stress,Strain rate", "Strain rate: 2/s\ntrue strain,true stress,n"):
+        write_table(hpp, header, strain, stress, 2 + 0 * strain)
+        refuses_table(hpp, saying="--rate")
+    check_cube(hpp, "--rate", "2")
 
 
 def test_the_curve_of_a_run_keeps_its_own_rate(hpp):
@@ -287,6 +311,12 @@ def test_a_yield_plateau_does_not_change_the_constants(hpp):
     )
     check_cube(hpp)
     assert "plateau" in " ".join(summary(hpp, "fit")["curves"][0]["notes"])
+
+
+def test_two_tests_in_one_table_are_refused(hpp):
+    _, strain, stress = cube_curve(hpp)
+    write_table(hpp, "true strain,true stress", np.r_[strain, strain], np.r_[stress, 1.1 * stress])
+    refuses_table(hpp, saying="a second test")
 
 
 def test_a_loop_and_a_workbook_are_refused_by_name(hpp):

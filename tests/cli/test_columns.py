@@ -30,6 +30,7 @@ SAME_TEXTURE = [
         "",
     ),
     (GRAIN_FILE.format("Area of grain") + "1 12.5 25 40 4 Iron\n2 200 100.25 5 1 Iron\n", ""),
+    ("phi1,Phi,phi2,Diameter (um)\n12.5,25,40,2\n200,100.25,5,1\n", ""),
     ("phi1 [rad],Phi [rad],phi2 [rad],w\n12.5,25,40,4\n200,100.25,5,1\n", "--angles degrees"),
 ]
 
@@ -44,6 +45,8 @@ REFUSED = [
     ("a.csv", "1,(12),25,40\n2,50,60,70\n", "--columns 2-4", "a.csv:1: column 2"),
     ("a.csv", "1,about 12,25,40\n2,50,60,70\n", "--columns 2-4", "a.csv:1: column 2"),
     ("a.csv", "1,n/a,n/a,n/a\n2,50,60,70\n", "--columns 2-4", "a.csv:1: column 2"),
+    ("a.csv", "#DIV/0!,25,40\n50,60,70\n", "", 'a.csv:1: column 1 is "#DIV/0!"'),
+    ("a.csv", "#REF!,#REF!,#REF!\n50,60,70\n", "", "a.csv:1: column 1"),
     ("a.txt", "p q r\n12 25 40\n", "--columns p,q,s", 'no column "s"'),
     ("a.txt", "# Euler angles phi1 Phi phi2\n12 25 40 7 8\n", "", "--columns"),
     ("a.txt", "12 25 40\nphi1 Phi phi2\n50 60 70\n", "", "a second table"),
@@ -51,6 +54,8 @@ REFUSED = [
     ("a.csv", "phi1 (rad),Phi (rad),phi2 (rad)\n8,1,2\n", "", "--angles"),
     ("a.csv", "phi1 (mrad),Phi (mrad),phi2 (mrad)\n80,10,20\n", "", "no unit of angle"),
     ("a.csv", "phi1,Phi,phi2,area\n" + "12,25,40,3\n" * 4 + "50,60,70,1\n", "", "--weight-column"),
+    ("a.csv", "phi1,Phi,phi2,grainSize\n12,25,40,3\n", "", "--weight-column"),
+    ("a.csv", "phi1,Phi,phi2,Vol. %\n12,25,40,3\n", "", "--weight-column"),
     ("a.tex", "a\nb\nc\nB 1\n0.5 1.2 6.1 1\n", "", "could be radians"),
     ("a.txt", NET, "", "this is a pole figure"),
     ("a.txt", "# Pole figure 200\n10 20 3\n", "", "this is a pole figure"),
@@ -114,6 +119,19 @@ def test_nodes_that_an_odf_repeats_share_their_cell(hpp):
         place = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
         weights.append(np.bincount(place, converted(hpp, "a.txt")[0][:, 3]))
     assert np.allclose(*weights)
+
+
+@pytest.mark.parametrize("header", ["", "phi1 Phi phi2 f\n"])
+def test_an_odf_whose_densities_are_not_named_is_asked_about(hpp, header):
+    nodes = itertools.product(range(0, 91, 15), repeat=3)
+    rows = "".join(f"{a} {b} {c} {1 + b}\n" for a, b, c in nodes)
+    expected = converted(hpp, hpp.write("a.txt", "phi1 Phi phi2 density\n" + rows))[0]
+    hpp.write("a.txt", header + rows)
+    hpp.refuses("texture", "a.txt", saying="--weight-column")
+    hpp.refuses("texture", "a.txt", "--weight-column", 4, saying="--odf-nodes")
+    assert np.allclose(converted(hpp, "a.txt", "--weight-column", 4, "--odf-nodes", "euler")[0], expected)
+    even = converted(hpp, "a.txt", "--weight-column", 4, "--odf-nodes", "even")[0]
+    assert np.allclose(even[:, 3] / even[0, 3], 1 + even[:, 1])
 
 
 def test_other_formats_are_named_where_a_map_or_a_grid_is_wanted(hpp):

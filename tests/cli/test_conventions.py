@@ -113,6 +113,13 @@ def test_an_edax_map_shows_its_lattice_by_its_name_or_its_planes(hpp, header):
     assert "taken as bcc" in hpp("texture", "a.ang")
 
 
+@pytest.mark.parametrize("name", ["Iron bcc", "Ferrite", "Ti-Hex", "Titanium (Alpha)"])
+def test_a_table_shows_its_lattice_by_the_name_of_its_phase(hpp, name):
+    hpp.write("a.csv", f"phi1,Phi,phi2,weight,phase\n10,20,30,1,{name}\n")
+    hpp.refuses("run", case(hpp, "copper", 'texture.file = "a.csv"'), saying='set read_as = "fcc"')
+    hpp("run", case(hpp, "copper", 'texture = { file = "a.csv", read_as = "fcc" }'), "-o", "out")
+
+
 @pytest.mark.parametrize("wrong", ["\t11\t0", "\t9\t225"])
 def test_a_phase_that_contradicts_itself_is_refused_until_it_is_settled(hpp, wrong):
     hpp.write("a.ctf", CTF.replace("\t9\t194", wrong))

@@ -30,6 +30,8 @@ struct CurveFile {
   std::optional<CurveMeasure> measure;  ///< If the headings say.
   std::string description;              ///< Which columns were read, and in what units.
   bool tensile = false;                 ///< The headings call it so.
+  bool compressive = false;             ///< The headings or a title do.
+  bool shear = false;                   ///< The same.
 };
 
 /// Throws InputError, naming the flag that settles what is ambiguous.

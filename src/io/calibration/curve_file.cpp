@@ -58,8 +58,14 @@ detail::WantedColumn columnOf(const CurveQuantity& quantity, const std::string& 
            (quantity.name == quantity.flag || !mentions(heading, "strain|stress")) &&
            (!kind || kindOf(heading).value_or(*kind) == *kind);
   };
+  // Beside "True stress", a plain "Stress" is the engineering one.
+  const auto isOfKind = [resembles, kind](const detail::Heading& heading) {
+    return kind && resembles(heading.name) && kindOf(heading.text) == kind &&
+           !mentions(heading.text, "mises|equivalent|flow");
+  };
   return {.names = {quantity.name},
           .resembles = resembles,
+          .preferred = isOfKind,
           .advice = advice,
           .position = position,
           .chosen = chosen};
@@ -208,11 +214,26 @@ detail::NumberTable readColumns(const std::filesystem::path& path, const CurveFi
   }
 }
 
+/// Without a time, the curve would be fitted at the case's rate, whatever the file says of its own.
+void refuseStatedRate(const detail::NumberTable& table) {
+  const auto refuseIf = [](const std::string& text, const char* pattern) {
+    if (text.size() < detail::longestHeading && mentions(text, pattern)) {
+      throw InputError(
+          fmt::format("it has no time, but names a strain rate in {}; give that with --rate", excerpt(text)));
+    }
+  };
+  for (const std::string& heading : table.ignored) refuseIf(heading, "strainrate|^(eps|epsilon|e)dot");
+  for (const std::string& line : table.linesAbove) refuseIf(line, "strainrate.{0,8}\\d");
+}
+
 /// In seconds; empty if the table has no time.
 std::vector<double> timesOf(detail::NumberTable& table, const CurveFileOptions& options) {
   if (!options.readsTime) return {};
   std::optional<NumberColumn>& time = table.columns[2];
-  if (!time) return {};
+  if (!time) {
+    refuseStatedRate(table);
+    return {};
+  }
   applyUnit(*time, detail::timeQuantity(), "", 1);
   return std::move(time->values);
 }
@@ -269,7 +290,14 @@ CurveFile interpret(detail::NumberTable table, const CurveFileOptions& options) 
   const std::string headings = strain.heading + " " + strain.unit + " " + stress.heading;
   curve.plastic = mentions(strain.heading + " " + strain.unit, "plastic") ||
                   mentions(strain.heading, "^(eps|epsilon|ε)pl?$");
+  const auto names = [&](const std::string& test) {
+    return mentions(headings, test) || std::ranges::any_of(table.linesAbove, [&](const std::string& line) {
+             return line.size() < detail::longestHeading && mentions(line, "(" + test + ")(test|curve)");
+           });
+  };
   file.tensile = mentions(headings, "tensile");
+  file.compressive = names("compressive|compression|upsetting");
+  file.shear = names("shear|torsion");
   if (mentions(headings, "shear")) file.measure = CurveMeasure::Driven;
   if (mentions(headings, "mises|equivalent") || (curve.computed && stress.heading == "stress"))
     file.measure = CurveMeasure::VonMises;

@@ -176,7 +176,7 @@ void integrateOdf(const TextFile& file, const std::vector<EulerAngles<double>>& 
     scan.notes.push_back(fmt::format("{} rows repeat a node, and share its weight", nodes.size() - distinct));
   Axes axes = axesOf(nodes);
   double range = 0;
-  if (!spread && completeGrid(axes, distinct)) {
+  if ((!spread || (spread == OdfNodes::Euler && isFull(axes, distinct))) && completeGrid(axes, distinct)) {
     range = weighByCells(nodes, axes, scan.weights);
     scan.notes.push_back(
         fmt::format("weights are density times cell volume, on an Euler grid of {} x {} x {}", axes[0].size(),

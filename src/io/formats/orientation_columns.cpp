@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <span>
 #include <utility>
 
 namespace hpp::detail {
@@ -48,6 +49,7 @@ Role roleOf(const Heading& heading) {
       {Role::Density, std::regex("(?:odf(?:values?)?|density|fg)(?:mrd|mud)?|mrd|mud")},
       {Role::Value, std::regex("(?:values?|intensity)(?:mrd|mud)?")},
       {Role::Size, std::regex("(?:grain)?(?:areas?|volumes?)|num(?:cells|elements|pixels?)")},
+      {Role::Diameter, std::regex("(?:grain|equivalent(?:circle)?)?diameters?")},
       {Role::Phase, std::regex("phases?|phase(?:id|index|number|no)")},
       {Role::PhaseName, std::regex("phasename")},
       {Role::Symmetry, std::regex("symmetry")},
@@ -375,14 +377,35 @@ class Finder {
                         isAmount(role) ? "; choose with weight_column or --weight-column" : ""));
       }
     }
+    if (options_.weightColumn.empty()) askAboutAmounts();
     if (!options_.weightColumn.empty()) std::fill_n(columns_.of.begin(), Role::Diameter + 1, std::nullopt);
     if (!options_.weightColumn.empty() && simplified(options_.weightColumn) != "none") {
       const std::size_t place = placeBesideRotation(options_.weightColumn);
       const Role role = roleOf(headings[place]);
-      const bool isDensity = role == Role::Density || (columns_.preamble.isOdf && role != Role::Weight);
+      const bool isDensity =
+          role == Role::Density || ((columns_.preamble.isOdf || options_.odfNodes) && role != Role::Weight);
+      columns_.weightCouldBeDensity = !isDensity && (role == Role::Value || role == Role::Other);
       columns_.of[isDensity ? Role::Density : Role::Weight] = place;
     }
     if (!options_.phaseColumn.empty()) columns_.of[Role::Phase] = placeBesideRotation(options_.phaseColumn);
+  }
+
+  /// Equal weights are no safe default beside a column that sounds like an amount.
+  void askAboutAmounts() const {
+    static const std::regex amount(
+        "vol|(?:grain)?size|prob(?:ability)?|freq(?:uency)?|share|percent(?:age)?|"
+        "(?:pixel|point|cell|voxel)?counts?|(?:n|num|numberof)?(?:pixels|points|voxels)");
+    if (std::ranges::any_of(std::span(columns_.of).first(Role::Diameter + 1),
+                            [](const auto& place) { return place.has_value(); }))
+      return;
+    for (std::size_t at = 0; const Heading& heading : table_.headings()) {
+      const std::string word = simplified(heading.name);
+      if (++at; word.size() <= longestName && std::regex_match(word, amount)) {
+        table_.failAtHeader(fmt::format(
+            "the column {} could weigh the rows; set weight_column (or --weight-column) to {}, or to none",
+            excerpt(heading.text), at));
+      }
+    }
   }
 
   [[nodiscard]] std::size_t placeBesideRotation(const std::string& choice) const {

@@ -28,6 +28,7 @@ struct OrientationColumns {
   std::optional<AngleUnit> unit = {};  ///< As the file states it.
   bool named = true;                   ///< Whether the file or the user says what the numbers are.
   TablePreamble preamble = {};
+  bool weightCouldBeDensity = false;  ///< The user chose it, and nothing says which it is.
 
   [[nodiscard]] bool holdsEulerAngles() const { return representation <= Representation::Roe; }
 };

@@ -85,6 +85,7 @@ class TableReader {
         largestTurn_ > 0 && largestTurn_ < 2 * pi * degree) {
       file_.fail(fmt::format("no angle exceeds 2 pi, so they could be radians; {}", askForUnit));
     }
+    refuseUnnamedOdf();
     const TablePreamble& preamble = columns_.preamble;
     const bool isOdf =
         amount_ == Role::Density || (amount_ == Role::Value && (preamble.isOdf || fillsEulerGrid(angles_)));
@@ -130,6 +131,20 @@ class TableReader {
       numbers.push_back(place(role));
     }
     table_.useColumns(numbers, columns_.rotation);
+  }
+
+  /// Densities on a grid of Euler angles are no weights, and without them the grid is no texture.
+  void refuseUnnamedOdf() const {
+    constexpr std::size_t leastNodes = 27;
+    const bool passedOver = amount_ == Role::Other && options_.weightColumn.empty() &&
+                            table_.headings().size() > columns_.rotation.size();
+    if (!(passedOver || columns_.weightCouldBeDensity) || angles_.size() < leastNodes ||
+        !fillsEulerGrid(angles_))
+      return;
+    file_.fail(fmt::format(
+        "its rows fill a grid of Euler angles, as an ODF's do; {}set odf_nodes in [texture], or pass "
+        "--odf-nodes: euler for densities, even for volume fractions",
+        passedOver ? "choose the amounts with weight_column or --weight-column (or none), and " : ""));
   }
 
   void dropAmounts() {

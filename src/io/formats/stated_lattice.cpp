@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "hpp/core/error.hpp"
 #include "io/formats/readers.hpp"
@@ -33,6 +34,15 @@ std::optional<Lattice> cubicLatticeNamed(const std::string& name) {
               "lead platinum palladium "))
     return Lattice::Fcc;
   return {};
+}
+
+/// For a phase whose file gives no symmetry, as tables do not. Empty if the name does not show it.
+std::string symmetryNamed(const std::string& name) {
+  if (cubicLatticeNamed(name)) return "cubic";
+  static const std::regex hexagonal(
+      "hcp|hex(agonal)?$|^(magnesium|zinc|(ti|titanium|zr|zirconium)alpha|alpha(ti|titanium|zr|zirconium))$");
+  constexpr std::size_t longestName = 200;
+  return std::regex_search(detail::simplified(name).substr(0, longestName), hexagonal) ? "hexagonal" : "";
 }
 
 }  // namespace
@@ -70,6 +80,7 @@ void settleLattices(Scan& scan, const std::vector<bool>& kept, std::optional<Lat
   const bool alone = std::ranges::count(kept, true) == 1;
   for (std::size_t at = 0; at < kept.size(); ++at) {
     FilePhase& phase = scan.phases[at];
+    if (phase.symmetry.empty() && !phase.lattice) phase.symmetry = symmetryNamed(phase.name);
     if (scan.latticeOfPlanes.contains(phase.number)) phase.lattice = scan.latticeOfPlanes[phase.number];
     if (!phase.lattice && phase.symmetry == "cubic") phase.lattice = cubicLatticeNamed(phase.name);
     if (!kept[at]) continue;

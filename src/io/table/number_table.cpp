@@ -24,7 +24,7 @@ std::string withAdvice(const std::string& message, const WantedColumn& column) {
   return column.advice.empty() ? message : message + "; " + column.advice;
 }
 
-/// The headings that fit best: by the user's choice, or by name, or else by resemblance.
+/// The headings that fit best: by the user's choice, the caller's preference, name, or else resemblance.
 Places fittingPlaces(const Headings& headings, const WantedColumn& column) {
   if (const std::optional<std::size_t> place = numberedPlace(column.chosen))
     return *place < headings.size() ? Places{*place} : Places{};
@@ -34,18 +34,21 @@ Places fittingPlaces(const Headings& headings, const WantedColumn& column) {
     return std::ranges::any_of(column.names,
                                [&](const std::string& name) { return simplified(name) == word; });
   };
+  Places preferred;
   Places named;
   Places resembling;
   for (std::size_t at = 0; at < headings.size(); ++at) {
     const Heading& heading = headings[at];
     if (heading.name.empty() || heading.text.size() >= longestHeading) continue;
-    if (isName(heading.name) || isName(heading.text)) {
+    if (column.preferred && column.preferred(heading)) {
+      preferred.push_back(at);
+    } else if (isName(heading.name) || isName(heading.text)) {
       named.push_back(at);
     } else if (column.resembles && column.resembles(heading.name)) {
       resembling.push_back(at);
     }
   }
-  return named.empty() ? resembling : named;
+  return !preferred.empty() ? preferred : named.empty() ? resembling : named;
 }
 
 /// The places that could be each wanted column. The user's choices come first, and no place is taken twice.

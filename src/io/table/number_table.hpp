@@ -15,6 +15,8 @@ struct WantedColumn {
   bool required = true;
   /// Asked about each heading, less its unit, where none has one of the names.
   std::function<bool(const std::string&)> resembles = {};
+  /// A heading that passes this is taken before any that merely has one of the names.
+  std::function<bool(const Heading&)> preferred = {};
   /// Ends the message when no column fits, or several do: the key or flag that settles it.
   std::string advice = {};
   /// Where all required columns have one, a file may be just those, with no header.

@@ -33,17 +33,20 @@ bool Table::holdsNumbers(const Fields& cells) const {
 }
 
 /// A row that starts with a spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
+bool Table::startsWithError(const Fields& cells) {
+  if (cells.size() < 2 || cells[0].size() < 2) return false;
+  const auto isProse = [](unsigned char character) {
+    return std::islower(character) != 0 || character == ' ';
+  };
+  return cells[0][0] == '#' && std::ranges::none_of(cells[0], isProse) &&
+         (cells[0][1] == '#' || std::isupper(static_cast<unsigned char>(cells[0][1])) != 0) &&
+         (cells[1].starts_with('#') || holdsNumber(cells[1]));
+}
+
 bool Table::isCommentRow() const {
   if (!isComment(file_.line())) return false;
   const Fields cells = split(file_.line(), separator_);
-  if (cells.size() < 2 || cells.size() > headings_.size() || cells[0].size() < 2) return true;
-  const bool isError = cells[0][0] == '#' &&
-                       std::ranges::none_of(cells[0],
-                                            [](unsigned char character) {
-                                              return std::islower(character) != 0 || character == ' ';
-                                            }) &&
-                       (cells[0][1] == '#' || std::isupper(static_cast<unsigned char>(cells[0][1])) != 0);
-  return !isError || !(cells[1].starts_with('#') || holdsNumber(cells[1]));
+  return cells.size() > headings_.size() || !startsWithError(cells);
 }
 
 void Table::joinQuotedLines() {

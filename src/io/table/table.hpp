@@ -73,6 +73,7 @@ class Table {
 
   // In table.cpp.
   [[nodiscard]] bool holdsNumbers(const Fields& cells) const;
+  [[nodiscard]] static bool startsWithError(const Fields& cells);
   [[nodiscard]] bool isCommentRow() const;
   void joinQuotedLines();
   void splitRow();

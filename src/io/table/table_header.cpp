@@ -247,9 +247,10 @@ void Table::adoptLinesAbove(const std::vector<TextFile::Place>& above) {
         numbers_, [&](std::size_t column) { return test(column < cells.size() ? cells[column] : ""); }));
   };
   std::size_t titles = above.size();
-  if (titles > 0 && !isComment(above.back().line)) {
-    // A faulty first row must not pass for a title. A lone whole number is a count of the rows.
-    const Fields cells = cellsOf(titles - 1);
+  if (const Fields cells = titles > 0 ? split(above.back().line, separator_) : Fields();
+      titles > 0 &&
+      (!isComment(above.back().line) || (cells.size() == row.size() && startsWithError(cells)))) {
+    // A faulty first row must not pass for a title or a comment. A lone whole number is a count of the rows.
     const auto isMeasured = [](std::string_view text) { return text != "1" && holdsNumber(text); };
     const auto isEmpty = [](std::string_view text) { return text.empty(); };
     const bool isUnits = inUsedColumns(cells, isUnitCell) > 0 && inUsedColumns(cells, isMeasured) == 0;

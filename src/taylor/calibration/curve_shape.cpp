@@ -132,6 +132,27 @@ bool isCycle(const Readings& readings) {
          std::count_if(top, stress.end(), isReversed) > std::max<std::ptrdiff_t>(1, std::ssize(stress) / 50);
 }
 
+std::optional<std::size_t> findRestart(const Readings& readings) {
+  // Unloading takes back less than this, however soft the machine.
+  constexpr double plasticStrain = 0.02;
+  const Numbers strain = medianFiltered(column(readings, &Reading::strain));
+  const Numbers stress = medianFiltered(column(readings, &Reading::stress));
+  const double span = largest(strain) - strain[0];
+  const double far = strain[0] + std::max(0.2 * span, plasticStrain);
+  const double high = largest(stress) / 4;
+  bool flowed = false;
+  std::optional<std::size_t> back;
+  for (std::size_t at = 0; at < readings.size(); ++at) {
+    if (strain[at] > far && stress[at] > high) {
+      if (back) return back;
+      flowed = true;
+    } else if (flowed && !back && strain[at] < strain[0] + 0.05 * span) {
+      back = readings[at].row;
+    }
+  }
+  return {};
+}
+
 Readings loadingPart(const Readings& readings, double noise) {
   const Numbers strain = medianFiltered(column(readings, &Reading::strain));
   const Numbers stress = medianFiltered(column(readings, &Reading::stress));

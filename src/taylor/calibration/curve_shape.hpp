@@ -21,6 +21,9 @@ double stressNoise(std::span<const Reading> readings);
 /// Whether the specimen is loaded well in both senses.
 bool isCycle(const Readings& readings);
 
+/// The row, from 0, where the strain returns to its start and a second test follows.
+std::optional<std::size_t> findRestart(const Readings& readings);
+
 /// Without lone spikes, unloading and reloading, the slack before the load rises, and what follows fracture.
 Readings loadingPart(const Readings& readings, double noise);
 

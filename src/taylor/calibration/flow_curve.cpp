@@ -60,6 +60,12 @@ class Preparation {
     }
     detail::Peak peak;
     if (!measured_.computed) {
+      if (const std::optional<std::size_t> row = detail::findRestart(readings_)) {
+        throw InputError(
+            fmt::format("its strain starts again near point {}, as if a second test followed; save each in a "
+                        "file of its own",
+                        *row + 1));
+      }
       noise_ = detail::stressNoise(readings_);
       readings_ = detail::loadingPart(readings_, noise_);
       requirePoints(readings_.size(), "its loading part has");
