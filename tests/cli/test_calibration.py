@@ -398,7 +398,7 @@ def test_the_tutorial_runs_and_says_what_happens(hpp):
     assert found["hardening"] == pytest.approx({name: float(value) for name, value in printed}, rel=0.01)
     before, after = summary(hpp, "yield"), summary(hpp, "rolled-yield")
     assert [before["r0"], before["r45"], before["r90"]] == pytest.approx([0.9, 0.3, 0.9], abs=0.05)
-    rows = re.findall(r"^(\w+) +([\d.]+) +([\d.]+) +([\d.]+)$", text, re.MULTILINE)
+    rows = re.findall(r"^(\w+) +([\d.]+) +([\d.]+) +([\d.]+)(?= |$)", text, re.MULTILINE)
     assert len(rows) == 4
     for name, *values in rows:
         assert r_values(before.get(name, before)) == pytest.approx(np.array(values, float), abs=0.005)

@@ -55,7 +55,8 @@ def test_a_checkpoint_in_single_precision_goes_on_under_an_audit_of_its_rounding
     hpp("run", hpp.write("double.toml", case.read_text().replace('"single"', '"double"')), "-o", "fresh")
     resumed, fresh = hpp.table("saved/curve.csv"), hpp.table("fresh/curve.csv")
     assert abs(resumed["stress_correction"]).max() > 0.02 * fresh["stress"][-1]
-    assert resumed["stress"] == pytest.approx(fresh["stress"], rel=2e-3)
+    # The first row is the stored one.
+    assert resumed["stress"][1:] == pytest.approx(fresh["stress"][1:], rel=2e-3)
 
 
 @pytest.fixture

@@ -157,8 +157,14 @@ def test_phases_take_their_points_and_fractions_from_one_file(hpp):
     ("case", "message"),
     [
         (PHASES + "[texture]\nrandom = 5", 'needs the key "fraction"'),
-        (PHASES.replace("Austenite", "ferrite") + '[texture]\nfile = "map.csv"', "the same points"),
-        (PHASES.replace("ferrite", "austenite") + '[texture]\nfile = "map.csv"', "the same points"),
+        (
+            PHASES.replace("Austenite", "ferrite").replace("copper", "iron") + '[texture]\nfile = "map.csv"',
+            "the same points",
+        ),
+        (
+            PHASES.replace("ferrite", "austenite").replace("iron", "copper") + '[texture]\nfile = "map.csv"',
+            "the same points",
+        ),
         (PHASES + '[texture]\nfile = "map.csv"\nphase = "austenite"', "pick their points by name"),
         (PHASES.replace("Austenite", "carbide") + '[texture]\nfile = "map.csv"', "carbide"),
         (PHASES.replace("material", "fraction = 0.6\nmaterial") + "[texture]\nrandom = 5", "sum to 1.2"),
