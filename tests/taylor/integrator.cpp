@@ -33,7 +33,7 @@ TEST_CASE("a cube crystal in plane strain has no stress across the sheet") {
   for (const Precision precision : {Precision::Single, Precision::Double}) {
     TaylorIntegrator integrator(context(), {{materialPreset("copper"), Texture({{1, 0, 0, 0}})}},
                                 {Evaluator::Exact, precision});
-    const Matrix3<double> stress = toMatrix(integrator.run({planeStrain, 20, 1})[0].stress);
+    const Matrix3<double> stress = toMatrix(integrator.run({planeStrain, 2, 1})[0].stress);
     CHECK(std::abs(stress[1][1]) < 1e-3 * stress[0][0]);
   }
 }
@@ -72,16 +72,17 @@ TEST_CASE("F is taken at the end of a step, a large step is subdivided, and the 
     CHECK(integrator.history().back().time == 500);
     return orientationsOf(integrator);
   };
-  const auto fine = run(800);
+  const auto fine = run(3200);
   CHECK(meanAngle(run(1), fine) < 0.02);
-  CHECK(meanAngle(run(50), fine) / meanAngle(run(100), fine) == doctest::Approx(4).epsilon(0.1));
+  CHECK(meanAngle(run(200), fine) / meanAngle(run(400), fine) == doctest::Approx(4).epsilon(0.1));
 }
 
 TEST_CASE("the mean is over exactly the grains given, by weight") {
   for (const Evaluator evaluator : evaluators) {
     const TaylorOptions options{evaluator, Precision::Single, 0};
     const auto stressOf = [&](const Texture& texture) {
-      return smallRun("copper", texture, options).run({generalFlow, 40, 2})[1].stress;
+      // Steps this short are taken whole, however few the grains.
+      return smallRun("copper", texture, options).run({generalFlow, 4, 2})[1].stress;
     };
     const auto three = orientationsOf(Texture::random(3, 7));
     const Deviator<double> alone[] = {stressOf(Texture({three[0]})), stressOf(Texture({three[1]})),

@@ -102,7 +102,7 @@ TEST_SUITE("device") {
 
   TEST_CASE("many copies of one crystal act as that crystal") {
     const Quaternion<double> orientation = fromEuler(EulerAngles<double>{0.3, 0.5, 0.9});
-    const Load load = namedLoad({LoadType::Tension, 1e-3, 10, 1});
+    const Load load = namedLoad({LoadType::Tension, 1e-3, 10, 5});
     TaylorIntegrator one(context(), {{materialPreset("copper"), crystalAt(orientation)}}, exactly);
     TaylorIntegrator many(context(), {{materialPreset("copper"), Texture(std::vector(600, orientation))}},
                           exactly);

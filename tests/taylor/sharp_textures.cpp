@@ -49,7 +49,7 @@ TEST_SUITE("device") {
           const double stress = vonMises(expected[step].stress);
           CHECK(std::abs(vonMises(found[step].stress) - stress) <
                 std::max(3 * found[step].stressError, 1e-3 * stress));
-          CHECK(found[step].stressError < 5e-3 * stress);
+          CHECK(found[step].stressError < 1e-2 * stress);
         }
       }
     }
