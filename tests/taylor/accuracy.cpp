@@ -77,7 +77,8 @@ TEST_CASE("grains keep their ids across chunks, sorts and a restart") {
   const TaylorOptions options{Evaluator::Table, Precision::Single, 0};
   const Texture texture = Texture::random(boundary + 1000, 2);
   std::vector<Quaternion<double>> few;
-  for (std::int64_t id = boundary - 50; id < boundary + 50; ++id) few.push_back(texture.orientation(id));
+  // Fewer grains would take shorter substeps.
+  for (std::int64_t id = boundary - 4000; id < boundary + 100; ++id) few.push_back(texture.orientation(id));
   TaylorIntegrator small = copperRun(Texture(few), options);
   small.run({generalFlow, 60, 3});
 
@@ -89,7 +90,7 @@ TEST_CASE("grains keep their ids across chunks, sorts and a restart") {
   large = copperRun(texture, options);
   large.restore(bytes);
   large.advance(1);
-  CHECK(meanAngle(large.orientations(0, boundary - 50, 100), orientationsOf(small)) < 1e-4);
+  CHECK(meanAngle(large.orientations(0, boundary - 4000, 4100), orientationsOf(small)) < 1e-4);
 }
 
 TEST_SUITE_END();

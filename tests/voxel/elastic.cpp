@@ -175,7 +175,8 @@ TEST_SUITE("device") {
     VoxelOptions options = elastic();
     options.heat =
         HeatSettings{.initial = 300, .density = 100, .specificHeat = 385, .conductivity = 1, .fraction = 1};
-    const Material material = materialPreset("aluminium");
+    Material material = materialPreset("aluminium");
+    material.referenceTemperature = 300;
     const Load load = pull(0.04, 80);
     VoxelIntegrator cold(context(), polycrystal({6, 6, 6}), material, options);
     double work = 0;
