@@ -1,6 +1,5 @@
 // The work of `hpp yield` and `hpp fit`, on one CPU thread.
-#include "hpp/calibration/hardening_fit.hpp"
-#include "hpp/calibration/yield_surface.hpp"
+#include "hpp/run/calibration.hpp"
 #include "support.hpp"
 
 namespace {

@@ -29,6 +29,7 @@ subdir('poisson')
 subdir('voxel')
 subdir('cli')
 subdir('points')
+subdir('laws')
 subdir('properties')
 subdir('fuzz')
 

@@ -1,4 +1,7 @@
 // Materials and whole cases.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/variant.h>
+
 #include "hpp/io/run.hpp"
 #include "keywords.hpp"
 
@@ -42,6 +45,24 @@ Summary runDamask(const Path& grid, const Path& material, const Path& load, cons
 
 void bindCases(nb::module_& module) {
   module.def("presets", materialPresetNames, "The names of the materials that are built in.");
+  module.def(
+      "hardening_laws",
+      [] {
+        using Parameter = std::map<std::string, std::variant<std::string, double>>;
+        std::map<std::string, std::vector<Parameter>> laws;
+        for (const HardeningLaw& law : hardeningLaws()) {
+          for (const LawParameter& entry : law.parameters) {
+            laws[std::string(law.name)].push_back({{"name", std::string(entry.name)},
+                                                   {"unit", std::string(entry.unit)},
+                                                   {"meaning", std::string(entry.meaning)},
+                                                   {"lowest", entry.lowest},
+                                                   {"highest", entry.highest},
+                                                   {"default", entry.standard}});
+          }
+        }
+        return laws;
+      },
+      "Each law's constants: name, unit, meaning, lowest, highest, and a default or NaN.");
   nb::class_<Material>(module, "Material", "The constants of a crystal.")
       .def(
           "__init__",
@@ -56,6 +77,18 @@ void bindCases(nb::module_& module) {
       .def_prop_ro("lattice", [](const Material& self) { return std::string(name(self.lattice)); })
       .def_ro("rate_sensitivity", &Material::rateSensitivity)
       .def_ro("reference_rate", &Material::referenceRate)
+      .def_prop_ro("law", [](const Material& self) { return std::string(self.hardening.law().name); })
+      .def_prop_ro(
+          "hardening",
+          [](const Material& self) {
+            std::map<std::string, double> constants;
+            for (const LawParameter& parameter : self.hardening.law().parameters) {
+              if (!std::isnan(self.hardening[parameter.name]))
+                constants.emplace(parameter.name, self.hardening[parameter.name]);
+            }
+            return constants;
+          },
+          "The constants of its hardening law, by name.")
       .def("__repr__", [](const Material& self) { return "<hpp.Material: " + self.name + ">"; });
 
   module.def("run", runFile, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,

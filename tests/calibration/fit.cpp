@@ -103,10 +103,10 @@ std::vector<Phase> withWrongHardening(std::vector<Phase> phases, std::size_t pha
 
 void checkRecovered(const HardeningFit& fit, const Hardening& truth, double largestError) {
   for (int at = 0; at < 4; ++at) {
-    CAPTURE(hardeningNames[at]);
-    CHECK(std::abs(toArray(fit.hardening)[at] - toArray(truth)[at]) <=
+    CAPTURE(hardeningLaws()[0].parameters[at].name);
+    CHECK(std::abs(fit.hardening.values()[at] - truth.values()[at]) <=
           3 * std::hypot(fit.dataErrors[at], fit.stepErrors[at]));
-    CHECK(fit.dataErrors[at] < largestError * toArray(truth)[at]);
+    CHECK(fit.dataErrors[at] < largestError * truth.values()[at]);
   }
 }
 
@@ -127,7 +127,7 @@ TEST_SUITE("host") {
       CHECK(std::abs(curve.strain.back() - 0.19) < 0.002 + 0.035 * noise);
       double worst = 0;
       for (std::size_t at = 0; at < curve.strain.size() && curve.strain[at] < 0.19; ++at)
-        worst = std::max(worst, std::abs(curve.stress[at] - flowStress(curve.strain[at])));
+        worst = test::worse(worst, std::abs(curve.stress[at] - flowStress(curve.strain[at])));
       CHECK(worst < 0.1 + 6 * noise);
     }
   }
@@ -302,6 +302,13 @@ TEST_SUITE("host") {
     const std::string both = "Eng. strain,Eng. stress,True strain,True stress\n0.2,100,0.18,120\n";
     CHECK(read(both, {.kind = CurveKind::True}).curve.stress == std::vector{120.0});
     CHECK(read(both, {.kind = CurveKind::Engineering}).curve.stress == std::vector{100.0});
+    for (const std::string header :
+         {"Strain,Stress,True strain,True stress", "Eng. strain,Eng. stress,Strain,Stress",
+          "Strain (eng),Stress (eng),Strain (true),Stress (true)"}) {
+      const std::string text = header + "\n0.2,100,0.18,120\n";
+      CHECK(read(text, {.kind = CurveKind::True}).curve.stress == std::vector{120.0});
+      CHECK(read(text, {.kind = CurveKind::Engineering}).curve.strain == std::vector{0.2});
+    }
     const MeasuredCurve mixed = read(both, {"eng strain", "true stress"}).curve;
     CHECK((mixed.strainKind == CurveKind::Engineering && mixed.stressKind == CurveKind::True));
     CHECK(!read("Gauge length strain,stress\n0.1,2\n").curve.strainKind);
@@ -340,7 +347,7 @@ TEST_SUITE("device") {
     }
     const HardeningFit fit = fitHardening(test::context(), {{copper, Texture({{1, 0, 0, 0}})}}, {experiment});
     for (int at = 0; at < 4; ++at)
-      CHECK(toArray(fit.hardening)[at] == Approx(toArray({30, 400, 90, 1})[at]).epsilon(1e-3));
+      CHECK(fit.hardening.values()[at] == Approx(Hardening(30, 400, 90, 1).values()[at]).epsilon(1e-3));
   }
 
   TEST_CASE("noisy curves give back the constants, in every lattice") {
@@ -365,9 +372,9 @@ TEST_SUITE("device") {
     checkRecovered(fitHardening(test::context(), withWrongHardening(phases, 1), {experiment}, {1}), truth,
                    0.2);
     const HardeningFit held =
-        fitHardening(test::context(), phases, {experiment}, {1, {false, false, true, true}});
+        fitHardening(test::context(), phases, {experiment}, {1, {"saturation", "exponent"}});
     checkRecovered(held, truth, 0.1);
-    CHECK(held.hardening.saturation == truth.saturation);
+    CHECK(held.hardening["saturation"] == truth["saturation"]);
   }
 
   TEST_CASE("a fit does not depend on where the points are dense") {
@@ -380,12 +387,12 @@ TEST_SUITE("device") {
         experiment.curve.stress.push_back(flowStress(strain) + 5 * std::sin(60 * strain));
       }
       return fitHardening(test::context(), {{materialPreset("copper"), Texture({{1, 0, 0, 0}})}},
-                          {experiment}, {.held = {false, false, false, true}})
+                          {experiment}, {.held = {"exponent"}})
           .hardening;
     };
     const Hardening even = fitWith(10);
     const Hardening dense = fitWith(2000);
-    for (int at = 0; at < 3; ++at) CHECK(toArray(dense)[at] == Approx(toArray(even)[at]).epsilon(0.015));
+    for (int at = 0; at < 3; ++at) CHECK(dense.values()[at] == Approx(even.values()[at]).epsilon(0.015));
   }
 
   TEST_CASE("a short curve says that it leaves the saturation open") {
@@ -411,13 +418,14 @@ TEST_SUITE("slow") {
           fitHardening(test::context(), withWrongHardening({{copper, Texture::random(1000, seed + 1)}}),
                        {withNoise(exact, 0.01, seed)});
       for (int at = 0; at < 4; ++at) {
-        const double score = (toArray(fit.hardening)[at] - toArray(copper.hardening)[at]) / fit.errors[at];
+        const double score = (fit.hardening.values()[at] - copper.hardening.values()[at]) / fit.errors[at];
         squares[at] += score * score / trials;
         covered[at] += std::abs(score) < 2 ? 1 : 0;
       }
     }
     for (int at = 0; at < 4; ++at) {
-      MESSAGE(hardeningNames[at], ": RMS ", std::sqrt(squares[at]), " errors; within two: ", covered[at]);
+      MESSAGE(hardeningLaws()[0].parameters[at].name, ": RMS ", std::sqrt(squares[at]),
+              " errors; within two: ", covered[at]);
       CHECK((std::sqrt(squares[at]) > 0.6 && covered[at] > 0.9 * trials));
     }
   }

@@ -1,5 +1,5 @@
-#include "hpp/calibration/yield_surface.hpp"
 #include "hpp/io/presets.hpp"
+#include "hpp/run/calibration.hpp"
 #include "support/support.hpp"
 
 namespace hpp {
@@ -37,14 +37,14 @@ YieldSurface surfaceOf(const Material& material, const Texture& texture, const Y
 std::pair<double, Deviator<double>> singleCrystalTest(const Material& material, const Quaternion<double>& q,
                                                       const Deviator<double>& direction) {
   Deviator<double> flow{};
-  for (const auto& [b, n, ratio] : material.slipSystems()) {
+  for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : material.slipSystems()) {
     const Deviator<double> schmid =
         rotated(rotationMatrix(q), toDeviator(Matrix3<double>{{b[0] * n, b[1] * n, b[2] * n}}));
     const double shear = dot(schmid, direction) / ratio;
     flow = flow + std::copysign(std::pow(std::abs(shear), 1 / material.rateSensitivity), shear) * schmid;
   }
   const double axial = dot(flow, direction);
-  return {material.hardening.initial * std::pow(axial, -material.rateSensitivity), (1 / axial) * flow};
+  return {material.hardening["initial"] * std::pow(axial, -material.rateSensitivity), (1 / axial) * flow};
 }
 
 double contraction(double r) { return std::isinf(r) ? 1 : r / (1 + r); }

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/hardening_model.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
 #include "hpp/io/presets.hpp"
 #include "support/support.hpp"
@@ -65,17 +65,19 @@ TEST_CASE("the closed form of Voce's law solves its differential equation") {
                                {10, 50, 1e9, 2},
                                {5, 0}}) {
     const auto rate = [&](double s) {
-      const double distance = law.modulus > 0 ? 1 - s / law.saturation : 0;
-      const bool arrived = distance * (law.saturation - law.initial) <= 0;
-      return arrived ? 0 : std::copysign(law.modulus * std::pow(std::abs(distance), law.exponent), distance);
+      const double distance = law["modulus"] > 0 ? 1 - s / law["saturation"] : 0;
+      const bool arrived = distance * (law["saturation"] - law["initial"]) <= 0;
+      return arrived
+                 ? 0
+                 : std::copysign(law["modulus"] * std::pow(std::abs(distance), law["exponent"]), distance);
     };
     constexpr double step = 1e-5;
-    double s = law.initial;
+    double s = law["initial"];
     for (int count = 1; count <= 300000; ++count) {
       s += step * rate(s + step / 2 * rate(s));
       if (count % 30000 != 0) continue;
-      CHECK(VoceLaw<double>(law).resistance(count * step) == doctest::Approx(s).epsilon(2e-5));
-      CHECK(VoceLaw<float>(law).resistance(static_cast<float>(count * step)) ==
+      CHECK(HardeningCurve<double>(law).strength(count * step) == doctest::Approx(s).epsilon(2e-5));
+      CHECK(HardeningCurve<float>(law).strength(static_cast<float>(count * step)) ==
             doctest::Approx(s).epsilon(2e-5));
     }
   }
@@ -101,7 +103,7 @@ TEST_CASE("the point solve satisfies the flow rule, dissipates, and is quick fro
         const Matrix3<double> stress = toMatrix(solution.response.stress);
         Matrix3<double> gradient{};
         double slip = 0;
-        for (const auto& [b, n, ratio] : material.slipSystems()) {
+        for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : material.slipSystems()) {
           const double shear = dot(b, product(stress, n)) / ratio;
           const double rate = std::copysign(std::pow(std::abs(shear), 1 / m), shear);
           for (int i = 0; i < 3; ++i) gradient[i] = gradient[i] + rate * b[i] * n;
@@ -125,7 +127,7 @@ TEST_CASE("constants out of range are refused by key") {
     test::checkRefused([&] { material.validate(); }, expected);
   };
   refused([](Material& m) { m.rateSensitivity = 0; }, "rate_sensitivity must be from 0.002 to 1");
-  refused([](Material& m) { m.hardening.initial = NAN; }, "hardening.initial");
+  refused([](Material& m) { m.hardening["initial"] = NAN; }, "hardening.initial");
   refused([](Material& m) { m.slip.pop_back(); }, "only 4 independent systems");
   refused([](Material& m) { m.slip.push_back({"basal"}); }, "twice");
   refused([](Material& m) { m.elastic->c44 = -1; }, "stable");

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "hpp/crystal/elastic_point.hpp"
-#include "hpp/crystal/hardening.hpp"
+#include "hpp/crystal/hardening_model.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
 #include "support/support.hpp"
 
@@ -65,16 +65,17 @@ ElasticPoint basalCrystal(Material material) {
 
 template <class T>
 void checkConverges(const Material& material, Draws& draws) {
-  const ElasticFlow<T> flow(material);
+  const ElasticCrystal<T> owner({}, material);
+  const ElasticFlow<T>& flow = owner.flow();
   for (int crystal = 0; crystal < 60; ++crystal) {
-    ElasticState<T> state = flow.initialState(cast<T>(draws.orientation()));
+    ElasticState<T> state = owner.initialState(cast<T>(draws.orientation()));
     for (int step = 0; step < 20; ++step) {
       const double strain = 0.01 * std::exp(-2 * std::abs(draws.number()));
       const Matrix3<double> increment = draws.deformation(strain) - identityMatrix<double>();
       ElasticState<T> guess = state;
       const ElasticStep<T> taken = flow.update(
           state, Matrix3<T>{{cast<T>(increment[0]), cast<T>(increment[1]), cast<T>(increment[2])}},
-          static_cast<T>(1000 * strain), guess.drive);
+          static_cast<T>(1000 * strain), T(293), guess.drive);
       REQUIRE(taken.converged);
       REQUIRE(taken.work >= 0);
     }
@@ -156,7 +157,7 @@ TEST_SUITE("host") {
       const Deviator<double> stress = toDeviator(point.update(gradient, 1));
       point.accept();
       const auto rigid = RigidFlow<double>(material).solve(toDeviator(flow), Deviator<double>{}).response;
-      const double resistance = VoceLaw<double>(material.hardening).resistance(point.state().slip);
+      const double resistance = HardeningCurve<double>(material.hardening).strength(point.state().slip);
       CHECK(std::abs(point.state().slip / (1e-3 * rigid.slip) - 1) < 2e-3);
       CHECK(std::abs(point.state().resistance[0] / resistance - 1) < 1e-5);
       CHECK(norm(stress - resistance * rigid.stress) < 3e-3 * norm(stress));

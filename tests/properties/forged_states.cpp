@@ -44,7 +44,7 @@ TEST_CASE("a forged state of a coupled run is refused, or makes sense") {
   std::ostringstream saved;
   integrator.save(saved);
   forge(saved.str(), [&](const std::string& state) {
-    std::istringstream stream(state);
+    std::istringstream stream(fuzz::sealedStates(state));
     integrator.restore(stream);
     for (const LoadRecord& record : integrator.loads()) REQUIRE(record.stepsTaken >= 0);
   });

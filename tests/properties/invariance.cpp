@@ -26,7 +26,7 @@ double stressMismatch(const Integrator& first, const Integrator& second,
     const Matrix3<double> error = second.history()[step].cauchyStress() - wanted;
     const double relative = std::sqrt(contract(error, error) / contract(wanted, wanted));
     REQUIRE(std::isfinite(relative));
-    worst = std::max(worst, relative);
+    worst = test::worse(worst, relative);
   }
   return worst;
 }

@@ -153,8 +153,8 @@ TEST_CASE("a run of a written history gives files that read back as what the int
                     "load = {{ file = 'history.csv', steps = 2 }}\n"
                     "[material]\npreset = '{}'\nrate_sensitivity = {}\nreference_rate = {}\n"
                     "hardening = {{ initial = {}, modulus = {}, saturation = {}, exponent = {} }}\n",
-                    material.name, material.rateSensitivity, material.referenceRate, law.initial, law.modulus,
-                    law.saturation, law.exponent)));
+                    material.name, material.rateSensitivity, material.referenceRate, law["initial"],
+                    law["modulus"], law["saturation"], law["exponent"])));
     CHECK(problem.loads == sample.loads);
     runCase(context(), problem, {.output = folder / "out"});
 

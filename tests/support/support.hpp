@@ -11,8 +11,10 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <filesystem>
 #include <functional>
+#include <numeric>
 #include <string>
 
 #include "hpp/core/context.hpp"
@@ -41,6 +43,13 @@ class ScratchFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// The larger error. Unlike std::max, it keeps a NaN.
+inline double worse(double a, double b) { return a >= b || std::isnan(a) ? a : b; }
+
+inline double worst(std::initializer_list<double> errors) {
+  return std::accumulate(errors.begin(), errors.end(), 0.0, worse);
+}
 
 /// Checks that the action throws InputError with `expected` in its message.
 void checkRefused(const std::function<void()>& action, const std::string& expected);

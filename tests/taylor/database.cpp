@@ -87,7 +87,7 @@ TEST_CASE("the exact solve converges for ideal and random orientations over the 
         const Deviator<double> stretching{std::sin(theta), -std::cos(theta)};
         double worst = 0;
         for (std::size_t at = 0; at < fine.size(); ++at) {
-          worst = std::max(
+          worst = test::worse(
               worst, std::abs(dot(coarse[at].stress, stretching) / dot(fine[at].stress, stretching) - 1));
         }
         CAPTURE(preset);
@@ -111,7 +111,7 @@ TEST_CASE("a database's error falls with its terms; it keeps its material, and r
   CHECK(errors[2].stress < 0.1);
   CHECK(errors[2].terms == database.terms());
 
-  material.hardening.initial = 1;
+  material.hardening["initial"] = 1;
   material.slip = {{"{1-11}<011>"}};
   CHECK_NOTHROW(database.requireMaterial(material));
   checkRefused([&] { database.requireMaterial(materialPreset("copper")); },

@@ -50,7 +50,7 @@ inline double worstError(std::span<const StepResult> found, std::span<const Step
   double worst = 0;
   for (std::size_t step = 0; step < found.size(); ++step) {
     REQUIRE(std::isfinite(norm(found[step].stress)));
-    worst = std::max(worst, relativeError(found[step].stress, expected[step].stress));
+    worst = test::worse(worst, relativeError(found[step].stress, expected[step].stress));
   }
   return worst;
 }

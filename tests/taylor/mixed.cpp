@@ -15,7 +15,7 @@ constexpr TaylorOptions exactly{.evaluator = Evaluator::Exact, .precision = Prec
 
 Material unhardened(const std::string& preset) {
   Material material = materialPreset(preset);
-  material.hardening.modulus = 0;
+  material.hardening["modulus"] = 0;
   return material;
 }
 
@@ -26,9 +26,9 @@ double axialRate(const Material& material, const Vector3<double>& axis, double s
   double rate = 0;
   for (const SlipSystem& system : material.slipSystems()) {
     const double factor = schmidFactor(system, axis);
-    rate +=
-        factor * material.referenceRate *
-        std::pow(factor * stress / (system.ratio * material.hardening.initial), 1 / material.rateSensitivity);
+    rate += factor * material.referenceRate *
+            std::pow(factor * stress / (system.ratio * material.hardening["initial"]),
+                     1 / material.rateSensitivity);
   }
   return rate;
 }
@@ -102,7 +102,7 @@ TEST_SUITE("device") {
 
   TEST_CASE("many copies of one crystal act as that crystal") {
     const Quaternion<double> orientation = fromEuler(EulerAngles<double>{0.3, 0.5, 0.9});
-    const Load load = namedLoad({LoadType::Tension, 1e-3, 10, 1});
+    const Load load = namedLoad({LoadType::Tension, 1e-3, 10, 5});
     TaylorIntegrator one(context(), {{materialPreset("copper"), crystalAt(orientation)}}, exactly);
     TaylorIntegrator many(context(), {{materialPreset("copper"), Texture(std::vector(600, orientation))}},
                           exactly);

@@ -46,9 +46,9 @@ TEST_CASE("single crystals match the oracle") {
         const Quaternion<double> q = fromEuler(degree * EulerAngles<double>{row[0], row[1], row[2]});
         const auto found =
             crystalResponses(context(), material, row[3] * degree, {&q, 1}, Evaluator::Exact, precision)[0];
-        worst = std::max({worst, relativeError(found.stress, fromVoigt(&row[4])),
-                          std::abs(found.slip / row[13] - 1),
-                          norm(found.spin - Vector3<double>{-row[10], row[11], -row[12]})});
+        worst = test::worst({worst, relativeError(found.stress, fromVoigt(&row[4])),
+                             std::abs(found.slip / row[13] - 1),
+                             norm(found.spin - Vector3<double>{-row[10], row[11], -row[12]})});
       }
       MESSAGE(std::string(name), " ", hpp::name(precision), ": ", worst);
       CHECK(worst < (precision == Precision::Double ? 1e-6 : 1e-3));
@@ -84,7 +84,7 @@ TEST_CASE("tension matches VPSC") {
   const auto rows = readRows("files/STR_STR.T0");
   double worst = 0;
   for (int step = 0; step < 50; ++step)
-    worst = std::max(worst, std::abs(vonMises(steps[step].stress) / rows[step + 1][1] - 1));
+    worst = test::worse(worst, std::abs(vonMises(steps[step].stress) / rows[step + 1][1] - 1));
   MESSAGE("von Mises stress: ", worst);
   CHECK(worst < 3e-3);
 }
@@ -99,7 +99,7 @@ TEST_CASE("copper in plane strain matches the published curve") {
     const Matrix3<double> stress =
         toMatrix(integrator.run({planeStrain, 1000 * (row[0] - strain), 1})[0].stress);
     strain = row[0];
-    worst = std::max(worst, std::abs((stress[0][0] - stress[2][2]) / row[1] - 1));
+    worst = test::worse(worst, std::abs((stress[0][0] - stress[2][2]) / row[1] - 1));
   }
   MESSAGE("s11 - s33: ", worst);
   CHECK(strain > 0.9);

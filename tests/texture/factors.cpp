@@ -78,7 +78,7 @@ TEST_CASE("Taylor factors are the limit of the viscoplastic solve") {
     const auto responses = crystalResponses(test::context(), material, 0.3, grains);
     double worst = 0;
     for (int id = 0; id < 200; ++id) {
-      worst = std::max(
+      worst = test::worse(
           worst, std::abs(std::sqrt(1.5) * dot(responses[id].stress, stretching) / factors.values[id] - 1));
     }
     // A system's stress is its strength times its rate to the power m, and active rates are of order 0.1

@@ -100,7 +100,7 @@ TEST_CASE("at degree 300, Wigner's d has its closed forms and orthonormal rows")
       for (const int other : {-l, -17, 0, 123}) {
         double product = 0;
         for (int n = -l; n <= l; ++n) product += d(m, n) * d(other, n);
-        rowError = std::max(rowError, std::abs(product - (m == other ? 1 : 0)));
+        rowError = test::worse(rowError, std::abs(product - (m == other ? 1 : 0)));
       }
     }
     CHECK(formError < 1e-10);
@@ -134,7 +134,7 @@ TEST_CASE("harmonics up to degree 64 are orthogonal over the rotations") {
   for (const double* product = products.data(); const auto& [m, n] : indices) {
     for (int l = 0; l <= order; ++l) {
       for (int other = 0; other <= order; ++other) {
-        error = std::max(error, std::abs(*product++ - (l == other && l >= std::abs(m) ? 1 : 0)));
+        error = test::worse(error, std::abs(*product++ - (l == other && l >= std::abs(m) ? 1 : 0)));
       }
     }
   }

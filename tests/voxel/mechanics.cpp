@@ -110,7 +110,7 @@ TEST_CASE("a polycrystal lies between the Taylor and Sachs bounds, and the datab
   double power = 0;
   for (const Quaternion<double>& q : orientations) {
     const Matrix3<double> stress = toMatrix(rotated(rotationMatrix(conjugate(q)), exact[0].stress));
-    for (const auto& [b, n, ratio] : hotMetal().slipSystems())
+    for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : hotMetal().slipSystems())
       power += 70e-3 * std::pow(dot(b, product(stress, n)) / 70, 6) / 1320;
   }
   CHECK(work < 0.97 * taylor);
@@ -146,7 +146,7 @@ TEST_CASE("at m = 0.2 on 32^3, table and series are within 0.5% of exact") {
     double equivalent = 0;
     for (std::size_t step = 0; step < found.size(); ++step)
       equivalent =
-          std::max(equivalent, std::abs(vonMises(found[step].stress) / vonMises(exact[step].stress) - 1));
+          test::worse(equivalent, std::abs(vonMises(found[step].stress) / vonMises(exact[step].stress) - 1));
     MESSAGE(name(evaluator), ": von Mises ", equivalent, ", tensor ", worstError(found, exact),
             ", pointwise ", found.back().grainStressError);
     CHECK(worstError(found, exact) < 5e-3);

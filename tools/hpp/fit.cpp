@@ -55,8 +55,7 @@ void addFitCommand(CLI::App& app) {
   addList("--from", options.froms,
           "The first strain to fit, as a fraction (default: the 0.2% offset, or the end of a plateau)");
   addList("--to", options.tos, "The last (default: where necking starts)");
-  asList(
-      command.add_option("--hold", options.held, "Keep the case's initial, modulus, saturation or exponent"));
+  asList(command.add_option("--hold", options.held, "Keep the case's values of these hardening constants"));
   command.add_option("--phase", options.phase, "Which of several phases to fit, from 1");
   command.add_option("--sample", options.sample, "Simulate at most so many grains of each phase")
       ->capture_default_str();

@@ -20,7 +20,10 @@ std::vector<Phase> rigidPhases(const Case& problem, const Messages& messages) {
     throw InputError(origin + ": this command uses the Taylor model; give it a case without model = \"fft\"");
   std::vector<Phase> phases = readPhases(problem, messages);
   try {
-    for (const Phase& phase : phases) phase.material.validate();
+    for (const Phase& phase : phases) {
+      phase.material.validate();
+      static_cast<void>(phase.material.unhardened());
+    }
   } catch (const MaterialError& error) {
     throw InputError(origin + ": this command always uses rigid crystals, and " + error.what());
   }
@@ -48,21 +51,27 @@ std::optional<double> independentGrains(const std::vector<Phase>& phases, const 
   return estimate;
 }
 
-FitOptions fitOptions(const FitCaseOptions& given, std::size_t phases) {
+FitOptions fitOptions(const FitCaseOptions& given, const std::vector<Phase>& all) {
+  const std::size_t phases = all.size();
   if (given.phase ? *given.phase < 1 || *given.phase > static_cast<int>(phases) : phases > 1)
     throw InputError(fmt::format("say which phase to fit with --phase, from 1 to {}", phases));
   FitOptions options{.phase = static_cast<std::size_t>(given.phase.value_or(1) - 1),
                      .sample = given.sample,
                      .independentGrains = given.independentGrains};
+  std::vector<std::string_view> names;
+  for (const LawParameter& parameter : all[options.phase].material.hardening.law().parameters)
+    names.push_back(parameter.name);
   for (const std::string& name : given.held)
-    options.held[detail::placeOfWord(name, hardeningNames, "--hold")] = true;
+    options.held.emplace_back(names[detail::placeOfWord(name, names, "--hold")]);
   return options;
 }
 
 void describeFit(const FitReport& report, const Messages& messages) {
   const HardeningFit& fit = report.fit;
   for (std::size_t at = 0; at < fit.errors.size(); ++at) {
-    say(messages, "{:<10} = {:.5g} {}{}", hardeningNames[at], toArray(fit.hardening)[at],
+    const LawParameter& parameter = fit.hardening.law().parameters[at];
+    if (parameter.priorWidth == 0) continue;
+    say(messages, "{:<10} = {:.5g} {}{}", parameter.name, fit.hardening[parameter.name],
         !fit.held[at] ? fmt::format("+- {:.2g}", fit.errors[at]) : "(held)",
         fit.undetermined[at] ? " (the curves barely determine this; consider --hold)" : "");
   }
@@ -103,7 +112,7 @@ FitCaseResult fitCase(const ExecutionContext& context, const Case& problem, cons
   std::vector<std::string> lines;
   const Messages keep = [&](const std::string& line) { lines.push_back(line); };
   const std::vector<Phase> phases = rigidPhases(problem, keep);
-  FitOptions options = fitOptions(given, phases.size());
+  FitOptions options = fitOptions(given, phases);
   if (!options.independentGrains) options.independentGrains = independentGrains(phases, keep);
   FitReport report;
   report.material = phases[options.phase].material;

@@ -53,7 +53,7 @@ std::optional<double> youngModulus(const std::vector<Phase>& phases) {
 }
 
 /// Takes the Taylor factor as 3.
-double roughYieldStress(const Material& material) { return 3 * material.hardening.initial; }
+double roughYieldStress(const Material& material) { return 3 * material.unhardened().hardening["initial"]; }
 
 /// The options as they apply to one curve.
 struct CurveSetup {
@@ -102,6 +102,7 @@ struct CurveSetup {
       const double rate =
           !loads.empty() && drivenRate(loads[0]) > 0 ? drivenRate(loads[0]) : material.referenceRate;
       loads = {namedLoad({.type = testTypes[place], .rate = rate, .time = 1 / rate})};
+      if (!problem.loads.empty()) loads[0].temperature = filled<double, 2>(problem.loads[0].temperature[0]);
       name = testNames[place];
     }
     if (const auto rate = pick(all.rates, "--rate")) {
@@ -116,6 +117,20 @@ struct CurveSetup {
     return {loads, name};
   }
 };
+
+/// Engineering values are converted with the test's sign, and a shear stress is far below the axial one.
+void requireNamedTest(const CurveFile& file, Specimen specimen) {
+  const auto refuse = [](const char* test) {
+    throw InputError(fmt::format(
+        "it names a test in {0}, but would be fitted as another; give --test {0}, or the test that it is",
+        test));
+  };
+  // Machines call a compression tensile too, with a negative stress.
+  const bool pushed = specimen == Specimen::Compressive && file.curve.isNegative();
+  if (file.tensile && specimen != Specimen::Tensile && !pushed) refuse("tension");
+  if (file.compressive && specimen == Specimen::Tensile) refuse("compression");
+  if (file.shear && specimen != Specimen::Other) refuse("shear");
+}
 
 void addExperiment(FitReport& report, const CurveSetup& setup, std::optional<double> young,
                    const Messages& messages) {
@@ -141,8 +156,7 @@ void addExperiment(FitReport& report, const CurveSetup& setup, std::optional<dou
   FlowCurve curve;
   bool timed = false;
   try {
-    if (file.tensile && !axial && all.tests.empty())
-      throw InputError("its headings say tensile, but the case's load is not; give --test tension");
+    if (all.tests.empty()) requireNamedTest(file, specimen);
     curve = flowCurve(file.curve, specimen, options);
     if (file.curve.isNegative() && specimen == Specimen::Tensile)
       throw InputError("its stress is negative, but the test is tension; give --test compression");

@@ -1,0 +1,143 @@
+// Every registered hardening law, in every scheme and on every kind of lane. A new law needs no test here.
+#include <sstream>
+
+#include "hpp/run/calibration.hpp"
+#include "laws/schemes.hpp"
+
+namespace hpp::test {
+namespace {
+
+/// Each law hardens from 20 to about 60 MPa, once with all systems alike and once with latent hardening.
+template <class Check>
+void forEachMaterial(const Check& check) {
+  for (const HardeningLaw& law : hardeningLaws()) {
+    for (const double latent : {1.0, 1.4}) {
+      INFO(std::string(law.name), " with latent ", latent);
+      Material material = materialPreset("copper");
+      material.rateSensitivity = 0.05;
+      material.latent = latent;
+      material.hardening = Hardening::of(law.name);
+      law.guess({20, 60, 1}, material.hardening);
+      check(material);
+    }
+  }
+}
+
+/// The GPU, or else each instruction set that this processor and build have.
+std::vector<ExecutionContext> backEnds() {
+  if (context().onGpu()) return {context()};
+  std::vector<ExecutionContext> all;
+  for (const InstructionSet set :
+       {InstructionSet::Scalar, InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
+    if (supported(set)) all.emplace_back(context()).instructionSet = set;
+  }
+  return all;
+}
+
+const Load path{generalFlow, 150, 4};
+
+}  // namespace
+
+TEST_SUITE("device") {
+  TEST_CASE("every law gives the same stress in every scheme, on every back end") {
+    const Texture grains = Texture::random(19, 3);
+    const Texture crystal({grains.orientation(0)});
+    double schemes = 0;
+    double series = 0;
+    double lanes = 0;
+    forEachMaterial([&](const Material& material) {
+      const auto stress = [&](Scheme scheme, const ExecutionContext& where, const Texture& texture) {
+        return make(scheme, where, material, texture)->run(path).back().stress;
+      };
+      const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
+      const Deviator<double> elastic = stress(Scheme::ElasticTaylor, context().host(), grains);
+      const Deviator<double> alone = stress(Scheme::ElasticTaylor, context().host(), crystal);
+      // Elastic strain takes the place of a little slip.
+      schemes = worse(schemes, relativeError(rigid, elastic));
+      CHECK(norm(rigid) > 1.5 * norm(make(Scheme::RigidTaylor, context(), material.unhardened(), grains)
+                                         ->run(path)
+                                         .back()
+                                         .stress));
+      for (const ExecutionContext& where : backEnds()) {
+        lanes =
+            worst({lanes, relativeError(stress(Scheme::RigidTaylor, where, grains), rigid),
+                   relativeError(stress(Scheme::ElasticTaylor, where, grains), elastic),
+                   relativeError(stress(Scheme::ElasticGrid, where, crystal), alone),
+                   relativeError(pointStress(where, {material, grains, PointLaw::PerGrain}, path), elastic)});
+        if (material.isProportional())
+          series = worse(
+              series, relativeError(pointStress(where, {material, grains, PointLaw::Exact}, path), elastic));
+      }
+    });
+    MESSAGE("rigid against elastic ", schemes, ", points in series ", series, ", the rest ", lanes);
+    CHECK(schemes < 1);
+    CHECK(series < 1);
+    CHECK(lanes < 1);
+  }
+
+  TEST_CASE("a database serves every law whose strengths stay in proportion, and no other") {
+    Material flowRule = materialPreset("copper");
+    flowRule.rateSensitivity = 0.05;
+    const CrystalDatabase database = CrystalDatabase::build(context(), flowRule, {24, 600});
+    forEachMaterial([&](const Material& material) {
+      const Phase many{material, Texture::random(1 << 20, 1)};
+      CHECK(TaylorOptions().evaluatorFor(many) ==
+            (material.isProportional() ? Evaluator::Table : Evaluator::Exact));
+      const std::vector<Phase> few{{material, Texture::random(50, 1), 1, database}};
+      const auto run = [&](Evaluator evaluator) {
+        return TaylorIntegrator(context(), few, {evaluator}).run(path).back().stress;
+      };
+      if (material.isProportional()) {
+        CHECK(relativeError(run(Evaluator::Table), run(Evaluator::Exact)) < 1e-9);  // Every grain is audited.
+      } else {
+        checkRefused([&] { run(Evaluator::Table); }, "a database needs strengths that stay in proportion");
+      }
+    });
+  }
+
+  TEST_CASE("every law's constants come back from its own curve") {
+    forEachMaterial([&](Material material) {
+      const Texture grains = Texture::random(30, 1);
+      const Hardening truth = material.hardening;
+      Experiment experiment{{}, {namedLoad({LoadType::Rolling, 1e-3, 1000, 40})}, CurveMeasure::VonMises};
+      const auto simulated = make(Scheme::RigidTaylor, context(), material, grains);
+      for (const StepResult& step : simulated->run(experiment.loads[0])) {
+        experiment.curve.strain.push_back(step.strain);
+        experiment.curve.stress.push_back(vonMises(step.stress));
+      }
+      material.hardening = truth.scaled(3);
+      const HardeningFit fit = fitHardening(context(), {{material, grains}}, {experiment});
+      double error = 0;
+      for (const LawParameter& parameter : truth.law().parameters) {
+        if (parameter.priorWidth > 0)
+          error = worse(error, std::abs(fit.hardening[parameter.name] / truth[parameter.name] - 1));
+      }
+      MESSAGE("constants ", error, ", misfit ", fit.misfits[0]);
+      CHECK(error < 1);
+    });
+  }
+}
+
+TEST_CASE("every law resumes bitwise in every scheme, and refuses another law's state" *
+          doctest::test_suite("ranks")) {
+  const Load pull = namedLoad({LoadType::Tension, 1e-3, 20, 2});
+  forEachMaterial([&](const Material& material) {
+    for (const Scheme scheme : {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::ElasticGrid}) {
+      const Texture grains = Texture::random(11, 1);
+      const auto alone = make(scheme, context().alone(), material, grains);
+      alone->beginLoad(pull);
+      alone->advance(1);
+      std::stringstream saved;
+      alone->save(saved);
+      const auto resumed = make(scheme, context(), material, grains);
+      resumed->restore(saved);
+      const double difference = relativeError(resumed->advance(1)[0].stress, alone->advance(1)[0].stress);
+      CHECK(difference <= (context().rankCount() == 1 ? 0 : 1e-4));
+      checkRefused(
+          [&] { make(scheme, context(), materialPreset("copper"), grains)->restore(saved.seekg(0)); },
+          "saved for another");
+    }
+  });
+}
+
+}  // namespace hpp::test

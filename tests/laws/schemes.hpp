@@ -1,0 +1,46 @@
+// One material, texture and path through every scheme that averages crystals.
+#pragma once
+
+#include "hpp/points/material_points.hpp"
+#include "hpp/taylor/elastic_integrator.hpp"
+#include "hpp/voxel/integrator.hpp"
+#include "taylor/fixtures.hpp"
+
+namespace hpp::test {
+
+enum class Scheme { RigidTaylor, ElasticTaylor, ElasticGrid };
+
+/// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
+inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,
+                                        const Material& material, const Texture& texture) {
+  const std::vector<Phase> phases{{material, texture}};
+  if (scheme == Scheme::RigidTaylor) return std::make_unique<TaylorIntegrator>(where, phases);
+  if (scheme == Scheme::ElasticTaylor) return std::make_unique<ElasticTaylorIntegrator>(where, phases);
+  const Microstructure grid{{3, 2, 4}, {1, 1, 1}, std::vector<std::int32_t>(24), texture};
+  return std::make_unique<VoxelIntegrator>(where, grid, material,
+                                           VoxelOptions{.elastic = ElasticGridOptions()});
+}
+
+/// The deviatoric stress of a material point at the end of a plain load.
+inline Deviator<double> pointStress(const ExecutionContext& where, const PointMaterial& material,
+                                    const Load& load) {
+  MaterialPoints points(where, material, 1);
+  const Buffer<double> gradient(where, detail::flattened(load.velocityGradient).values);
+  const Buffer<double> temperature(where,
+                                   std::span(load.temperature.values, load.temperature[0] > 0 ? 1 : 0));
+  Buffer<double> stress(where.device, 6);
+  Buffer<PointStatus> status(where.device, 1);
+  const int steps = static_cast<int>(detail::frobeniusNorm(load.velocityGradient) * load.time / 0.004) + 1;
+  for (int step = 0; step < steps; ++step) {
+    points.update({.gradients = {gradient.data(), 9},
+                   .time = load.time / steps,
+                   .stress = {stress.data(), 6},
+                   .status = {status.data(), 1},
+                   .temperatures = {temperature.data(), static_cast<std::size_t>(temperature.size())}});
+    points.commit();
+  }
+  const std::vector<double> s = stress.toHost(where);
+  return toDeviator(Matrix3<double>{{{s[0], s[5], s[4]}, {s[5], s[1], s[3]}, {s[4], s[3], s[2]}}});
+}
+
+}  // namespace hpp::test
