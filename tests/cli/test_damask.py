@@ -421,8 +421,8 @@ def test_reference_aggregates(hpp, samples, name):
     )
     angles = np.degrees(2 * np.arcsin(np.linalg.norm(ours - theirs, axis=(1, 2)) / np.sqrt(8)))
     print(f"{name}: stress {error:.3%}, orientations {angles.mean():.4f}, at most {angles.max():.4f} degrees")
-    assert error < 0.005
-    assert angles.mean() < 0.1
+    assert error < 0.002
+    assert angles.mean() < 0.006
 
 
 @pytest.mark.parametrize("name", ["field_fcc_16", "field_fcc_32"])
@@ -433,5 +433,5 @@ def test_reference_fields(hpp, samples, name):
     )
     grain_error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     print(f"{name}: mean stress {error:.3%}, grains' stress {grain_error:.3%}")
-    assert error < 0.01
-    assert grain_error < 0.03
+    assert error < 0.0015
+    assert grain_error < 0.002

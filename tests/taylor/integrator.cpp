@@ -186,7 +186,7 @@ TEST_CASE("auditing every grain gives the exact stress, and the true errors") {
   const Texture texture(orientationsOf(Texture::random(200, 4)), weights);
   TaylorIntegrator exact = smallRun("copper", texture, {Evaluator::Exact});
   TaylorIntegrator audited = smallRun("copper", texture, {Evaluator::Table});
-  TaylorIntegrator plain = smallRun("copper", texture, {Evaluator::Table, Precision::Single, 0});
+  TaylorIntegrator plain = smallRun("copper", texture, {.evaluator = Evaluator::Table, .audit = 0});
   for (TaylorIntegrator* integrator : {&exact, &audited, &plain}) {
     integrator->run({planeStrain, 700, 70});
     integrator->run({simpleShear, 100, 2});

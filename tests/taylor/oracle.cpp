@@ -51,7 +51,7 @@ TEST_CASE("single crystals match the oracle") {
                              norm(found.spin - Vector3<double>{-row[10], row[11], -row[12]})});
       }
       MESSAGE(std::string(name), " ", hpp::name(precision), ": ", worst);
-      CHECK(worst < (precision == Precision::Double ? 1e-6 : 1e-3));
+      CHECK(worst < (precision == Precision::Double ? 1e-8 : 3e-4));
     }
   }
 }
@@ -70,8 +70,8 @@ TEST_CASE("Taylor curves and textures match the oracle at 50 steps") {
       const double angle =
           meanAngle(orientationsOf(integrator), orientationsOf(referenceTexture(stem + "_texture.csv")));
       MESSAGE(std::string(name), " ", hpp::name(precision), ": stress ", stress, ", degrees ", angle);
-      CHECK(stress < 3e-3);
-      CHECK(angle < 0.1);
+      CHECK(stress < 2e-3);
+      CHECK(angle < 0.005);
     }
   }
 }
@@ -86,7 +86,7 @@ TEST_CASE("tension matches VPSC") {
   for (int step = 0; step < 50; ++step)
     worst = test::worse(worst, std::abs(vonMises(steps[step].stress) / rows[step + 1][1] - 1));
   MESSAGE("von Mises stress: ", worst);
-  CHECK(worst < 3e-3);
+  CHECK(worst < 1.2e-3);
 }
 
 TEST_CASE("copper in plane strain matches the published curve") {
@@ -103,7 +103,7 @@ TEST_CASE("copper in plane strain matches the published curve") {
   }
   MESSAGE("s11 - s33: ", worst);
   CHECK(strain > 0.9);
-  CHECK(worst < 0.03);
+  CHECK(worst < 0.015);
 }
 
 TEST_SUITE_END();
