@@ -38,7 +38,7 @@ void stepLoop(benchmark::State& state, const ExecutionContext& context, const Pr
   const Phase phase{materialPreset("copper"), Texture::random(problem.grains, 1), 1,
                     copperDatabase().truncated(problem.terms)};
   try {
-    TaylorOptions{problem.evaluator}.requireMemory(context, phase.texture);
+    TaylorOptions{problem.evaluator}.requireMemory(context, phase);
   } catch (const InputError& error) {
     return state.SkipWithError(error.what());
   }

@@ -142,7 +142,7 @@ class AnyFluid {
   bool busy_ = false;
 };
 
-NumpyArray<double> permeability(const ArrayLike& pores, double spacing, double tolerance,
+NumpyArray<double> permeability(const ArrayLike& pores, double spacing, double tolerance, bool periodic,
                                 const OptionalContext& context) {
   const auto array = hostArray<std::int32_t>(pores, "pores");
   const auto cells = spanOf<const std::int32_t>(array);
@@ -150,6 +150,12 @@ NumpyArray<double> permeability(const ArrayLike& pores, double spacing, double t
     throw InputError("pores must be True or False for each cell, with the shape (nz, ny, nx)");
   const Permeability result = withoutGil([&] {
     const std::int64_t* shape = array.shape_ptr();
+    if (const auto axis =
+            periodic ? std::nullopt : unmatchedFaces({shape[2], shape[1], shape[0]}, cells, std::array{1})) {
+      throw InputError(
+          std::string("the pores on the two faces across ") + "xyz"[*axis] +
+          " do not match; mirror the sample with numpy.pad, or give periodic=True to join them as they are");
+    }
     const PoreSpace space = findPoreSpace({shape[2], shape[1], shape[0]}, cells, std::array{1});
     return computePermeability<double>(resolve(context), space, spacing, {.tolerance = tolerance},
                                        {.progress = [](int) { return checkSignals; }});
@@ -195,7 +201,7 @@ void bindFluid(nb::module_& module) {
           "path"_a, "Continues from a checkpoint of the same shape, units and precision.");
 
   module.def("permeability", permeability, "pores"_a, "spacing"_a = 1.0, nb::kw_only(),
-             "tolerance"_a = SteadyFlowOptions().tolerance, "context"_a = nb::none(),
+             "tolerance"_a = SteadyFlowOptions().tolerance, "periodic"_a = false, "context"_a = nb::none(),
              "The 3 x 3 tensor of a periodic sample, in the spacing's unit squared.");
 }
 

@@ -77,4 +77,31 @@ PoreSpace findPoreSpace(const Cell& cells, std::span<const std::int32_t> materia
   return pores;
 }
 
+// A mismatch shows as many more changes between pore and solid across the join than between any two planes
+// inside.
+std::optional<int> unmatchedFaces(const Cell& cells, std::span<const std::int32_t> values,
+                                  std::span<const std::int32_t> poreIds) {
+  const auto isPore = [&](std::int64_t id) {
+    return std::ranges::find(poreIds, values[id]) != poreIds.end();
+  };
+  std::int64_t stride = 1;
+  for (int axis = 0; axis < 3; stride *= cells[axis++]) {
+    if (cells[axis] == 1) continue;
+    const std::int64_t period = stride * cells[axis];
+    std::vector<double> changes(cells[axis]);  // From each plane to the next.
+    for (std::int64_t start = 0; start < std::ssize(values); start += period) {
+      for (std::int64_t plane = 0; plane < cells[axis]; ++plane) {
+        const std::int64_t here = start + plane * stride;
+        const std::int64_t next = start + (plane + 1) % cells[axis] * stride;
+        for (std::int64_t i = 0; i < stride; ++i)
+          changes[plane] += isPore(here + i) != isPore(next + i) ? 1 : 0;
+      }
+    }
+    const double inside = *std::max_element(changes.begin(), changes.end() - 1);
+    // The margin allows for the scatter among planes, and for three deviations of a count.
+    if (changes.back() > 1.5 * inside + 3 * std::sqrt(inside)) return axis;
+  }
+  return {};
+}
+
 }  // namespace hpp

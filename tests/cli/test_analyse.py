@@ -216,3 +216,15 @@ def test_bad_analyses_are_refused_and_write_nothing(hpp, flags, saying):
     before = hpp.snapshot(".")
     hpp.refuses("analyse", source, *flags, saying=saying)
     assert hpp.snapshot(".") == before
+
+
+def test_a_map_s_errors_are_those_of_its_grains_and_not_of_its_points(hpp):
+    random = np.random.default_rng(1)
+    grains = random.uniform(0, [360, 90, 90], (20, 20, 3))
+    points = grains.repeat(5, axis=0).repeat(5, axis=1) + random.normal(0, 0.2, (100, 100, 3))
+    errors = []
+    for angles in (grains, abs(points)):
+        np.savetxt(hpp.folder / "rows.csv", angles.reshape(-1, 3), delimiter=",", header="phi1,Phi,phi2")
+        hpp("analyse", "rows.csv", "--lattice", "fcc", "-o", "out")
+        errors.append(json.loads(hpp.snapshot("out")["summary.json"])["taylor_tension_error"])
+    assert errors[1] == pytest.approx(errors[0], rel=0.1)

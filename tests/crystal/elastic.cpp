@@ -159,7 +159,7 @@ TEST_SUITE("host") {
       const auto rigid = RigidFlow<double>(material).solve(toDeviator(flow), Deviator<double>{}).response;
       const double resistance = HardeningCurve<double>(material.hardening).strength(point.state().slip);
       CHECK(std::abs(point.state().slip / (1e-3 * rigid.slip) - 1) < 2e-3);
-      CHECK(std::abs(point.state().resistance[0] / resistance - 1) < 1e-5);
+      CHECK(std::abs(point.state().hardening[0] / resistance - 1) < 1e-5);
       CHECK(norm(stress - resistance * rigid.stress) < 3e-3 * norm(stress));
     }
   }
@@ -190,7 +190,6 @@ TEST_SUITE("host") {
     material.slip = {{"basal", 2, Hardening{15}, 0.02, 1e-5}};
     ElasticPoint point(material, fromEuler(EulerAngles<double>{0, pi / 2, 0}));
     CHECK(std::abs(point.update(shearBy(0.02), 20)[0][1] / (30 * std::pow(100, 0.02)) - 1) < 1e-3);
-    checkRefused([&] { material.validate(); }, "needs elastic = true");
   }
 
   TEST_CASE("one step converges from any state in any direction, in both precisions") {

@@ -82,8 +82,8 @@ TEST_SUITE("device") {
           worstError(std::span(general->history()).last(2), std::span(fused->history()).last(2));
       const double angle = meanAngle(general->orientations(0, 0, 700), fused->orientations(0, 0, 700));
       MESSAGE("stress ", stress, ", degrees ", angle);
-      CHECK(stress < 1);
-      CHECK(angle < 1);
+      CHECK(stress < 5e-5);
+      CHECK(angle < 0.02);
     }
   }
 

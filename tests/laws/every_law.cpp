@@ -16,6 +16,8 @@ void forEachMaterial(const Check& check) {
       Material material = materialPreset("copper");
       material.rateSensitivity = 0.05;
       material.latent = latent;
+      // So stiff a crystal is nearly rigid.
+      material.elastic = ElasticConstants{5e6, 3.6e6, 2.2e6};
       material.hardening = Hardening::of(law.name);
       law.guess({20, 60, 1}, material.hardening);
       check(material);
@@ -52,7 +54,6 @@ TEST_SUITE("device") {
       const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
       const Deviator<double> elastic = stress(Scheme::ElasticTaylor, context().host(), grains);
       const Deviator<double> alone = stress(Scheme::ElasticTaylor, context().host(), crystal);
-      // Elastic strain takes the place of a little slip.
       schemes = worse(schemes, relativeError(rigid, elastic));
       CHECK(norm(rigid) > 1.5 * norm(make(Scheme::RigidTaylor, context(), material.unhardened(), grains)
                                          ->run(path)
@@ -113,7 +114,7 @@ TEST_SUITE("device") {
           error = worse(error, std::abs(fit.hardening[parameter.name] / truth[parameter.name] - 1));
       }
       MESSAGE("constants ", error, ", misfit ", fit.misfits[0]);
-      CHECK(error < 1);
+      CHECK(error < 2e-3);
     });
   }
 }

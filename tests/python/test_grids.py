@@ -102,3 +102,11 @@ def test_a_fluid_names_its_faults():
         hpp.permeability(np.arange(8).reshape(2, 2, 2))
     with pytest.raises(hpp.UnstableFlow):
         fluid.step(10000)
+
+
+def test_a_scan_s_faces_are_joined_only_when_asked():
+    z, _, x = np.indices((24, 6, 16))
+    ramp = abs(z - x - 4) < 3
+    with pytest.raises(hpp.InputError, match="faces across x do not match"):
+        hpp.permeability(ramp)
+    assert hpp.permeability(ramp, periodic=True, tolerance=1e-3)[0, 0] == 0

@@ -169,12 +169,17 @@ class RigidFlow {
                                    const Spring& spring, const Deviator<Real>& guess,
                                    const TakeRate& takeRate) const {
     const Real zero = math::constant<Real>(0);
+    constexpr bool hasSpring = !std::is_same_v<Spring, NoSpring>;
     const auto& settings = strengths.settings;
     Real shears[Count > 0 ? Count : maxSlipSystems];
     Real secants[Count > 0 ? Count : maxSlipSystems];
     Deviator<Real> stress = guess;
-    if (const auto cold = dot(guess, guess) == zero; math::anyLane(cold))
-      stress = blend(cold, math::quickReciprocal(largestShear<Count>(strengths, drive)) * drive, guess);
+    if (const auto cold = dot(guess, guess) == zero; math::anyLane(cold)) {
+      // The start is along the drive, where the crystal yields or the spring alone takes the drive.
+      Real scale = largestShear<Count>(strengths, drive);
+      if constexpr (hasSpring) scale = math::larger(scale, dot(drive, stretched(spring, drive)));
+      stress = blend(cold, math::quickReciprocal(scale) * drive, guess);
+    }
 
     FlowSolution<Real> solution;
     Deviator<Real> step;
@@ -182,7 +187,10 @@ class RigidFlow {
       // The Hessian lacks its factor 1 / m, so the spring and the step take a factor m.
       Deviator<Real> residual = drive;
       auto hessian = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
-      addSpring(spring, stress, residual, hessian);
+      if constexpr (hasSpring) {
+        residual = residual - stretched(spring, stress);
+        hessian = asMap(scaled(spring, Real(sensitivity_)));
+      }
       const auto resolve = [&](int s) HPP_INLINE_LAMBDA { shears[s] = strengths.shear(s, stress); };
       const auto begin = [&](int s)
                              HPP_INLINE_LAMBDA { secants[s] = strengths.law(s).beginSecant(shears[s]); };
@@ -206,7 +214,9 @@ class RigidFlow {
         hessian[i][i] += Real(settings.damping) * misfit + Real(settings.diagonalFloor);
       step = solvePositiveDefinite(hessian, Real(sensitivity_) * residual);
 
-      const auto stepIsSmall = dot(step, step) < Real(settings.squaredStepTolerance);
+      auto stepIsSmall = dot(step, step) < Real(settings.squaredStepTolerance);
+      // A soft spring makes a small step of a large residual, which the damping would then spoil.
+      if constexpr (hasSpring) stepIsSmall = stepIsSmall && misfit < math::constant<Real>(0.01);
       // Where rounding keeps the step from shrinking, a tolerance that grows with the count ends the search.
       solution.converged = stepIsSmall || misfit < Real(settings.residualTolerance * T(solution.iterations));
       if (!math::anyLane(!solution.converged) || solution.iterations == maxIterations) {
@@ -250,15 +260,25 @@ class RigidFlow {
     return spring;
   }
 
+  template <class Real>
+  HPP_HD static const DeviatorMap<Real>& asMap(const DeviatorMap<Real>& spring) {
+    return spring;
+  }
+
+  template <class Real>
+  HPP_HD static DeviatorMap<Real> asMap(Real spring) {
+    auto map = filled<Deviator<Real>, 5>(filled<Real, 5>(math::constant<Real>(0)));
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) map[i][i] = spring;
+    return map;
+  }
+
   template <class Spring, class Real>
-  HPP_HD void addSpring(const Spring& spring, const Deviator<Real>& stress, Deviator<Real>& residual,
-                        DeviatorMap<Real>& hessian) const {
-    if constexpr (std::is_same_v<Spring, DeviatorMap<Real>>) {
-      residual = residual - mapped(spring, stress);
-      hessian = scaled(spring, Real(sensitivity_));
-    } else if constexpr (!std::is_same_v<Spring, NoSpring>) {
-      residual = residual - spring * stress;
-      for (int i = 0; i < 5; ++i) hessian[i][i] = Real(sensitivity_) * spring;
+  HPP_HD static Deviator<Real> stretched(const Spring& spring, const Deviator<Real>& stress) {
+    if constexpr (std::is_same_v<Spring, Real>) {
+      return spring * stress;
+    } else {
+      return mapped(spring, stress);
     }
   }
 

@@ -26,6 +26,10 @@ struct PoreSpace {
 PoreSpace findPoreSpace(const Cell& cells, std::span<const std::int32_t> material,
                         std::span<const std::int32_t> poreIds);
 
+/// An axis across which the sample's two faces do not match, as in a scan. To join them would block channels.
+std::optional<int> unmatchedFaces(const Cell& cells, std::span<const std::int32_t> values,
+                                  std::span<const std::int32_t> poreIds);
+
 struct SteadyFlowOptions {
   /// The run ends once the Darcy velocity has stayed within this fraction of its present value for the last
   /// quarter of the steps.

@@ -90,6 +90,12 @@ class Analysis {
                 {"flow_rule", material.flowRule()},
                 {"grains", texture.size()},
                 {"regular", options.regular}};
+    if (const auto grains = options.regular ? std::nullopt : grainsOfMap(texture, material.lattice)) {
+      widening_ = std::sqrt(static_cast<double>(texture.size()) / *grains);
+      findings.push_back(fmt::format(
+          "neighbouring points are alike, as in a map, so the errors are those of about {:.0f} grains",
+          *grains));
+    }
     projections();
     harmonics();
     components();
@@ -111,12 +117,12 @@ class Analysis {
  private:
   /// NaN, which JSON writes as null, where there is no sampling.
   [[nodiscard]] double samplingError(double error) const {
-    return options_.regular || std::isnan(error) ? NAN : error;
+    return options_.regular || std::isnan(error) ? NAN : widening_ * error;
   }
 
   [[nodiscard]] std::string withError(double value, double error) const {
     return std::isnan(samplingError(error)) ? fmt::format("{:.3f}", value)
-                                            : fmt::format("{:.3f} +- {:.2g}", value, error);
+                                            : fmt::format("{:.3f} +- {:.2g}", value, samplingError(error));
   }
 
   void addFigures(const char* file, const char* prefix, std::vector<PoleFigure> figures) {
@@ -315,6 +321,7 @@ class Analysis {
   const Material& material_;
   const AnalysisOptions& options_;
   double effectiveGrains_ = 0;
+  double widening_ = 1;  ///< The points of a map share grains, which widens every error by this.
   Json summary_;
   std::vector<std::pair<const char*, std::function<void(std::ostream&)>>> tables_;
 };

@@ -91,8 +91,10 @@ Json summaryOf(const ExecutionContext& context, const FitReport& report) {
   const HardeningFit& fit = report.fit;
   const auto byName = [&](const auto& values) {
     Json json;
-    for (std::size_t at = 0; const LawParameter& parameter : fit.hardening.law().parameters)
-      json[std::string(parameter.name)] = values[at++];
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if (!std::isnan(fit.hardening.values()[at]))
+        json[std::string(fit.hardening.law().parameters[at].name)] = values[at];
+    }
     return json;
   };
   Json curves;

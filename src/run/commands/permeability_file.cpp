@@ -65,36 +65,6 @@ PoreSpace poresOf(const VoxelGrid& grid, const Options& options) {
   return pores;
 }
 
-/// A scan's opposite faces do not match, and to join them would block channels. That shows as many more
-/// changes between pore and solid across the join than between any two planes inside.
-void requireMatchingFaces(const VoxelGrid& grid, const Options& options) {
-  const Cell& cells = grid.geometry.cells;
-  const auto isPore = [&](std::int64_t id) {
-    return std::ranges::find(options.poreIds, grid.material[id]) != options.poreIds.end();
-  };
-  std::int64_t stride = 1;
-  for (int axis = 0; axis < 3; stride *= cells[axis++]) {
-    if (cells[axis] == 1) continue;
-    const std::int64_t period = stride * cells[axis];
-    std::vector<double> changes(cells[axis]);  // From each plane to the next.
-    for (std::int64_t start = 0; start < std::ssize(grid.material); start += period) {
-      for (std::int64_t plane = 0; plane < cells[axis]; ++plane) {
-        const std::int64_t here = start + plane * stride;
-        const std::int64_t next = start + (plane + 1) % cells[axis] * stride;
-        for (std::int64_t i = 0; i < stride; ++i)
-          changes[plane] += isPore(here + i) != isPore(next + i) ? 1 : 0;
-      }
-    }
-    const double inside = *std::max_element(changes.begin(), changes.end() - 1);
-    // The margin allows for the scatter among planes, and for three deviations of a count.
-    if (changes.back() <= 1.5 * inside + 3 * std::sqrt(inside)) continue;
-    throw InputError(
-        fmt::format("{}: the pores on the two faces across {} do not match; give --mirror to reflect "
-                    "the sample, or --periodic to join its faces as they are",
-                    options.grid.string(), axisNames[axis]));
-  }
-}
-
 /// The sample and the result files, which the first rank alone holds.
 struct Study {
   const ExecutionContext& context;
@@ -117,7 +87,14 @@ struct Study {
                   bytesPerCell * static_cast<double>(grid.material.size()) / context.rankCount(),
                   "the fluid");
     pores = poresOf(grid, options);
-    if (!options.mirror && !options.periodic) requireMatchingFaces(grid, options);
+    if (const auto axis = options.mirror || options.periodic
+                              ? std::nullopt
+                              : unmatchedFaces(grid.geometry.cells, grid.material, options.poreIds)) {
+      throw InputError(
+          fmt::format("{}: the pores on the two faces across {} do not match; give --mirror to reflect "
+                      "the sample, or --periodic to join its faces as they are",
+                      options.grid.string(), axisNames[*axis]));
+    }
 
     std::vector<std::string> names{"summary.json"};
     if (!options.noFlow) names.insert(names.begin(), "flow.vti");
