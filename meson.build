@@ -24,9 +24,9 @@ if with_cuda
   foreach name : ['cudart', 'cufft']
     cuda_dep += cpp.find_library(name, dirs: cuda_rpath)
   endforeach
-  nvcc_args = ['-std=c++20', '-O3', '-Xcompiler=-fPIC,-Wall,-Wextra', '-I' + meson.project_build_root() / 'include']
+  nvcc_args = ['-std=c++20', '-O3', '-Xcompiler=-fPIC,-Wall,-Wextra']
   foreach folder : ['include', 'src', 'tests']
-    nvcc_args += '-I' + meson.project_source_root() / folder
+    nvcc_args += ['-I' + meson.project_source_root() / folder, '-I' + meson.project_build_root() / folder]
   endforeach
   nvcc_args += get_option('debug') ? ['-g', '-lineinfo'] : []
   nvcc_args += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']

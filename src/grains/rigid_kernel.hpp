@@ -6,18 +6,19 @@
 
 namespace hpp::detail::inline grains {
 
-/// A step at one velocity gradient. With no substeps it only finds the stress.
+/// A step at one velocity gradient. With a time of 0 it only finds the stress.
 struct RigidStep {
   Quaternion<double> frameChange;  ///< It takes the stored orientations to the components of this step.
   Deviator<double> stretching;
   Vector3<double> spin;
-  double substepTime;
-  int substeps;
+  double time;
+  double longestSubstep;  ///< In seconds.
   double firstTemperature;
   double lastTemperature;
 };
 
-/// Takes the substeps by the midpoint rule, and leaves the stress at their end as the response.
+/// Takes the step by the midpoint rule, and leaves the stress at its end as the response. Each grain sizes
+/// its own substeps.
 struct AdvanceRigid {
   using Scalar = double;
   Tiles<double> state;
@@ -38,44 +39,75 @@ struct AdvanceRigid {
     Real variables[maxLawVariables];
     rows.read(hardeningRow, hardening.variableCount, variables);
 
-    // Even stages solve the state at the start of a substep, and odd ones that at its middle.
+    // One solve is for the state at the start of a substep, and the next for that at its middle.
+    const Real zero = math::constant<Real>(0);
     Quaternion<Real> solved = orientation;
-    Real solvedSlip = slip;
     Real middle[maxLawVariables];
-    Real failures = math::constant<Real>(0);
-    for (int stage = 0;; ++stage) {
-      const bool atMiddle = stage % 2 == 1;
-      const double share = step.substeps > 0 ? stage / (2.0 * step.substeps) : 1;
-      CrystalConditions<Real> conditions{
-          Real(step.firstTemperature + share * (step.lastTemperature - step.firstTemperature)),
-          Real(hpp::norm(step.stretching)), solvedSlip};
+    Real left = Real(step.time);
+    Real substep = zero;
+    Real failures = zero;
+    CrystalConditions<Real> conditions{temperatureAt(left), Real(hpp::norm(step.stretching)), slip};
+    for (bool atMiddle = false;; atMiddle = !atMiddle) {
       Real strengths[maxSlipSystems];
-      Real slips[maxSlipSystems];
+      Real rates[maxSlipSystems];
       hardening.strengths(atMiddle ? middle : variables, conditions, strengths);
       const Matrix3<Real> rotation = rotationMatrix(solved);
       const Deviator<Real> drive = rotated(transposed(rotation), cast<Real>(step.stretching));
       CrystalResponse<Real> answer =
-          takeSolution(flow.returnMap(drive, NoSpring(), strengths, guess, slips), rotation, guess);
-      failures += math::constant<Real>(0) * answer.stress[0];  // A failed solve's NaN must reach the result.
-      if (stage == 2 * step.substeps) {
+          takeSolution(flow.returnMap(drive, NoSpring(), strengths, guess, rates), rotation, guess);
+      failures += zero * answer.stress[0];  // A failed solve's NaN must reach the result.
+      if (!atMiddle && !math::anyLane(left > zero)) {
         answer.stress[0] += failures;
         response.of(lanes).write(0, answer.stress);
         break;
       }
-      const Real time = Real(atMiddle ? step.substepTime : step.substepTime / 2);
-      for (int s = 0; s < flow.systemCount(); ++s) slips[s] *= time;
       conditions.slip = slip;
-      hardening.evolve(variables, {slips, time * answer.slip}, conditions, atMiddle ? variables : middle);
+      if (!atMiddle)
+        substep = nextSubstep(variables, strengths, {rates, answer.slip}, conditions, left, middle);
+      const Real time = atMiddle ? substep : Real(0.5) * substep;
+      for (int s = 0; s < flow.systemCount(); ++s) rates[s] *= time;
+      hardening.evolve(variables, {rates, time * answer.slip}, conditions, atMiddle ? variables : middle);
       solved = turnedBy(orientation, rodriguesOfTurn(time * (cast<Real>(step.spin) - answer.spin)));
-      solvedSlip = slip + time * answer.slip;
+      conditions.slip = slip + time * answer.slip;
+      conditions.temperature = temperatureAt(left - time);
       if (!atMiddle) continue;
       orientation = solved;
-      slip = solvedSlip;
+      slip = conditions.slip;
+      left -= substep;
     }
     rows.write(CrystalRows::orientation, orientation);
     rows.write(CrystalRows::slip, slip);
     rows.write(CrystalRows::guess, guess);
     rows.write(hardeningRow, hardening.variableCount, variables);
+  }
+
+  template <class Real>
+  HPP_HD Real temperatureAt(Real left) const {
+    const double slope = step.time > 0 ? (step.lastTemperature - step.firstTemperature) / step.time : 0;
+    return Real(step.lastTemperature) - Real(slope) * left;
+  }
+
+  /// A system that hardens by a share m more than another slips e times slower against it. In longer substeps
+  /// than that, the slip would swing between systems. `scratch` takes a law's variables.
+  template <class Real>
+  HPP_HD Real nextSubstep(const Real* variables, const Real* strengths, const Slips<Real>& rates,
+                          const CrystalConditions<Real>& conditions, Real left, Real* scratch) const {
+    constexpr double mostParts = 4096;
+    Real time = math::where(left < Real(1.000001 * step.longestSubstep), left, Real(step.longestSubstep));
+    Real values[maxSlipSystems];
+    for (int s = 0; s < flow.systemCount(); ++s) values[s] = time * rates.ofSystem[s];
+    hardening.evolve(variables, {values, time * rates.total}, conditions, scratch);
+    hardening.strengths(scratch, conditions, values);
+    Real least = values[0] / strengths[0];
+    Real most = least;
+    for (int s = 1; s < flow.systemCount(); ++s) {
+      least = math::smaller(least, values[s] / strengths[s]);
+      most = math::larger(most, values[s] / strengths[s]);
+    }
+    const Real parts = (most - least) * Real(flow.system(0).exponent);
+    const Real shorter =
+        math::smaller(math::larger(time / parts, Real(step.longestSubstep / mostParts)), time);
+    return math::where(parts > Real(1), shorter, time);
   }
 };
 

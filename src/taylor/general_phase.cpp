@@ -27,8 +27,8 @@ class GeneralPhase final : public PhaseSolver {
       const RigidStep step{.frameChange = std::exchange(frameChange_, {1, 0, 0, 0}),
                            .stretching = load.rate * unitStretching(theta),
                            .spin = (moves ? 1 / load.substepTime : 0) * turn,
-                           .substepTime = load.substepTime,
-                           .substeps = moves ? substeps : 0,
+                           .time = load.substepTime * substeps,
+                           .longestSubstep = load.substepTime,
                            .firstTemperature = phase_.material.temperatureOr(load.temperatures[at]),
                            .lastTemperature = phase_.material.temperatureOr(load.temperatures[at + 1])};
       forEachLanes(store_.context(), store_.count(),

@@ -154,7 +154,7 @@ def test_line_endings_do_not_matter(mixture):
 def test_keys_of_the_case_override_the_file_and_rigid_crystals_take_it(grains):
     edit(grains, "material.yaml", "phase: 7", "phase: soft")
     rest = '[texture]\nrandom = 20\n[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = 2\n'
-    grains.refuses("run", grains.write("case.toml", FROM_YAML + rest), saying="needs elastic = true")
+    assert "there is latent hardening" in grains("run", grains.write("case.toml", FROM_YAML + rest))
     typed = f"material = {{ {SOFT.replace('latent = 2, ', '').replace('= 30', '= 40')} }}\n"
     changed = FROM_YAML + "latent = 1\nhardening = { initial = 40 }\n"
     assert np.array_equal(curve_of(grains, changed + rest), curve_of(grains, typed + rest))
@@ -297,9 +297,9 @@ def test_resistances_by_system_follow_damask(hpp, lattice, counts, stress):
 
 @pytest.mark.parametrize(
     ("slip", "solver", "saying"),
-    [("", "", "(111)[01-1] needs elastic = true"), (', { family = "{111}<110>" }', TAYLOR, "and its family")],
+    [("", "", "only 1 independent systems"), (', { family = "{111}<110>" }', TAYLOR, "and its family")],
 )
-def test_a_single_system_is_for_elastic_crystals_and_counts_once(hpp, slip, solver, saying):
+def test_a_single_system_counts_once(hpp, slip, solver, saying):
     case = f'[material]\npreset = "copper"\nslip = [{{ family = "(-1-1-1)[0 1 -1]" }}{slip}]\n{solver}'
     case += '[texture]\nrandom = 2\n[[load]]\ntype = "rolling"\nrate = 1\nstrain = 0.01\nsteps = 1\n'
     hpp.refuses("run", hpp.write("case.toml", case), saying=saying)

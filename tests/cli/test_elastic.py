@@ -96,7 +96,6 @@ steps = 4
         ('[material]\npreset = "ice"\n' + TAYLOR, "need the constants elastic"),
         (COPPER + "elastic = { c11 = 168e9, c12 = 121e9, c44 = 75e9 }\n" + TAYLOR, "both in MPa"),
         (COPPER + "elastic = { c11 = 168, c12 = 121, c44 = 75 }\n" + TAYLOR, "in MPa, not GPa"),
-        (COPPER + "latent = 1.4\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + "back_stress = { modulus = 5 }\n[texture]\nrandom = 5\n", "needs elastic = true"),
         (COPPER + TAYLOR.replace("true", 'true\nevaluator = "table"'), "no elasticity"),
         (COPPER + TAYLOR + '[output]\nlattice_strains = { reflections = ["0002"] }\n', "suits no phase"),

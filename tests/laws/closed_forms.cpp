@@ -87,6 +87,23 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("steep hardening of each system by itself gives the same curve in few steps as in many") {
+    for (const double latent : {0.0, 2.0}) {
+      Material material = materialPreset("copper");
+      material.hardening =
+          Hardening::of("extended_voce", {{"tau0", 15}, {"tau1", 60}, {"theta0", 1000}, {"theta1", 10}});
+      material.slip[0].latent = {latent};
+      // With fewer grains, all substeps would be short.
+      const auto stress = [&](int steps) {
+        return vonMises(make(Scheme::RigidTaylor, context(), material, Texture::random(4096, 1))
+                            ->run({planeStrain, 100, steps})
+                            .back()
+                            .stress);
+      };
+      CHECK(stress(1) == doctest::Approx(stress(200)).epsilon(2e-3));
+    }
+  }
+
   TEST_CASE("a temperature scales the stress by Arrhenius' law, in every scheme") {
     Material material = materialPreset("copper");
     material.hardening = {50};

@@ -88,8 +88,8 @@ class Particles {
   [[nodiscard]] const std::int64_t* idData() const { return own_.ids.data(); }
 
  private:
-  friend detail::ParticleArrays& detail::arraysOf(Particles&);
-  friend const detail::ParticleArrays& detail::arraysOf(const Particles&);
+  friend detail::ParticleArrays& detail::lb::arraysOf(Particles&);
+  friend const detail::ParticleArrays& detail::lb::arraysOf(const Particles&);
 
   ExecutionContext context_;
   detail::ParticleArrays own_;
