@@ -34,15 +34,27 @@ def test_a_fitted_law_is_written_with_its_latent_hardening_and_runs(hpp):
     hpp("fit", hpp.write("start.toml", start), "true/curve.csv", "--hold", "theta1", "-o", "fit")
     found = json.loads(hpp.snapshot("fit")["summary.json"])
     assert found["law"] == "extended_voce"
-    assert [found["hardening"][key] for key in ("tau0", "tau1", "theta0")] == pytest.approx([30, 60, 600], rel=5e-3)
-    hpp("run", hpp.write("again.toml", '[material]\nfile = "fit/material.toml"\n' + CUBE + PULL), "-o", "again")
+    assert [found["hardening"][key] for key in ("tau0", "tau1", "theta0")] == pytest.approx(
+        [30, 60, 600], rel=5e-3
+    )
+    hpp(
+        "run",
+        hpp.write("again.toml", '[material]\nfile = "fit/material.toml"\n' + CUBE + PULL),
+        "-o",
+        "again",
+    )
     assert hpp.table("again/curve.csv")["s11"] == pytest.approx(hpp.table("true/curve.csv")["s11"], rel=1e-3)
     hpp("fit", program="hpp-plot")
 
 
 def test_a_load_s_temperature_softens_and_lasts(hpp):
     material = COPPER + "hardening = { initial = 50, modulus = 0 }\nactivation_energy = 100e3\n"
-    hpp("run", hpp.write("case.toml", material + CUBE + PULL + "temperature = [300, 600]\n" + PULL), "-o", "out")
+    hpp(
+        "run",
+        hpp.write("case.toml", material + CUBE + PULL + "temperature = [300, 600]\n" + PULL),
+        "-o",
+        "out",
+    )
     curve = hpp.table("out/curve.csv")
     assert curve["temperature"] == pytest.approx([*range(310, 601, 10), *[600] * 30])
     softening = np.exp(0.012 * 100e3 / 8.314462618 * (1 / curve["temperature"] - 1 / 293))

@@ -7,11 +7,12 @@
 namespace hpp::test {
 namespace {
 
-/// Each law hardens from 20 to about 60 MPa, once with all systems alike and once with latent hardening.
+/// Each law hardens from 20 to about 60 MPa, once with all systems alike and once with latent hardening. A
+/// coefficient above 1 would let small differences between the schemes grow.
 template <class Check>
 void forEachMaterial(const Check& check) {
   for (const HardeningLaw& law : hardeningLaws()) {
-    for (const double latent : {1.0, 1.4}) {
+    for (const double latent : {1.0, 0.6}) {
       INFO(std::string(law.name), " with latent ", latent);
       Material material = materialPreset("copper");
       material.rateSensitivity = 0.05;
@@ -106,7 +107,7 @@ TEST_SUITE("device") {
         experiment.curve.strain.push_back(step.strain);
         experiment.curve.stress.push_back(vonMises(step.stress));
       }
-      material.hardening = truth.scaled(3);
+      truth.law().guess({50, 200, 2}, material.hardening);
       const HardeningFit fit = fitHardening(context(), {{material, grains}}, {experiment});
       double error = 0;
       for (const LawParameter& parameter : truth.law().parameters) {
