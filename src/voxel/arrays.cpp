@@ -1,5 +1,7 @@
 #include "voxel/arrays.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -92,7 +94,7 @@ std::vector<StateField> Arrays<T>::fieldsOf(const std::vector<Saved>& arrays) co
         copyBytes(context_, own + part.first, values, part.count * sizeof(T));
       };
       fields.push_back(
-          splitField<T>(context_, saved.name + (" " + std::to_string(block + 1)), split, 1, read, write));
+          splitField<T>(context_, fmt::format("{} {}", saved.name, block + 1), split, 1, read, write));
     }
   }
   return fields;
