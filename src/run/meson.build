@@ -11,8 +11,8 @@ gridless_libs = [static_library('hpp_gridless',
 gridless_dep = declare_dependency(link_with: gridless_libs, dependencies: [gridless_uses, points_dep])
 
 run_libs = [static_library('hpp_run',
-  'case_inputs.cpp', 'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp',
-  'case/case.cpp', 'case/damask_case.cpp', 'case/load_section.cpp', 'case/voxel_sections.cpp',
+  'case_inputs.cpp', 'method.cpp', 'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp',
+  'case/case.cpp', 'case/damask_case.cpp', 'case/grid_solver_keys.cpp', 'case/load_section.cpp', 'case/voxel_sections.cpp',
   'commands/calibration.cpp', 'commands/databases.cpp', 'commands/experiments.cpp', 'commands/permeability_file.cpp',
   'commands/poisson_file.cpp', 'commands/textures.cpp',
   override_options: ['optimization=2'],

@@ -7,43 +7,14 @@
 
 #include "core/ranks.hpp"
 #include "core/same_inputs.hpp"
-#include "hpp/taylor/elastic_integrator.hpp"
-#include "run/case_inputs.hpp"
+#include "run/method.hpp"
 #include "run/results.hpp"
 #include "run/run_checkpoints.hpp"
 
 namespace hpp {
 namespace {
 
-using detail::blamingOn;
 using detail::FinalState;
-
-std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
-  if (problem.databaseFile.empty()) return {};
-  return blamingOn(problem.databaseOrigin, [&] {
-    if (std::error_code ignored; !std::filesystem::exists(problem.databaseFile, ignored)) {
-      throw InputError(
-          fmt::format("{} does not exist; make it with `hpp db build`, or remove the key to use the cache",
-                      problem.databaseFile.string()));
-    }
-    const CrystalDatabase database = CrystalDatabase::load(problem.databaseFile);
-    database.requireMaterial(problem.phases[0].material);
-    return database.truncated(problem.terms.value_or(database.terms()));
-  });
-}
-
-CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& problem,
-                                const Material& material, const RunOptions& options) {
-  // One cached database serves every smaller count, since truncation takes its leading terms.
-  DatabaseSettings settings{problem.databaseGrid};
-  if (problem.voxel) settings.terms = MechanicsOptions::defaultTerms;
-  const std::int64_t terms = problem.terms.value_or(settings.terms);
-  settings.terms = std::max(settings.terms, terms);
-  return blamingOn(problem.path.string(), [&] {
-    return cachedDatabase(context, material, settings, options.messages, options.buildProgress)
-        .truncated(terms);
-  });
-}
 
 void takeSteps(const ExecutionContext& context, const Case& problem, const RunOptions& options,
                Integrator& integrator, detail::RunCheckpoints& checkpoints, RunSummary& summary) {
@@ -82,61 +53,6 @@ void takeSteps(const ExecutionContext& context, const Case& problem, const RunOp
   }
 }
 
-/// Fills in how the run will be solved, and refuses what cannot fit.
-void chooseMethod(const ExecutionContext& context, const Case& problem, const detail::CaseInputs& aggregate,
-                  RunSummary& summary) {
-  TaylorOptions solver = problem.solver;
-  if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
-  if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
-  for (const Phase& phase : aggregate.phases) {
-    if (!problem.elastic && phase.material.isProportional())
-      solver.precision = precisionFor(phase.material, solver.precision);
-    summary.grains += phase.texture.size();
-    if (problem.elastic || problem.voxel) continue;
-    blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
-              [&] { solver.requireMemory(context, phase); });
-    if (solver.evaluatorFor(phase) != Evaluator::Exact) summary.evaluator = solver.evaluatorFor(phase);
-  }
-  summary.precision = solver.precision;
-  if (problem.voxel) summary.grains = aggregate.grid->cellCount();
-  if (problem.voxel && !problem.elastic) summary.evaluator = problem.voxel->options.mechanics.evaluator;
-}
-
-std::string describeMethod(const Case& problem, const RunSummary& summary) {
-  if (problem.elastic) return "elasto-viscoplastic";
-  std::string method = fmt::format("evaluator {}", name(summary.evaluator));
-  std::string_view obstacle;
-  for (const CasePhase& phase : problem.phases)
-    obstacle = std::max(obstacle, phase.material.whyNotProportional());
-  if (problem.solver.evaluator == Evaluator::Auto) {
-    method += obstacle.empty() ? " (chosen by auto)"
-                               : fmt::format(" (chosen by auto: no database can serve where {})", obstacle);
-  }
-  if (summary.precision == Precision::Double && problem.solver.precision == Precision::Single)
-    method += obstacle.empty() ? ", in double precision for these strength ratios" : ", in double precision";
-  if (summary.evaluator == Evaluator::Exact) return method;
-  return method + fmt::format(", {} terms, {}", summary.terms,
-                              summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
-                                                : "no audit, so the error is not measured");
-}
-
-std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, const Case& problem,
-                                           detail::CaseInputs& aggregate, Precision precision) {
-  if (problem.voxel) {
-    VoxelOptions stages = problem.voxel->options;
-    stages.precision = precision;
-    stages.mechanics.database = aggregate.phases[0].database;
-    std::vector<Material> materials;
-    materials.reserve(aggregate.phases.size());
-    for (const Phase& phase : aggregate.phases) materials.push_back(phase.material);
-    return std::make_unique<VoxelIntegrator>(context, std::move(*aggregate.grid), materials, stages);
-  }
-  if (problem.elastic)
-    return std::make_unique<ElasticTaylorIntegrator>(context, aggregate.phases,
-                                                     ElasticTaylorOptions{precision, problem.diffraction});
-  return std::make_unique<TaylorIntegrator>(context, aggregate.phases, problem.solver);
-}
-
 }  // namespace
 
 std::vector<Phase> readPhases(const Case& problem, const Messages& messages) {
@@ -160,32 +76,24 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   detail::requireSameInputs(context, inputs);
   RunSummary summary;
   summary.droppedPoints = aggregate.dropped;
-  chooseMethod(context, problem, aggregate, summary);
-  const std::optional<CrystalDatabase> database = namedDatabase(problem);
+  detail::chooseMethod(context, problem, aggregate, summary);
+  const std::optional<CrystalDatabase> database = detail::namedDatabase(problem);
   std::optional<ResultFolder> folder;
   detail::onFirstRank(context, [&] {
     folder.emplace(options.output, detail::resultNames(problem, summary.grains), inputs).make();
   });
 
   for (const Load& load : problem.loads) summary.steps += load.steps;
-  for (Phase& phase : aggregate.phases) {
-    if (summary.evaluator == Evaluator::Exact ||
-        (!problem.voxel && problem.solver.evaluatorFor(phase) == Evaluator::Exact))
-      continue;
-    phase.database = database ? *database : defaultDatabase(context, problem, phase.material, options);
-    summary.terms = phase.database->terms();
-    summary.audit += std::min(problem.solver.audit, problem.voxel ? summary.grains : phase.texture.size());
-  }
+  detail::findDatabases(context, problem, options, database, aggregate, summary);
   // Messages wait until the input is known to be good, so that a refusal is the only line.
   std::vector<std::string>& notes = aggregate.notes;
   notes.push_back(fmt::format("{} {} of {}, {} steps on {}, {}", summary.grains,
                               problem.voxel ? "voxels" : "grains",
                               detail::describeMaterials(aggregate.phases), summary.steps, context.describe(),
-                              describeMethod(problem, summary)));
+                              detail::describeMethod(problem, summary)));
 
   resetPeakMemory(context.device);
-  const std::unique_ptr<Integrator> integrator =
-      makeIntegrator(context, problem, aggregate, summary.precision);
+  const std::unique_ptr<Integrator> integrator = detail::makeIntegrator(context, problem, aggregate, summary);
   std::ranges::copy(checkpoints.begin(*integrator), std::back_inserter(notes));
   summary.resumedSteps = std::ssize(integrator->history());
   if (options.messages) std::for_each(notes.begin(), notes.end(), options.messages);

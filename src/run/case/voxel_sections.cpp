@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "run/case/grid_solver_keys.hpp"
+
 namespace hpp::detail::inline run {
 namespace {
 
@@ -81,30 +83,7 @@ VoxelCase readVoxelSections(const TomlSection& root, const TomlSection& solver, 
     options.flow = readFlow(*section, voxel);
   }
   if ((options.heat || options.flow) && voxel.gridFile.empty()) grid.require({"size"});
-
-  options.precision = problem.solver.precision;
-  if (problem.elastic) {
-    ElasticGridOptions& elastic = options.elastic.emplace();
-    elastic.derivative = static_cast<Derivative>(
-        solver.choice("derivative", {"auto", "continuous", "finite_difference"}).value_or(0));
-    elastic.tolerance = solver.number("tolerance").value_or(elastic.tolerance);
-    elastic.maxIterations =
-        static_cast<int>(solver.integer("max_iterations", 1, 1000000).value_or(elastic.maxIterations));
-    elastic.diffraction = problem.diffraction;
-    solver.check("tolerance", [&] { elastic.validate(); });
-    return voxel;
-  }
-  solver.refuse({"derivative"}, "needs elastic = true; rigid crystals take finite differences");
-  if (problem.phases.size() > 1) solver.fail("model", "several phases on a grid need elastic = true");
-  MechanicsOptions& mechanics = options.mechanics;
-  mechanics.evaluator =
-      problem.solver.evaluator == Evaluator::Auto ? Evaluator::Table : problem.solver.evaluator;
-  mechanics.audit = problem.solver.audit;
-  solver.check("model", [&] { mechanics.validate(problem.phases[0].material); });
-  mechanics.tolerance = solver.number("tolerance").value_or(mechanics.tolerance);
-  mechanics.maxIterations =
-      static_cast<int>(solver.integer("max_iterations", 1, 1000000).value_or(mechanics.maxIterations));
-  solver.check("tolerance", [&] { mechanics.validate(problem.phases[0].material); });
+  readGridSolverKeys(solver, problem, options);
   return voxel;
 }
 
