@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "core/for_each.hpp"
 #include "core/ranks.hpp"
@@ -13,6 +14,9 @@
 
 namespace hpp {
 namespace {
+
+constexpr const char* grainLimits =
+    "a grid needs at least one grain, or four with pores, and no more grains than cells";
 
 double checkedCellCount(const Cell& cells, const Vector3<double>& size) {
   double count = 1;
@@ -43,7 +47,42 @@ float valueAtPlace(const ExecutionContext& context, const std::vector<float>& va
   return std::bit_cast<float>(static_cast<std::uint32_t>(leading));
 }
 
+struct BinnedSeeds {
+  Vector3<int> bins;
+  std::vector<detail::VoronoiSeed> seeds;
+  std::vector<std::int32_t> starts;
+};
+
+BinnedSeeds drawSeeds(const Vector3<double>& size, int grains, std::uint64_t seed) {
+  const Vector3<int> bins = cast<int>(cubicDivisions(size, grains));
+  const auto binOf = [&](const detail::VoronoiSeed& drawn) {
+    int bin = 0;
+    for (int axis = 2; axis >= 0; --axis)
+      bin = bin * bins[axis] + static_cast<int>(drawn.place[axis] * bins[axis]);
+    return bin;
+  };
+  BinnedSeeds binned{bins, {}, std::vector<std::int32_t>(bins[0] * bins[1] * bins[2] + 1)};
+  for (int grain = 0; grain < grains; ++grain) {
+    const RandomBits bits = randomBits(seed, RandomPurpose::VoronoiSeed, grain);
+    binned.seeds.push_back({{toUniform(bits[0]), toUniform(bits[1]), toUniform(bits[2])}, grain});
+    ++binned.starts[binOf(binned.seeds.back()) + 1];
+  }
+  std::ranges::stable_sort(binned.seeds, {}, binOf);
+  std::partial_sum(binned.starts.begin(), binned.starts.end(), binned.starts.begin());
+  return binned;
+}
+
 }  // namespace
+
+Vector3<double> cubicDivisions(const Vector3<double>& size, double count) {
+  checkedCellCount({1, 1, 1}, size);
+  Vector3<double> sorted = size;
+  std::ranges::sort(sorted.values);
+  // An axis that is shorter than a cube is not cut, and leaves the count to the longer ones.
+  const double edge = std::max({std::cbrt(sorted[0] * sorted[1] * sorted[2] / count),
+                                std::sqrt(sorted[1] * sorted[2] / count), sorted[2] / count});
+  return {std::max(size[0] / edge, 1.0), std::max(size[1] / edge, 1.0), std::max(size[2] / edge, 1.0)};
+}
 
 void Microstructure::validate() const {
   if (checkedCellCount(cells, size) != static_cast<double>(values.size())) {
@@ -68,26 +107,28 @@ void Microstructure::validate() const {
 std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Cell& cells,
                                        const Vector3<double>& size, int grains, std::uint64_t seed,
                                        double porosity) {
+  if (grains > checkedCellCount(cells, size)) throw InputError(grainLimits);
+  return resampledVoronoiCells(context, cells, size, grains, seed, porosity);
+}
+
+std::vector<std::int32_t> resampledVoronoiCells(const ExecutionContext& context, const Cell& cells,
+                                                const Vector3<double>& size, int grains, std::uint64_t seed,
+                                                double porosity) {
   const double wanted = checkedCellCount(cells, size);
   requireMemory(context.device, 16 * wanted / context.rankCount(), "the grid");
   requireMemory(Device::Cpu, 4 * wanted, "the grid");
   if (!(porosity >= 0 && porosity <= 0.5))
     throw InputError(fmt::format("porosity must be from 0 to 0.5, not {}", porosity));
-  if (grains < (porosity > 0 ? 4 : 1) || grains > wanted) {
-    throw InputError("a grid needs at least one grain, or four with pores, and no more grains than cells");
-  }
-  std::vector<Vector3<double>> seeds;
-  for (int grain = 0; grain < grains; ++grain) {
-    const RandomBits bits = randomBits(seed, RandomPurpose::VoronoiSeed, grain);
-    seeds.push_back({toUniform(bits[0]), toUniform(bits[1]), toUniform(bits[2])});
-  }
+  if (grains < (porosity > 0 ? 4 : 1)) throw InputError(grainLimits);
+  const BinnedSeeds binned = drawSeeds(size, grains, seed);
   const detail::Share own = detail::shareOf(context, static_cast<std::int64_t>(wanted));
-  const Buffer<Vector3<double>> seedsOnDevice(context, seeds);
+  const Buffer<detail::VoronoiSeed> seeds(context, binned.seeds);
+  const Buffer<std::int32_t> starts(context, binned.starts);
   Buffer<std::int32_t> nearest(context.device, own.count);
-  Buffer<float> edgeDistances(context.device, own.count);
+  Buffer<float> edgeDistances(context.device, porosity > 0 ? own.count : 0);
   detail::forEach(context, own.count,
-                  detail::FindGrains{cells, size, seedsOnDevice.data(), grains, own.first, nearest.data(),
-                                     edgeDistances.data()});
+                  detail::FindGrains{cells, size, binned.bins, seeds.data(), starts.data(), own.first,
+                                     nearest.data(), porosity > 0 ? edgeDistances.data() : nullptr});
   std::vector<std::int32_t> values = nearest.toHost(context);
   nearest = {};
   if (porosity > 0) {

@@ -33,4 +33,13 @@ std::vector<std::int32_t> voronoiCells(const ExecutionContext& context, const Ce
                                        const Vector3<double>& size, int grains, std::uint64_t seed,
                                        double porosity = 0);
 
+/// The same, but there may be fewer cells than grains. A seed gives the same polycrystal on any cells.
+std::vector<std::int32_t> resampledVoronoiCells(const ExecutionContext& context, const Cell& cells,
+                                                const Vector3<double>& size, int grains, std::uint64_t seed,
+                                                double porosity = 0);
+
+/// The parts along each axis that cut a box into `count` pieces, as nearly cubic as they can be. They are at
+/// least 1, and are not rounded. Throws InputError for a size that no grid may have.
+Vector3<double> cubicDivisions(const Vector3<double>& size, double count);
+
 }  // namespace hpp
