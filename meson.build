@@ -130,7 +130,8 @@ foreach part : ['core', 'numerics', 'spectral', 'field', 'poisson', 'lb', 'cryst
 endforeach
 
 hpp_command = executable('hpp',
-  'tools/hpp/analyse.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp', 'tools/hpp/fit.cpp', 'tools/hpp/main.cpp',
+  'tools/hpp/analyse.cpp', 'tools/hpp/compare.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp', 'tools/hpp/fit.cpp',
+  'tools/hpp/main.cpp', 'tools/hpp/run_options.cpp',
   'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp', 'tools/hpp/run.cpp', 'tools/hpp/sample.cpp',
   'tools/hpp/texture.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
   dependencies: [cli11_dep, job_dep, run_dep],

@@ -3,12 +3,14 @@
 #include <nanobind/stl/variant.h>
 
 #include "hpp/io/run.hpp"
+#include "hpp/run/comparison.hpp"
 #include "keywords.hpp"
 
 namespace hpp::python {
 namespace {
 
-Summary run(const Case& problem, const Path& output, bool resume, const OptionalContext& context) {
+/// Does work that Ctrl-C stops at a checkpoint, and returns the summary that it wrote.
+Summary stoppably(const Path& output, bool resume, const std::function<void(const RunOptions&)>& work) {
   std::exception_ptr interruption;
   const RunOptions options{
       .output = output, .resume = resume, .messages = log, .buildProgress = checkSignals, .shouldStop = [&] {
@@ -20,12 +22,27 @@ Summary run(const Case& problem, const Path& output, bool resume, const Optional
         return interruption != nullptr;
       }};
   try {
-    withoutGil([&] { runCase(resolve(context), problem, options); });
+    withoutGil([&] { work(options); });
   } catch (const Error&) {
     if (interruption) std::rethrow_exception(interruption);
     throw;
   }
   return summaryIn(output);
+}
+
+Summary run(const Case& problem, const Path& output, bool resume, const OptionalContext& context) {
+  return stoppably(output, resume,
+                   [&](const RunOptions& options) { runCase(resolve(context), problem, options); });
+}
+
+Summary compare(const Path& file, const std::optional<Path>& output, bool resume, bool plot,
+                const OptionalContext& context) {
+  const Path folder = output.value_or(comparisonFolder(file));
+  Summary summary = stoppably(folder, resume, [&](const RunOptions& options) {
+    compareModels(resolve(context), file, options).requireComplete();
+  });
+  if (plot) nb::module_::import_("hpp.plot").attr("offer_report")(folder);
+  return summary;
 }
 
 Summary runFile(const Path& file, const std::optional<Path>& output, bool resume,
@@ -94,9 +111,12 @@ void bindCases(nb::module_& module) {
   module.def("run", runFile, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,
              "context"_a = nb::none(),
              "Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.");
+  module.def("compare", compare, "case"_a, "output"_a = nb::none(), nb::kw_only(), "resume"_a = false,
+             "plot"_a = true, "context"_a = nb::none(),
+             "Runs a case file under each model as `hpp compare` does, and returns its summary.json.");
   module.def("damask", runDamask, "geom"_a, "material"_a, "load"_a, "output"_a = nb::none(), nb::kw_only(),
              "resume"_a = false, "context"_a = nb::none(),
-             "The same for DAMASK's files, as `hpp damask` does.");
+             "Runs DAMASK's files as `hpp damask` does, and returns its summary.json.");
 }
 
 }  // namespace hpp::python

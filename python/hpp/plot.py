@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import json
+import logging
 import sys
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from hpp import report_file
 from hpp.results import ResultError
 
-COMMANDS = ("run", "analyse", "yield", "fit")
+COMMANDS = ("run", "compare", "analyse", "yield", "fit")
 
 
 def command_of(folder: Path) -> str:
@@ -27,6 +28,31 @@ def command_of(folder: Path) -> str:
     return command
 
 
+def write_report(folder: Path, named: Path | None = None, smoothing: float | None = None) -> None:
+    """Writes the file named, or else the folder's report.png unless that is a user's own."""
+    output = named or folder / "report.png"
+    if not named:
+        report_file.require_replaceable(output)
+    module = importlib.import_module(f"hpp.plot_{command_of(folder)}")
+    figure = module.draw(folder, smoothing)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
+        drawn = Path(scratch, output.name)
+        figure.savefig(drawn, dpi=report_file.DPI)
+        if drawn.suffix.lower() == ".png":
+            report_file.sign(drawn)
+        if not named:
+            report_file.require_replaceable(output)
+        drawn.replace(output)
+
+
+def offer_report(folder: Path) -> None:
+    """For a call whose results are complete without the picture, so that a failure is only a warning."""
+    try:
+        write_report(folder)
+    except (ResultError, OSError) as error:
+        logging.getLogger("hpp").warning("no picture was drawn: %s", error)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="hpp-plot", description="Draws what an hpp command wrote.")
     parser.add_argument("folder", type=Path, help="the command's output folder")
@@ -39,18 +65,7 @@ def main() -> int:
     if arguments.smoothing is not None and not 0.5 <= arguments.smoothing <= 45:
         parser.error("the smoothing must be from 0.5 to 45 degrees")
     try:
-        if not arguments.output:
-            report_file.require_replaceable(output)
-        module = importlib.import_module(f"hpp.plot_{command_of(arguments.folder)}")
-        figure = module.draw(arguments.folder, arguments.smoothing)
-        with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
-            drawn = Path(scratch, output.name)
-            figure.savefig(drawn, dpi=report_file.DPI)
-            if drawn.suffix.lower() == ".png":
-                report_file.sign(drawn)
-            if not arguments.output:
-                report_file.require_replaceable(output)
-            drawn.replace(output)
+        write_report(arguments.folder, arguments.output, arguments.smoothing)
     except ResultError as error:
         print(f"hpp-plot: error: {error}", file=sys.stderr)
         return 2

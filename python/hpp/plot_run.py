@@ -16,9 +16,16 @@ COMPONENTS = ("s11", "s22", "s33", "s23", "s13", "s12")
 MOST_TEXTURES = 6
 
 
+def draw_grid_error(axes: Axes, curve: dict[str, Array], color: str) -> None:
+    if np.isfinite(curve.get("grid_error", np.nan)).any():
+        finest = curve["stress"] - curve["grid_error"]
+        axes.plot(curve["strain"], finest, ":", color=color, label="less the grid's estimated error")
+
+
 def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:
     strain, stress, band = curve["strain"], curve["stress"], 2 * curve["stress_error"]
     axes.plot(strain, stress, color="black", label="von Mises", marker="." if len(strain) < 10 else None)
+    draw_grid_error(axes, curve, "black")
     if with_band and np.any(band > 0):
         axes.fill_between(strain, stress - band, stress + band, color="0.7", label="± 2 standard errors")
     for name in COMPONENTS:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/io/grain_map.hpp"
@@ -9,6 +10,7 @@
 #include "io/formats/sample_axes.hpp"
 #include "io/text_file.hpp"
 #include "poisson/slabs.hpp"
+#include "run/grid_grains.hpp"
 
 namespace hpp::detail::inline run {
 namespace {
@@ -102,24 +104,13 @@ std::vector<std::int32_t> matchPhases(const Case& problem, GrainMap& map, const 
   return phases;
 }
 
-/// Gives each grain in turn to the phase that is furthest short of its fraction of the cells.
-std::vector<std::int32_t> dealPhases(const Case& problem, const Microstructure& grid) {
-  std::vector<double> cells(grid.texture.size());
-  for (const std::int32_t value : grid.values) {
-    if (value != grid.pore) ++cells[value];
+std::vector<double> givenFractions(const Case& problem) {
+  std::vector<double> fractions;
+  for (const CasePhase& phase : problem.phases) {
+    requireFraction(problem, phase);
+    fractions.push_back(phase.fraction.value_or(1));
   }
-  for (const CasePhase& phase : problem.phases) requireFraction(problem, phase);
-  std::vector<double> shortfalls(problem.phases.size());
-  std::vector<std::int32_t> phases;
-  phases.reserve(cells.size());
-  for (const double count : cells) {
-    for (std::size_t at = 0; at < shortfalls.size(); ++at)
-      shortfalls[at] += count * *problem.phases[at].fraction;
-    const auto neediest = std::max_element(shortfalls.begin(), shortfalls.end());
-    *neediest -= count;
-    phases.push_back(static_cast<std::int32_t>(neediest - shortfalls.begin()));
-  }
-  return phases;
+  return fractions;
 }
 
 /// Leaves out any phase that has no cell.
@@ -202,7 +193,12 @@ CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) 
     return voxel.drawsGrains.value_or(voxel.gridFile.empty() && !source.file.empty() && given.size() > rows);
   };
 
-  if (!voxel.gridFile.empty() && !source.isGiven()) {
+  std::vector<Phase> toMatch;
+  if (voxel.matchesTexture) {
+    aggregate = readTaylorInputs(problem);
+    toMatch = std::exchange(aggregate.phases, {});
+    texture = Texture::random(rows, voxel.seed);  // It holds the rows until the grains' volumes are known.
+  } else if (!voxel.gridFile.empty() && !source.isGiven()) {
     if (isVti(voxel.gridFile) && source.options.materials.empty())
       throw InputError(problem.path.string() + ": a .vti grid needs a [texture], with file or random");
     std::optional<VoxelGrid> cells = readMap(voxel.gridFile);
@@ -269,9 +265,27 @@ CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) 
       throw InputError(fmt::format("no cell has the value {}, which [fluid] gives as pore", *voxel.pore));
     return result;
   });
+  if (voxel.matchesTexture) {
+    matchGrains(toMatch, voxel.seed, *aggregate.grid);
+    aggregate.notes.push_back(
+        fmt::format("the grid has {} x {} x {} cells, and {} grains chosen to match the texture",
+                    voxel.cells[0], voxel.cells[1], voxel.cells[2], voxel.grains));
+  }
   if (problem.phases.size() > 1 && aggregate.grid->phases.empty())
-    aggregate.grid->phases = dealPhases(problem, *aggregate.grid);
+    aggregate.grid->phases = dealPhases(givenFractions(problem), cellsOfGrains(*aggregate.grid));
   sharePhases(problem, aggregate);
+  return aggregate;
+}
+
+CaseInputs readInputs(const ExecutionContext& context, const Case& problem) {
+  if (problem.voxel) return readGridInputs(context, problem);
+  if (!problem.grainsFrom) return readTaylorInputs(problem);
+  Case onGrid = problem;
+  onGrid.voxel = problem.grainsFrom;
+  CaseInputs aggregate = readGridInputs(context, onGrid);
+  for (int phase = 0; phase < std::ssize(aggregate.phases); ++phase)
+    aggregate.phases[phase].texture = grainsByVolume(*aggregate.grid, phase);
+  aggregate.grid.reset();
   return aggregate;
 }
 

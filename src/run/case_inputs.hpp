@@ -20,6 +20,9 @@ CaseInputs readTaylorInputs(const Case& problem);
 
 CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem);
 
+/// Whichever of these the case's model needs.
+CaseInputs readInputs(const ExecutionContext& context, const Case& problem);
+
 /// Puts the place in the case file before any complaint about the input.
 template <class Action>
 auto blamingOn(const std::string& origin, const Action& action) {

@@ -119,8 +119,11 @@ GrainRows rowsFrom(const Integrator& integrator, int phase, std::int64_t first, 
 
 }  // namespace
 
-void writeCurve(const Case& problem, const Integrator& integrator, AtomicFile& csv, Hdf5File& archive) {
-  writeTable(curveTable(problem, integrator), "curve/", csv, archive);
+void writeCurve(const Case& problem, const Integrator& integrator, const std::optional<GridError>& gridError,
+                AtomicFile& csv, Hdf5File& archive) {
+  Table table = curveTable(problem, integrator);
+  if (gridError) table.add(gridError->stress, "grid_error", "MPa", std::identity());
+  writeTable(table, "curve/", csv, archive);
 }
 
 void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::span<const Phase> phases,

@@ -3,11 +3,12 @@
 
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/detail/hdf5.hpp"
-#include "hpp/run/case.hpp"
+#include "hpp/io/run.hpp"
 
 namespace hpp::detail::inline run {
 
-void writeCurve(const Case& problem, const Integrator& integrator, AtomicFile& csv, Hdf5File& archive);
+void writeCurve(const Case& problem, const Integrator& integrator, const std::optional<GridError>& gridError,
+                AtomicFile& csv, Hdf5File& archive);
 
 /// Every grain or cell, with a column for the phase if there are several.
 void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::span<const Phase> phases,

@@ -31,7 +31,8 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
                         const VoxelIntegrator* voxel, const RunSummary& run, FinalState state) {
   rusage usage{};
   if (getrusage(RUSAGE_SELF, &usage) != 0) throw Error("cannot read this process's use of memory");
-  const std::int64_t peak = reducedOverRanks(context, memoryUse(context.device).peak, Reduction::Max);
+  const std::int64_t peak = reducedOverRanks(
+      context, std::max(run.peakMemoryBytes, memoryUse(context.device).peak), Reduction::Max);
   nlohmann::ordered_json json{
       {"command", "run"},
       {"format_version", formatVersion},
@@ -42,7 +43,7 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
       {"threads", context.threadCount()},
       {"ranks", context.rankCount()},
       {"material", describeMaterials(phases)},
-      {"model", voxel != nullptr ? "fft" : "taylor"},
+      {"model", name(voxel != nullptr ? Model::Fft : Model::Taylor)},
       {"elastic", problem.elastic},
       {"evaluator", name(run.evaluator)},
       {"precision", name(run.precision)},
@@ -64,6 +65,12 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
     const StageSeconds seconds = voxel->seconds();
     json["stage_seconds"] = {
         {"mechanics", seconds.mechanics}, {"heat", seconds.heat}, {"fluid", seconds.flow}};
+    json["cells"] = voxel->microstructure().cells.values;
+  }
+  if (const auto& error = run.gridError) {
+    json["coarse_cells"] = problem.voxel->coarseCells->values;
+    json["coarse_seconds"] = error->seconds;
+    json["grid_error"] = error->stress.back();
   }
   if (!run.failure.empty()) json["failure"] = run.failure;
   if (state != FinalState::AtLastStep)
@@ -132,7 +139,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     writePoleFigures(figures[phase], phase, archive);
   }
 
-  writeCurve(problem, integrator, add(ResultFiles::curve), archive);
+  writeCurve(problem, integrator, summary.gridError, add(ResultFiles::curve), archive);
   if (withGrains) writeGrains(context, integrator, phases, add(ResultFiles::texture), archive);
   if (!integrator.history().back().latticeStrains.empty())
     writeLatticeStrains(integrator, phases, problem.diffraction, add(ResultFiles::latticeStrains), archive);

@@ -7,6 +7,7 @@
 
 #include "core/ranks.hpp"
 #include "core/same_inputs.hpp"
+#include "run/grid_error.hpp"
 #include "run/method.hpp"
 #include "run/results.hpp"
 #include "run/run_checkpoints.hpp"
@@ -69,8 +70,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   if (problem.loads.empty()) throw InputError(problem.path.string() + ": a run needs at least one [[load]]");
   detail::RunCheckpoints checkpoints(context, problem, options);
 
-  detail::CaseInputs aggregate =
-      problem.voxel ? detail::readGridInputs(context, problem) : detail::readTaylorInputs(problem);
+  detail::CaseInputs aggregate = detail::readInputs(context, problem);
   std::vector<std::filesystem::path> inputs = problem.inputFiles();
   inputs.insert(inputs.end(), aggregate.inputs.begin(), aggregate.inputs.end());
   detail::requireSameInputs(context, inputs);
@@ -122,8 +122,21 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
     if (summary.failure.empty() || integrator->history().empty() || context.rankCount() > 1) throw;
     throw Error(keepSteps(FinalState::Unusable));
   }
+  if (problem.voxel && problem.voxel->coarseCells) {
+    // It comes last, so that a checkpoint need hold nothing of it.
+    summary.peakMemoryBytes = memoryUse(context.device).peak;
+    summary.gridError = detail::estimateGridError(context, problem, options, aggregate.phases, summary,
+                                                  dynamic_cast<const VoxelIntegrator&>(*integrator));
+    resetPeakMemory(context.device);
+    if (!summary.gridError) {
+      checkpoints.afterPass(*integrator, true, true);
+      throw Error("stopped after the last step, while estimating the grid's error; continue with --resume");
+    }
+  }
   write(FinalState::AtLastStep);
   checkpoints.end();
+  summary.peakMemoryBytes = std::max(summary.peakMemoryBytes, memoryUse(context.device).peak);
+  summary.history = integrator->history();
   return summary;
 }
 

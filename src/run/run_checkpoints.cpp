@@ -89,11 +89,13 @@ double historyBytes(const std::vector<StepResult>& history) {
 
 }  // namespace
 
+bool hasCheckpoint(const fs::path& folder) { return !checkpointsIn(folder).empty(); }
+
 RunCheckpoints::RunCheckpoints(const ExecutionContext& context, const Case& problem,
                                const RunOptions& options)
     : context_(context), problem_(problem), options_(options) {
   onFirstRank(context, [&] {
-    if (options.resume && checkpointsIn(options.output).empty()) {
+    if (options.resume && !hasCheckpoint(options.output)) {
       throw InputError(checkpointPath(options.output, 1).string() +
                        ": there is no checkpoint to resume from; run without --resume");
     }

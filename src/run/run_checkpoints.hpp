@@ -8,6 +8,9 @@
 
 namespace hpp::detail::inline run {
 
+/// Whether the folder holds a file with a checkpoint's name.
+bool hasCheckpoint(const std::filesystem::path& folder);
+
 /// All ranks make the same calls. The first alone reads the clock and the folder, and tells the others.
 class RunCheckpoints {
  public:

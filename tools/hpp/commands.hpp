@@ -8,6 +8,7 @@ class App;
 namespace hpp::cli {
 
 void addRunCommand(CLI::App& app);
+void addCompareCommand(CLI::App& app);
 void addDamaskCommand(CLI::App& app);
 void addDatabaseCommands(CLI::App& app);
 void addTextureCommand(CLI::App& app);

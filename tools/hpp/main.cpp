@@ -45,6 +45,7 @@ void run(int argc, char** argv) {
                                    hpp::mpiBuilt ? (hpp::cudaBuilt ? " and MPI" : " with MPI") : ""));
   app.require_subcommand(1);
   hpp::cli::addRunCommand(app);
+  hpp::cli::addCompareCommand(app);
   hpp::cli::addDamaskCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);

@@ -1,23 +1,11 @@
 // hpp run, and hpp damask, which is the same with another reader.
 #include "hpp/io/run.hpp"
 
-#include <csignal>
-
 #include "flags.hpp"
+#include "run_options.hpp"
 
 namespace hpp::cli {
 namespace {
-
-volatile std::sig_atomic_t stopRequested = 0;
-
-/// The handlers stay in place, because schedulers and `timeout` send one signal by several routes.
-void catchStopSignals() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { stopRequested = 1; };
-  for (const int signal : {SIGINT, SIGTERM}) {
-    if (sigaction(signal, &action, nullptr) != 0) throw Error("cannot catch signals");
-  }
-}
 
 struct Arguments {
   std::string casePath;
@@ -36,28 +24,14 @@ struct Arguments {
 
 void run(const Case& problem, const std::filesystem::path& name, const Arguments& arguments) {
   const ExecutionContext context = arguments.device.context();
-  const RunOptions options{
-      .output = arguments.output.empty() ? "results" / name : std::filesystem::path(arguments.output),
-      .resume = arguments.resume,
-      .messages = say,
-      .buildProgress =
-          [bar = progressBar("database")](double fraction) {
-            if (stopRequested != 0) throw Error("stopped while building the database");
-            bar(fraction);
-          },
-      .solveProgress = progressBar("steps"),
-      .shouldStop = [] { return stopRequested != 0; }};
-  catchStopSignals();
+  const RunOptions options =
+      stoppableRun(arguments.output.empty() ? "results" / name : std::filesystem::path(arguments.output),
+                   arguments.resume);
   const RunSummary summary = runCase(context, problem, options);
 
-  const StepResult& last = summary.last;
-  std::string errors;
-  if (summary.audit > 0) {
-    errors = problem.voxel ? fmt::format(", pointwise stress error {:.2g}%", 100 * last.grainStressError)
-                           : fmt::format(", standard error {:.2g} MPa, mean texture error {:.2g} degrees",
-                                         last.stressError, last.textureError / degree);
-  }
-  say(fmt::format("stress {:.5g} MPa at strain {:.4g}{}", vonMises(last.stress), last.strain, errors));
+  const std::string errors = describeErrors(problem.voxel ? Model::Fft : Model::Taylor, summary);
+  say(fmt::format("stress {:.5g} MPa at strain {:.4g}{}{}", vonMises(summary.last.stress),
+                  summary.last.strain, errors.empty() ? "" : ", ", errors));
   say(fmt::format("solved in {:.3g} s ({:.3g} grain-steps/s); results are in {}", summary.solveSeconds,
                   summary.grainStepsPerSecond(), options.output.string()));
 }

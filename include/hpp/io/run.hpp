@@ -17,6 +17,15 @@ struct RunOptions {
   std::function<bool()> shouldStop = {};
 };
 
+/// An estimate, from a coarser grid, of how far a grid's stress is above that of a very fine one.
+struct GridError {
+  /// Of the von Mises stress after each step, in MPa. It is NaN under a load that is driven by stress alone,
+  /// and from where the coarser grid failed.
+  std::vector<double> stress;
+
+  double seconds = 0;  ///< Of the coarser grid. They are not among RunSummary::solveSeconds.
+};
+
 struct RunSummary {
   Evaluator evaluator = Evaluator::Exact;
   Precision precision = Precision::Single;
@@ -25,10 +34,13 @@ struct RunSummary {
   std::int64_t grains = 0;  ///< Or voxels.
   std::int64_t droppedPoints = 0;
   std::int64_t steps = 0;
-  std::int64_t resumedSteps = 0;  ///< Those of `steps` that came from a checkpoint.
-  double solveSeconds = 0;        ///< The step loop, with sorting, table building and the audit.
+  std::int64_t resumedSteps = 0;     ///< Those of `steps` that came from a checkpoint.
+  double solveSeconds = 0;           ///< The step loop, with sorting, table building and the audit.
+  std::int64_t peakMemoryBytes = 0;  ///< Of this rank's arrays on the device, without a coarser grid's.
   StepResult last;
-  std::string failure;  ///< Why the run ended early; empty if it did not.
+  std::vector<StepResult> history;
+  std::optional<GridError> gridError;  ///< Set if the case asks for it, and all its steps were taken.
+  std::string failure;                 ///< Why the run ended early; empty if it did not.
 
   [[nodiscard]] double grainStepsPerSecond() const {
     return solveSeconds > 0

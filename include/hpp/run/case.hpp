@@ -29,6 +29,12 @@ struct CasePhase {
   std::string origin = {};
 };
 
+/// A way to find a polycrystal's response from its crystals'.
+enum class Model { Taylor, Fft };
+
+/// As a case's [solver] spells it.
+std::string_view name(Model model);
+
 /// The parts of a case that belong to model = "fft".
 struct VoxelCase {
   std::filesystem::path gridFile;  ///< Empty for a Voronoi grid.
@@ -41,6 +47,12 @@ struct VoxelCase {
   /// From the whole texture by weight, not from its rows in order. By default, if its file has more rows than
   /// the grid has grains.
   std::optional<bool> drawsGrains = {};
+
+  /// Whether a Voronoi grid's grains are chosen to match the phases' ODFs and fractions.
+  bool matchesTexture = false;
+
+  /// Of the same grains on a coarser grid, which is solved to estimate the error. Unset for no estimate.
+  std::optional<Cell> coarseCells = {};
 
   std::optional<Vector3<double>> size;
   std::optional<std::int32_t> pore;
@@ -59,10 +71,12 @@ struct Case {
   TextureSource texture;
   std::vector<Load> loads;
 
+  Model namedModel = Model::Taylor;  ///< The file's own, even if it was read for another.
   bool elastic = false;
   TaylorOptions solver;
   std::optional<VoxelCase> voxel;
-  std::filesystem::path databaseFile;  ///< Empty to use the cache.
+  std::optional<VoxelCase> grainsFrom;  ///< A grid whose grains, by volume, make up a Taylor aggregate.
+  std::filesystem::path databaseFile;   ///< Empty to use the cache.
   std::string databaseOrigin;
   std::optional<std::int64_t> terms;
   int databaseGrid = DatabaseSettings().grid;
@@ -78,6 +92,10 @@ struct Case {
 
 /// Throws InputError with the file and line. Only a [material], or a [[phase]], is required.
 Case readCase(const std::filesystem::path& path);
+
+/// The same problem for one model, whichever the case names. The case may have the keys of every model, and
+/// `notes` says what this one makes of those that it cannot take (docs/full-field.md).
+Case readCaseAs(const std::filesystem::path& path, Model model);
 
 struct DamaskFiles {
   std::filesystem::path grid;

@@ -8,6 +8,7 @@
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
 #include "run/case/load_section.hpp"
+#include "run/case/other_models.hpp"
 #include "run/case/phase_sections.hpp"
 #include "run/case/solver_section.hpp"
 #include "run/case/voxel_sections.hpp"
@@ -91,7 +92,7 @@ void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
 /// A material.yaml gives the orientations of a .vti grid, or of an aggregate that has no others.
 void offerOrientations(const std::filesystem::path& file, const std::string& origin, Case& problem) {
   TextureSource& texture = problem.texture;
-  if (!problem.voxel && !texture.isGiven()) {
+  if ((!problem.voxel || problem.voxel->matchesTexture) && !texture.isGiven()) {
     texture.file = file;
     texture.origin = origin;
   }
@@ -100,26 +101,18 @@ void offerOrientations(const std::filesystem::path& file, const std::string& ori
     texture.options.materials = file;
 }
 
-}  // namespace
-
-std::vector<std::filesystem::path> Case::inputFiles() const {
-  std::vector<std::filesystem::path> files = includes;
-  files.insert(files.end(), {path, texture.file, texture.options.materials, databaseFile});
-  for (const CasePhase& phase : phases)
-    files.insert(files.end(), {phase.texture.file, phase.texture.options.materials});
-  if (voxel) files.push_back(voxel->gridFile);
-  std::erase(files, std::filesystem::path());
-  return files;
-}
-
-Case readCase(const std::filesystem::path& path) {
+/// A grid takes every key, so a case that is `forAnyModel` is read as a grid's.
+Case read(const std::filesystem::path& path, bool forAnyModel) {
   Case problem;
   problem.path = path;
   problem.text = detail::readText(path, detail::maxTomlBytes);
   const toml::table table = detail::parseToml(problem.text, path.string());
   const TomlSection root = detail::caseRoot(table);
   const auto solver = detail::readSolverSection(root, problem);
-  const bool onGrid = solver && solver->choice("model", {"taylor", "fft"}) == 1;
+  if (solver)
+    problem.namedModel =
+        static_cast<Model>(solver->choice("model", {name(Model::Taylor), name(Model::Fft)}).value_or(0));
+  const bool onGrid = forAnyModel || problem.namedModel == Model::Fft;
   if (!onGrid) {
     root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");
     if (solver)
@@ -140,9 +133,31 @@ Case readCase(const std::filesystem::path& path) {
     problem.writeTexture = section->flag("texture");
     readDiffraction(*section, problem);
   }
-  if (onGrid) problem.voxel = detail::readVoxelSections(root, *solver, problem);
+  // Without a [solver] the root stands in for it, since it has none of those keys.
+  if (onGrid) problem.voxel = detail::readVoxelSections(root, solver.value_or(root), problem);
   if (!orientations.empty()) offerOrientations(orientations, root.where("material"), problem);
   return problem;
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> Case::inputFiles() const {
+  std::vector<std::filesystem::path> files = includes;
+  files.insert(files.end(), {path, texture.file, texture.options.materials, databaseFile});
+  for (const CasePhase& phase : phases)
+    files.insert(files.end(), {phase.texture.file, phase.texture.options.materials});
+  if (voxel) files.push_back(voxel->gridFile);
+  if (grainsFrom) files.push_back(grainsFrom->gridFile);
+  std::erase(files, std::filesystem::path());
+  return files;
+}
+
+std::string_view name(Model model) { return model == Model::Fft ? "fft" : "taylor"; }
+
+Case readCase(const std::filesystem::path& path) { return read(path, false); }
+
+Case readCaseAs(const std::filesystem::path& path, Model model) {
+  return detail::adaptedTo(model, read(path, true));
 }
 
 }  // namespace hpp

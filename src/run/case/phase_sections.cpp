@@ -102,8 +102,6 @@ std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) 
       section.fail("fraction", "fraction must be above 0, and 1 at most");
     if (phase.fraction.has_value() != sections[0].has("fraction"))
       section.fail("fraction", "give a fraction for every phase, or for none");
-    if (root.has("grid"))
-      section.refuse({"texture"}, "cannot be a phase's own on a grid; give one [texture] for all");
     phase.texture = readSource(section, problem, &phase.material, problem.phases.size() + 1, false);
     problem.phases.push_back(std::move(phase));
   }

@@ -1,0 +1,48 @@
+#include "run/case/other_models.hpp"
+
+#include <fmt/format.h>
+
+#include "run/case_inputs.hpp"
+
+namespace hpp::detail::inline run {
+namespace {
+
+/// An aggregate has the grid's solid alone, and no field of temperature.
+void leaveGrid(Case& problem) {
+  const VoxelCase voxel = std::move(*problem.voxel);
+  problem.voxel.reset();
+  if (!voxel.matchesTexture) {
+    problem.grainsFrom = voxel;
+    problem.notes.emplace_back("the aggregate has the grid's grains, by volume");
+  }
+  if (voxel.pore)
+    problem.notes.emplace_back("the aggregate has no pores, so its stress is that of the solid alone");
+  const std::optional<HeatSettings>& heat = voxel.options.heat;
+  if (!heat) return;
+  problem.notes.push_back(
+      fmt::format("the aggregate stays at the initial temperature, {:g} K", heat->initial));
+  for (CasePhase& phase : problem.phases) {
+    Material& material = phase.material;
+    if (material.activationEnergy == 0) material.activationEnergy = heat->activationEnergy;
+    material = material.atTemperature(heat->initial);
+    blamingOn(phase.origin, [&] { problem.elastic ? material.validateElastic() : material.validate(); });
+  }
+}
+
+}  // namespace
+
+Case adaptedTo(Model model, Case problem) {
+  if (model != problem.namedModel) {
+    problem.text = fmt::format("# This was run with model = \"{}\".\n{}", name(model), problem.text);
+    if (!problem.databaseFile.empty() || problem.terms) {
+      problem.notes.push_back(
+          fmt::format("database and terms apply only to the case's own model, {}", name(problem.namedModel)));
+    }
+    problem.databaseFile.clear();
+    problem.terms.reset();
+  }
+  if (model != Model::Fft) leaveGrid(problem);
+  return problem;
+}
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,20 @@
+// Gives a grid's grains their phases and orientations, and reads them back as an aggregate.
+#pragma once
+
+#include "hpp/run/case.hpp"
+
+namespace hpp::detail::inline run {
+
+/// The solid cells that each row of the grid's texture has.
+std::vector<double> cellsOfGrains(const Microstructure& grid);
+
+/// Gives each grain in turn to the phase that is furthest short of its fraction of the volume.
+std::vector<std::int32_t> dealPhases(std::span<const double> fractions, std::span<const double> volumes);
+
+/// Replaces the grid's texture and phases by those whose cells match the given ODFs and fractions.
+void matchGrains(std::span<const Phase> phases, std::uint64_t seed, Microstructure& grid);
+
+/// The grains of a phase that have cells, weighted by them.
+Texture grainsByVolume(const Microstructure& grid, int phase);
+
+}  // namespace hpp::detail::inline run

@@ -1,0 +1,58 @@
+#include "run_options.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <csignal>
+
+#include "console.hpp"
+
+namespace hpp::cli {
+namespace {
+
+volatile std::sig_atomic_t stopRequested = 0;
+
+/// The handlers stay in place, because schedulers and `timeout` send one signal by several routes.
+void catchStopSignals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { stopRequested = 1; };
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (sigaction(signal, &action, nullptr) != 0) throw Error("cannot catch signals");
+  }
+}
+
+}  // namespace
+
+RunOptions stoppableRun(const std::filesystem::path& output, bool resume) {
+  catchStopSignals();
+  return {.output = output,
+          .resume = resume,
+          .messages = say,
+          .buildProgress =
+              [bar = progressBar("database")](double fraction) {
+                if (stopRequested != 0) throw Error("stopped while building the database");
+                bar(fraction);
+              },
+          .solveProgress = progressBar("steps"),
+          .shouldStop = [] { return stopRequested != 0; }};
+}
+
+std::string describeErrors(Model model, const RunSummary& summary) {
+  const StepResult& last = summary.last;
+  std::vector<std::string> errors;
+  if (summary.gridError) {
+    const double error = summary.gridError->stress.back();
+    const double share = error / vonMises(last.stress);
+    if (std::isfinite(share))
+      errors.push_back(fmt::format("grid error about {:+.1f}% ({:+.3g} MPa)", 100 * share, error));
+  }
+  if (summary.audit > 0) {
+    errors.push_back(model == Model::Fft
+                         ? fmt::format("pointwise stress error {:.2g}%", 100 * last.grainStressError)
+                         : fmt::format("standard error {:.2g} MPa, mean texture error {:.2g} degrees",
+                                       last.stressError, last.textureError / degree));
+  }
+  return fmt::format("{}", fmt::join(errors, ", "));
+}
+
+}  // namespace hpp::cli
