@@ -28,8 +28,8 @@ ElasticGrains<T>::ElasticGrains(const ExecutionContext& context, const Material&
     : material_(material),
       crystal_(context, material),
       layout_(layoutOf(material, cellCount > 0)),
-      cells_(context, cells),
-      grid_{cellCount, cells_.data(), layout_.rows() - 9},
+      cells_(context, cellCount, cells),
+      grid_{cells_.places(), layout_.rows() - 9},
       leastCosine_(static_cast<T>(std::cos(diffraction.window))),
       sum_(context.alone(), sumsFor(diffraction, material.lattice)),
       store(context, layout_, layout_.initial, ResponseRow::end, count, source) {
@@ -105,28 +105,9 @@ std::vector<std::pair<double, double>> ElasticGrains<T>::latticeStrains() const 
   return strains;
 }
 
-/// A binary search that leaves the list of cells on the device.
-template <class T>
-std::int64_t ElasticGrains<T>::grainsBefore(std::int64_t cell) const {
-  if (cells_.size() == 0) return std::min(cell, store.count());
-  std::int64_t low = 0;
-  for (std::int64_t high = store.count(); low < high;) {
-    const std::int64_t middle = (low + high) / 2;
-    std::int64_t found = 0;
-    copyBytes(store.context(), &found, cells_.data() + middle, sizeof found);
-    if (found < cell) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 template <class T>
 void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const CellVisitor& visitor) const {
-  const std::int64_t first = grainsBefore(cells.first);
-  forEachPiece({first, grainsBefore(cells.end()) - first}, 1 << 15, [&](const Share& grains) {
+  forEachPiece(cells_.grainsIn(cells), 1 << 15, [&](const Share& grains) {
     const auto rowsIf = [&](bool needed, int row, int count) {
       return store.read(needed ? grains : Share{}, row, count);
     };
@@ -135,11 +116,7 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
     const std::vector<T> stretches = rowsIf(wanted.stress, CrystalRows::stretch, 9);
     const std::vector<T> gradients = rowsIf(wanted.deformation, grid_.deformation, 9);
     const std::vector<T> slips = rowsIf(wanted.slip, CrystalRows::slip, 1);
-    std::vector<std::int64_t> places(grains.count);
-    std::iota(places.begin(), places.end(), grains.first);
-    if (cells_.size() > 0)
-      copyBytes(store.context(), places.data(), cells_.data() + grains.first,
-                places.size() * sizeof(std::int64_t));
+    const std::vector<std::int64_t> places = cells_.cellsOf(grains);
     for (std::int64_t at = 0; at < grains.count; ++at) {
       const auto own = [&](const std::vector<T>& rows, int count) {
         return Rows<OneLane<T>, const T>{{at}, &rows[at * count], 1};

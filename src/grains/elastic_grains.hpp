@@ -2,6 +2,7 @@
 #pragma once
 
 #include "crystal/step_error.hpp"
+#include "grains/cell_list.hpp"
 #include "grains/elastic_kernels.hpp"
 #include "grains/store.hpp"
 #include "hpp/grains/diffraction.hpp"
@@ -24,30 +25,12 @@ struct ElasticMeans {
   [[nodiscard]] double stepError() const { return crystal::stepError(measures[0], measures[1], measures[2]); }
 };
 
-struct CellReading {
-  Quaternion<double> orientation;
-  Matrix3<double> kirchhoffStress;
-  Matrix3<double> deformationGradient;
-  double slip;
-};
-
-/// The members of a CellReading that are wanted. Only those leave the device.
-struct Readings {
-  bool orientation = false;
-  bool stress = false;
-  bool deformation = false;
-  bool slip = false;
-};
-
-using CellVisitor = std::function<void(std::int64_t cell, const CellReading&)>;
-
 /// A step is trial(), any number of times, and then store.commit(). trial() and addLatticeStrains() are
 /// collective.
 template <class T>
 class ElasticGrains {
  public:
-  /// On a grid, `cellCount` is the size of this rank's slab, and `cells` says which of those are the grains',
-  /// unless all are.
+  /// On a grid, `cellCount` is the size of this rank's slab, and `cells` says which of those are the grains'.
   ElasticGrains(const ExecutionContext& context, const Material& material, std::int64_t count,
                 const GrainSource& source, const Diffraction& diffraction, std::int64_t cellCount = 0,
                 std::span<const std::int64_t> cells = {});
@@ -78,13 +61,12 @@ class ElasticGrains {
 
  private:
   [[nodiscard]] std::vector<std::pair<double, double>> latticeStrains() const;
-  [[nodiscard]] std::int64_t grainsBefore(std::int64_t cell) const;
 
   Material material_;
   ElasticCrystal<T> crystal_;
   CrystalLayout layout_;
-  Buffer<std::int64_t> cells_;
-  GridPlaces grid_;
+  CellList cells_;
+  ElasticPlaces grid_;
   Buffer<Vector3<T>> normals_;
   Buffer<int> firstNormals_;
   Buffer<Vector3<T>> directions_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/constants.hpp"
+#include "grains/grid_places.hpp"
 #include "grains/tiles.hpp"
 
 namespace hpp::detail::inline grains {
@@ -15,27 +16,8 @@ struct ResponseRow {
   static constexpr int end = 31;
 };
 
-/// Where the grains lie among the cells of a grid, whose fields are indexed [component][cell].
-struct GridPlaces {
-  std::int64_t cellCount;     ///< This is 0 without a grid.
-  const std::int64_t* cells;  ///< They ascend, or are null if grain i is cell i.
-  int deformation;            ///< This is the first of F's rows in the state.
-
-  template <int N, Lanes L, class T>
-  HPP_HD Vector<typename L::Real, N> gather(const L& lanes, const T* field) const {
-    if (cells == nullptr) return rowsOf(lanes, field, cellCount).template read<N>();
-    Vector<typename L::Real, N> values;
-    HPP_UNROLL
-    for (int i = 0; i < N; ++i) values[i] = lanes.gather(field + i * cellCount, cells + lanes.first);
-    return values;
-  }
-
-  template <int N, Lanes L, class T>
-  HPP_HD void scatter(const L& lanes, T* field, const Vector<typename L::Real, N>& values) const {
-    if (cells == nullptr) return rowsOf(lanes, field, cellCount).write(0, values);
-    HPP_UNROLL
-    for (int i = 0; i < N; ++i) lanes.scatter(field + i * cellCount, cells + lanes.first, values[i]);
-  }
+struct ElasticPlaces : GridPlaces {
+  int deformation;  ///< This is the first of F's rows in the state.
 };
 
 template <class T>
@@ -60,7 +42,7 @@ struct UpdateElastic {
   Tiles<T> trial;
   Tiles<T> response;
   CrystalRows places;
-  GridPlaces grid;
+  ElasticPlaces grid;
   ElasticTrial<T> step;
   ElasticFlow<T> flow;
 
@@ -114,7 +96,7 @@ struct ApplyStiffness {
   using Scalar = T;
   Tiles<T> trial;
   Tiles<T> response;
-  GridPlaces grid;
+  ElasticPlaces grid;
   T* field;
 
   template <Lanes L>

@@ -1,4 +1,4 @@
-grains_libs = [static_library('hpp_grains', 'diffraction.cpp', 'elastic_grains.cpp', 'layout.cpp', 'store.cpp',
+grains_libs = [static_library('hpp_grains', 'cell_list.cpp', 'diffraction.cpp', 'elastic_grains.cpp', 'layout.cpp', 'store.cpp',
   include_directories: private_inc,
   dependencies: texture_dep)]
 foreach suffix, settings : simd_variants

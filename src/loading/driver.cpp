@@ -245,7 +245,8 @@ StepResult LoadDriver::step(const NextStep& next, const Scheme<ElasticSubstep>& 
 StepResult LoadDriver::step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity) {
   Progress progress(next);
   const RigidRule rule{*this, progress, scheme, sensitivity};
-  if (progress.startsLoad) rule.beginLoad();
+  // A state that was saved under a plain load may not hold a size for the next substep.
+  if (progress.startsLoad || nextDeformation_ == 0) rule.beginLoad();
   return progress.run(rule, scheme.limit);
 }
 

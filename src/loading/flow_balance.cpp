@@ -6,6 +6,12 @@
 
 namespace hpp::detail::inline loading {
 
+Deviator<double> stressMeeting(const FlowProblem& problem, const FlowState& state) {
+  const Deviator<double> misfit = mapped(problem.free, state.stress - problem.stress);
+  return state.stress - misfit +
+         dot(misfit, state.stretching) / dot(problem.given, problem.given) * problem.given;
+}
+
 FlowState balanceMean(const FlowProblem& problem, double tolerance,
                       const std::function<Deviator<double>(const Deviator<double>&)>& meanStress) {
   constexpr int maxEvaluations = 40;
@@ -48,11 +54,8 @@ FlowState balanceMean(const FlowProblem& problem, double tolerance,
     }
   }
 
-  // The work rate is stationary at the solution, so the given components of the stress make up for the
-  // misfit.
   const Deviator<double> rest = misfit(best);
-  best.stress =
-      best.stress - rest + dot(rest, best.stretching) / dot(problem.given, problem.given) * problem.given;
+  best.stress = stressMeeting(problem, best);
   if (best.residual <= tolerance) best.stretching = best.stretching - mapped(compliance, rest);
   return best;
 }

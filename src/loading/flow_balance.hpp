@@ -25,6 +25,10 @@ struct FlowState {
 /// Solves a problem whose given stretching is not zero.
 using FlowSolver = std::function<FlowState(const FlowProblem&)>;
 
+/// The stress of a state that nearly meets the conditions, with its misfit taken out. The work rate is
+/// stationary at the solution, so the other components make up for it.
+Deviator<double> stressMeeting(const FlowProblem& problem, const FlowState& state);
+
 /// The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno on the mean stress alone. It returns its
 /// best iterate, with the last step applied to first order, whether or not that meets the tolerance.
 FlowState balanceMean(const FlowProblem& problem, double tolerance,

@@ -11,7 +11,6 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
                                 const Material& material, const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
   DatabaseSettings settings{problem.databaseGrid};
-  if (problem.voxel) settings.terms = MechanicsOptions::defaultTerms;
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {
@@ -65,7 +64,6 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
   }
   summary.precision = solver.precision;
   if (problem.voxel) summary.grains = aggregate.grid->cellCount();
-  if (problem.voxel && !problem.elastic) summary.evaluator = problem.voxel->options.mechanics.evaluator;
 }
 
 std::string describeMethod(const Case& problem, const RunSummary& summary) {

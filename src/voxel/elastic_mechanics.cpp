@@ -131,22 +131,18 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
     *array = arrays_.zeros(displacements_.length());
   const std::int64_t first = ownCells(context, microstructure.cells).first;
   for (int phase = -1; phase < std::ssize(materials); ++phase) {
-    std::vector<std::int64_t> cells;
-    for (std::int64_t cell = 0; cell < count_; ++cell) {
-      if (microstructure.phaseOfCell(first + cell) == phase) cells.push_back(cell);
-    }
+    const std::vector<std::int64_t> cells = ownCellsOfPhase(context, microstructure, phase);
     if (phase < 0) {
       voids_ = {context, cells};
       porosity_ = reducedOverRanks(context, static_cast<double>(cells.size())) / static_cast<double>(total_);
       continue;
     }
-    if (!onAnyRank(context, !cells.empty()))
-      throw InputError(fmt::format("no cell of the grid is of the phase {}", materials[phase].name));
+    requireCells(context, cells, materials[phase]);
     const auto initialGrain = [&](std::int64_t at) {
       return InitialGrain{microstructure.texture.orientation(microstructure.values[first + cells[at]])};
     };
     phases_.emplace_back(context, materials[phase], std::ssize(cells), initialGrain, options.diffraction,
-                         count_, std::span(cells).first(std::ssize(cells) == count_ ? 0 : cells.size()));
+                         count_, cells);
   }
 }
 

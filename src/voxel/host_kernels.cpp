@@ -1,9 +1,11 @@
-// The voxels' law on the CPU, compiled once for each instruction set.
+// The kernels of rigid cells on the CPU, compiled once for each instruction set.
 #include "database/simd_lookup.hpp"
-#include "voxel/point_law.hpp"
+#include "voxel/rigid/kernels.hpp"
 
 namespace hpp::detail {
 
-HPP_VOXEL_LANE_LOOPS;
+HPP_RIGID_SOLVE_LOOPS(float);
+HPP_RIGID_SOLVE_LOOPS(double);
+HPP_LANE_LOOP(SweepCells<UnrolledMap<float>>);
 
 }  // namespace hpp::detail

@@ -13,8 +13,6 @@
 namespace hpp {
 namespace {
 
-constexpr int maxHalvings = 8;
-
 /// Gram and Schmidt's sides for the deformed box: one edge keeps its length, one face its area, and the box
 /// its volume. Of the six orders it takes the one that turns the axes least, so any simple shear keeps the
 /// sides.
@@ -40,26 +38,6 @@ Vector3<double> orthogonalSides(const Vector3<double>& size, const Matrix3<doubl
     }
   } while (std::next_permutation(order.begin(), order.end()));
   return best;
-}
-
-/// Takes a step of `span` seconds in substeps of at most `longest`, and halves those that fail.
-/// attempt(from, to) takes seconds into the step, and returns the reason if it fails.
-template <class Attempt>
-void subdivide(double span, double longest, const detail::SubstepLimit& limit, const Attempt& attempt) {
-  double wanted = longest;
-  for (double done = 0; done < span;) {
-    const double allowed = limit ? limit(std::min(wanted, span - done)) : wanted;
-    const double parts = std::ceil((span - done) / allowed - 1e-9);
-    const double end = parts <= 1 ? span : done + (span - done) / parts;
-    if (const auto reason = attempt(done, end)) {
-      wanted = (end - done) / 2;
-      if (wanted < std::ldexp(0.75 * longest, -maxHalvings))
-        throw NotConverged(fmt::format("{}, even in 1/{:.0f} of the step", *reason, span / (end - done)));
-    } else {
-      done = end;
-      wanted = std::min(2 * wanted, longest);
-    }
-  }
 }
 
 Material atInitialTemperature(Material material, const VoxelOptions& options) {
@@ -152,7 +130,7 @@ detail::Failure VoxelIntegrator::State::trial(Stage& stage, const Matrix3<double
   Softening<T> softening;
   if (stage.heat && std::ranges::any_of(materials, &Material::dependsOnTemperature)) {
     if (auto failure = conduct<Stage, T>(stage, stage.mechanics.power(), nullptr)) return failure;
-    softening = {stage.heat->trialRise(), options.heat->initial, materials[0].activationEnergy};
+    softening = {stage.heat->trialRise(), options.heat->initial};
   }
   return timed(seconds.mechanics, [&] { return equilibrate(softening); });
 }
@@ -170,57 +148,26 @@ detail::Failure VoxelIntegrator::State::commit(Stage& stage) {
 }
 
 template <class T>
-detail::Failure VoxelIntegrator::State::solveRigid(VoxelMechanics<T>& mechanics,
-                                                   const Matrix3<double>& velocityGradient,
-                                                   const Matrix3<double>& deformationGradient, double time,
-                                                   const Softening<T>& softening, Deviator<double>& stress,
-                                                   VoxelStep& record) {
-  const Equilibrium equilibrium = mechanics.solve(velocityGradient, deformationGradient, time, softening);
-  record.iterations += equilibrium.iterations;
-  if (!equilibrium.converged) {
-    return fmt::format(
-        "equilibrium had a residual of {:.2g} after {} iterations, against a tolerance of {:g}{}",
-        equilibrium.residual, equilibrium.iterations, options.mechanics.tolerance,
-        materials[0].rateSensitivity < 0.2
-            ? " (m may be too low for rigid crystals: raise the tolerance or use "
-              "the table; cold metal needs elastic = true)"
-            : "");
-  }
-  record.residual = equilibrium.residual;
-  stress = equilibrium.stress;
-  return {};
-}
-
-template <class T>
-detail::Failure VoxelIntegrator::State::tryMixedSubstep(detail::Stages<T, false>& stage,
+detail::Failure VoxelIntegrator::State::tryRigidSubstep(detail::Stages<T, false>& stage,
                                                         const detail::RigidSubstep& substep,
                                                         VoxelStep& record) {
   return trial(
-      stage, substep.deformationGradient, substep.time,
-      [&](const Softening<T>& softening) -> detail::Failure {
-        const auto solveAt = [&](const Matrix3<double>& velocityGradient) {
-          Deviator<double> stress{};
-          if (const auto reason = solveRigid(stage.mechanics, velocityGradient, substep.deformationGradient,
-                                             substep.time, softening, stress, record))
-            throw NotConverged(*reason);
-          return stress;
-        };
-        const auto balance = [&](const detail::FlowProblem& problem) {
-          const double tolerance = 2 * options.mechanics.tolerance;
-          const detail::FlowState found = detail::balanceMean(
-              problem, tolerance,
-              [&](const Deviator<double>& stretching) { return solveAt(substep.gradientFor(stretching)); });
-          if (!(found.residual <= tolerance)) {
-            throw NotConverged(fmt::format(
-                "the stress conditions were missed by {:.2g} of the stress{}", found.residual,
-                options.mechanics.evaluator == Evaluator::Exact ? ""
-                                                                : " (evaluator = \"exact\" is smoother)"));
-          }
-          return found;
+      stage, substep.deformationGradient, substep.time, [&](Softening<T> softening) -> detail::Failure {
+        if (!stage.heat) softening.initial = substep.temperature[1];
+        const auto solve = [&](const detail::FlowProblem& problem) {
+          const detail::SplitSolution found =
+              stage.mechanics.solve(problem, substep.deformationGradient, substep.time, softening);
+          record.iterations += found.iterations;
+          record.residual = found.flow.residual;
+          if (found.converged) return found.flow;
+          if (!std::isfinite(norm(found.flow.stress))) throw NotConverged("no stress was found for a cell");
+          throw NotConverged(fmt::format(
+              "the mean stress had an error of {:.2g} after {} iterations, against a tolerance of {:g}",
+              found.error, found.iterations, options.mechanics.tolerance));
         };
         try {
-          // The fields must be those of the answer, not of the last trial.
-          solveAt(substep.meetConditions(balance));
+          const Matrix3<double> velocityGradient = substep.meetConditions(solve);
+          stage.mechanics.finish(velocityGradient, substep.result.stress, substep.time);
         } catch (const NotConverged& failure) {
           return failure.what();
         }
@@ -247,8 +194,6 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
   if (options.elastic) {
     options.elastic->validate();
     for (const Material& material : materials) material.validateElastic();
-  } else if (materials.size() > 1) {
-    throw InputError("several phases on a grid need elastic = true");
   }
   if (options.heat) {
     options.heat->validate();
@@ -271,9 +216,12 @@ VoxelIntegrator::~VoxelIntegrator() = default;
 
 void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cells,
                                     const VoxelOptions& options, const std::vector<Material>& materials) {
-  double values = 60;
-  for (std::size_t at = 0; options.elastic && at < materials.size(); ++at)
-    values = std::max(values, detail::ElasticMechanics<float>::bytesPerCell(materials[at]) / 4);
+  // Without a material, these are a cubic crystal's.
+  double values = options.elastic ? 60 : 49;
+  for (const Material& material : materials) {
+    values = std::max(values, options.elastic ? detail::ElasticMechanics<float>::bytesPerCell(material) / 4
+                                              : detail::RigidMechanics<float>::bytesPerCell(material) / 4);
+  }
   values += (options.heat ? 7 : 0) + (options.flow ? 55 : 0);
   if (context.rankCount() > 1) values += options.elastic ? 9 : 5;  // The transform's messages.
   cells = std::ceil(cells / context.rankCount());
@@ -287,8 +235,6 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   VoxelStep record;
   if (load.temperature[0] > 0 && s.options.heat)
     throw InputError("a load cannot give a temperature where [heat] finds it");
-  if (load.temperature[0] > 0 && !isElastic() && s.materials[0].dependsOnTemperature())
-    throw InputError("on a grid, a load's temperature needs elastic = true");
   // A trial counts as a cut until it is committed.
   const auto commitOf = [&](auto& stage) {
     return [&] {
@@ -320,36 +266,17 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   };
 
   const auto stepRigid = [&](auto& stage) {
-    StepResult result;
-    if (load.isPlain()) {
-      const auto taken = static_cast<double>(loads_.back().stepsTaken);
-      result = stateAfter(taken + 1);
-      const double span = detail::stepTime(load);
-      const auto attempt = [&](double from, double to) {
-        const Matrix3<double> end = stateAfter(taken + to / span).deformationGradient;
-        ++record.cuts;
-        const detail::Failure failure = s.trial(stage, end, to - from, [&](const auto& softening) {
-          return s.solveRigid(stage.mechanics, load.velocityGradient, end, to - from, softening,
-                              result.stress, record);
-        });
-        return failure ? failure : commitOf(stage)();
-      };
-      if (taken == 0) {
-        if (const auto reason = attempt(0, 0)) throw NotConverged(*reason);
-      }
-      subdivide(span, span / detail::substepsOf(load), limitOf(stage), attempt);
-    } else {
-      const auto trial = [&](const detail::RigidSubstep& substep) {
-        ++record.cuts;
-        return s.tryMixedSubstep(stage, substep, record);
-      };
-      result = s.driver.step({loads_.back(), loadStart(), lastState()},
-                             {trial, commitOf(stage), limitOf(stage)}, s.materials[0].rateSensitivity);
-    }
-    const PointwiseError error = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
-    result.stressError = error.vonMises;
-    result.grainStressError = error.relative;
-    result.textureError = s.options.mechanics.evaluator == Evaluator::Exact ? 0 : NAN;
+    const auto trial = [&](const detail::RigidSubstep& substep) {
+      ++record.cuts;
+      return s.tryRigidSubstep(stage, substep, record);
+    };
+    StepResult result =
+        s.driver.step({loads_.back(), loadStart(), lastState()}, {trial, commitOf(stage), limitOf(stage)},
+                      s.materials[0].rateSensitivity);
+    const DatabaseAudit audit = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
+    result.stressError = audit.ofMean * vonMises(result.stress);
+    result.grainStressError = audit.relative;
+    result.textureError = audit.relative == 0 ? 0 : NAN;
     result.componentErrors = filled<double, 6>(result.textureError);
     return result;
   };

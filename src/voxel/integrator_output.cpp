@@ -35,9 +35,11 @@ void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail
     if constexpr (Stage::elastic) {
       stage.mechanics.visit(cells, wanted, visitor);
     } else {
+      if (wanted.stress) stage.mechanics.settle();
       detail::forEachPiece(cells, 1 << 18, [&](const detail::Share& piece) {
         const auto read = [&](bool needed, VoxelQuantity quantity) {
-          return stage.mechanics.read(quantity, piece.first, needed ? piece.count : 0);
+          return needed ? stage.mechanics.read(quantity, piece.first, piece.count)
+                        : std::vector<typename Stage::Scalar>();
         };
         const auto stress = read(wanted.stress, VoxelQuantity::Stress);
         const auto orientation = read(wanted.orientation, VoxelQuantity::Orientation);
@@ -106,9 +108,10 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
       const bool plain = !loads_.empty() && loads_.back().load.isPlain();
       const double meanRate =
           norm(toDeviator(plain ? loads_.back().load.velocityGradient : lastState().velocityGradient));
-      giveArray(
-          "von_mises_strain_rate", "1/s", stage.mechanics.read(VoxelQuantity::StrainRate), Vector<int, 5>{},
-          [&](const Deviator<double>& value) { return Scalar{std::sqrt(2.0 / 3) * meanRate * norm(value)}; });
+      giveArray("von_mises_strain_rate", "1/s", stage.mechanics.read(VoxelQuantity::StrainRate, 0, count),
+                Vector<int, 5>{}, [&](const Deviator<double>& value) {
+                  return Scalar{std::sqrt(2.0 / 3) * meanRate * norm(value)};
+                });
     }
     const auto same = [](const auto& value) { return value; };
     if (stage.heat) giveArray("temperature_rise", "K", stage.heat->rise(), Vector<int, 1>{}, same);
@@ -143,14 +146,7 @@ std::vector<double> VoxelIntegrator::weights(std::size_t phase, std::int64_t fir
 
 std::vector<PoleFigure> VoxelIntegrator::poleFigures(std::size_t phase) const {
   requirePhase(phase, state_->materials.size());
-  const auto figures = [&]<class Stage>(const Stage& stage) {
-    if constexpr (Stage::elastic) {
-      return stage.mechanics.poleFigures(phase);
-    } else {
-      return stage.mechanics.poleFigures();
-    }
-  };
-  return std::visit(figures, state_->stages);
+  return std::visit([&](const auto& stage) { return stage.mechanics.poleFigures(phase); }, state_->stages);
 }
 
 }  // namespace hpp

@@ -6,6 +6,7 @@
 #include "hpp/voxel/integrator.hpp"
 #include "voxel/elastic_mechanics.hpp"
 #include "voxel/own_cells.hpp"
+#include "voxel/rigid/splitting.hpp"
 
 namespace hpp {
 namespace detail::inline voxel {
@@ -13,7 +14,7 @@ namespace detail::inline voxel {
 template <class T, bool Elastic>
 struct Stages {
   using Scalar = T;
-  using Mechanics = std::conditional_t<Elastic, ElasticMechanics<T>, VoxelMechanics<T>>;
+  using Mechanics = std::conditional_t<Elastic, ElasticMechanics<T>, RigidMechanics<T>>;
   static constexpr bool elastic = Elastic;
 
   template <class... Arguments>
@@ -63,7 +64,7 @@ struct VoxelIntegrator::State {
       return detail::AnyStages(std::in_place_type<detail::Stages<T, true>>, context, microstructure, options,
                                materials, *options.elastic);
     return detail::AnyStages(std::in_place_type<detail::Stages<T, false>>, context, microstructure, options,
-                             materials[0], options.mechanics);
+                             materials, options.mechanics);
   }
 
   /// Visits a run of the slab's cells, but for voids. For rigid crystals F is the identity, and the stress a
@@ -101,14 +102,9 @@ struct VoxelIntegrator::State {
   [[nodiscard]] detail::Identity identity() const;
   void describe(detail::StateValues& values);
 
-  /// One solve of rigid crystals, which it adds to the record. Returns the reason if it fails.
+  /// Adds its solves to the record.
   template <class T>
-  detail::Failure solveRigid(VoxelMechanics<T>& mechanics, const Matrix3<double>& velocityGradient,
-                             const Matrix3<double>& deformationGradient, double time,
-                             const Softening<T>& softening, Deviator<double>& stress, VoxelStep& record);
-
-  template <class T>
-  detail::Failure tryMixedSubstep(detail::Stages<T, false>& stage, const detail::RigidSubstep& substep,
+  detail::Failure tryRigidSubstep(detail::Stages<T, false>& stage, const detail::RigidSubstep& substep,
                                   VoxelStep& record);
 };
 

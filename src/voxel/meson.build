@@ -1,6 +1,7 @@
 voxel_libs = [static_library('hpp_voxel',
   'arrays.cpp', 'heat.cpp', 'integrator.cpp', 'integrator_output.cpp', 'mechanics.cpp', 'microstructure.cpp',
-  'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_state.cpp', 'pore_flow.cpp', 'voxel_law.cpp',
+  'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_state.cpp', 'pore_flow.cpp', 
+  'rigid/cells.cpp', 'rigid/splitting.cpp',
   include_directories: private_inc,
   dependencies: [database_dep, loading_dep, poisson_dep, lb_dep, zlib_dep])]
 foreach suffix, settings : simd_variants
@@ -8,6 +9,6 @@ foreach suffix, settings : simd_variants
     kwargs: settings)
 endforeach
 if with_cuda
-  voxel_libs += static_library('hpp_voxel_cuda', nvcc.process('../cuda/voxel/law.cu', '../cuda/voxel/loops.cu'))
+  voxel_libs += static_library('hpp_voxel_cuda', nvcc.process('../cuda/voxel/rigid_kernels.cu', '../cuda/voxel/loops.cu'))
 endif
 voxel_dep = declare_dependency(link_with: voxel_libs, dependencies: [database_dep, loading_dep, poisson_dep, lb_dep])

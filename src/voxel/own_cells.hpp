@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/ranks.hpp"
+#include "hpp/crystal/material.hpp"
+#include "hpp/voxel/microstructure.hpp"
 #include "poisson/slabs.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -10,6 +12,24 @@ namespace hpp::detail::inline voxel {
 inline Share ownCells(const ExecutionContext& context, const Cell& cells) {
   const CellInterval slab = slabOf(context, cells);
   return {slab.min[2] * cells[0] * cells[1], slab.count()};
+}
+
+/// These count from the slab's first cell. The pores are phase -1.
+inline std::vector<std::int64_t> ownCellsOfPhase(const ExecutionContext& context, const Microstructure& grid,
+                                                 int phase) {
+  const Share own = ownCells(context, grid.cells);
+  std::vector<std::int64_t> cells;
+  for (std::int64_t cell = 0; cell < own.count; ++cell) {
+    if (grid.phaseOfCell(own.first + cell) == phase) cells.push_back(cell);
+  }
+  return cells;
+}
+
+/// Throws InputError unless some rank has a cell of the phase.
+inline void requireCells(const ExecutionContext& context, const std::vector<std::int64_t>& cells,
+                         const Material& phase) {
+  if (!onAnyRank(context, !cells.empty()))
+    throw InputError("no cell of the grid is of the phase " + phase.name);
 }
 
 }  // namespace hpp::detail::inline voxel

@@ -90,21 +90,27 @@ struct HardeningModel {
   T activation;  ///< The activation energy over the gas constant, in kelvin.
   T referenceTemperature;
 
-  /// Each system's strength in MPa. Under a power law, Arrhenius' factor on the reference rate is its power
-  /// -m on the strength, which stays within the range of single precision.
+  /// Under a power law, Arrhenius' factor on the reference rate is its power -m on the strength, which stays
+  /// within the range of single precision.
+  template <class Real>
+  HPP_HD Real softening(int system, Real temperature) const {
+    if (activation == 0) return math::constant<Real>(1);
+    const Real logRateFactor =
+        Real(activation / referenceTemperature) * (temperature - Real(referenceTemperature)) / temperature;
+    return math::quickExp(Real(-sensitivities[system]) * logRateFactor);
+  }
+
+  /// Each system's strength in MPa.
   template <class Real>
   HPP_HD void strengths(const Real* state, const CrystalConditions<Real>& conditions, Real* strengths) const {
     detail::visitLaw(RegisteredLaws(), law, [&](auto chosen) HPP_INLINE_LAMBDA {
       chosen.strengths(systemsOf(chosen), state, conditions, strengths);
     });
     if (activation == 0) return;
-    const Real logRateFactor = Real(activation / referenceTemperature) *
-                               (conditions.temperature - Real(referenceTemperature)) / conditions.temperature;
-    Real softening = math::constant<Real>(1);
+    Real factor = math::constant<Real>(1);
     for (int s = 0; s < systemCount; ++s) {
-      if (s == 0 || sensitivities[s] != sensitivities[s - 1])
-        softening = math::quickExp(Real(-sensitivities[s]) * logRateFactor);
-      strengths[s] *= softening;
+      if (s == 0 || sensitivities[s] != sensitivities[s - 1]) factor = softening(s, conditions.temperature);
+      strengths[s] *= factor;
     }
   }
 

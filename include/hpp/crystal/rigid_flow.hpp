@@ -63,10 +63,7 @@ class RigidFlow {
     // The solve's units are the norm of the drive and the strength of the weakest system at that rate.
     for (int s = 0; s < count_; ++s) own.softness[s] = weakest / own.softness[s];
     own.settings = settingsFor(one, strongest / weakest);
-    Deviator<Real> start = (one / weakest) * guess;
-    const Real excess = math::larger(largestShear<0>(own, start) * Real(1 / system(0).fastShear), one);
-    start = math::where(dot(guess, drive) > math::constant<Real>(0), one / excess, math::constant<Real>(0)) *
-            start;
+    const Deviator<Real> start = startFrom<0>(own, (one / weakest) * guess, drive);
 
     FlowSolution<Real> solution =
         newton<0>(own, (one / size) * drive, scaled(spring, weakest / size), start,
@@ -94,6 +91,15 @@ class RigidFlow {
   template <int Count = 0, class Real>
   HPP_HD FlowSolution<Real> solve(const Deviator<Real>& stretching, const Deviator<Real>& guess) const {
     return newton<Count>(FixedRatios{*this, settings_}, stretching, NoSpring(), guess,
+                         [](int /*s*/, Real /*rate*/) HPP_INLINE_LAMBDA {});
+  }
+
+  /// The same against a spring, whose compliance in these units is the softness.
+  template <int Count = 0, class Real>
+  HPP_HD FlowSolution<Real> solve(const Deviator<Real>& drive, Real softness,
+                                  const Deviator<Real>& guess) const {
+    const FixedRatios ratios{*this, settings_};
+    return newton<Count>(ratios, drive, softness, startFrom<Count>(ratios, guess, drive),
                          [](int /*s*/, Real /*rate*/) HPP_INLINE_LAMBDA {});
   }
 
@@ -160,6 +166,17 @@ class RigidFlow {
     const S residual = S(epsilon * (2 + T(0.03) / m));
     return {S(T(0.03) * m) / strongest, S(32 * epsilon) / weakest, step * step,
             single ? residual : residual * strongest / weakest};
+  }
+
+  /// Newton's method is slow from outside the yield surface, so this draws a guess back to it. A guess
+  /// against the drive becomes zero.
+  template <int Count, class Strengths, class Real>
+  HPP_HD Deviator<Real> startFrom(const Strengths& strengths, const Deviator<Real>& guess,
+                                  const Deviator<Real>& drive) const {
+    const Real zero = math::constant<Real>(0);
+    const Real excess = math::larger(largestShear<Count>(strengths, guess) * Real(1 / system(0).fastShear),
+                                     math::constant<Real>(1));
+    return math::where(dot(guess, drive) > zero, math::quickReciprocal(excess), zero) * guess;
   }
 
   /// The stress minimises a convex potential. Newton's method on it is damped by the residual, which tames

@@ -36,7 +36,7 @@ struct VoxelOptions {
   std::optional<ElasticGridOptions> elastic = {};
 };
 
-/// What a step gives besides its StepResult, whose stressError is the pointwise one.
+/// What a step gives besides its StepResult.
 struct VoxelStep {
   std::int64_t iterations = 0;  ///< Of all its equilibrium solves.
   int cuts = 0;                 ///< How often a substep was tried again, shorter.
@@ -79,7 +79,7 @@ class VoxelIntegrator final : public Integrator {
   VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure, const Material& material,
                   const VoxelOptions& options = {});
 
-  /// A material for each of the microstructure's phases. Rigid crystals take only one.
+  /// A material for each of the microstructure's phases.
   VoxelIntegrator(const ExecutionContext& context, Microstructure microstructure,
                   std::vector<Material> materials, const VoxelOptions& options);
   ~VoxelIntegrator() override;

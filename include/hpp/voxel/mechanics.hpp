@@ -10,29 +10,29 @@
 namespace hpp {
 
 struct MechanicsOptions {
-  /// Below this the stress jumps between orientations, and the iteration stalls.
-  static constexpr double minRateSensitivity = 0.1;
+  Evaluator evaluator = Evaluator::Auto;  ///< Auto is Table for a phase that has a database, and else Exact.
 
-  /// Of a default database. Voxels settle where truncation errs most, and no audit corrects their mean, so it
-  /// has more terms than usual.
-  static constexpr std::int64_t defaultTerms = 262144;
+  /// A database of the return map. One is built if it is needed and not given. A database of four angles has
+  /// no softness, so its material is solved exactly.
+  std::optional<CrystalDatabase> database = {};
 
-  Evaluator evaluator = Evaluator::Auto;         ///< Auto is Table.
-  std::optional<CrystalDatabase> database = {};  ///< Built if it is needed and not given.
-  double tolerance = 1e-3;  ///< Of the RMS stress that is out of balance, over the RMS stress.
+  double tolerance = 1e-3;  ///< Of the error that stopping leaves in the mean stress, as a fraction of it.
   int maxIterations = 1000;
-  std::int64_t audit = 32768;  ///< Voxels whose stress is checked against an exact solve.
+  std::int64_t audit = 32768;  ///< At most so many voxels of a phase are checked against an exact solve.
+  std::vector<CrystalDatabase> moreDatabases = {};  ///< Each serves the phases that have its flow rule.
 
-  /// Throws InputError, also for a material that this scheme cannot take.
+  /// Throws InputError, also for a material that the evaluator cannot take.
   void validate(const Material& material) const;
 };
 
-/// Arrhenius' law for the reference rate, which holds as given at `initial`.
+/// The cells' temperatures.
 template <class T>
 struct Softening {
-  const T* rise = nullptr;      ///< Of each cell's temperature over `initial`, on the device; null for none.
-  double initial = 0;           ///< In kelvin.
-  double activationEnergy = 0;  ///< In J/mol.
+  const T* rise = nullptr;  ///< Of each cell's temperature over `initial`, on the device; null for none.
+  double initial = 0;       ///< In kelvin, or 0 for each material's own.
+
+  /// In J/mol. If it is not 0 it stands in for the material's, whose constants then hold at `initial`.
+  double activationEnergy = 0;
 };
 
 struct Equilibrium {
@@ -42,10 +42,11 @@ struct Equilibrium {
   Deviator<double> stress{};  ///< The mean, in MPa.
 };
 
-/// The RMS over sampled solid voxels of a database's stress less the exact one, at the same strain rate.
-struct PointwiseError {
-  double vonMises = 0;  ///< In MPa.
-  double relative = 0;
+/// A database against exact solves, in sampled solid voxels.
+struct DatabaseAudit {
+  double vonMises = 0;  ///< The RMS error of one voxel's stress, in MPa.
+  double relative = 0;  ///< The same over the RMS stress.
+  double ofMean = 0;    ///< The error that this leaves in the mean stress, as a fraction of it.
 };
 
 enum class VoxelQuantity {
@@ -54,6 +55,15 @@ enum class VoxelQuantity {
   Orientation,  ///< A Quaternion.
   Slip,         ///< Accumulated.
 };
+
+constexpr int componentsOf(VoxelQuantity quantity) {
+  return quantity == VoxelQuantity::Slip ? 1 : quantity == VoxelQuantity::Orientation ? 4 : 5;
+}
+
+namespace detail::inline voxel {
+template <class T>
+class RigidMechanics;
+}
 
 /// A step is solve(), any number of times, and then accept(). A load starts with a step of no time.
 /// On several ranks, cells are those of a PoissonSolver's slab, and every rank makes the same calls.
@@ -78,10 +88,10 @@ class VoxelMechanics {
   /// The same at the accepted state alone.
   [[nodiscard]] const T* power() const;
 
-  /// At the last solve; zero for Exact, and NaN with no audit.
-  [[nodiscard]] PointwiseError audit();
+  /// Of the accepted state; zero for Exact, and NaN with no audit.
+  [[nodiscard]] DatabaseAudit audit();
 
-  /// Of the accepted state, as [component][cell].
+  /// Of the accepted state, as [component][cell]. The stress and the strain rate come from exact solves.
   [[nodiscard]] std::vector<T> read(VoxelQuantity quantity) const;
 
   /// The same for a run of the cells.
@@ -93,8 +103,8 @@ class VoxelMechanics {
   void restore(std::istream& stream);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::RigidMechanics<T>> mechanics_;
+  std::int64_t count_;
 };
 
 }  // namespace hpp

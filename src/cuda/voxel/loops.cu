@@ -2,7 +2,6 @@
 #include "voxel/displacement_modes.hpp"
 #include "voxel/flow_loops.hpp"
 #include "voxel/heat_loops.hpp"
-#include "voxel/mechanics_loops.hpp"
 #include "voxel/voronoi.hpp"
 
 namespace hpp::detail {
@@ -10,12 +9,6 @@ namespace hpp::detail {
 HPP_DEVICE_LOOP(FindGrains);
 HPP_DEVICE_LOOPS(Combine);
 HPP_DEVICE_LOOPS(ReducePart);
-HPP_DEVICE_LOOPS(PredictVoxels);
-HPP_DEVICE_LOOPS(AddMeanRate);
-HPP_DEVICE_LOOPS(FindVoxelRates);
-HPP_DEVICE_LOOPS(CorrectVoxels);
-HPP_DEVICE_LOOPS(SampleVoxels);
-HPP_DEVICE_LOOPS(ExportVoxels);
 HPP_DEVICE_LOOPS(ExpandModes);
 HPP_DEVICE_LOOPS(ContractModes);
 HPP_DEVICE_LOOPS(PreconditionModes);

@@ -16,12 +16,11 @@ void readGridSolverKeys(const TomlSection& solver, const Case& problem, VoxelOpt
     return;
   }
   solver.refuse({"derivative"}, "needs elastic = true; rigid crystals take finite differences");
-  if (problem.phases.size() > 1) solver.fail("model", "several phases on a grid need elastic = true");
   MechanicsOptions& mechanics = options.mechanics;
-  mechanics.evaluator =
-      problem.solver.evaluator == Evaluator::Auto ? Evaluator::Table : problem.solver.evaluator;
+  mechanics.evaluator = problem.solver.evaluator;
   mechanics.audit = problem.solver.audit;
-  solver.check("model", [&] { mechanics.validate(problem.phases[0].material); });
+  for (const CasePhase& phase : problem.phases)
+    solver.check("evaluator", [&] { mechanics.validate(phase.material); });
   mechanics.tolerance = solver.number("tolerance").value_or(mechanics.tolerance);
   mechanics.maxIterations =
       static_cast<int>(solver.integer("max_iterations", 1, 1000000).value_or(mechanics.maxIterations));

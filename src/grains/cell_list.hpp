@@ -1,0 +1,51 @@
+// The cells of a grid that one phase's grains fill, and what is read from them.
+#pragma once
+
+#include <functional>
+
+#include "core/ranks.hpp"
+#include "grains/grid_places.hpp"
+#include "hpp/core/memory.hpp"
+#include "hpp/core/rotation.hpp"
+
+namespace hpp::detail::inline grains {
+
+struct CellReading {
+  Quaternion<double> orientation;
+  Matrix3<double> kirchhoffStress;
+  Matrix3<double> deformationGradient;
+  double slip;
+};
+
+/// The members of a CellReading that are wanted. Only those leave the device.
+struct Readings {
+  bool orientation = false;
+  bool stress = false;
+  bool deformation = false;
+  bool slip = false;
+};
+
+using CellVisitor = std::function<void(std::int64_t cell, const CellReading&)>;
+
+class CellList {
+ public:
+  /// `cells` ascend, and are among the `cellCount` of this rank's slab.
+  CellList(const ExecutionContext& context, std::int64_t cellCount, std::span<const std::int64_t> cells);
+
+  [[nodiscard]] GridPlaces places() const { return {cellCount_, cells_.data()}; }
+
+  /// The grains in a run of cells.
+  [[nodiscard]] Share grainsIn(const Share& cells) const;
+
+  [[nodiscard]] std::vector<std::int64_t> cellsOf(const Share& grains) const;
+
+ private:
+  [[nodiscard]] std::int64_t grainsBefore(std::int64_t cell) const;
+
+  ExecutionContext context_;
+  std::int64_t cellCount_;
+  std::int64_t grains_;
+  Buffer<std::int64_t> cells_;  ///< It is empty if the grains fill all cells.
+};
+
+}  // namespace hpp::detail::inline grains

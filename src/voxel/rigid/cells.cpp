@@ -1,0 +1,195 @@
+#include "voxel/rigid/cells.hpp"
+
+#include "core/constants.hpp"
+#include "voxel/own_cells.hpp"
+
+namespace hpp::detail::inline voxel {
+namespace {
+
+constexpr int tileWidth = Tiles<float>::width;
+
+/// A GPU needs many runs to stay busy, and a CPU few. It does not depend on the number of threads.
+int tilesPerRun(const ExecutionContext& context, std::int64_t count) {
+  constexpr std::int64_t mostRuns = 16384;
+  return static_cast<int>(std::max<std::int64_t>(count / tileWidth / mostRuns, context.onGpu() ? 1 : 8));
+}
+
+std::int64_t runsFor(const ExecutionContext& context, std::int64_t count) {
+  const std::int64_t length = std::int64_t{tileWidth} * tilesPerRun(context, count);
+  return (count + length - 1) / length;
+}
+
+template <class T>
+Tiles<T> fromRow(const Tiles<T>& tiles, int row) {
+  return {tiles.data + row * tileWidth, tiles.rows};
+}
+
+}  // namespace
+
+template <class T>
+RigidCells<T>::Layout::Layout(const Material& material, bool isPore)
+    : CrystalLayout(material, isPore || material.isProportional() ? Kind::Tabulated : Kind::Rigid),
+      rateRows(RateRow::systems +
+               (isPore || material.isProportional() ? 0 : static_cast<int>(material.slipSystems().size()))),
+      rates(add("rates", rateRows)),
+      iterate(add("iterate", IterateRow::end)) {
+  initial.resize(rows());
+}
+
+template <class T>
+RigidCells<T>::RigidCells(const ExecutionContext& context, const Microstructure& grid, int phase,
+                          std::span<const std::int64_t> cells, const Material& material,
+                          const MechanicsOptions& options)
+    : context_(context),
+      material_(material),
+      layout_(material, phase < 0),
+      cells_(context, ownCells(context, grid.cells).count, cells),
+      tables_(context, material),
+      hardening_(tables_.model()),
+      store_(context, layout_, layout_.initial, layout_.rateRows, std::ssize(cells),
+             [&, first = ownCells(context, grid.cells).first](std::int64_t at) {
+               return InitialGrain{phase < 0 ? Quaternion<double>{1, 0, 0, 0}
+                                             : grid.texture.orientation(grid.values[first + cells[at]])};
+             }),
+      exactMap_(exactMap(phase < 0)),
+      sum_(context.alone(), SumRow::end * tileWidth) {
+  (void)options;
+}
+
+template <class T>
+double RigidCells<T>::bytesPerCell(const Material& material) {
+  const Layout layout(material, false);
+  return static_cast<double>(sizeof(T)) * (layout.rows() + layout.rateRows + IterateRow::end + 1);
+}
+
+template <class T>
+auto RigidCells<T>::exactMap(bool isPore) const -> Map {
+  if (isPore) return PoreMap<T>();
+  if (!material_.isProportional()) return GeneralMap<T>{RigidFlow<T>(material_)};
+  const HardeningCurve<T> curve(material_.hardening);
+  const auto sensitivity = static_cast<T>(material_.rateSensitivity);
+  const RigidFlow<T> flow(material_);
+  if constexpr (std::is_same_v<T, float>) {
+    if (flow.systemCount() == 12 && !getenv("NOUNROLL")) return UnrolledMap<T>{curve, sensitivity, {flow}};
+  }
+  return ProportionalMap<ReturnMapSolve<T>>{curve, sensitivity, {flow}};
+}
+
+template <class T>
+void RigidCells<T>::setConditions(const LogUnits& units, double temperature, double activationEnergy) {
+  units_ = units;
+  hardening_ = tables_.model();
+  if (activationEnergy == 0) return;
+  hardening_.activation = static_cast<T>(activationEnergy / gasConstant);
+  hardening_.referenceTemperature = static_cast<T>(temperature);
+}
+
+template <class T>
+CellArrays<T> RigidCells<T>::arraysOver(Tiles<T> state, std::int64_t count, const GridPlaces& grid) const {
+  return {count,
+          grid,
+          hardening_,
+          layout_.places.hardening,
+          state,
+          fromRow(state, layout_.rates),
+          store_.response(),
+          fromRow(state, layout_.iterate)};
+}
+
+template <class T>
+CellArrays<T> RigidCells<T>::arrays() const {
+  CellArrays<T> cells = arraysOver(store_.mutableState(), store_.count(), cells_.places());
+  if (copy_.size() > 0) cells.iterate = {copy_.data(), IterateRow::end};
+  return cells;
+}
+
+template <class T>
+void RigidCells<T>::copyIterate() {
+  dropCopy();
+  const Tiles<T> iterate = arrays().iterate;
+  copy_ = {context_.device, Tiles<T>::padded(store_.count()) * IterateRow::end};
+  forEach(context_, store_.count(), PickGrains<T>{iterate, nullptr, arrays().iterate});
+}
+
+template <class T>
+Sums RigidCells<T>::run(Map& map, const CellArrays<T>& cells, Sweep<T> sweep) {
+  const std::int64_t runs = runsFor(context_, cells.count);
+  if (runs == 0) return {};
+  constexpr int columns = SumRow::end * tileWidth;
+  if (partials_.size() < runs * columns) partials_ = {context_.device, runs * columns};
+  sweep.motion.temperature = static_cast<T>(material_.temperatureOr(sweep.motion.temperature));
+  const auto launch = [&]<class Chosen>(Chosen& chosen) {
+    if constexpr (std::is_same_v<typename Chosen::Scalar, T>) {
+      chosen.setUnits(material_, units_);
+      forEachLanes(
+          context_, runs * tileWidth,
+          SweepCells<Chosen>{
+              cells, sweep, tilesPerRun(context_, cells.count), {partials_.data(), SumRow::end}, chosen});
+    }
+  };
+  std::visit(launch, map);
+  const std::vector<double> byLane = sum_(partials_.data(), runs, columns);
+  Sums sums{};
+  for (int column = 0; column < columns; ++column) sums[column / tileWidth] += byLane[column];
+  return sums;
+}
+
+template <class T>
+Sums RigidCells<T>::sweep(Sweep<T> sweep) {
+  return run(fastMap_ && copy_.size() == 0 ? *fastMap_ : exactMap_, arrays(), sweep);
+}
+
+template <class T>
+void RigidCells<T>::findRates(T powerUnit, const T* oldPower, T* field) {
+  forEachLanes(context_, store_.count(), FindRates<T>{arrays(), powerUnit, oldPower, field});
+}
+
+template <class T>
+void RigidCells<T>::advance(Motion<T> motion) {
+  motion.temperature = static_cast<T>(material_.temperatureOr(motion.temperature));
+  forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion});
+}
+
+template <class T>
+AuditSums RigidCells<T>::audit(const Motion<T>& /*motion*/) {
+  return {};
+}
+
+template <class T>
+void RigidCells<T>::read(VoxelQuantity quantity, const Share& cells, T scale, std::vector<T>& values) const {
+  const CellArrays<T> all = arrays();
+  const Tiles<T> source =
+      quantity == VoxelQuantity::Stress ? fromRow(all.iterate, IterateRow::stress)
+      : quantity == VoxelQuantity::StrainRate
+          ? fromRow(all.iterate, IterateRow::stretching)
+          : fromRow(all.state,
+                    quantity == VoxelQuantity::Slip ? CrystalRows::slip : CrystalRows::orientation);
+  const int rows = componentsOf(quantity);
+  forEachPiece(cells_.grainsIn(cells), 1 << 16, [&](const Share& grains) {
+    Buffer<T> staged(context_.device, grains.count * rows);
+    forEach(context_, staged.size(), CopyRows<T>{source, grains.first, 0, rows, staged.data(), true});
+    const std::vector<T> found = staged.toHost(context_);
+    const std::vector<std::int64_t> places = cells_.cellsOf(grains);
+    for (std::int64_t at = 0; at < grains.count; ++at) {
+      for (int row = 0; row < rows; ++row)
+        values[row * cells.count + places[at] - cells.first] = scale * found[at * rows + row];
+    }
+  });
+}
+
+template <class T>
+std::vector<PoleFigure> RigidCells<T>::poleFigures() const {
+  PoleFigureCounter counter(context_, material_.lattice, material_.cOverA);
+  store_.countPoles({1, 0, 0, 0}, counter);
+  return counter.figures();
+}
+
+template <class T>
+void RigidCells<T>::setState(const Buffer<T>& field) {
+  forEach(context_, store_.count(), TakeState<T>{arrays(), field.data()});
+}
+
+template class RigidCells<float>;
+template class RigidCells<double>;
+
+}  // namespace hpp::detail::inline voxel

@@ -1,0 +1,87 @@
+// The rigid crystals of one phase of a grid, or its pores.
+#pragma once
+
+#include <variant>
+
+#include "grains/cell_list.hpp"
+#include "grains/store.hpp"
+#include "hpp/voxel/mechanics.hpp"
+#include "voxel/rigid/kernels.hpp"
+
+namespace hpp::detail::inline voxel {
+
+using Sums = Vector<double, SumRow::end>;
+
+/// Sums over audited cells, each weighted by the cells that it stands for.
+struct AuditSums {
+  double work = 0;  ///< To first order, exact solves would add this to the work of the stress.
+  double workVariance = 0;
+  double squaredError = 0;
+  double squaredStress = 0;
+};
+
+/// Sums are of this rank's cells alone.
+template <class T>
+class RigidCells {
+ public:
+  /// The pores are phase -1, and take the material of a solid. `cells` are the phase's in this rank's slab.
+  RigidCells(const ExecutionContext& context, const Microstructure& grid, int phase,
+             std::span<const std::int64_t> cells, const Material& material, const MechanicsOptions& options);
+
+  static double bytesPerCell(const Material& material);
+
+  [[nodiscard]] bool readsDatabase() const { return fastMap_.has_value(); }
+
+  /// An activation energy above 0 stands in for the material's, with the constants given at `temperature`.
+  void setConditions(const LogUnits& units, double temperature, double activationEnergy);
+
+  /// While there is a copy of the iterate, sweeps solve exactly and change only that.
+  void copyIterate();
+  void dropCopy() { copy_ = {}; }
+
+  Sums sweep(Sweep<T> sweep);
+  void findRates(T powerUnit, const T* oldPower, T* field);
+  void advance(Motion<T> motion);
+  [[nodiscard]] AuditSums audit(const Motion<T>& motion);
+
+  /// Writes a quantity of the grains in a run of cells into `values`, which is [component][cell of the run].
+  void read(VoxelQuantity quantity, const Share& cells, T scale, std::vector<T>& values) const;
+
+  [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
+  [[nodiscard]] std::vector<StateField> fields() const { return store_.fields(); }
+
+  /// Takes the orientations and slips from a field of five components.
+  void setState(const Buffer<T>& field);
+
+ private:
+  struct Layout : CrystalLayout {
+    Layout(const Material& material, bool isPore);
+    int rateRows;
+    int rates;
+    int iterate;
+  };
+
+  using Map = std::variant<PoreMap<T>, ProportionalMap<ReturnMapSolve<T>>, UnrolledMap<float>, GeneralMap<T>>;
+
+  [[nodiscard]] Map exactMap(bool isPore) const;
+  [[nodiscard]] CellArrays<T> arraysOver(Tiles<T> state, std::int64_t count, const GridPlaces& grid) const;
+  [[nodiscard]] CellArrays<T> arrays() const;
+  Sums run(Map& map, const CellArrays<T>& cells, Sweep<T> sweep);
+
+  ExecutionContext context_;
+  Material material_;
+  Layout layout_;
+  CellList cells_;
+  HardeningTables<T> tables_;
+  HardeningModel<T> hardening_;
+  mutable GrainStore<T> store_;
+  Map exactMap_;
+  std::optional<Map> fastMap_;
+  LogUnits units_;
+  mutable Buffer<T> copy_;
+  Buffer<std::int64_t> audited_;
+  Buffer<T> partials_;
+  ColumnSums sum_;
+};
+
+}  // namespace hpp::detail::inline voxel

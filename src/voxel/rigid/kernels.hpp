@@ -1,0 +1,272 @@
+// The kernels of rigid cells, in the units of return_maps.hpp.
+#pragma once
+
+#include "database/responders.hpp"
+#include "grains/grid_places.hpp"
+#include "grains/tiles.hpp"
+#include "voxel/rigid/return_maps.hpp"
+
+namespace hpp::detail::inline voxel {
+
+/// What a cell keeps from one iteration to the next, and from step to step as a guess.
+struct IterateRow {
+  static constexpr int stretching = 0;
+  static constexpr int stress = 5;
+  static constexpr int strength = 10;  ///< The stress was found at this one, and grows with it.
+  static constexpr int end = 11;
+};
+
+struct RateRow {
+  static constexpr int spin =
+      0;  ///< A sweep leaves the plastic spin, and FindRates the lattice's less the mean.
+  static constexpr int slip = 3;
+  static constexpr int systems = 4;  ///< Only a crystal with hardening variables has these.
+};
+
+/// What a sweep sums over the cells.
+struct SumRow {
+  static constexpr int stretching = 0;
+  static constexpr int stress = 5;
+  static constexpr int squaredStretching = 10;
+  static constexpr int squaredStress = 11;
+
+  // These two are of the iterate before the sweep.
+  static constexpr int squaredResidual = 12;
+  static constexpr int unbalancedWork = 13;  ///< A stress in balance does no work on a fluctuation.
+  static constexpr int end = 14;
+};
+
+/// A move from the accepted state, at weighted sums of its rates and of the last solve's.
+template <class T>
+struct Motion {
+  Vector3<T> meanTurn{};
+  T oldStrain = 0;  ///< This is a time times the unit of the accepted rates.
+  T newStrain = 0;
+  T rate = 0;  ///< This is the norm of the mean stretching, in 1/s.
+  T temperature = 0;
+  const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
+};
+
+template <class T>
+struct CellArrays {
+  std::int64_t count;
+  GridPlaces grid;
+  HardeningModel<T> hardening;
+  int hardeningRow;
+  Tiles<T> state;
+  Tiles<T> oldRates;
+  Tiles<T> newRates;
+  Tiles<T> iterate;
+
+  /// Gives the orientation after a motion, and fills in the rest of the state. Without `HasVariables` it
+  /// leaves `variables` alone.
+  template <bool HasVariables, Lanes L, class Real = typename L::Real>
+  HPP_HD Quaternion<Real> moved(const L& lanes, const Motion<T>& motion, CrystalConditions<Real>& conditions,
+                                Real* variables) const {
+    const auto rows = state.of(lanes);
+    const auto amount = [&](int row) HPP_INLINE_LAMBDA {
+      const Real old = Real(motion.oldStrain) * oldRates.of(lanes)[row];
+      return motion.newStrain == 0 ? old : old + Real(motion.newStrain) * newRates.of(lanes)[row];
+    };
+    conditions = {Real(motion.temperature), Real(motion.rate), rows[CrystalRows::slip]};
+    if (motion.rise != nullptr) conditions.temperature += grid.gather<1>(lanes, motion.rise)[0];
+    const Real slip = amount(RateRow::slip);
+    if constexpr (HasVariables) {
+      Real slips[maxSlipSystems];
+      for (int s = 0; s < hardening.systemCount; ++s) slips[s] = amount(RateRow::systems + s);
+      rows.read(hardeningRow, hardening.variableCount, variables);
+      hardening.evolve(variables, {slips, slip}, conditions, variables);
+    }
+    conditions.slip += slip;
+    const Vector3<Real> turn{amount(RateRow::spin), amount(RateRow::spin + 1), amount(RateRow::spin + 2)};
+    return turnedBy(rows.template read<4>(CrystalRows::orientation),
+                    rodriguesOfTurn(turn + cast<Real>(motion.meanTurn)));
+  }
+};
+
+template <class T>
+struct Sweep {
+  Motion<T> motion;
+  Deviator<T> mean;  ///< The stretching that the cells should have on average.
+
+  /// So much of the residual is added to the drive. At 0 the field is not read.
+  T relaxation;
+  bool startsCold;  ///< The iterate is replaced by the mean stretching and no stress.
+
+  /// This is [component][cell]. The stretching less the stress comes out, and its projection goes in.
+  T* field;
+};
+
+/// The cells' half of an iteration of Douglas and Rachford's splitting. The lanes walk a run of tiles, so
+/// that they have few sums to write.
+template <class Map>
+struct SweepCells {
+  using Scalar = typename Map::Scalar;
+  CellArrays<Scalar> cells;
+  Sweep<Scalar> sweep;
+  int tilesPerRun;
+  Tiles<Scalar> sums;
+  Map map;
+
+  template <Lanes L>
+  HPP_HD void operator()(const L& run) const {
+    using Real = typename L::Real;
+    constexpr int width = Tiles<Scalar>::width;
+    auto total = filled<Real, SumRow::end>(math::constant<Real>(0));
+    std::int64_t first = run.first / width * width * tilesPerRun + run.first % width;
+    for (int tile = 0; tile < tilesPerRun && first < cells.count; ++tile, first += width) {
+      const L lanes = L::at(first, cells.count);
+      const Vector<Real, SumRow::end> terms = update(lanes);
+      HPP_UNROLL
+      for (int row = 0; row < SumRow::end; ++row) total[row] += lanes.ifActive(terms[row]);
+    }
+    sums.of(run).write(0, total);
+  }
+
+  template <Lanes L, class Real = typename L::Real>
+  HPP_HD Vector<Real, SumRow::end> update(const L& lanes) const {
+    constexpr bool general = Map::strengthCount > 1;
+    CrystalConditions<Real> conditions;
+    Real variables[general ? maxLawVariables : 1];
+    Real strengths[Map::strengthCount];
+    const Matrix3<Real> rotation =
+        rotationMatrix(cells.template moved<general>(lanes, sweep.motion, conditions, variables));
+    const Real strength = map.strengths(cells.hardening, variables, conditions, strengths);
+
+    auto terms = filled<Real, SumRow::end>(math::constant<Real>(0));
+    const auto iterate = cells.iterate.of(lanes);
+    Deviator<Real> drive = cast<Real>(sweep.mean);
+    Deviator<Real> stress = filled<Real, 5>(math::constant<Real>(0));
+    if (!sweep.startsCold) {
+      const Deviator<Real> stretching = iterate.template read<5>(IterateRow::stretching);
+      stress = (strength / iterate[IterateRow::strength]) * iterate.template read<5>(IterateRow::stress);
+      drive = stretching + stress;
+      if (sweep.relaxation != 0) {
+        const Deviator<Real> fluctuation = cells.grid.template gather<5>(lanes, sweep.field);
+        const Deviator<Real> residual = cast<Real>(sweep.mean) + fluctuation - stretching;
+        drive = drive + Real(sweep.relaxation) * residual;
+        terms[SumRow::squaredResidual] = dot(residual, residual);
+        terms[SumRow::unbalancedWork] = dot(stress, fluctuation);
+      }
+    }
+    drive[0] += math::constant<Real>(1e-14);  // A cell at rest still needs a direction.
+
+    Real rates[Map::strengthCount];
+    const Matrix3<Real> toCrystal = transposed(rotation);
+    const CrystalResponse<Real> response =
+        inFrame(rotation, map.template respond<Lookup<L>>(rotated(toCrystal, drive), strengths,
+                                                          rotated(toCrystal, stress), rates));
+    const Deviator<Real> stretching = drive - response.stress;
+    iterate.write(IterateRow::stretching, stretching);
+    iterate.write(IterateRow::stress, response.stress);
+    iterate.write(IterateRow::strength, strength);
+    cells.grid.scatter(lanes, sweep.field, stretching - response.stress);
+    const auto found = cells.newRates.of(lanes);
+    found.write(RateRow::spin, response.spin);
+    found.write(RateRow::slip, response.slip);
+    if constexpr (general) found.write(RateRow::systems, cells.hardening.systemCount, rates);
+
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) {
+      terms[SumRow::stretching + i] = stretching[i];
+      terms[SumRow::stress + i] = response.stress[i];
+    }
+    terms[SumRow::squaredStretching] = dot(stretching, stretching);
+    terms[SumRow::squaredStress] = dot(response.stress, response.stress);
+    return terms;
+  }
+};
+
+/// The rows of the grid's field after a solve.
+struct FieldRow {
+  static constexpr int spin = 0;
+  static constexpr int power = 3;  ///< Both are in W/m^3.
+  static constexpr int meanPower = 4;
+};
+
+/// Completes a solve, given the fluctuation of the spin.
+template <class T>
+struct FindRates {
+  using Scalar = T;
+  CellArrays<T> cells;
+  T powerUnit;
+  const T* oldPower;
+  T* field;
+
+  template <Lanes L>
+  HPP_HD void operator()(const L& lanes) const {
+    using Real = typename L::Real;
+    const auto rates = cells.newRates.of(lanes);
+    const auto iterate = cells.iterate.of(lanes);
+    rates.write(RateRow::spin,
+                cells.grid.template gather<3>(lanes, field) - rates.template read<3>(RateRow::spin));
+    const Real power = Real(powerUnit) * dot(iterate.template read<5>(IterateRow::stress),
+                                             iterate.template read<5>(IterateRow::stretching));
+    const Real mean = math::constant<Real>(0.5) * (cells.grid.template gather<1>(lanes, oldPower)[0] + power);
+    cells.grid.scatter(lanes, field + FieldRow::power * cells.grid.cellCount, Vector<Real, 2>{power, mean});
+  }
+};
+
+/// Takes a motion for good, and keeps the last solve's rates.
+template <class T>
+struct AdvanceCells {
+  using Scalar = T;
+  CellArrays<T> cells;
+  Motion<T> motion;
+
+  template <Lanes L>
+  HPP_HD void operator()(const L& lanes) const {
+    using Real = typename L::Real;
+    CrystalConditions<Real> conditions;
+    Real variables[maxLawVariables];
+    const auto state = cells.state.of(lanes);
+    if (cells.newRates.rows > RateRow::systems) {
+      state.write(CrystalRows::orientation, cells.template moved<true>(lanes, motion, conditions, variables));
+      state.write(cells.hardeningRow, cells.hardening.variableCount, variables);
+    } else {
+      state.write(CrystalRows::orientation,
+                  cells.template moved<false>(lanes, motion, conditions, variables));
+    }
+    state.write(CrystalRows::slip, conditions.slip);
+    for (int row = 0; row < cells.newRates.rows; ++row)
+      cells.oldRates.of(lanes).write(row, cells.newRates.of(lanes)[row]);
+  }
+};
+
+/// Copies the first `target.rows` rows of some grains, or of all if `grains` is null.
+template <class T>
+struct PickGrains {
+  Tiles<T> source;
+  const std::int64_t* grains;
+  Tiles<T> target;
+
+  HPP_HD void operator()(std::int64_t index) const {
+    const auto from = source.ofGrain(grains == nullptr ? index : grains[index]);
+    for (int row = 0; row < target.rows; ++row) target.ofGrain(index).write(row, from[row]);
+  }
+};
+
+/// Takes each cell's orientation and slip from a field.
+template <class T>
+struct TakeState {
+  CellArrays<T> cells;
+  const T* field;
+
+  HPP_HD void operator()(std::int64_t grain) const {
+    cells.state.ofGrain(grain).write(CrystalRows::orientation,
+                                     cells.grid.template gather<5>(OneLane<T>{grain}, field));
+  }
+};
+
+/// The solve of twelve systems is unrolled, which keeps it in registers.
+template <class T>
+using UnrolledMap = ProportionalMap<ReturnMapSolve<T, 12>>;
+
+#define HPP_RIGID_SOLVE_LOOPS(T)                                 \
+  HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapSolve<T>>>); \
+  HPP_LANE_LOOP(SweepCells<GeneralMap<T>>);                      \
+  HPP_LANE_LOOP(SweepCells<PoreMap<T>>);                         \
+  HPP_LANE_LOOP(FindRates<T>);                                   \
+  HPP_LANE_LOOP(AdvanceCells<T>)
+
+}  // namespace hpp::detail::inline voxel

@@ -1,0 +1,312 @@
+#include "voxel/rigid/splitting.hpp"
+
+#include <algorithm>
+
+#include "core/constants.hpp"
+#include "core/threads.hpp"
+#include "loading/kinematics.hpp"
+#include "voxel/own_cells.hpp"
+
+namespace hpp::detail::inline voxel {
+namespace {
+
+double knob(const char* name, double value) {
+  const char* text = getenv(name);
+  return text ? atof(text) : value;
+}
+
+/// Any value below 2 converges.
+const double relaxation = knob("RELAX", 1.6);
+
+/// The spring's stretching over the cells', both as RMS values. The rate of convergence has a broad peak.
+const double springShare = knob("SHARE", 1);
+
+const Identity cellsIdentity{{"stage", "rigid cells"}};
+
+Deviator<double> rowsAt(const Sums& sums, int row) {
+  return {sums[row], sums[row + 1], sums[row + 2], sums[row + 3], sums[row + 4]};
+}
+
+}  // namespace
+
+/// One solve. Each cell keeps a drive, which it shares between its own stretching d and that of a spring, t.
+/// The residual is D - d + P(d - t), where D is the mean and P projects on compatible fluctuations. It is
+/// zero where d is compatible and t is in balance, and adding it to the drive converges for any monotone flow
+/// rule.
+template <class T>
+struct RigidMechanics<T>::Iteration {
+  const RigidMechanics& grid;
+  const FlowProblem& problem;
+  Instant& instant;
+  Motion<T> motion;
+  Sums means = {};
+
+  [[nodiscard]] Deviator<double> stress() const { return rowsAt(means, SumRow::stress); }
+  [[nodiscard]] Deviator<double> stretching() const { return rowsAt(means, SumRow::stretching); }
+
+  [[nodiscard]] Deviator<double> stressMisfit() const {
+    return mapped(problem.free, stress() - (1 / instant.stressUnit) * problem.stress);
+  }
+
+  /// Where the stress is given, its misfit takes the place of the stretching's.
+  [[nodiscard]] Deviator<double> wantedMean() const {
+    return (1 / instant.rate) * problem.given + mapped(problem.free, stretching()) - stressMisfit();
+  }
+
+  void sweep(const Deviator<double>& mean, double share, bool startsCold = false) {
+    means = {};
+    for (RigidCells<T>& phase : grid.phases_) {
+      phase.setConditions({std::log(instant.rate), std::log(instant.stressUnit)}, instant.temperature,
+                          instant.activationEnergy);
+      means =
+          means + phase.sweep({motion, cast<T>(mean), static_cast<T>(share), startsCold, grid.field_.data()});
+    }
+    reduceOverRanks(grid.context_, means.values);
+    means = (1 / grid.total_) * means;
+  }
+
+  /// How many times too large the stress is in its unit.
+  [[nodiscard]] double mismatch() const {
+    return std::clamp(
+        std::sqrt(means[SumRow::squaredStress] / means[SumRow::squaredStretching]) / springShare, 1e-3, 1e3);
+  }
+
+  [[nodiscard]] double residual() const {
+    return std::sqrt(means[SumRow::squaredResidual] / means[SumRow::squaredStretching]);
+  }
+
+  /// Stops where `isDone` says so of the solution so far.
+  template <class IsDone>
+  SplitSolution run(bool startsCold, int maxIterations, const IsDone& isDone) {
+    // A spring that changed without end could keep the iteration from converging.
+    constexpr double largestMismatch = 1.3;
+    int changesLeft = 40;
+    Matrix3<double> edges = instant.deformationGradient;
+    for (int at = 0; at < 9; ++at) edges[at / 3][at % 3] *= grid.cellSides_[at % 3];
+    grid.projector_.setCellEdges(edges);
+    sweep((1 / instant.rate) * instant.stretching, 0, startsCold);
+
+    SplitSolution solution{.converged = false, .error = INFINITY};
+    while (!solution.converged && solution.iterations < maxIterations && std::isfinite(norm(stress()))) {
+      if (std::abs(std::log(mismatch())) > std::log(largestMismatch) && changesLeft-- > 0) {
+        instant.stressUnit *= mismatch();
+        sweep({}, 0);
+        continue;
+      }
+      const Deviator<double> before = stress();
+      grid.projector_.project(grid.field_.data(), grid.field_.data());
+      sweep(wantedMean(), relaxation);
+      ++solution.iterations;
+      const double work = dot(stress(), stretching());
+      const double unbalanced = means[SumRow::unbalancedWork] / work;
+      const double change = norm(stress() - before) / norm(stress());
+      static const double k1 = knob("K1", 1), k2 = knob("K2", 1), k3 = knob("K3", 0.03);
+      solution.error = std::max(
+          {k1 * std::abs(unbalanced), k2 * change, k3 * residual(), norm(stressMisfit()) / norm(stress())});
+      if (getenv("TRACE")) {
+        const auto s = instant.stressUnit * stress();
+        printf("it %d %g %g %g %.9g %.9g %.9g %.9g %.9g\n", solution.iterations, residual(), unbalanced,
+               change, s[0], s[1], s[2], s[3], s[4]);
+      }
+      solution.converged = std::isfinite(work) && isDone(solution);
+    }
+    solution.flow = {problem.given + instant.rate * mapped(problem.free, stretching()),
+                     instant.stressUnit * stress(), residual()};
+    return solution;
+  }
+};
+
+template <class T>
+RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microstructure& grid,
+                                  const std::vector<Material>& materials, const MechanicsOptions& options)
+    : context_(suitedToCells(context, ownCells(context, grid.cells).count)),
+      options_(options),
+      count_(ownCells(context, grid.cells).count),
+      total_(static_cast<double>(grid.cellCount())),
+      guide_(materials.at(0)),
+      arrays_(context_),
+      projector_(context_, grid.cells),
+      field_(arrays_.zeros(5 * count_)),
+      power_(arrays_.zeros(count_)) {
+  for (int axis = 0; axis < 3; ++axis)
+    cellSides_[axis] = grid.size[axis] / static_cast<double>(grid.cells[axis]);
+  for (int phase = 0; phase < std::ssize(materials); ++phase) {
+    options.validate(materials[phase]);
+    const std::vector<std::int64_t> cells = ownCellsOfPhase(context, grid, phase);
+    requireCells(context, cells, materials[phase]);
+    phases_.emplace_back(context_, grid, phase, cells, materials[phase], options);
+  }
+  if (const auto pores = ownCellsOfPhase(context, grid, -1); onAnyRank(context, !pores.empty()))
+    phases_.emplace_back(context_, grid, -1, pores, guide_, options);
+}
+
+template <class T>
+double RigidMechanics<T>::bytesPerCell(const Material& material) {
+  // The field, its spectra, the FFT's workspace and the power.
+  return RigidCells<T>::bytesPerCell(material) + sizeof(T) * (5 + 5 + 2 + 1);
+}
+
+template <class T>
+Motion<T> RigidMechanics<T>::motionOf(const Instant& instant, const T* rise) const {
+  return {
+      .rate = static_cast<T>(instant.rate), .temperature = static_cast<T>(instant.temperature), .rise = rise};
+}
+
+template <class T>
+SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3<double>& deformationGradient,
+                                       double time, const Softening<T>& softening) {
+  settledUnit_.reset();
+  for (RigidCells<T>& phase : phases_) phase.dropCopy();
+  const Deviator<double> guess = problem.given + mapped(problem.free, problem.guess);
+  // Beyond this angle from the last stretching, its fields are a worse start than none.
+  constexpr double leastCosine = 0.5;
+  const bool startsCold = !isWarm_ || dot(normalized(guess), normalized(lastSolve_.stretching)) < leastCosine;
+  trial_ = {deformationGradient, guess, {}, norm(guess), 0, softening.initial, softening.activationEnergy};
+  trial_.stressUnit =
+      isWarm_ ? lastSolve_.stressUnit * std::pow(trial_.rate / lastSolve_.rate, guide_.rateSensitivity)
+              : guide_.weakestStrength() * strengthFactor<double>(guide_, {std::log(trial_.rate), 0});
+  trialRise_ = softening.rise;
+
+  Iteration iteration{*this, problem, trial_, motionOf(trial_, trialRise_)};
+  iteration.motion.meanTurn = cast<T>(time * accepted_.spin);
+  iteration.motion.oldStrain = static_cast<T>(time * accepted_.rate);
+  // A solve at the start of a load cannot be cut, so it gets ten times the default room.
+  const int room = std::max(options_.maxIterations, time == 0 ? 10 * MechanicsOptions().maxIterations : 1);
+  SplitSolution solution = iteration.run(
+      startsCold, room, [&](const SplitSolution& found) { return found.error <= options_.tolerance; });
+  isWarm_ = std::isfinite(norm(solution.flow.stress));
+  lastSolve_ = trial_;
+  lastSolve_.stretching = solution.flow.stretching;
+  lastStress_ = norm(solution.flow.stress);
+  if (isWarm_) lastSolve_.stressUnit *= iteration.mismatch();
+  solution.flow.stress = stressMeeting(problem, solution.flow);
+  return solution;
+}
+
+template <class T>
+void RigidMechanics<T>::finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress,
+                               double time) {
+  time_ = time;
+  trial_.stretching = toDeviator(velocityGradient);
+  trial_.spin = axialVector(velocityGradient);
+  if (isRigid(velocityGradient)) {
+    trial_.rate = trial_.stressUnit = 0;
+    trialRise_ = nullptr;
+    field_.zero(context_);
+  } else {
+    trial_.rate *= norm(trial_.stretching) / norm(lastSolve_.stretching);
+    trial_.stressUnit *= norm(stress) / lastStress_;
+    projector_.spin(field_.data(), field_.data());
+  }
+  const auto powerUnit = static_cast<T>(pascalsPerMegapascal * trial_.rate * trial_.stressUnit);
+  for (RigidCells<T>& phase : phases_) phase.findRates(powerUnit, power_.data(), field_.data());
+}
+
+template <class T>
+void RigidMechanics<T>::accept() {
+  const double half = std::exchange(time_, 0) / 2;
+  Motion<T> motion = motionOf(trial_, trialRise_);
+  motion.meanTurn = cast<T>(half * (accepted_.spin + trial_.spin));
+  motion.oldStrain = static_cast<T>(half * accepted_.rate);
+  motion.newStrain = static_cast<T>(half * trial_.rate);
+  for (RigidCells<T>& phase : phases_) phase.advance(motion);
+  copyBytes(context_, power_.data(), field_.data() + FieldRow::power * count_, power_.bytes());
+  if (const std::int64_t length = trialRise_ != nullptr ? count_ : 0; rise_.size() != length)
+    rise_ = {context_.device, length};
+  if (trialRise_ != nullptr) copyBytes(context_, rise_.data(), trialRise_, rise_.bytes());
+  accepted_ = trial_;
+  settledUnit_.reset();
+}
+
+template <class T>
+DatabaseAudit RigidMechanics<T>::audit() {
+  if (std::ranges::none_of(phases_, &RigidCells<T>::readsDatabase) || accepted_.rate == 0) return {};
+  return {NAN, NAN, NAN};
+}
+
+template <class T>
+void RigidMechanics<T>::settle() const {
+  if (settledUnit_) return;
+  Instant instant = accepted_;
+  if (instant.rate > 0) {
+    for (RigidCells<T>& phase : phases_) phase.copyIterate();
+    const FlowProblem problem{.given = instant.stretching};
+    Iteration iteration{*this, problem, instant, motionOf(instant, rise_.data())};
+    iteration.run(!isWarm_, options_.maxIterations, [&](const SplitSolution& /*found*/) {
+      return iteration.residual() <= knob("SETTLE", 5) * options_.tolerance;
+    });
+  }
+  settledUnit_ = instant.stressUnit;
+}
+
+template <class T>
+std::vector<T> RigidMechanics<T>::read(VoxelQuantity quantity, std::int64_t first, std::int64_t count) const {
+  requireRange(first, count, count_);
+  std::vector<T> values(componentsOf(quantity) * count);
+  double scale = 1;
+  if (quantity == VoxelQuantity::Stress || quantity == VoxelQuantity::StrainRate) {
+    settle();
+    if (accepted_.rate == 0) return values;
+    scale = quantity == VoxelQuantity::Stress ? settledUnit_.value_or(0)
+                                              : accepted_.rate / norm(accepted_.stretching);
+  }
+  for (const RigidCells<T>& phase : phases_)
+    phase.read(quantity, {first, count}, static_cast<T>(scale), values);
+  return values;
+}
+
+template <class T>
+void RigidMechanics<T>::describe(StateValues& values) {
+  for (const auto& [name, instant] :
+       {std::pair<std::string, Instant*>{"accepted ", &accepted_}, {"last ", &lastSolve_}}) {
+    values(name + "deformation gradient", instant->deformationGradient);
+    values(name + "stretching", instant->stretching);
+    values(name + "spin", instant->spin);
+    values(name + "rate", instant->rate);
+    values(name + "stress unit", instant->stressUnit);
+    values(name + "temperature", instant->temperature);
+    values(name + "activation energy", instant->activationEnergy);
+  }
+  values("is warm", isWarm_);
+}
+
+template <class T>
+void RigidMechanics<T>::save(std::ostream& stream) const {
+  StateValues values;
+  const_cast<RigidMechanics*>(this)->describe(values);  // One list serves for saving and for restoring.
+  bool hasRise = rise_.size() > 0;
+  values("has rise", hasRise);
+  arrays_.save(stream, "mechanics", {{"power", power_}, {"temperature rise", rise_}}, values);
+  for (const RigidCells<T>& phase : phases_) writeState(context_, stream, cellsIdentity, {}, phase.fields());
+}
+
+template <class T>
+bool RigidMechanics<T>::restore(std::istream& stream) {
+  settledUnit_.reset();
+  bool hasRates = false;
+  arrays_.restore(stream, "mechanics", [&](StateValues& values) -> std::vector<typename Arrays<T>::Saved> {
+    hasRates = values.words.contains("accepted rate");
+    describe(values);
+    bool hasRise = false;
+    values("has rise", hasRise);
+    rise_ = {context_.device, hasRise ? count_ : 0};
+    if (!hasRates) return {{"orientation and slip", field_, 5}};
+    return {{"power", power_}, {"temperature rise", rise_}};
+  });
+  for (RigidCells<T>& phase : phases_) {
+    phase.dropCopy();
+    if (!hasRates) {
+      phase.setState(field_);
+      continue;
+    }
+    StateReader reader(stream);
+    reader.require(cellsIdentity);
+    reader.readFields(context_, phase.fields());
+  }
+  return hasRates;
+}
+
+template class RigidMechanics<float>;
+template class RigidMechanics<double>;
+
+}  // namespace hpp::detail::inline voxel
