@@ -58,10 +58,11 @@ bool solveCoarse(const ExecutionContext& context, const Case& coarse, const RunO
                  const std::vector<Phase>& phases, const RunSummary& summary, const Microstructure& fine,
                  std::vector<double>& stresses) {
   const VoxelCase& voxel = *coarse.voxel;
-  CaseInputs inputs{phases, Microstructure{voxel.cells, fine.size,
-                                           resampledVoronoiCells(context, voxel.cells, fine.size,
-                                                                 voxel.grains, voxel.seed, voxel.porosity),
-                                           fine.texture, fine.pore, fine.phases}};
+  std::vector<std::int32_t> values =
+      resampledVoronoiCells(context, voxel.cells, fine.size, voxel.grains, voxel.seed, voxel.porosity);
+  CaseInputs inputs{phases};
+  inputs.grid =
+      Microstructure{voxel.cells, fine.size, std::move(values), fine.texture, fine.pore, fine.phases};
   const std::unique_ptr<Integrator> integrator = makeIntegrator(context, coarse, inputs, summary);
   for (const Load& load : coarse.loads) {
     integrator->beginLoad(load);
