@@ -2,7 +2,9 @@
 #include <random>
 
 #include "hpp/io/presets.hpp"
+#include "hpp/run/calibration.hpp"
 #include "hpp/run/curve_file.hpp"
+#include "hpp/taylor/integrator.hpp"
 #include "support/support.hpp"
 
 namespace hpp {

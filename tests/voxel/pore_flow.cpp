@@ -196,12 +196,18 @@ TEST_CASE("a checkpoint that holds a finer lattice's flows opens with the flow o
   const Buffer<float> flux = arrays.zeros(3 * 16);
   const Buffer<float> finer = arrays.zeros(3 * 24);
   std::stringstream stream;
-  arrays.save(stream, "flow", {{&flux, 3}}, {2e-4, 2e-4, 6e-4, 2, 2, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0});
-  arrays.save(stream, "lattice", {&finer, &finer, &finer});
+  const Vector3<double> sides{2e-4, 2e-4, 6e-4};
+  const Cell nodes{2, 2, 6};
+  detail::StateValues values;
+  values("sides", sides);
+  values("nodes", nodes);
+  arrays.save(stream, "flow",
+              {{"flux", flux, 3}, {"flow under x", finer}, {"flow under y", finer}, {"flow under z", finer}},
+              values);
   PoreFlow<float> resumed(context(), grid, {1e-3, {-1, 0, 0}});
   PoreFlow<float> fresh(context(), grid, {1e-3, {-1, 0, 0}});
   resumed.restore(stream);
-  fresh.solve({2e-4, 2e-4, 6e-4});
+  fresh.solve(sides);
   CHECK(fresh.velocity()[0] > 0);
   CHECK(resumed.velocity() == fresh.velocity());
 }
