@@ -41,6 +41,11 @@ version: str
 def presets() -> list[str]:
     """The names of the materials that are built in."""
 
+def hardening_laws() -> dict[str, list[dict[str, str | float]]]:
+    """
+    Each law's constants: name, unit, meaning, lowest, highest, and a default or NaN.
+    """
+
 class Material:
     """The constants of a crystal."""
 
@@ -55,6 +60,12 @@ class Material:
     def rate_sensitivity(self) -> float: ...
     @property
     def reference_rate(self) -> float: ...
+    @property
+    def law(self) -> str: ...
+    @property
+    def hardening(self) -> dict[str, float]:
+        """The constants of its hardening law, by name."""
+
     def __repr__(self) -> str: ...
 
 def run(
@@ -363,6 +374,10 @@ class History:
         """In 1/s, shaped (steps, 3, 3)."""
 
     @property
+    def temperature(self) -> NDArray[numpy.float64]:
+        """In kelvin, as the loads give it; 0 until one does."""
+
+    @property
     def stress_error(self) -> NDArray[numpy.float64]:
         """The audit's standard error of the stress, in MPa."""
 
@@ -512,6 +527,7 @@ def permeability(
     spacing: float = 1.0,
     *,
     tolerance: float = 1e-05,
+    periodic: bool = False,
     context: Context | None = None,
 ) -> NDArray[numpy.float64]:
     """The 3 x 3 tensor of a periodic sample, in the spacing's unit squared."""
