@@ -157,7 +157,7 @@ struct LoadDriver::RigidRule {
   LoadDriver& driver;
   Progress& step;
   const Scheme<RigidSubstep>& scheme;
-  double sensitivity;
+  RateSensitivities sensitivities;
   const IsochoricConditions conditions{step.conditions};
   int failures = 0;
 
@@ -182,7 +182,8 @@ struct LoadDriver::RigidRule {
     const double change = norm(stressAt(step.opening + step.span) - stressAt(step.elapsed()));
     const double size =
         std::max({norm(stressAt(step.elapsed())), norm(stressAt(0)) / 2, norm(stressAt(step.load.time)) / 2});
-    return change > 0 ? std::min(time, (step.span - step.done) * sensitivity * size / (4 * change)) : time;
+    return change > 0 ? std::min(time, (step.span - step.done) * sensitivities.least * size / (4 * change))
+                      : time;
   }
 
   [[nodiscard]] bool isLost() const { return failures > 8; }
@@ -197,7 +198,7 @@ struct LoadDriver::RigidRule {
       return conditions.gradientFor(stretching);
     };
     const auto meetConditions = [&](const FlowSolver& solver) {
-      const FlowState found = balance(conditions.problem(end, mean), sensitivity, solver);
+      const FlowState found = balance(conditions.problem(end, mean), sensitivities, solver);
       next.stress = found.stress;
       next.pressure = conditions.pressure(end, found.stress);
       return next.velocityGradient = gradientFor(found.stretching);
@@ -242,9 +243,10 @@ StepResult LoadDriver::step(const NextStep& next, const Scheme<ElasticSubstep>& 
   return progress.run(rule, scheme.limit);
 }
 
-StepResult LoadDriver::step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity) {
+StepResult LoadDriver::step(const NextStep& next, const Scheme<RigidSubstep>& scheme,
+                            const RateSensitivities& sensitivities) {
   Progress progress(next);
-  const RigidRule rule{*this, progress, scheme, sensitivity};
+  const RigidRule rule{*this, progress, scheme, sensitivities};
   if (progress.startsLoad) rule.beginLoad();
   return progress.run(rule, scheme.limit);
 }

@@ -21,9 +21,13 @@ struct ElasticLimits {
 
 class LoadDriver {
  public:
-  // These throw NotConverged. `sensitivity` is the aggregate's m, or near it.
+  // These throw NotConverged.
   StepResult step(const NextStep& next, const Scheme<ElasticSubstep>& scheme, const ElasticLimits& limits);
-  StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity);
+  StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme,
+                  const RateSensitivities& sensitivities);
+  StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity) {
+    return step(next, scheme, RateSensitivities{sensitivity, sensitivity});
+  }
 
   /// Saves or restores what it has learnt from earlier substeps.
   void describe(StateValues& values);

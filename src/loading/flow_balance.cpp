@@ -1,6 +1,7 @@
 #include "loading/flow_balance.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "hpp/core/error.hpp"
 
@@ -57,7 +58,8 @@ FlowState balanceMean(const FlowProblem& problem, double tolerance,
   return best;
 }
 
-FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolver& solver) {
+FlowState balance(const FlowProblem& problem, const RateSensitivities& sensitivities,
+                  const FlowSolver& solver) {
   if (norm(problem.given) > 0) return solver(problem);
   const Deviator<double> wanted = mapped(problem.free, problem.stress);
   if (norm(wanted) == 0) return {};
@@ -74,15 +76,31 @@ FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolv
     rate = 1;
     driven.guess = {};
   }
+  // The largest m cannot overshoot. After it comes the secant's, and bisection where that would overshoot.
+  const bool uniform = sensitivities.least == sensitivities.most;
+  double sensitivity = sensitivities.most;
+  double lastRate = rate;
+  double lastRatio = 1;
+  double tooSlow = 0;
+  double tooFast = INFINITY;
   for (int scaling = 0; scaling < maxScalings; ++scaling) {
     driven.given = rate * along;
     const FlowState found = solver(driven);
     const double ratio = norm(wanted) / dot(found.stress, along);
-    const double factor = std::clamp(rate * std::pow(ratio, 1 / sensitivity), slowest, fastest) / rate;
-    // The first test passes at once unless phases differ in m; the second, where the rate is out of range.
-    if (std::abs(ratio - 1) < 1e-3 || std::abs(factor - 1) < 1e-3)
+    if (rate != lastRate) {
+      sensitivity = std::clamp(std::log(lastRatio / ratio) / std::log(rate / lastRate), sensitivities.least,
+                               sensitivities.most);
+    }
+    (ratio > 1 ? tooSlow : tooFast) = rate;
+    double next = std::clamp(rate * std::pow(ratio, 1 / sensitivity), slowest, fastest);
+    if (next < tooSlow || next > tooFast) next = std::sqrt(tooSlow * tooFast);
+    const double factor = next / rate;
+    // A single m scales a near miss exactly. The rate also settles where it is out of range.
+    const bool settled = (uniform || scaling > 0) && std::abs(factor - 1) < 1e-3;
+    if (settled || (uniform && std::abs(ratio - 1) < 1e-3))
       return {factor * found.stretching, ratio * found.stress, found.residual};
-    rate *= factor;
+    lastRate = std::exchange(rate, next);
+    lastRatio = ratio;
     driven.guess = factor * found.stretching;
   }
   throw NotConverged("no rate of creep was found for the stress given");

@@ -30,7 +30,14 @@ using FlowSolver = std::function<FlowState(const FlowProblem&)>;
 FlowState balanceMean(const FlowProblem& problem, double tolerance,
                       const std::function<Deviator<double>(const Deviator<double>&)>& meanStress);
 
-/// Also takes creep, where no stretching is given. `sensitivity` is the aggregate's m, or near it.
-FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolver& solver);
+/// The range of m among an aggregate's slip systems. Its own m lies within it, and changes with the rate.
+struct RateSensitivities {
+  double least;
+  double most;
+};
+
+/// Also takes creep, where no stretching is given.
+FlowState balance(const FlowProblem& problem, const RateSensitivities& sensitivities,
+                  const FlowSolver& solver);
 
 }  // namespace hpp::detail::inline loading

@@ -51,6 +51,17 @@ double countGrains(std::span<const Phase> phases) {
   return grains;
 }
 
+detail::RateSensitivities sensitivitiesOf(std::span<const Phase> phases) {
+  detail::RateSensitivities range{maxRateSensitivity, minRateSensitivity};
+  for (const Phase& phase : phases) {
+    for (const SlipFamily& family : phase.material.slip) {
+      const double m = family.rateSensitivity.value_or(phase.material.rateSensitivity);
+      range = {std::min(range.least, m), std::max(range.most, m)};
+    }
+  }
+  return range;
+}
+
 }  // namespace
 
 Evaluator TaylorOptions::evaluatorFor(const Phase& phase) const {
@@ -232,8 +243,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
   const Load& load = loads_.back().load;
   if (!load.isPlain()) {
-    double sensitivity = 0;
-    for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
+    const detail::RateSensitivities sensitivities = sensitivitiesOf(state.phases);
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.
@@ -254,7 +264,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     };
     for (; steps > 0; --steps)
       finishStep(
-          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivity));
+          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivities));
     return;
   }
   const bool rigid = detail::isRigid(load.velocityGradient);

@@ -130,6 +130,28 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("creep finds a tensile test's rate where families or phases differ in m") {
+    Material families = unhardened("magnesium");
+    families.slip = {{"basal"}, {"prismatic", 4, {}, 0.25}, {"{11-22}<11-23>", 5, {}, 0.25}};
+    Material viscous = unhardened("copper");
+    viscous.rateSensitivity = 0.5;
+    const Texture grains = Texture::random(10, 1);
+    double error = 0;
+    for (const std::vector<Phase>& phases : std::vector<std::vector<Phase>>{
+             {{families, grains}}, {{unhardened("copper"), grains, 0.9}, {viscous, grains, 0.1}}}) {
+      for (const double rate : {1e-9, 1e-5, 1e-2, 1.0, 1e2}) {
+        Load load = namedLoad({LoadType::Tension, rate, 1e-8 / rate});
+        TaylorIntegrator test(context(), phases, exactly);
+        load.stress[0][0] = test.run(load).back().cauchyStress()[0][0];
+        load.stressGiven[0][0] = true;
+        TaylorIntegrator creep(context(), phases, exactly);
+        error = worse(error, std::abs(creep.run(load).back().velocityGradient[0][0] / rate - 1));
+      }
+    }
+    MESSAGE("rate ", error);
+    CHECK(error < 1e-3);
+  }
+
   TEST_CASE("a ramp of stress climbs the hardening curve, and too high a stress is named") {
     const Phase phase{materialPreset("copper"), Texture::random(1000, 1)};
     Load load = namedLoad({LoadType::Tension, 1e-3, 100, 5});
