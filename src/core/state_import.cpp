@@ -211,10 +211,18 @@ void readArrays(StateInput& input, std::span<const StateField> fields) {
   }
 }
 
+void requireKnownVersion(std::int64_t version) {
+  if (version < 1 || version > 2) {
+    throw InputError(fmt::format(
+        "the saved state has format version {}, and of the formats of 0.1.0 this hpp reads 1 and 2",
+        version));
+  }
+}
+
 std::int32_t readVersion(CheckedArchive& archive, Identity& identity) {
   std::int32_t version = 0;
   archive >> version;
-  if (version < 1 || version > 2) refuseDamagedState();
+  requireKnownVersion(version);
   archive >> identity;
   if (identity.empty()) refuseDamagedState();
   return version;
@@ -244,6 +252,15 @@ FieldReader importStage(StateInput input, const std::shared_ptr<CheckedArchive>&
     lattice >> numbers;
     read(input, std::span(fields).subspan(3));
   };
+}
+
+/// Tells a file of another kind from a damaged one, and leaves the stream where it was.
+void requireArchive(StateInput& input) {
+  constexpr std::string_view opening{"\x16\0\0\0\0\0\0\0se", 10};  // It is as long as the other signatures.
+  const std::streampos start = input.stream.tellg();
+  if (input.take<std::string>(opening.size()) != opening)
+    throw InputError("this is not a saved state of hpp");
+  input.stream.seekg(start);
 }
 
 FieldReader importArchive(StateInput input, Identity& identity, StateValues& values) {
@@ -335,7 +352,7 @@ void readFluidField(StateInput& input, const StateField& field) {
 /// Version 1 holds the particles in its header. In version 2 they follow the fields, each after its id.
 FieldReader importFluid(StateInput input, Identity& identity, StateValues& values) {
   const auto version = input.get<std::uint32_t>();
-  if (version < 1 || version > 2) refuseDamagedState();
+  requireKnownVersion(version);
   std::istringstream header(readFluidRecord<std::string>(input));
   CheckedArchive archive(header, values);
   readObject<readFluidHeader>(archive);
@@ -386,6 +403,7 @@ auto refusingDamage(const Action& action) {
 FieldReader importState(StateInput input, Identity& identity, StateValues& values) {
   const FieldReader read = refusingDamage([&] {
     if (input.startsWith("hpp fluid\n")) return importFluid(input, identity, values);
+    requireArchive(input);
     return importArchive(input, identity, values);
   });
   return [read](const Fields& fields) { refusingDamage([&] { read(fields); }); };

@@ -67,6 +67,10 @@ void restoreHistory(StateValues& values, std::vector<LoadRecord>& loads, std::ve
   }
   if (steps != std::ssize(history) || std::ssize(strains) % std::max<std::int64_t>(steps, 1) != 0)
     refuseDamagedState();
+  for (const StepResult& step : history) {
+    if (step.temperature != 0 && !(step.temperature >= minTemperature && step.temperature <= maxTemperature))
+      refuseDamagedState();
+  }
   for (std::int64_t at = 0; at < steps; ++at)
     history[at].latticeStrains = itemsOf(strains, {at, 1}, std::ssize(strains) / steps);
 }

@@ -31,6 +31,27 @@ def visible(hpp):
     return {name for name in hpp.snapshot("out") if name.startswith("checkpoint")}
 
 
+def sealed(content):
+    return bytes(content) + struct.pack("<I", zlib.crc32(content))
+
+
+def plant(hpp, name, number):
+    """Fills a record of the run's saved state with a number, under checksums that are right."""
+    saved = bytearray(hpp.snapshot("out")["checkpoint.bin"][:-4])
+    label = struct.Struct("<IHHqQ")
+    end = saved.index(b"hpp state\n") + 14
+    while True:
+        start = end
+        _, _, name_bytes, _, data_bytes = label.unpack_from(saved, start)
+        data = start + label.size + name_bytes
+        end = data + data_bytes
+        if saved[data - name_bytes : data].endswith(name.encode()):
+            break
+    saved[data:end] = struct.pack("<d", number) * (data_bytes // 8)
+    struct.pack_into("<I", saved, start, zlib.crc32(saved[start + 4 : end]))
+    hpp.write("out/checkpoint.bin", sealed(saved))
+
+
 def test_the_clock_guards_a_run_and_leaves_nothing_behind(hpp, faulty_disk):
     hpp("run", case(hpp), "-o", "whole")
     assert sorted(hpp.snapshot("whole")) == ["curve.csv", "result.h5", "summary.json", "texture.csv"]
@@ -110,9 +131,30 @@ def test_a_checkpoint_of_any_boost_resumes(hpp, version):
     assert saved.count(mark + b"\x12\0") == 3
     saved = saved.replace(mark + b"\x12\0", mark + struct.pack("<H", version))
     (hpp.folder / "out").mkdir()
-    hpp.write("out/checkpoint.bin", saved + struct.pack("<I", zlib.crc32(saved)))
+    hpp.write("out/checkpoint.bin", sealed(saved))
     shutil.copy(stored / "elastic_grid.toml", hpp.folder / "case.toml")
     assert "resuming after step 1" in hpp(*RESUME)
+
+
+def test_an_unknown_version_of_the_earlier_format_is_named(hpp):
+    stored = Path(__file__).parent / "format_2"
+    saved = bytearray((stored / "mixed.bin").read_bytes()[:-4])
+    mark = b"serialization::archive"
+    version = saved.index(mark) + len(mark) + 10  # Boost's version and its sizes of types come first.
+    assert struct.unpack_from("<i", saved, version) == (2,)
+    struct.pack_into("<i", saved, version, 7)
+    (hpp.folder / "out").mkdir()
+    hpp.write("out/checkpoint.bin", sealed(saved))
+    hpp.refuses("run", stored / "mixed.toml", "-o", "out", "--resume", saying="format version 7")
+
+
+@pytest.mark.parametrize("kelvin", [-300, 1e-9, 2e4, math.inf, math.nan])
+def test_a_saved_temperature_out_of_range_is_refused(hpp, kelvin):
+    hpp("run", case(hpp, steps=2, output="checkpoint_every = 2"), "-o", "out")
+    plant(hpp, "step temperature", kelvin)
+    hpp.refuses(*RESUME, saying="damaged")
+    plant(hpp, "step temperature", 300)
+    assert "resuming after step 2" in hpp(*RESUME)
 
 
 def test_a_failed_run_marks_grains_that_match_no_step(hpp):
@@ -135,10 +177,7 @@ def test_a_failed_plain_run_keeps_its_curve_alone(hpp):
     write_case(3)
     hpp("run", "case.toml", "-o", "out")
     before = hpp.snapshot("out")
-    saved = bytearray(before["checkpoint.bin"][:-4])
-    tail = (8 + 1) + (8 + 4)  # The grain's symmetry and its place follow its state, each as a list.
-    saved[-tail - 40 : -tail] = struct.pack("<5d", *[math.nan] * 5)
-    hpp.write("out/checkpoint.bin", bytes(saved) + struct.pack("<I", zlib.crc32(saved)))
+    plant(hpp, "phase 1: stress 1", math.nan)
     write_case(9)
     assert "step 4 failed" in hpp(*RESUME, status=1)
     after = hpp.snapshot("out")

@@ -102,7 +102,7 @@ TEST_CASE("a cut, damaged or mismatched checkpoint is refused and changes nothin
     refuses(whole.substr(0, place), "cut short");
     std::string damaged = whole;
     damaged[place] ^= 0x40;
-    refuses(damaged, place < 10 ? "not a fluid checkpoint" : (place < 14 ? "format version" : "damaged"));
+    refuses(damaged, place < 10 ? "not a saved state" : (place < 14 ? "format version" : "damaged"));
   }
   checkRefused([&] { load(whole, scene.fluid, nullptr); }, "holds 40 particles");
   checkRefused([&] { scene.fluid.load("missing"); }, "missing: cannot read");
