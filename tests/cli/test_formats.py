@@ -46,6 +46,21 @@ def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
         )
 
 
+@pytest.mark.parametrize("name", ["rigid", "latent", "elastic"])
+def test_checkpoints_in_the_first_container_still_resume(hpp, name):
+    stored = Path(__file__).parent / "format_state_1"
+    (hpp.folder / "saved").mkdir()
+    shutil.copy(stored / f"{name}.bin", hpp.folder / "saved/checkpoint.bin")
+    hpp("run", stored / f"{name}.toml", "-o", "fresh")
+    assert "resuming after step 3" in hpp("run", stored / f"{name}.toml", "-o", "saved", "--resume")
+    resumed, fresh = hpp.table("saved/curve.csv"), hpp.table("fresh/curve.csv")
+    for column in ("s11", "F22", "temperature"):
+        assert resumed[column] == pytest.approx(fresh[column], rel=1e-4)
+    assert hpp.table("saved/texture.csv")["Phi"] == pytest.approx(
+        hpp.table("fresh/texture.csv")["Phi"], abs=1e-3
+    )
+
+
 def test_a_checkpoint_in_single_precision_goes_on_under_an_audit_of_its_rounding(hpp):
     case = Path(__file__).parent / "format_2/single.toml"
     (hpp.folder / "saved").mkdir()

@@ -1,5 +1,9 @@
 // format_1/fluid.checkpoint was written by the first release, and the figures here are that release's too.
-// format_2 holds the same state with its few particles in records, as many would be. Never regenerate them.
+// format_2 holds the same state with its few particles in records, as many would be, and format_state_1 holds
+// it in the container that all solvers share. Never regenerate them.
+#include <fstream>
+#include <sstream>
+
 #include "lb/helpers.hpp"
 
 using namespace hpp;
@@ -51,9 +55,18 @@ void checkStoredCheckpoint(const std::filesystem::path& format) {
 }  // namespace
 
 TEST_CASE("a checkpoint of each format opens and continues" * doctest::test_suite("host")) {
-  for (const char* format : {"format_1", "format_2"}) checkStoredCheckpoint(format);
+  for (const char* format : {"format_1", "format_2", "format_state_1"}) checkStoredCheckpoint(format);
+}
+
+TEST_CASE("an unknown version of the earlier format is named" * doctest::test_suite("host")) {
+  std::stringstream bytes;
+  bytes << std::ifstream(HPP_STORED "/format_2/fluid.checkpoint", std::ios::binary).rdbuf();
+  bytes.seekp(std::string_view("hpp fluid\n").size()).put(7);
+  Fluid<double> fluid(context(), {{5, 3, 4}, units}, {});
+  Particles particles(context());
+  checkRefused([&] { fluid.load(bytes, &particles); }, "format version 7");
 }
 
 TEST_CASE("a checkpoint of each format opens and continues on any ranks" * doctest::test_suite("ranks")) {
-  for (const char* format : {"format_1", "format_2"}) checkStoredCheckpoint(format);
+  for (const char* format : {"format_1", "format_2", "format_state_1"}) checkStoredCheckpoint(format);
 }
