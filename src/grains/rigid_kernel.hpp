@@ -88,7 +88,7 @@ struct AdvanceRigid {
   }
 
   /// A system that hardens by a share m more than another slips e times slower against it. In longer substeps
-  /// than that, the slip would swing between systems. `scratch` takes a law's variables.
+  /// than that, for the least m, the slip would swing between systems. `scratch` takes a law's variables.
   template <class Real>
   HPP_HD Real nextSubstep(const Real* variables, const Real* strengths, const Slips<Real>& rates,
                           const CrystalConditions<Real>& conditions, Real left, Real* scratch) const {
@@ -100,11 +100,13 @@ struct AdvanceRigid {
     hardening.strengths(scratch, conditions, values);
     Real least = values[0] / strengths[0];
     Real most = least;
+    double exponent = flow.system(0).exponent;
     for (int s = 1; s < flow.systemCount(); ++s) {
       least = math::smaller(least, values[s] / strengths[s]);
       most = math::larger(most, values[s] / strengths[s]);
+      exponent = math::larger(exponent, flow.system(s).exponent);
     }
-    const Real parts = (most - least) * Real(flow.system(0).exponent);
+    const Real parts = (most - least) * Real(exponent);
     const Real shorter =
         math::smaller(math::larger(time / parts, Real(step.longestSubstep / mostParts)), time);
     return math::where(parts > Real(1), shorter, time);
