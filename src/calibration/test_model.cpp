@@ -20,6 +20,13 @@ Matrix3<double> givenGradient(const Load& load) {
   return given;
 }
 
+/// Cuts or extends a load, and keeps its rate of heating.
+void setTime(Load& load, double time) {
+  auto& [first, last] = load.temperature.values;
+  if (first > 0) last = std::clamp(std::lerp(first, last, time / load.time), minTemperature, maxTemperature);
+  load.time = time;
+}
+
 }  // namespace
 
 double drivenRate(const Load& load) {
@@ -97,7 +104,7 @@ void TestModel::schedule(const std::vector<Load>& loads, double lastStrain) {
     const double size = own > step / 3 && own < 2 * step ? own : step;
     const double span = isLast ? lastStrain - strain : rate * load.time;
     load.steps = std::max<std::int64_t>(2, std::llround(std::ceil(span / size - 0.01)));
-    if (isLast) load.time = static_cast<double>(load.steps) * size / rate;
+    if (isLast) setTime(load, static_cast<double>(load.steps) * size / rate);
     strain += rate * load.time;
     loads_.push_back(load);
     if (isLast) return;

@@ -63,7 +63,8 @@ std::optional<std::size_t> firstOtherLoad(const Case& problem, const std::vector
         is.time * static_cast<double>(was.steps) / (was.time * static_cast<double>(is.steps));
     // A load that aims at an end value would take another path if it were longer.
     Load resized = is;
-    if (is.stressPath != StressPath::Ramped && is.kinematics != Kinematics::Deformation) {
+    if (is.stressPath != StressPath::Ramped && is.kinematics != Kinematics::Deformation &&
+        is.temperature[0] == is.temperature[1]) {
       resized.time = was.time;
       resized.steps = was.steps;
     }

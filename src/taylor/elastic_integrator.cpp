@@ -1,6 +1,7 @@
 #include "hpp/taylor/elastic_integrator.hpp"
 
 #include "core/threads.hpp"
+#include "crystal/heated.hpp"
 #include "grains/elastic_grains.hpp"
 #include "hpp/grains/constituent.hpp"
 #include "loading/driver.hpp"
@@ -110,6 +111,8 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(ElasticTaylorIntegrator&&) noex
 ElasticTaylorIntegrator& ElasticTaylorIntegrator::operator=(ElasticTaylorIntegrator&&) noexcept = default;
 
 void ElasticTaylorIntegrator::takeSteps(std::int64_t steps) {
+  const auto [first, last] = loads_.back().load.temperature.values;
+  for (const Phase& phase : state_->phases) detail::requireElasticAt(phase.material, std::max(first, last));
   const auto takeStep = [&]<class T>(PhaseGrains<T>& grains) {
     detail::ElasticLimits limits{INFINITY, detail::largestElasticStep};
     for (const auto& phase : grains) limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());

@@ -61,6 +61,56 @@ def test_a_load_s_temperature_softens_and_lasts(hpp):
     assert curve["s11"][:30] == pytest.approx(50 * FACTOR * softening[:30], rel=1e-6)
 
 
+@pytest.mark.parametrize(("strain", "last"), [(0.15, 450), (0.6, 900)])
+def test_a_fit_keeps_the_rate_of_heating_of_a_load_that_is_not_as_long_as_the_curve(hpp, strain, last):
+    rest = "activation_energy = 100e3\n" + CUBE + PULL + "temperature = [300, 600]\n"
+    test = rest.replace("0.3", str(strain)).replace("600", str(last))
+    hpp("run", hpp.write("true.toml", COPPER + LAW + test), "-o", "true")
+    start = COPPER + 'hardening = { law = "extended_voce", tau0 = 50, theta1 = 15 }\n' + rest
+    hpp("fit", hpp.write("start.toml", start), "true/curve.csv", "--hold", "theta1", "-o", "fit")
+    found = json.loads(hpp.snapshot("fit")["summary.json"])["hardening"]
+    assert [found[key] for key in ("tau0", "tau1", "theta0")] == pytest.approx([30, 60, 600], rel=5e-3)
+
+
+def test_a_resumed_load_may_be_longer_only_at_a_constant_temperature(hpp):
+    def case(temperature, pull=PULL):
+        text = f"{COPPER}activation_energy = 100e3\n{CUBE}{pull}temperature = {temperature}\n"
+        return hpp.write("case.toml", text + "[output]\ncheckpoint_every = 30\n")
+
+    longer = PULL.replace("0.3", "0.6").replace("30", "60")
+    hpp("run", case([300, 600]), "-o", "ramp")
+    hpp.refuses("run", case([300, 600], longer), "-o", "ramp", "--resume", saying="this case does not have")
+    hpp("run", case(600), "-o", "held")
+    assert "resuming after step 30" in hpp("run", case(600, longer), "-o", "held", "--resume")
+    hpp("run", "case.toml", "-o", "whole")
+    assert hpp.table("held/curve.csv")["s11"] == pytest.approx(hpp.table("whole/curve.csv")["s11"], rel=1e-9)
+
+
+@pytest.mark.parametrize("temperature", [1000, [300, 1000], [1000, 300]])
+def test_elastic_crystals_refuse_a_temperature_that_leaves_them_no_strength(hpp, temperature):
+    material = COPPER + "rate_sensitivity = 0.2\nactivation_energy = 300e3\n[solver]\nelastic = true\n"
+    case = hpp.write("case.toml", f"{material}{CUBE}{PULL}temperature = {temperature}\n{PULL}")
+    strength = 16 * np.exp(0.2 * 300e3 / 8.314462618 * (1 / 1000 - 1 / 293))
+    hpp.refuses(
+        "run", case, saying=f"at 1000 K, activation_energy leaves copper a strength of {strength:.3g}"
+    )
+
+
+def test_the_order_of_families_that_differ_in_rate_sensitivity_changes_nothing(hpp):
+    families = [
+        '{ family = "{112}<111>", ratio = 3, rate_sensitivity = 0.5 }',
+        '{ family = "{110}<111>", rate_sensitivity = 0.005 }',
+    ]
+    stresses = []
+    for order, steps in ((families, 1), (families[::-1], 1), (families, 400)):
+        material = f'[material]\npreset = "alpha_iron"\n{LAW}latent = 0.2\nslip = [{", ".join(order)}]\n'
+        load = f'[[load]]\ntype = "rolling"\nrate = 1e-3\nstrain = 0.1\nsteps = {steps}\n'
+        hpp("run", hpp.write("case.toml", f"{material}[texture]\nrandom = 5\n{load}"), "-o", "out")
+        stresses.append(hpp.table("out/curve.csv")["stress"][-1])
+    assert stresses[0] == pytest.approx(stresses[1], rel=1e-8)
+    assert stresses[0] == pytest.approx(stresses[2], rel=1e-4)
+
+
 def test_a_temperature_that_changes_nothing_says_so(hpp):
     output = hpp("run", hpp.write("case.toml", COPPER + CUBE + PULL + "temperature = 573\n"), "-o", "out")
     assert "temperature changes nothing in copper, which has no activation_energy" in output

@@ -192,6 +192,23 @@ TEST_SUITE("host") {
     CHECK(std::abs(point.update(shearBy(0.02), 20)[0][1] / (30 * std::pow(100, 0.02)) - 1) < 1e-3);
   }
 
+  TEST_CASE("a point's temperature scales its flow stress by Arrhenius' law") {
+    Material material = crystalOf(Lattice::Hcp, 0.05);
+    material.hardening = {30};
+    material.referenceTemperature = 300;
+    material.activationEnergy = 100e3;
+    ElasticPoint point = basalCrystal(material);
+    const auto flowStress = [&] { return point.update(shearBy(0.02), 20)[0][1]; };
+    CHECK(std::abs(flowStress() / 30 - 1) < 1e-3);
+    for (const double kelvin : {250.0, 500.0}) {
+      point.setTemperature(kelvin);
+      const double expected = 30 * std::exp(0.05 * 100e3 / 8.314462618 * (1 / kelvin - 1 / 300.0));
+      CHECK(std::abs(flowStress() / expected - 1) < 1e-3);
+    }
+    for (const double kelvin : {0.0, 2e4, double{NAN}})
+      checkRefused([&] { point.setTemperature(kelvin); }, "temperature");
+  }
+
   TEST_CASE("one step converges from any state in any direction, in both precisions") {
     Draws draws;
     for (const Lattice lattice : {Lattice::Fcc, Lattice::Bcc, Lattice::Hcp}) {

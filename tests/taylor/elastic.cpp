@@ -40,6 +40,16 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("a load whose temperature leaves the crystals no strength is refused") {
+    Material material = materialPreset("copper");
+    material.rateSensitivity = 0.2;
+    material.activationEnergy = 300e3;
+    ElasticTaylorIntegrator aggregate(context(), {{material, Texture::random(5, 1)}});
+    Load load{planeStrain, 10};
+    load.temperature = {300, 1000};
+    checkRefused([&] { aggregate.run(load); }, "at 1000 K");
+  }
+
   TEST_CASE("an elastic aggregate has Voigt's modulus, and every reflection the strain of the sample") {
     const Material material = materialPreset("copper");
     const auto [c11, c12, c44, c13, c33] = *material.elastic;

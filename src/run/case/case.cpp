@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "crystal/heated.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
 #include "run/case/load_section.hpp"
@@ -68,8 +69,10 @@ void readDiffraction(const TomlSection& output, Case& problem) {
 
 /// Holds the materials against the model and the loads.
 void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
-  const bool heated =
-      std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; });
+  double hottest = 0;
+  for (const Load& load : problem.loads)
+    hottest = std::max({hottest, load.temperature[0], load.temperature[1]});
+  const bool heated = hottest > 0;
   const bool tabulated = problem.solver.evaluator == Evaluator::Table ||
                          problem.solver.evaluator == Evaluator::Series || !problem.databaseFile.empty();
   for (const CasePhase& phase : problem.phases) {
@@ -79,6 +82,7 @@ void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
         material.requireProportional(onGrid ? "a grid without elastic = true" : "a database");
       });
     }
+    if (problem.elastic) root.check("load", [&] { detail::requireElasticAt(material, hottest); });
     if (heated && onGrid && !problem.elastic && material.dependsOnTemperature())
       root.fail("solver", "on a grid, a load's temperature needs elastic = true");
     if (heated && !material.dependsOnTemperature()) {
