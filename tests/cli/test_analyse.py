@@ -218,10 +218,11 @@ def test_bad_analyses_are_refused_and_write_nothing(hpp, flags, saying):
     assert hpp.snapshot(".") == before
 
 
-def test_a_map_s_errors_are_those_of_its_grains_and_not_of_its_points(hpp):
+@pytest.mark.parametrize("noise", [0.2, 0])
+def test_a_map_s_errors_are_those_of_its_grains_and_not_of_its_points(hpp, noise):
     random = np.random.default_rng(1)
     grains = random.uniform(0, [360, 90, 90], (20, 20, 3))
-    points = grains.repeat(5, axis=0).repeat(5, axis=1) + random.normal(0, 0.2, (100, 100, 3))
+    points = grains.repeat(5, axis=0).repeat(5, axis=1) + random.normal(0, noise, (100, 100, 3))
     errors = []
     for angles in (grains, abs(points)):
         np.savetxt(hpp.folder / "rows.csv", angles.reshape(-1, 3), delimiter=",", header="phi1,Phi,phi2")
