@@ -114,8 +114,8 @@ TEST_SUITE("host") {
       }
     }
     MESSAGE("equation ", equation, ", rates ", eachRate, ", iterations from the answer ", iterations);
-    CHECK(equation < 1e-7);
-    CHECK(eachRate < 1e-7);
+    CHECK(equation < 8e-9);
+    CHECK(eachRate < 3e-9);
     CHECK(iterations <= 6);
   }
 
@@ -155,7 +155,7 @@ TEST_SUITE("host") {
       }
     }
     MESSAGE("single against double ", error);
-    CHECK(error < 1e-4);
+    CHECK(error < 7e-5);
   }
 
   TEST_CASE("a one-way system yields in its own sense alone, and no drive gives no stress") {

@@ -72,9 +72,9 @@ TEST_SUITE("device") {
       }
     });
     MESSAGE("rigid against elastic ", schemes, ", points in series ", series, ", the rest ", lanes);
-    CHECK(schemes < 1);
-    CHECK(series < 1);
-    CHECK(lanes < 1);
+    CHECK(schemes < 0.03);
+    CHECK(series < 6e-3);
+    CHECK(lanes < 5e-4);
   }
 
   TEST_CASE("a database serves every law whose strengths stay in proportion, and no other") {
@@ -126,17 +126,21 @@ TEST_CASE("every law resumes bitwise in every scheme, and refuses another law's 
   forEachMaterial([&](const Material& material) {
     for (const Scheme scheme : {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::ElasticGrid}) {
       const Texture grains = Texture::random(11, 1);
-      const auto alone = make(scheme, context().alone(), material, grains);
+      // In single precision, the rounding of so stiff a crystal would hide a fault between ranks.
+      const auto alone = make(scheme, context().alone(), material, grains, Precision::Double);
       alone->beginLoad(pull);
       alone->advance(1);
       std::stringstream saved;
       alone->save(saved);
-      const auto resumed = make(scheme, context(), material, grains);
+      const auto resumed = make(scheme, context(), material, grains, Precision::Double);
       resumed->restore(saved);
       const double difference = relativeError(resumed->advance(1)[0].stress, alone->advance(1)[0].stress);
-      CHECK(difference <= (context().rankCount() == 1 ? 0 : 1e-4));
+      CHECK(difference <= (context().rankCount() == 1 ? 0 : 1e-9));
       checkRefused(
-          [&] { make(scheme, context(), materialPreset("copper"), grains)->restore(saved.seekg(0)); },
+          [&] {
+            make(scheme, context(), materialPreset("copper"), grains, Precision::Double)
+                ->restore(saved.seekg(0));
+          },
           "saved for another");
     }
   });

@@ -11,14 +11,17 @@ namespace hpp::test {
 enum class Scheme { RigidTaylor, ElasticTaylor, ElasticGrid };
 
 /// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
+/// The precision is that of elastic crystals.
 inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,
-                                        const Material& material, const Texture& texture) {
+                                        const Material& material, const Texture& texture,
+                                        Precision precision = Precision::Single) {
   const std::vector<Phase> phases{{material, texture}};
   if (scheme == Scheme::RigidTaylor) return std::make_unique<TaylorIntegrator>(where, phases);
-  if (scheme == Scheme::ElasticTaylor) return std::make_unique<ElasticTaylorIntegrator>(where, phases);
+  if (scheme == Scheme::ElasticTaylor)
+    return std::make_unique<ElasticTaylorIntegrator>(where, phases, ElasticTaylorOptions{precision});
   const Microstructure grid{{3, 2, 4}, {1, 1, 1}, std::vector<std::int32_t>(24), texture};
-  return std::make_unique<VoxelIntegrator>(where, grid, material,
-                                           VoxelOptions{.elastic = ElasticGridOptions()});
+  return std::make_unique<VoxelIntegrator>(
+      where, grid, material, VoxelOptions{.precision = precision, .elastic = ElasticGridOptions()});
 }
 
 /// The deviatoric stress of a material point at the end of a plain load.
