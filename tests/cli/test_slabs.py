@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("mpi")
 DOUBLE = '[solver]\nprecision = "double"\n'
 GRID = 'model = "fft"\n[grid]\ncells = [6, 5, 7]\ngrains = 6\nsize = [6e-3, 5e-3, 7e-3]\n'
 SERIES = 'evaluator = "series"\ndatabase_grid = 24\nterms = 600\ntolerance = 0.03\naudit = 50\n'
-HOT = '[material]\npreset = "copper"\nrate_sensitivity = 0.2\n'
+HOT = '[material]\npreset = "copper"\nrate_sensitivity = 0.2\nreference_temperature = 700\n'
 HEAT = """[heat]
 initial = 700
 density = 8960
@@ -62,7 +62,7 @@ def assert_same_results(folder, reference, tolerance=1e-6):
     expected.pop("curve/iterations", None)  # Near the tolerance, rounding decides whether one more is taken.
     for name, values in expected.items():
         scale = np.nanmax(np.abs(values), initial=0)
-        if name.startswith(("curve/s", "grains/s")):
+        if name.startswith(("curve/s", "grains/s")) and not name.endswith(("strain", "slip", "spread")):
             scale = expected["curve/stress"].max()
         elif name.startswith("curve/k"):
             scale = expected["curve/k11"].max()

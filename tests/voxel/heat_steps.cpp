@@ -12,7 +12,8 @@ VoxelIntegrator betweenDies(double activationEnergy, bool elastic) {
   options.heat->wall = 900;
   Material material = hotMetal();
   if (elastic) {
-    material.elastic = {{2e5, 1e5, 5e4}};
+    // The loads must end past the knee of the curve, whose error in time would hide that of the heat.
+    material.elastic = {{1e6, 5e5, 2.5e5}};
     options.elastic.emplace();
   }
   return {context(),
