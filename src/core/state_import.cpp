@@ -211,10 +211,18 @@ void readArrays(StateInput& input, std::span<const StateField> fields) {
   }
 }
 
+void requireKnownVersion(std::int64_t version) {
+  if (version < 1 || version > 2) {
+    throw InputError(fmt::format(
+        "the saved state has format version {}, and of the formats of 0.1.0 this hpp reads 1 and 2",
+        version));
+  }
+}
+
 std::int32_t readVersion(CheckedArchive& archive, Identity& identity) {
   std::int32_t version = 0;
   archive >> version;
-  if (version < 1 || version > 2) refuseDamagedState();
+  requireKnownVersion(version);
   archive >> identity;
   if (identity.empty()) refuseDamagedState();
   return version;
@@ -229,6 +237,17 @@ FieldReader importStage(StateInput input, const std::shared_ptr<CheckedArchive>&
   std::vector<double> numbers;
   *archive >> numbers;
   const auto read = single ? readArrays<float> : readArrays<double>;
+  if (stage == "mechanics") {
+    // The orientations and slips come first. The other four arrays follow from them, by another solver.
+    return [=](const Fields& fields) mutable {
+      read(input, fields);
+      for (int array = 0; array < 4; ++array) {
+        const auto length = input.get<std::uint64_t>();
+        if (length != 0 && length != fields.size() * fields.at(0).items) refuseDamagedState();
+        input.skip(length * (single ? sizeof(float) : sizeof(double)));
+      }
+    };
+  }
   if (stage != "flow") return [=](const Fields& fields) mutable { read(input, fields); };
   if (numbers.size() != 15) refuseDamagedState();
   archive->values.column("sides", std::span(numbers).first(3), std::identity());
@@ -246,11 +265,20 @@ FieldReader importStage(StateInput input, const std::shared_ptr<CheckedArchive>&
   };
 }
 
+/// Tells a file of another kind from a damaged one, and leaves the stream where it was.
+void requireArchive(StateInput& input) {
+  constexpr std::string_view opening{"\x16\0\0\0\0\0\0\0se", 10};  // It is as long as the other signatures.
+  const std::streampos start = input.stream.tellg();
+  if (input.take<std::string>(opening.size()) != opening)
+    throw InputError("this is not a saved state of hpp");
+  input.stream.seekg(start);
+}
+
 FieldReader importArchive(StateInput input, Identity& identity, StateValues& values) {
   const auto archive = std::make_shared<CheckedArchive>(input.stream, values);
   const std::int32_t version = readVersion(*archive, identity);
   const bool single = std::ranges::count(identity, Identity::value_type("precision", "single")) > 0;
-  const std::string& model = identity[0].first;
+  const std::string model = identity[0].first;
   if (model == "stage") return importStage(input, archive, identity[0].second, single);
   put(*archive, "load length", readList<readLoad>(*archive));
   put(*archive, "step length", readList<readStep>(*archive));
@@ -263,6 +291,10 @@ FieldReader importArchive(StateInput input, Identity& identity, StateValues& val
       (single ? readGrainSets<float> : readGrainSets<double>)(*archive, fields);
     };
   }
+  // A grid's state serves every evaluator.
+  if (model == "grid")
+    std::erase_if(identity,
+                  [](const auto& fact) { return fact.first == "evaluator" || fact.first == "database"; });
   if (model == "grid") put(*archive, "grid length", readList<readGridStep>(*archive));
   if (model == "grid" && version > 1) readObject<readRigidPath>(*archive);
   if (model != "grid" || version > 1) readObject<readElasticPath>(*archive);
@@ -335,7 +367,7 @@ void readFluidField(StateInput& input, const StateField& field) {
 /// Version 1 holds the particles in its header. In version 2 they follow the fields, each after its id.
 FieldReader importFluid(StateInput input, Identity& identity, StateValues& values) {
   const auto version = input.get<std::uint32_t>();
-  if (version < 1 || version > 2) refuseDamagedState();
+  requireKnownVersion(version);
   std::istringstream header(readFluidRecord<std::string>(input));
   CheckedArchive archive(header, values);
   readObject<readFluidHeader>(archive);
@@ -386,6 +418,7 @@ auto refusingDamage(const Action& action) {
 FieldReader importState(StateInput input, Identity& identity, StateValues& values) {
   const FieldReader read = refusingDamage([&] {
     if (input.startsWith("hpp fluid\n")) return importFluid(input, identity, values);
+    requireArchive(input);
     return importArchive(input, identity, values);
   });
   return [read](const Fields& fields) { refusingDamage([&] { read(fields); }); };

@@ -44,6 +44,12 @@ class ElasticGrains {
   /// See ApplyStiffness.
   void applyStiffness(T* field);
 
+  /// The means of what MeasureShapes leaves, for the committed state. It is collective.
+  Vector<double, 2> measureShapes(const Matrix3<double>& mean);
+
+  /// See EaseShapes.
+  void easeShapes(const Matrix3<double>& mean, double share);
+
   // These read the committed state.
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
 
@@ -62,6 +68,9 @@ class ElasticGrains {
  private:
   [[nodiscard]] std::vector<std::pair<double, double>> latticeStrains() const;
 
+  void makeReleased();
+  [[nodiscard]] std::vector<StateField> fields() const;
+
   Material material_;
   ElasticCrystal<T> crystal_;
   CrystalLayout layout_;
@@ -73,6 +82,7 @@ class ElasticGrains {
   T leastCosine_;
   mutable Buffer<double> strainSums_;
   mutable ColumnSums sum_;
+  std::optional<GrainStore<T>> released_;  ///< It takes memory only once the shapes have been eased.
 
  public:
   GrainStore<T> store;

@@ -44,6 +44,7 @@ void StokesProjector<T>::apply(const T* input, T* output, bool wantSpin) {
                       fft_->rows().first,
                       fft_->rows().count,
                       halfAngles_.data(),
+                      cast<T>(leans_),
                       {{cast<T>(toWaveVector_[0]), cast<T>(toWaveVector_[1]), cast<T>(toWaveVector_[2])}},
                       1 / static_cast<T>(cells_[0] * cells_[1] * cells_[2]),
                       wantSpin,

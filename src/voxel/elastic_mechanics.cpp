@@ -14,6 +14,14 @@ namespace {
 /// The mean's conditions are few, and the curve shows their error directly, so they are held tighter.
 constexpr double meanWeight = 10;
 
+/// The fourth-power mean of |F F_mean^-1 - I| over the cells is kept below this.
+const double largestDistortion = getenv("DIST") ? atof(getenv("DIST")) : 0.5;
+
+/// A smaller excess of volume waits, so that rounding puts no noise into the pressure.
+constexpr double leastExcess = 1e-6;
+
+double shrinkageFor(double excess) { return std::abs(excess) > leastExcess ? excess : 0; }
+
 bool usesFiniteDifferences(const Microstructure& grid, Derivative derivative) {
   if (derivative != Derivative::Auto) return derivative == Derivative::FiniteDifference;
   return std::find(grid.values.begin(), grid.values.end(), grid.pore) != grid.values.end();
@@ -178,14 +186,15 @@ Failure ElasticMechanics<T>::solve(ElasticSubstep& substep, const T* rise, Voxel
                  true,
                  displacements_.field(),
                  trialPower_.data(),
-                 rise},
+                 rise,
+                 static_cast<T>(shrinkageFor(owedExcess_))},
                 record};
   if (Failure failure = solveByNewton(system)) return failure;
   record.residual = system.waveResidual / system.stressSize();
   substep.stepError = system.means.stepError();
   substep.stressSize = system.means.stressSize();
   // Slip keeps volume, so the solid's changes only with its pressure. Both means are over the whole box.
-  const double volume = determinant(substep.start() + substep.change());
+  const double volume = determinant(trialGradient_ = substep.start() + substep.change());
   const double dilatation = system.means.stress[5] * std::sqrt(3.0) / system.means.stiffness[20];
   closedAt_ =
       porosity_ > 0 && volume <= (1 - porosity_) * (1 + dilatation) ? std::optional(volume) : std::nullopt;
@@ -201,6 +210,31 @@ void ElasticMechanics<T>::accept() {
   for (ElasticGrains<T>& phase : phases_) phase.store.commit();
   std::swap(lastChange_, change_);
   std::swap(power_, trialPower_);
+  // Voids take up any excess of volume, and their growth lies in the shapes of the cells around them.
+  if (porosity_ == 0) remap();
+}
+
+// Products of modes alias, so distorted cells do not quite add up to the box, and a part in a thousand of
+// volume is 100 MPa. They also differ from the preconditioner's uniform solid. A mixture of compatible shapes
+// is compatible, so the grid can be drawn back to the regular one a little in each substep, which upsets no
+// equilibrium.
+template <class T>
+void ElasticMechanics<T>::remap() {
+  const auto measure = [&] {
+    Vector<double, 2> means{};
+    for (ElasticGrains<T>& phase : phases_)
+      means = means + static_cast<double>(phase.store.total()) / static_cast<double>(total_) *
+                          phase.measureShapes(trialGradient_);
+    return std::pair(means[0], std::pow(means[1], 0.25));
+  };
+  const auto [excess, distortion] = measure();
+  owedExcess_ += excess - std::exchange(seenExcess_, excess) - shrinkageFor(owedExcess_);
+  if (distortion <= largestDistortion) return;
+  // A state that comes with more distortion sheds it over many substeps.
+  constexpr double largestShare = 0.05;
+  for (ElasticGrains<T>& phase : phases_)
+    phase.easeShapes(trialGradient_, std::min(1 - largestDistortion / distortion, largestShare));
+  seenExcess_ = measure().first;
 }
 
 template <class T>
@@ -218,13 +252,20 @@ void ElasticMechanics<T>::visit(const Share& cells, const Readings& wanted,
 
 template <class T>
 void ElasticMechanics<T>::save(std::ostream& stream) const {
-  arrays_.save(stream, "elastic mechanics", saved());
+  StateValues values;
+  values("seen excess", seenExcess_);
+  values("owed excess", owedExcess_);
+  arrays_.save(stream, "elastic mechanics", saved(), values);
   for (const ElasticGrains<T>& phase : phases_) phase.save(stream);
 }
 
 template <class T>
 void ElasticMechanics<T>::restore(std::istream& stream) {
-  arrays_.restore(stream, "elastic mechanics", [&](StateValues& /*none*/) { return saved(); });
+  arrays_.restore(stream, "elastic mechanics", [&](StateValues& values) {
+    values("seen excess", seenExcess_);
+    values("owed excess", owedExcess_);
+    return saved();
+  });
   for (ElasticGrains<T>& phase : phases_) phase.restore(stream);
 }
 

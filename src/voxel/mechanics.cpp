@@ -37,10 +37,8 @@ Equilibrium VoxelMechanics<T>::solve(const Matrix3<double>& velocityGradient,
   if (!(time >= 0) || !std::isfinite(time + detail::frobeniusNorm(velocityGradient))) {
     throw InputError("a step needs a finite velocity gradient and a time of 0 or more");
   }
-  detail::SplitSolution found;
-  if (!detail::isRigid(velocityGradient))
-    found = mechanics_->solve({.given = toDeviator(velocityGradient)}, deformationGradient, time, softening);
-  mechanics_->finish(velocityGradient, found.flow.stress, time);
+  const detail::SplitSolution found =
+      mechanics_->solveAt(velocityGradient, deformationGradient, time, softening);
   return {found.converged, found.iterations, found.flow.residual, found.flow.stress};
 }
 

@@ -28,6 +28,11 @@ class StokesProjector {
   /// The columns are a cell's three edges, in any unit; they need not be orthogonal. The default is a cube.
   void setCellEdges(const Matrix3<double>& edges);
 
+  /// Corners cannot see a wave of the highest frequency along two axes or three, so by default it does not
+  /// strain. A diagonal layer one cell thick needs it. For each pair of axes, by the third, 1 gives it the
+  /// normal (1, 1) and -1 the normal (1, -1).
+  void setDiagonals(const Vector3<double>& leans) { leans_ = leans; }
+
   /// Five components in and five out, which may be the same array.
   void project(const T* deviators, T* projected);
 
@@ -40,6 +45,7 @@ class StokesProjector {
   ExecutionContext context_;
   Cell cells_;
   Matrix3<double> toWaveVector_ = identityMatrix<double>();
+  Vector3<double> leans_{};
   std::unique_ptr<detail::GridFft<T>> fft_;
   Buffer<Vector<T, 2>> halfAngles_;  ///< Sine and cosine, for the slots of x, then y, then z.
 };

@@ -5,6 +5,7 @@
 #include "core/constants.hpp"
 #include "core/threads.hpp"
 #include "loading/kinematics.hpp"
+#include "voxel/interfaces.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -130,6 +131,7 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
       power_(arrays_.zeros(count_)) {
   for (int axis = 0; axis < 3; ++axis)
     cellSides_[axis] = grid.size[axis] / static_cast<double>(grid.cells[axis]);
+  projector_.setDiagonals(leansOfInterfaces(context, grid));
   for (int phase = 0; phase < std::ssize(materials); ++phase) {
     options.validate(materials[phase]);
     const std::vector<std::int64_t> cells = ownCellsOfPhase(context, grid, phase);
@@ -200,6 +202,17 @@ void RigidMechanics<T>::finish(const Matrix3<double>& velocityGradient, const De
   }
   const auto powerUnit = static_cast<T>(pascalsPerMegapascal * trial_.rate * trial_.stressUnit);
   for (RigidCells<T>& phase : phases_) phase.findRates(powerUnit, power_.data(), field_.data());
+}
+
+template <class T>
+SplitSolution RigidMechanics<T>::solveAt(const Matrix3<double>& velocityGradient,
+                                         const Matrix3<double>& deformationGradient, double time,
+                                         const Softening<T>& softening) {
+  SplitSolution found;
+  if (!isRigid(velocityGradient))
+    found = solve({.given = toDeviator(velocityGradient)}, deformationGradient, time, softening);
+  finish(velocityGradient, found.flow.stress, time);
+  return found;
 }
 
 template <class T>

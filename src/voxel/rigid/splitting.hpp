@@ -34,6 +34,10 @@ class RigidMechanics {
   /// With no stretching there need not have been a solve.
   void finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress, double time);
 
+  /// Both of the above, where all of the velocity gradient is given.
+  SplitSolution solveAt(const Matrix3<double>& velocityGradient, const Matrix3<double>& deformationGradient,
+                        double time, const Softening<T>& softening);
+
   /// Moves the crystals on by the trapezoid rule.
   void accept();
 
