@@ -103,7 +103,8 @@ def test_the_small_library_holds_no_grid_solver(stage):
 
 def test_the_headers_need_nothing_from_the_sources(prefix, tmp_path):
     headers = sorted((prefix / "include").glob("hpp/**/*.hpp"))
-    assert len(headers) == len(list((ROOT / "include").glob("**/*.hpp*")))  # Meson fills in those that end in .in.
+    sources = list((ROOT / "include").glob("**/*.hpp*"))  # Meson fills in those that end in .in.
+    assert len(headers) == len(sources)
     (tmp_path / "all.cpp").write_text("".join(f'#include "{header}"\n' for header in headers))
     run("c++", "-std=c++20", "-fsyntax-only", f"-I{prefix}/include", "all.cpp", cwd=tmp_path)
 
