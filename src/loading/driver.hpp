@@ -25,9 +25,6 @@ class LoadDriver {
   StepResult step(const NextStep& next, const Scheme<ElasticSubstep>& scheme, const ElasticLimits& limits);
   StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme,
                   const RateSensitivities& sensitivities);
-  StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme, double sensitivity) {
-    return step(next, scheme, RateSensitivities{sensitivity, sensitivity});
-  }
 
   /// Saves or restores what it has learnt from earlier substeps.
   void describe(StateValues& values);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hpp/core/maps.hpp"
+#include "hpp/crystal/material.hpp"
 
 namespace hpp::detail::inline loading {
 
@@ -36,8 +37,15 @@ FlowState balanceMean(const FlowProblem& problem, double tolerance,
 
 /// The range of m among an aggregate's slip systems. Its own m lies within it, and changes with the rate.
 struct RateSensitivities {
-  double least;
-  double most;
+  double least = maxRateSensitivity;
+  double most = minRateSensitivity;
+
+  void include(const Material& material) {
+    for (const SlipFamily& family : material.slip) {
+      const double m = family.rateSensitivity.value_or(material.rateSensitivity);
+      *this = {std::min(least, m), std::max(most, m)};
+    }
+  }
 };
 
 /// Also takes creep, where no stretching is given.

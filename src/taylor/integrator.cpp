@@ -51,17 +51,6 @@ double countGrains(std::span<const Phase> phases) {
   return grains;
 }
 
-detail::RateSensitivities sensitivitiesOf(std::span<const Phase> phases) {
-  detail::RateSensitivities range{maxRateSensitivity, minRateSensitivity};
-  for (const Phase& phase : phases) {
-    for (const SlipFamily& family : phase.material.slip) {
-      const double m = family.rateSensitivity.value_or(phase.material.rateSensitivity);
-      range = {std::min(range.least, m), std::max(range.most, m)};
-    }
-  }
-  return range;
-}
-
 }  // namespace
 
 Evaluator TaylorOptions::evaluatorFor(const Phase& phase) const {
@@ -243,7 +232,8 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
   const Load& load = loads_.back().load;
   if (!load.isPlain()) {
-    const detail::RateSensitivities sensitivities = sensitivitiesOf(state.phases);
+    detail::RateSensitivities sensitivities;
+    for (const Phase& phase : state.phases) sensitivities.include(phase.material);
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.

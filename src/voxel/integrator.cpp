@@ -7,6 +7,7 @@
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
+#include "crystal/heated.hpp"
 #include "loading/kinematics.hpp"
 #include "voxel/integrator_state.hpp"
 
@@ -235,6 +236,11 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   VoxelStep record;
   if (load.temperature[0] > 0 && s.options.heat)
     throw InputError("a load cannot give a temperature where [heat] finds it");
+  detail::RateSensitivities sensitivities;
+  for (const Material& material : s.materials) {
+    sensitivities.include(material);
+    if (isElastic()) detail::requireElasticAt(material, std::max(load.temperature[0], load.temperature[1]));
+  }
   // A trial counts as a cut until it is committed.
   const auto commitOf = [&](auto& stage) {
     return [&] {
@@ -270,9 +276,8 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       ++record.cuts;
       return s.tryRigidSubstep(stage, substep, record);
     };
-    StepResult result =
-        s.driver.step({loads_.back(), loadStart(), lastState()}, {trial, commitOf(stage), limitOf(stage)},
-                      s.materials[0].rateSensitivity);
+    StepResult result = s.driver.step({loads_.back(), loadStart(), lastState()},
+                                      {trial, commitOf(stage), limitOf(stage)}, sensitivities);
     const DatabaseAudit audit = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
     result.stressError = audit.ofMean * vonMises(result.stress);
     result.grainStressError = audit.relative;

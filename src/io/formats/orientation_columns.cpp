@@ -164,13 +164,12 @@ bool namesPoleFigure(const Headings& headings) {
          (!has({"gamma", "phi1"}) && !(has({"psi"}) && has({"theta"})));
 }
 
-/// Whether the header is one of those that hpp writes, whose hexagonal axis is hpp's own. MTEX sets its
+/// Whether the header starts as hpp's own do, whose hexagonal axis is hpp's own. MTEX sets its
 /// columns off by blanks.
 bool isOwnHeader(const Table& table) {
   const Headings& headings = table.headings();
-  return headings.size() >= 4 && (table.separator() == ',' || table.separator() == ';') &&
+  return headings.size() >= 3 && (table.separator() == ',' || table.separator() == ';') &&
          headings[0].text == "phi1" && headings[1].text == "Phi" && headings[2].text == "phi2" &&
-         (headings[3].text == "weight" || headings[3].text == "density") &&
          std::ranges::none_of(table.linesAbove(), mentionsMtex);
 }
 

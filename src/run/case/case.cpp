@@ -68,7 +68,7 @@ void readDiffraction(const TomlSection& output, Case& problem) {
 }
 
 /// Holds the materials against the model and the loads.
-void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
+void checkMaterials(const TomlSection& root, Case& problem) {
   double hottest = 0;
   for (const Load& load : problem.loads)
     hottest = std::max({hottest, load.temperature[0], load.temperature[1]});
@@ -77,14 +77,9 @@ void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
                          problem.solver.evaluator == Evaluator::Series || !problem.databaseFile.empty();
   for (const CasePhase& phase : problem.phases) {
     const Material& material = phase.material;
-    if (!problem.elastic && (onGrid || tabulated)) {
-      root.check("solver", [&] {
-        material.requireProportional(onGrid ? "a grid without elastic = true" : "a database");
-      });
-    }
+    if (!problem.elastic && tabulated)
+      root.check("solver", [&] { material.requireProportional("a database"); });
     if (problem.elastic) root.check("load", [&] { detail::requireElasticAt(material, hottest); });
-    if (heated && onGrid && !problem.elastic && material.dependsOnTemperature())
-      root.fail("solver", "on a grid, a load's temperature needs elastic = true");
     if (heated && !material.dependsOnTemperature()) {
       problem.notes.push_back(fmt::format(
           "the loads' temperature changes nothing in {}, which has no activation_energy", material.name));
@@ -134,7 +129,7 @@ Case readCase(const std::filesystem::path& path) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
-  checkMaterials(root, onGrid, problem);
+  checkMaterials(root, problem);
   if (const auto section =
           root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);

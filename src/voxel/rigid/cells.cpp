@@ -145,9 +145,9 @@ void RigidCells<T>::findRates(T powerUnit, const T* oldPower, T* field) {
 }
 
 template <class T>
-void RigidCells<T>::advance(Motion<T> motion) {
+void RigidCells<T>::advance(Motion<T> motion, const Vector<T, 2>& meanWeights) {
   motion.temperature = static_cast<T>(material_.temperatureOr(motion.temperature));
-  forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion});
+  forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion, meanWeights});
 }
 
 template <class T>

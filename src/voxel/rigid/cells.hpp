@@ -41,7 +41,7 @@ class RigidCells {
 
   Sums sweep(Sweep<T> sweep);
   void findRates(T powerUnit, const T* oldPower, T* field);
-  void advance(Motion<T> motion);
+  void advance(Motion<T> motion, const Vector<T, 2>& meanWeights);
   [[nodiscard]] AuditSums audit(const Motion<T>& motion);
 
   /// Writes a quantity of the grains in a run of cells into `values`, which is [component][cell of the run].

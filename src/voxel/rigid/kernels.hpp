@@ -40,8 +40,9 @@ struct SumRow {
 template <class T>
 struct Motion {
   Vector3<T> meanTurn{};
-  T oldStrain = 0;  ///< This is a time times the unit of the accepted rates.
-  T newStrain = 0;
+  Vector<T, 2>
+      turnWeights{};  ///< Each is a time times a unit of rate: the accepted one's, then the last solve's.
+  Vector<T, 2> slipWeights{};
   T rate = 0;  ///< This is the norm of the mean stretching, in 1/s.
   T temperature = 0;
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
@@ -58,6 +59,12 @@ struct CellArrays {
   Tiles<T> newRates;
   Tiles<T> iterate;
 
+  template <Lanes L, class Real = typename L::Real>
+  HPP_HD Real weighted(const L& lanes, int row, const Vector<T, 2>& weights) const {
+    const Real old = Real(weights[0]) * oldRates.of(lanes)[row];
+    return weights[1] == 0 ? old : old + Real(weights[1]) * newRates.of(lanes)[row];
+  }
+
   /// Gives the orientation after a motion, and fills in the rest of the state. Without `HasVariables` it
   /// leaves `variables` alone.
   template <bool HasVariables, Lanes L, class Real = typename L::Real>
@@ -65,8 +72,7 @@ struct CellArrays {
                                 Real* variables) const {
     const auto rows = state.of(lanes);
     const auto amount = [&](int row) HPP_INLINE_LAMBDA {
-      const Real old = Real(motion.oldStrain) * oldRates.of(lanes)[row];
-      return motion.newStrain == 0 ? old : old + Real(motion.newStrain) * newRates.of(lanes)[row];
+      return weighted(lanes, row, row < RateRow::slip ? motion.turnWeights : motion.slipWeights);
     };
     conditions = {Real(motion.temperature), Real(motion.rate), rows[CrystalRows::slip]};
     if (motion.rise != nullptr) conditions.temperature += grid.gather<1>(lanes, motion.rise)[0];
@@ -139,7 +145,8 @@ struct SweepCells {
     Deviator<Real> stress = filled<Real, 5>(math::constant<Real>(0));
     if (!sweep.startsCold) {
       const Deviator<Real> stretching = iterate.template read<5>(IterateRow::stretching);
-      stress = (strength / iterate[IterateRow::strength]) * iterate.template read<5>(IterateRow::stress);
+      stress = iterate.template read<5>(IterateRow::stress);
+      if (sweep.relaxation == 0) stress = (strength / iterate[IterateRow::strength]) * stress;
       drive = stretching + stress;
       if (sweep.relaxation != 0) {
         const Deviator<Real> fluctuation = cells.grid.template gather<5>(lanes, sweep.field);
@@ -207,12 +214,13 @@ struct FindRates {
   }
 };
 
-/// Takes a motion for good, and keeps the last solve's rates.
+/// Takes a motion for good. It keeps the last solve's spin, and the mean slip rates of the motion.
 template <class T>
 struct AdvanceCells {
   using Scalar = T;
   CellArrays<T> cells;
   Motion<T> motion;
+  Vector<T, 2> meanWeights;
 
   template <Lanes L>
   HPP_HD void operator()(const L& lanes) const {
@@ -229,7 +237,8 @@ struct AdvanceCells {
     }
     state.write(CrystalRows::slip, conditions.slip);
     for (int row = 0; row < cells.newRates.rows; ++row)
-      cells.oldRates.of(lanes).write(row, cells.newRates.of(lanes)[row]);
+      cells.oldRates.of(lanes).write(
+          row, row < RateRow::slip ? cells.newRates.of(lanes)[row] : cells.weighted(lanes, row, meanWeights));
   }
 };
 

@@ -85,7 +85,11 @@ struct RigidMechanics<T>::Iteration {
     Matrix3<double> edges = instant.deformationGradient;
     for (int at = 0; at < 9; ++at) edges[at / 3][at % 3] *= grid.cellSides_[at % 3];
     grid.projector_.setCellEdges(edges);
+    // The first sweep has no new slip rates to go by.
+    const Vector<T, 2> slipWeights = motion.slipWeights;
+    motion.slipWeights = {slipWeights[0] + slipWeights[1], 0};
     sweep((1 / instant.rate) * instant.stretching, 0, startsCold);
+    motion.slipWeights = slipWeights;
 
     SplitSolution solution{.converged = false, .error = INFINITY};
     while (!solution.converged && solution.iterations < maxIterations && std::isfinite(norm(stress()))) {
@@ -154,6 +158,15 @@ Motion<T> RigidMechanics<T>::motionOf(const Instant& instant, const T* rise) con
       .rate = static_cast<T>(instant.rate), .temperature = static_cast<T>(instant.temperature), .rise = rise};
 }
 
+// Where a band of cells can take all the strain, hardening that lagged would make the band jump about from
+// step to step. So the slip is implicit, by the backward difference of second order: the mean rate over a
+// substep lies on the line from the last substep's mean to the rate at this one's end.
+template <class T>
+Vector<double, 2> RigidMechanics<T>::meanWeights(double time) const {
+  const double share = time > 0 && accepted_.rate > 0 ? (time + lastTime_) / (2 * time + lastTime_) : 1;
+  return {1 - share, share};
+}
+
 template <class T>
 SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3<double>& deformationGradient,
                                        double time, const Softening<T>& softening) {
@@ -171,7 +184,8 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
 
   Iteration iteration{*this, problem, trial_, motionOf(trial_, trialRise_)};
   iteration.motion.meanTurn = cast<T>(time * accepted_.spin);
-  iteration.motion.oldStrain = static_cast<T>(time * accepted_.rate);
+  iteration.motion.turnWeights[0] = static_cast<T>(time * accepted_.rate);
+  iteration.motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
   // A solve at the start of a load cannot be cut, so it gets ten times the default room.
   const int room = std::max(options_.maxIterations, time == 0 ? 10 * MechanicsOptions().maxIterations : 1);
   SplitSolution solution = iteration.run(
@@ -217,12 +231,13 @@ SplitSolution RigidMechanics<T>::solveAt(const Matrix3<double>& velocityGradient
 
 template <class T>
 void RigidMechanics<T>::accept() {
-  const double half = std::exchange(time_, 0) / 2;
+  const double time = std::exchange(time_, 0);
   Motion<T> motion = motionOf(trial_, trialRise_);
-  motion.meanTurn = cast<T>(half * (accepted_.spin + trial_.spin));
-  motion.oldStrain = static_cast<T>(half * accepted_.rate);
-  motion.newStrain = static_cast<T>(half * trial_.rate);
-  for (RigidCells<T>& phase : phases_) phase.advance(motion);
+  motion.meanTurn = cast<T>(time / 2 * (accepted_.spin + trial_.spin));
+  motion.turnWeights = cast<T>(time / 2 * Vector<double, 2>{accepted_.rate, trial_.rate});
+  motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
+  for (RigidCells<T>& phase : phases_) phase.advance(motion, cast<T>(meanWeights(time)));
+  lastTime_ = time;
   copyBytes(context_, power_.data(), field_.data() + FieldRow::power * count_, power_.bytes());
   if (const std::int64_t length = trialRise_ != nullptr ? count_ : 0; rise_.size() != length)
     rise_ = {context_.device, length};
@@ -280,6 +295,7 @@ void RigidMechanics<T>::describe(StateValues& values) {
     values(name + "temperature", instant->temperature);
     values(name + "activation energy", instant->activationEnergy);
   }
+  values("last time", lastTime_);
   values("is warm", isWarm_);
 }
 

@@ -38,7 +38,7 @@ class RigidMechanics {
   SplitSolution solveAt(const Matrix3<double>& velocityGradient, const Matrix3<double>& deformationGradient,
                         double time, const Softening<T>& softening);
 
-  /// Moves the crystals on by the trapezoid rule.
+  /// Moves the crystals on to the last solve.
   void accept();
 
   [[nodiscard]] const T* meanPower() const { return field_.data() + FieldRow::meanPower * count_; }
@@ -78,6 +78,7 @@ class RigidMechanics {
   struct Iteration;
 
   [[nodiscard]] Motion<T> motionOf(const Instant& instant, const T* rise) const;
+  [[nodiscard]] Vector<double, 2> meanWeights(double time) const;
   void describe(StateValues& values);
 
   ExecutionContext context_;
@@ -97,6 +98,7 @@ class RigidMechanics {
   Instant trial_;
   const T* trialRise_ = nullptr;
   double time_ = 0;
+  double lastTime_ = 0;  ///< The last accepted substep took so long.
   bool isWarm_ = false;  ///< The cells hold an iterate for `lastSolve_`.
   Instant lastSolve_;
   double lastStress_ = 0;  ///< This is the norm of its mean stress.
