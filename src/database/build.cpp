@@ -8,6 +8,7 @@
 #include "database/broadcast.hpp"
 #include "database/provenance.hpp"
 #include "database/response_model.hpp"
+#include "database/return_map_build.hpp"
 #include "database/sampling.hpp"
 #include "hpp/texture/texture.hpp"
 
@@ -71,6 +72,7 @@ CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Ma
                                        const DatabaseSettings& settings, const Progress& progress) {
   material.requireProportional("a database");
   settings.validate();
+  if (settings.returnMap) return detail::buildReturnMap(context, material, settings, progress);
   const int fold = material.lattice == Lattice::Hcp ? 6 : 4;
   const detail::SolvedGrid grid{settings.grid, (settings.grid + fold - 1) / fold};
   const std::vector<SpectralAxis> axes{{grid.turn}, {grid.turn}, {grid.period, 2 * pi / fold}, {grid.turn}};
@@ -112,6 +114,7 @@ std::vector<DatabaseError> checkDatabase(const ExecutionContext& context, const 
                                          std::int64_t samples) {
   constexpr int thetas = 16;
   if (samples < thetas) throw InputError(fmt::format("a check needs at least {} samples", thetas));
+  if (database.isReturnMap()) return detail::checkReturnMap(context, database, samples);
   std::array<std::vector<Quaternion<double>>, thetas> orientations;
   for (std::int64_t id = 0; id < samples; ++id) {
     orientations[id % thetas].push_back(randomOrientation(0, id, RandomPurpose::DatabaseCheck));

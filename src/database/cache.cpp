@@ -40,17 +40,19 @@ class BuildLock {
 
 std::string entryName(const Material& material, const DatabaseSettings& settings) {
   const std::string rule = material.flowRule();
-  return fmt::format("{}-{:08x}-grid{}-terms{}{}.h5", name(material.lattice),
+  return fmt::format("{}-{:08x}-grid{}-terms{}{}{}.h5", name(material.lattice),
                      crc32(0, reinterpret_cast<const Bytef*>(rule.data()), rule.size()), settings.grid,
-                     settings.terms, settings.perDataset ? "-per-dataset" : "");
+                     settings.terms, settings.perDataset ? "-per-dataset" : "",
+                     settings.returnMap ? "-return-map" : "");
 }
 
 std::optional<CrystalDatabase> readEntry(const std::filesystem::path& entry, const Material& material,
-                                         const Messages& onDamage) {
+                                         const DatabaseSettings& settings, const Messages& onDamage) {
   if (std::error_code ignored; !std::filesystem::exists(entry, ignored)) return {};
   try {
     CrystalDatabase database = CrystalDatabase::load(entry);
     database.requireMaterial(material);
+    database.requireKind(settings.returnMap, "this entry");
     return database;
   } catch (const InputError& error) {
     if (onDamage)
@@ -83,11 +85,11 @@ CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& 
   const std::filesystem::path entry = folder / entryName(material, settings);
   std::optional<BuildLock> lock;
   const auto cached = detail::databaseFromFirstRank(context, [&] {
-    if (auto database = readEntry(entry, material, {})) return database;
+    if (auto database = readEntry(entry, material, settings, {})) return database;
     std::error_code ignored;  // Saving reports it.
     std::filesystem::create_directories(folder, ignored);
     lock.emplace(entry).acquire(say);
-    return readEntry(entry, material, say);
+    return readEntry(entry, material, settings, say);
   });
   if (cached) return *cached;
   // Announced with the first progress, so that a build which is refused leaves one line.

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "database/provenance.hpp"
+#include "database/return_map_chart.hpp"
 
 namespace hpp {
 namespace {
@@ -29,6 +31,39 @@ Material materialOf(const Provenance& provenance) {
   }
   material.validate();
   return material;
+}
+
+constexpr const char* softnessScaleKey = "softness scale";
+
+void requireFourAngles(const SpectralContents<double>& contents) {
+  const std::vector<SpectralAxis>& axes = contents.series[0].axes;
+  const auto isAngle = [](const SpectralAxis& axis) {
+    return axis.isPeriodic() && axis.points <= DatabaseSettings::maxGrid && axis.period > 1 &&
+           axis.period < 7;
+  };
+  if (axes.size() != 4 || !std::all_of(axes.begin(), axes.end(), isAngle) ||
+      contents.names != detail::datasetNames()) {
+    throw InputError("this database does not hold the nine functions of four angles that describe a crystal");
+  }
+}
+
+/// Throws InputError unless the contents are those of a return map.
+double softnessScaleOf(const SpectralContents<double>& contents, Lattice lattice) {
+  const std::vector<SpectralAxis>& axes = contents.series[0].axes;
+  const auto limits = detail::ReturnMapChart<double>{lattice == Lattice::Hcp, 0}.limits();
+  bool fits = axes.size() == detail::returnMapRank && contents.names == detail::returnMapDatasetNames();
+  for (int axis = 0; fits && axis < detail::returnMapRank; ++axis) {
+    const AxisKind kind = axis + 1 < detail::returnMapRank ? AxisKind::Bounded : AxisKind::Periodic;
+    fits = axes[axis].points <= DatabaseSettings::maxGrid &&
+           axes[axis] == SpectralAxis{axes[axis].points, limits[axis], kind};
+  }
+  if (!fits) throw InputError("this database does not have the functions and the axes of a return map");
+  const std::string& text = contents.provenance.at(softnessScaleKey);
+  double scale = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, scale).ptr != end || !(scale > 1e-20 && scale < 1e20))
+    throw InputError("the database's softness scale is damaged");
+  return scale;
 }
 
 }  // namespace
@@ -58,6 +93,21 @@ Provenance detail::describeBuild(const Material& material, const DatabaseSetting
           {"requested terms", std::to_string(settings.terms)}};
 }
 
+std::vector<std::string> detail::returnMapDatasetNames() {
+  std::vector<std::string> names = datasetNames();
+  for (int function = 0; function < 5; ++function) names[function] = "(k + k0) " + names[function];
+  return names;
+}
+
+Provenance detail::describeReturnMap(const Material& material, const DatabaseSettings& settings,
+                                     double softnessScale) {
+  Provenance provenance = describeBuild(material, settings);
+  provenance["axes"] = "k / (k + k0), and the drive's chi, beta, gamma and alpha";
+  provenance["model"] = "return map of a rigid-viscoplastic power law";
+  provenance[softnessScaleKey] = fmt::format("{}", softnessScale);
+  return provenance;
+}
+
 void DatabaseSettings::validate() const {
   if (grid < minGrid || grid > maxGrid || grid % 2 != 0) {
     throw InputError(fmt::format("a database's grid must be an even number from {} to {}, not {}", minGrid,
@@ -69,15 +119,10 @@ void DatabaseSettings::validate() const {
 CrystalDatabase::CrystalDatabase(SpectralContents<double> contents) {
   contents.validate();
   Material material = materialOf(contents.provenance);
-  const std::vector<SpectralAxis>& axes = contents.series[0].axes;
-  const auto isAngle = [](const SpectralAxis& axis) {
-    return axis.points <= DatabaseSettings::maxGrid && axis.period > 1 && axis.period < 7;
-  };
-  if (axes.size() != 4 || !std::all_of(axes.begin(), axes.end(), isAngle) ||
-      contents.names != detail::datasetNames()) {
-    throw InputError("this database does not hold the nine functions of four angles that describe a crystal");
-  }
-  storage_ = std::make_shared<const Storage>(Storage{std::move(contents), std::move(material)});
+  const bool returnMap = contents.provenance.contains(softnessScaleKey);
+  if (!returnMap) requireFourAngles(contents);
+  const double scale = returnMap ? softnessScaleOf(contents, material.lattice) : 0;
+  storage_ = std::make_shared<const Storage>(Storage{std::move(contents), std::move(material), scale});
 }
 
 CrystalDatabase CrystalDatabase::load(const std::filesystem::path& path) {
@@ -103,8 +148,21 @@ std::int64_t CrystalDatabase::terms() const {
 
 std::string CrystalDatabase::fingerprint() const {
   const auto& series = contents().series;
-  return fmt::format("{} series of {} terms on a grid of {}", series.size(), terms(),
-                     series[0].axes[0].points);
+  const SpectralAxis& fullTurn = isReturnMap() ? series[0].axes.back() : series[0].axes[0];
+  return fmt::format("{}{} series of {} terms on a grid of {}", isReturnMap() ? "a return map with " : "",
+                     series.size(), terms(), fullTurn.points);
+}
+
+void CrystalDatabase::requireKind(bool returnMap, std::string_view user) const {
+  if (returnMap == isReturnMap()) return;
+  throw InputError(
+      returnMap
+          ? fmt::format("{} needs a return-map database, and this one holds a rigid crystal's response; "
+                        "build one with `hpp db build --return-map`",
+                        user)
+          : fmt::format("{} cannot use a return-map database, which is for grids; build one with `hpp db "
+                        "build`, without --return-map",
+                        user));
 }
 
 void CrystalDatabase::requireMaterial(const Material& wanted) const {

@@ -8,4 +8,8 @@ namespace hpp::detail::inline database {
 std::vector<std::string> datasetNames();
 Provenance describeBuild(const Material& material, const DatabaseSettings& settings);
 
+std::vector<std::string> returnMapDatasetNames();
+Provenance describeReturnMap(const Material& material, const DatabaseSettings& settings,
+                             double softnessScale);
+
 }  // namespace hpp::detail::inline database

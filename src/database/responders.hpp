@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/lanes.hpp"
+#include "database/return_map_node.hpp"
 #include "database/table_node.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
 #include "hpp/spectral/detail/tiles.hpp"
@@ -32,6 +33,20 @@ struct Lookup {
     for (int corner = 0; corner < 4; ++corner) {
       const Vector<T, 9> node = loadNode(nodes, static_cast<int>(places[corner]));
       sum = corner == 0 ? weights[0] * node : sum + weights[corner] * node;
+    }
+    return sum;
+  }
+
+  /// The result is in the units of the nodes' whole numbers.
+  template <int Corners>
+  HPP_HD static Vector<T, 9> interpolate(const ReturnMapNode* nodes, const Vector<T, Corners>& places,
+                                         const Vector<T, Corners>& weights) {
+    Vector<T, 9> sum{};
+    HPP_UNROLL
+    for (int corner = 0; corner < Corners; ++corner) {
+      const ReturnMapNode node = loadNode(nodes, static_cast<int>(places[corner]));
+      HPP_UNROLL
+      for (int i = 0; i < 9; ++i) sum[i] += weights[corner] * T(ReturnMapNode::get(node.words.values, i));
     }
     return sum;
   }
@@ -71,10 +86,10 @@ struct SeriesResponder {
   }
 };
 
-template <class Real>
+template <class Real, int Corners = 4>
 struct Simplex {
-  Vector<Real, 4> places;
-  Vector<Real, 4> weights;
+  Vector<Real, Corners> places;
+  Vector<Real, Corners> weights;
 };
 
 /// A regular grid over the zone's box, read in the simplex of four nodes that holds the point.

@@ -20,6 +20,7 @@ ResponseModel<T>::ResponseModel(const ExecutionContext& context, const Material&
     return;
   }
   if (!database) throw InputError(fmt::format("the {} evaluator needs a database", name(evaluator)));
+  database->requireKind(false, "a Taylor model");
   database->requireMaterial(material);
   SeriesSlicer<T> slicer(cast<T>(unite<double>(database->contents().series)));
   if (evaluator == Evaluator::Table) {

@@ -56,7 +56,11 @@ struct Lookup<SimdLanes<T>> {
   template <int N>
   HPP_HD static BatchPoint<T, N> locate(const SpectralGrid<T, N>& grid, const Vector<Real, N>& angles) {
     BatchPoint<T, N> point{{}, Real(0)};
-    for (int axis = 0; axis < N; ++axis) point.turns[axis] = angles[axis] * T(grid.inversePeriods[axis]);
+    for (int axis = 0; axis < N; ++axis) {
+      const Real share = (angles[axis] - T(grid.lowers[axis])) * T(grid.inversePeriods[axis]);
+      point.turns[axis] =
+          grid.kinds[axis] == AxisKind::Periodic ? share : boundedTurns(share, Real(T(grid.slack(axis))));
+    }
     return point;
   }
 
@@ -103,9 +107,55 @@ struct Lookup<SimdLanes<T>> {
     return result;
   }
 
+  /// The nodes are copied side by side and transposed while they are still packed. All the copies come first,
+  /// so that their cache misses overlap.
+  template <int Corners>
+  HPP_HD static Vector<Real, 9> interpolate(const ReturnMapNode* nodes, const Vector<Real, Corners>& places,
+                                            const Vector<Real, Corners>& weights) {
+    std::uint32_t offsets[Corners][width];
+    HPP_UNROLL
+    for (int corner = 0; corner < Corners; ++corner) {
+      const Indices bytes = __builtin_convertvector(__builtin_bit_cast(Register, places[corner]), Indices) *
+                            std::int32_t{sizeof(ReturnMapNode)};
+      std::memcpy(offsets[corner], &bytes, sizeof bytes);
+    }
+    alignas(Register) ReturnMapNode copies[Corners][width];
+    for (int lane = 0; lane < width; ++lane) {
+      HPP_UNROLL
+      for (int corner = 0; corner < Corners; ++corner) {
+        std::memcpy(&copies[corner][lane], reinterpret_cast<const char*>(nodes) + offsets[corner][lane],
+                    sizeof(ReturnMapNode));
+      }
+    }
+    constexpr auto lanes = std::make_index_sequence<width>();
+    Vector<Real, 9> sum = filled<Real, 9>(Real(0));
+    HPP_UNROLL
+    for (int corner = 0; corner < Corners; ++corner) {
+      Indices words[4];
+      HPP_UNROLL
+      for (int part = 0; part < 4; ++part) {
+        std::memcpy(&words[part], reinterpret_cast<const char*>(copies[corner]) + part * sizeof(Indices),
+                    sizeof(Indices));
+      }
+      const Indices halves[4] = {
+          everyOther<0>(words[0], words[1], lanes), everyOther<0>(words[2], words[3], lanes),
+          everyOther<1>(words[0], words[1], lanes), everyOther<1>(words[2], words[3], lanes)};
+      words[0] = everyOther<0>(halves[0], halves[1], lanes);
+      words[1] = everyOther<0>(halves[2], halves[3], lanes);
+      words[2] = everyOther<1>(halves[0], halves[1], lanes);
+      words[3] = everyOther<1>(halves[2], halves[3], lanes);
+      HPP_UNROLL
+      for (int i = 0; i < 9; ++i) {
+        const Register value = __builtin_convertvector(ReturnMapNode::get(words, i), Register);
+        sum[i] += weights[corner] * __builtin_bit_cast(Real, value);
+      }
+    }
+    return sum;
+  }
+
  private:
-  template <int Offset, std::size_t... Lane>
-  HPP_HD static Register everyOther(Register a, Register b, std::index_sequence<Lane...> /*lanes*/) {
+  template <int Offset, class Values, std::size_t... Lane>
+  HPP_HD static Values everyOther(Values a, Values b, std::index_sequence<Lane...> /*lanes*/) {
     return __builtin_shufflevector(a, b, (2 * Lane + Offset)...);
   }
 

@@ -125,6 +125,7 @@ PointModel::PointModel(const ExecutionContext& context, const PointMaterial& poi
   } else if (material.requireProportional("every law but PerGrain"); point.law == PointLaw::Database) {
     const CrystalDatabase database =
         point.database ? *point.database : cachedDatabase(context, material, {.terms = pointTerms});
+    database.requireKind(false, "a material point");
     database.requireMaterial(material);
     table_ = tableOf(context, database);
     grains_ = TablePass{table_->law, HardeningCurve<float>(material.hardening)};

@@ -11,6 +11,7 @@
 #include "hpp/core/memory.hpp"
 #include "hpp/spectral/database.hpp"
 #include "spectral/spectrum.hpp"
+#include "spectral/unrolling.hpp"
 
 namespace hpp {
 namespace {
@@ -114,8 +115,15 @@ FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<Spec
   }
   HalfSpectrum layout{static_cast<int>(axes.size()), {}, truncation.mirrorSets};
   std::vector<std::int64_t> shape(layout.rank);
-  for (int axis = 0; axis < layout.rank; ++axis) shape[axis] = layout.points[axis] = axes[axis].points;
-  requireMemory(context.device, 2.0 * sizeof(T) * (width + 1.0) * static_cast<double>(layout.slotCount()),
+  double nodesInTurn = 1;
+  for (int axis = 0; axis < layout.rank; ++axis) {
+    shape[axis] = layout.points[axis] = axes[axis].pointsInTurn();
+    nodesInTurn *= layout.points[axis];
+  }
+  const bool periodic = std::ranges::all_of(axes, &SpectralAxis::isPeriodic);
+  // Unrolling the last bounded axis takes half an array more.
+  requireMemory(context.device,
+                2.0 * sizeof(T) * (width + (periodic ? 1 : 1.5)) * static_cast<double>(layout.slotCount()),
                 "the database's spectra");
 
   std::vector<Buffer<std::complex<T>>> spectra;
@@ -125,7 +133,9 @@ FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<Spec
     RealFft<T> fft(context, shape, FftDirection::Forward);
     Buffer<T> samples(context.device, nodes);
     for (int function = 0; function < width; ++function) {
+      if (samples.size() != nodes) samples = {context.device, nodes};
       sampler(function, samples.data());
+      samples = detail::unrolled(context, axes, std::move(samples));
       auto& spectrum = spectra.emplace_back(context.device, layout.slotCount());
       fft.forward(samples.data(), spectrum.data(), context.stream);
       addresses.push_back(detail::asPairs(spectrum.data()));
@@ -155,7 +165,7 @@ FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<Spec
                                          detail::asPairs(gathered.data())});
   series.coefficients = gathered.toHost(context);
   for (std::size_t index = 0; index < series.coefficients.size(); ++index) {
-    series.coefficients[index] *= static_cast<T>(terms[index / width].weight / static_cast<double>(nodes));
+    series.coefficients[index] *= static_cast<T>(terms[index / width].weight / nodesInTurn);
   }
   if (progress) progress(1);
   return series;
@@ -165,6 +175,7 @@ template <class T>
 FourierSeries<T> analyse(const ExecutionContext& context, const std::vector<SpectralAxis>& axes,
                          std::span<const T> samples, const Truncation& truncation) {
   const int width = checkedWidth(axes, samples.size());
+  if (!truncation.allowsJumps) detail::requireNoJumps(axes, samples);
   const std::size_t nodes = samples.size() / width;
   const auto copy = [&](int function, T* target) {
     copyBytes(context, target, samples.data() + function * nodes, nodes * sizeof(T));
@@ -178,9 +189,13 @@ std::vector<FourierSeries<T>> detail::spectral::analyseEach(const ExecutionConte
                                                             std::span<const T> samples,
                                                             const Truncation& truncation) {
   std::vector<FourierSeries<T>> series(checkedWidth(axes, samples.size()));
+  // The datasets are checked together, so that a refusal gives the right one's number.
+  if (!truncation.allowsJumps) requireNoJumps(axes, samples);
+  Truncation unchecked = truncation;
+  unchecked.allowsJumps = true;
   const std::size_t nodes = samples.size() / series.size();
   for (std::size_t dataset = 0; dataset < series.size(); ++dataset) {
-    series[dataset] = analyse<T>(context, axes, samples.subspan(dataset * nodes, nodes), truncation);
+    series[dataset] = analyse<T>(context, axes, samples.subspan(dataset * nodes, nodes), unchecked);
   }
   return series;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "hpp/core/atomic_file.hpp"
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/core/error.hpp"
@@ -14,9 +16,45 @@ namespace {
 using detail::Hdf5File;
 
 constexpr const char* fileKind = "hpp spectral database";
-constexpr int formatVersion = 1;
+/// Version 2 adds bounded axes. A file without any keeps version 1, which earlier releases read.
+constexpr int formatVersion = 2;
 
 std::string seriesGroup(std::size_t index) { return fmt::format("series/{}", index); }
+
+void writeAxes(Hdf5File& file, const std::vector<SpectralAxis>& axes) {
+  const bool periodic = std::ranges::all_of(axes, &SpectralAxis::isPeriodic);
+  file.setFormat(fileKind, periodic ? 1 : formatVersion);
+  const auto write = [&]<class Value>(const char* name, Value /*type*/, auto member) {
+    std::vector<Value> values;
+    values.reserve(axes.size());
+    for (const SpectralAxis& axis : axes) values.push_back(static_cast<Value>(axis.*member));
+    file.write<Value>(name, {std::ssize(values)}, values);
+  };
+  write("grid/points", std::int32_t(), &SpectralAxis::points);
+  write("grid/periods", double(), &SpectralAxis::period);
+  if (periodic) return;
+  write("grid/kinds", std::int32_t(), &SpectralAxis::kind);
+  write("grid/lowers", double(), &SpectralAxis::lower);
+}
+
+std::vector<SpectralAxis> readAxes(const Hdf5File& file) {
+  const bool periodic = file.requireFormat(fileKind, formatVersion) == 1;
+  const auto points = file.read<std::int32_t>("grid/points");
+  const auto periods = file.read<double>("grid/periods");
+  if (points.size() != periods.size()) file.fail("grid/points and grid/periods differ in length");
+  std::vector<SpectralAxis> axes;
+  for (std::size_t axis = 0; axis < points.size(); ++axis) axes.push_back({points[axis], periods[axis]});
+  if (periodic) return axes;
+  const auto kinds = file.read<std::int32_t>("grid/kinds");
+  const auto lowers = file.read<double>("grid/lowers");
+  if (kinds.size() != axes.size() || lowers.size() != axes.size())
+    file.fail("grid/kinds and grid/lowers need one value for each axis");
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    axes[axis].kind = static_cast<AxisKind>(kinds[axis]);
+    axes[axis].lower = lowers[axis];
+  }
+  return axes;
+}
 
 template <class T>
 FourierSeries<T> readSeries(const Hdf5File& file, const std::string& group,
@@ -78,15 +116,7 @@ void SpectralContents<T>::save(const std::filesystem::path& path) const {
   validate();
   AtomicFile output(path);
   Hdf5File file(output);
-  file.setFormat(fileKind, formatVersion);
-  std::vector<std::int32_t> points;
-  std::vector<double> periods;
-  for (const SpectralAxis& axis : series[0].axes) {
-    points.push_back(axis.points);
-    periods.push_back(axis.period);
-  }
-  file.write<std::int32_t>("grid/points", {std::ssize(points)}, points);
-  file.write<double>("grid/periods", {std::ssize(periods)}, periods);
+  writeAxes(file, series[0].axes);
   file.setNumber<std::int64_t>("series", "count", std::ssize(series));
   for (std::size_t index = 0; index < series.size(); ++index) {
     const FourierSeries<T>& part = series[index];
@@ -108,13 +138,7 @@ void SpectralContents<T>::save(const std::filesystem::path& path) const {
 template <class T>
 SpectralContents<T> SpectralContents<T>::load(const std::filesystem::path& path) {
   const Hdf5File file(path, detail::checkSeal(path) ? Hdf5File::Mode::ReadSealed : Hdf5File::Mode::Read);
-  file.requireFormat(fileKind, formatVersion);
-  const auto points = file.read<std::int32_t>("grid/points");
-  const auto periods = file.read<double>("grid/periods");
-  if (points.size() != periods.size()) file.fail("grid/points and grid/periods differ in length");
-  std::vector<SpectralAxis> axes;
-  for (std::size_t axis = 0; axis < points.size(); ++axis) axes.push_back({points[axis], periods[axis]});
-
+  const std::vector<SpectralAxis> axes = readAxes(file);
   SpectralContents contents;
   for (auto count = file.number<std::int64_t>("series", "count"); std::ssize(contents.series) < count;) {
     contents.series.push_back(readSeries<T>(file, seriesGroup(contents.series.size()), axes));

@@ -1,5 +1,7 @@
 #include "hpp/spectral/expansion.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -32,7 +34,7 @@ SeriesSlicer<T>::SeriesSlicer(FourierSeries<T> series) : whole_(std::move(series
   for (std::int64_t term = 0; term < whole_.terms(); ++term) {
     std::int64_t key = 0;
     for (int axis = rank - 1; axis >= 0; --axis)
-      key = key * (slice_.axes[axis].points + 1) + whole_.wave(term)[axis];
+      key = key * (slice_.axes[axis].pointsInTurn() + 1) + whole_.wave(term)[axis];
     keyed.emplace_back(std::abs(key), term);
     targets_[term] = key < 0 ? -1 : 0;
   }
@@ -59,10 +61,18 @@ SeriesSlicer<T>::SeriesSlicer(FourierSeries<T> series) : whole_(std::move(series
 template <class T>
 const FourierSeries<T>& SeriesSlicer<T>::at(double lastCoordinate) {
   const SpectralAxis& axis = whole_.axes.back();
-  const int highest = axis.points / 2;
+  SpectralGrid<double, 1> grid{};
+  grid.setAxis(0, axis);
+  const double share = (lastCoordinate - axis.lower) / axis.period;
+  const double turns = axis.isPeriodic() ? share : detail::boundedTurns(share, grid.slack(0));
+  if (!axis.isPeriodic() && std::isnan(turns)) {
+    throw InputError(
+        fmt::format("{} is beyond the axis' bounds, {} and {}", lastCoordinate, axis.lower, axis.upper()));
+  }
+  const int highest = axis.pointsInTurn() / 2;
   std::vector<std::complex<T>> phases;
   for (int k = -highest; k <= highest; ++k) {
-    phases.emplace_back(std::polar(1.0, 2 * pi * k * lastCoordinate / axis.period));
+    phases.emplace_back(std::polar(1.0, 2 * pi * k * turns));
   }
   std::fill(slice_.coefficients.begin(), slice_.coefficients.end(), std::complex<T>());
   const int width = whole_.width;
@@ -85,6 +95,8 @@ SeriesExpander<T>::SeriesExpander(const ExecutionContext& context, const Fourier
     : context_(context), width_(pattern.width), fft_(context, shape, FftDirection::Inverse, pattern.width) {
   pattern.validate();
   detail::requireSpectralSize("axes", pattern.rank(), std::ssize(shape));
+  if (!std::ranges::all_of(pattern.axes, &SpectralAxis::isPeriodic))
+    throw InputError("only a series whose axes are all periodic can be expanded by an FFT");
   detail::HalfSpectrum layout{pattern.rank()};
   std::vector<SpectralAxis> axes;
   for (int axis = 0; axis < layout.rank; ++axis) {

@@ -16,13 +16,22 @@ std::int64_t detail::checkedNodeCount(const std::vector<SpectralAxis>& axes) {
     throw InputError(fmt::format("a database has 1 to {} axes, not {}", maxSpectralRank, axes.size()));
   }
   double nodes = 1;
+  double nodesInTurn = 1;
   for (const SpectralAxis& axis : axes) {
-    if (axis.points < 1 || axis.points > 1 << 30 || !std::isnormal(axis.period) || axis.period < 0) {
+    if (axis.kind == AxisKind::Bounded || axis.kind == AxisKind::Even) {
+      if (axis.points < 2 || axis.points > 1 << 28 || !std::isnormal(axis.period) || axis.period < 0 ||
+          !std::isfinite(axis.upper())) {
+        throw InputError("a bounded axis needs 2 to 2^28 points, and finite bounds with the lower one first");
+      }
+    } else if (!axis.isPeriodic() || axis.lower != 0) {
+      throw InputError("an axis of a database must be bounded, or be periodic and start at 0");
+    } else if (axis.points < 1 || axis.points > 1 << 30 || !std::isnormal(axis.period) || axis.period < 0) {
       throw InputError("each axis of a database needs 1 to 2^30 points and a positive period");
     }
     nodes *= axis.points;
+    nodesInTurn *= axis.pointsInTurn();
   }
-  if (nodes > 0x1p52) throw InputError(fmt::format("a grid of {:.3g} nodes is too large", nodes));
+  if (nodesInTurn > 0x1p52) throw InputError(fmt::format("a grid of {:.3g} nodes is too large", nodes));
   return static_cast<std::int64_t>(nodes);
 }
 
@@ -45,7 +54,7 @@ void FourierSeries<T>::validate() const {
     throw InputError("the database's waves and coefficients differ in number");
   }
   for (std::size_t index = 0; index < waves.size(); ++index) {
-    if (2 * std::abs(std::int64_t{waves[index]}) > axes[index % rank()].points) {
+    if (2 * std::abs(std::int64_t{waves[index]}) > axes[index % rank()].pointsInTurn()) {
       throw InputError(fmt::format("the database's wave number {} does not fit its grid", waves[index]));
     }
   }

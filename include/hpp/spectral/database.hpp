@@ -26,10 +26,7 @@ template <int N, class T>
 SpectralGrid<T, N> packGrid(const FourierSeries<T>& series) {
   requireSpectralSize("axes", series.rank(), N);
   SpectralGrid<T, N> grid{};
-  for (int axis = 0; axis < N; ++axis) {
-    grid.points[axis] = series.axes[axis].points;
-    grid.inversePeriods[axis] = 1 / series.axes[axis].period;
-  }
+  for (int axis = 0; axis < N; ++axis) grid.setAxis(axis, series.axes[axis]);
   return grid;
 }
 

@@ -17,7 +17,8 @@ class SeriesSlicer {
  public:
   explicit SeriesSlicer(FourierSeries<T> series);
 
-  /// The waves are the same at every coordinate. The result lasts until the next call.
+  /// The waves are the same at every coordinate. The result lasts until the next call. Throws InputError
+  /// beyond the bounds of an axis that has them.
   const FourierSeries<T>& at(double lastCoordinate);
 
  private:
@@ -29,6 +30,7 @@ class SeriesSlicer {
 };
 
 /// Evaluates series at every node of a regular grid, finer or coarser than their own, by one inverse FFT.
+/// Their axes must be periodic.
 template <class T>
 class SeriesExpander {
  public:

@@ -5,14 +5,19 @@
 #include <boost/serialization/map.hpp>
 #include <boost/serialization/string.hpp>
 #include <boost/serialization/vector.hpp>
+#include <boost/serialization/version.hpp>
 
 #include "hpp/spectral/database.hpp"
+
+// Version 0 has only periodic axes.
+BOOST_CLASS_VERSION(hpp::SpectralAxis, 1)
 
 namespace hpp {
 
 template <class Archive>
-void serialize(Archive& archive, SpectralAxis& axis, unsigned /*version*/) {
+void serialize(Archive& archive, SpectralAxis& axis, unsigned version) {
   archive& axis.points& axis.period;
+  if (version > 0) archive& axis.kind& axis.lower;
 }
 
 template <class Archive, class T>

@@ -1,4 +1,4 @@
-// Truncated Fourier series of real, periodic functions. Rank and width are run-time values here;
+// Truncated Fourier series of real functions. Rank and width are run-time values here;
 // database.hpp wraps them in types of fixed size.
 #pragma once
 
@@ -10,23 +10,15 @@
 #include <vector>
 
 #include "hpp/core/context.hpp"
-#include "hpp/core/math.hpp"
 #include "hpp/core/progress.hpp"
+#include "hpp/spectral/axis.hpp"
 
 namespace hpp {
 
 inline constexpr int maxSpectralRank = 8;
 
-/// Node j of an axis lies at j * period / points.
-struct SpectralAxis {
-  std::int32_t points = 1;
-  double period = 2 * pi;
-
-  bool operator==(const SpectralAxis&) const = default;
-};
-
 /// `width` functions that share their wave vectors:
-///     f_p(x) = sum over terms of Re(c_p exp(2 pi i sum_a k_a x_a / period_a)).
+///     f_p(x) = sum over terms of Re(c_p exp(i sum_a k_a angle_a(x_a))).
 /// Wave numbers are signed, and a term stands for its conjugate too, so c is already doubled.
 /// T is float or double.
 template <class T>
@@ -72,6 +64,10 @@ struct Truncation {
   /// Keeps or drops together the terms whose wave numbers differ only in sign, which preserves any mirror
   /// symmetry of the functions.
   bool mirrorSets = false;
+
+  /// Takes host samples that jump from the end of a periodic axis to its start, as a sawtooth does. They are
+  /// otherwise refused, since such an axis is usually a bounded one.
+  bool allowsJumps = false;
 };
 
 /// Fills `samples`, row-major and in the memory of the context's device, with one of the functions.

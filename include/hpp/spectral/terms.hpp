@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "hpp/core/tensor.hpp"
+#include "hpp/spectral/axis.hpp"
 
 namespace hpp {
 
@@ -40,30 +41,51 @@ struct alignas(16) SpectralDataUnifiedCUDA {
   SpectralCoeffCUDA<T> coeffs[P];
 };
 
-/// A node of the grid. Indices wrap.
+/// A node of the grid. Indices wrap on a periodic axis; past the end of a bounded one they give NaN.
 template <int N>
 using GridIndex = Vector<std::int32_t, N>;
 
-/// A position as fixed-point fractions of each period. Integer overflow then reduces a phase exactly.
+/// A position as fixed-point fractions of a turn of each angle. Integer overflow then reduces a phase
+/// exactly.
 template <class T, int N>
 struct SpectralPoint {
   using Real = T;
   using Fraction = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
   Fraction fractions[N];
-  T zeroOrNaN;  ///< Starts the sum, so that a coordinate that is not finite gives NaN.
+  T zeroOrNaN;  ///< Starts the sum, so that a coordinate that is not on its axis gives NaN.
 };
 
 template <class T, int N>
 struct SpectralGrid {
   std::int32_t points[N];
   double inversePeriods[N];
+  AxisKind kinds[N] = {};
+  double lowers[N] = {};
+
+  void setAxis(int axis, const SpectralAxis& source) {
+    points[axis] = source.points;
+    inversePeriods[axis] = 1 / source.period;
+    kinds[axis] = source.kind;
+    lowers[axis] = source.lower;
+  }
+
+  /// How far rounding may take a coordinate past the end of a bounded axis, as a share of its length.
+  [[nodiscard]] HPP_HD double slack(int axis) const {
+    return (sizeof(T) == 4 ? 0x1p-21 : 0x1p-50) * (1 + math::abs(lowers[axis]) * inversePeriods[axis]);
+  }
 
   HPP_HD SpectralPoint<T, N> locate(const GridIndex<N>& index) const {
     SpectralPoint<T, N> point{};
     HPP_UNROLL
     for (int axis = 0; axis < N; ++axis) {
       const std::int64_t count = points[axis];
+      if (kinds[axis] != AxisKind::Periodic) {
+        const double share = index[axis] / static_cast<double>(count - 1);
+        const double turns = detail::boundedTurns(share, 0.0);
+        place(point, axis, kinds[axis] == AxisKind::Even ? turns : share / 2 + 0 * turns);
+        continue;
+      }
       const auto node = static_cast<std::uint64_t>((index[axis] % count + count) % count);
       const std::uint64_t high = (node << 32) / count;
       const std::uint64_t low = (((node << 32) % count) << 32) / count;
@@ -72,20 +94,25 @@ struct SpectralGrid {
     return point;
   }
 
-  /// Any coordinates, in the units of the periods.
+  /// Any coordinates, in the units of the axes. One beyond the bounds of its axis gives NaN.
   HPP_HD SpectralPoint<T, N> locate(const Vector<T, N>& coordinates) const {
     SpectralPoint<T, N> point{};
     HPP_UNROLL
     for (int axis = 0; axis < N; ++axis) {
-      const double turns = coordinates[axis] * inversePeriods[axis];
-      const double fraction = turns - math::floor(turns);
-      point.fractions[axis] = fraction < 1 ? narrow(static_cast<std::uint64_t>(fraction * 0x1p64)) : 0;
-      point.zeroOrNaN += coordinates[axis] * T(0);
+      const double share = (coordinates[axis] - lowers[axis]) * inversePeriods[axis];
+      place(point, axis,
+            kinds[axis] == AxisKind::Periodic ? share : detail::boundedTurns(share, slack(axis)));
     }
     return point;
   }
 
  private:
+  HPP_HD static void place(SpectralPoint<T, N>& point, int axis, double turns) {
+    const double fraction = turns - math::floor(turns);
+    point.fractions[axis] = fraction < 1 ? narrow(static_cast<std::uint64_t>(fraction * 0x1p64)) : 0;
+    point.zeroOrNaN += static_cast<T>(fraction) * T(0);
+  }
+
   HPP_HD static auto narrow(std::uint64_t fraction) {
     if constexpr (sizeof(T) == 4) {
       return static_cast<std::uint32_t>((fraction + 0x80000000U) >> 32);

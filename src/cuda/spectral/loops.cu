@@ -1,5 +1,6 @@
 #include "cuda/core/for_each.cuh"
 #include "spectral/spectrum.hpp"
+#include "spectral/unrolling.hpp"
 
 namespace hpp::detail {
 
@@ -11,5 +12,6 @@ HPP_DEVICE_LOOP(GatherTerms<float>);
 HPP_DEVICE_LOOP(GatherTerms<double>);
 HPP_DEVICE_LOOP(ScatterTerms<float>);
 HPP_DEVICE_LOOP(ScatterTerms<double>);
+HPP_DEVICE_LOOPS(UnrollAxis);
 
 }  // namespace hpp::detail

@@ -1,0 +1,15 @@
+// The return map's kernels on the CPU, compiled once for each instruction set.
+#include "database/return_map_kernels.hpp"
+
+#include "database/simd_lookup.hpp"
+
+namespace hpp::detail {
+
+HPP_LANE_LOOP(ReadReturnMap<ReturnMapSeries<float>>);
+HPP_LANE_LOOP(ReadReturnMap<ReturnMapSeries<double>>);
+HPP_LANE_LOOP(ReadReturnMap<ReturnMapTable<float>>);
+HPP_LANE_LOOP(ReadReturnMap<ReturnMapTable<double>>);
+HPP_LANE_LOOP(SolveReturnMap<float>);
+HPP_LANE_LOOP(SolveReturnMap<double>);
+
+}  // namespace hpp::detail
