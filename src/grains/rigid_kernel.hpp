@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grains/tiles.hpp"
+#include "grains/unevenness.hpp"
 #include "hpp/crystal/rigid_flow.hpp"
 
 namespace hpp::detail::inline grains {
@@ -98,15 +99,9 @@ struct AdvanceRigid {
     for (int s = 0; s < flow.systemCount(); ++s) values[s] = time * rates.ofSystem[s];
     hardening.evolve(variables, {values, time * rates.total}, conditions, scratch);
     hardening.strengths(scratch, conditions, values);
-    Real least = values[0] / strengths[0];
-    Real most = least;
-    double exponent = flow.system(0).exponent;
-    for (int s = 1; s < flow.systemCount(); ++s) {
-      least = math::smaller(least, values[s] / strengths[s]);
-      most = math::larger(most, values[s] / strengths[s]);
-      exponent = math::larger(exponent, flow.system(s).exponent);
-    }
-    const Real parts = (most - least) * Real(exponent);
+    double exponent = 0;
+    for (int s = 0; s < flow.systemCount(); ++s) exponent = math::larger(exponent, flow.system(s).exponent);
+    const Real parts = unevenness(flow.systemCount(), strengths, values) * Real(exponent);
     const Real shorter =
         math::smaller(math::larger(time / parts, Real(step.longestSubstep / mostParts)), time);
     return math::where(parts > Real(1), shorter, time);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hpp/taylor/elastic_integrator.hpp"
+#include "voxel/rigid/costs.hpp"
 
 namespace hpp::detail::inline run {
 namespace {
@@ -10,13 +11,24 @@ namespace {
 CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& problem,
                                 const Material& material, const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
-  DatabaseSettings settings{problem.databaseGrid};
+  DatabaseSettings settings = problem.voxel ? DatabaseSettings::forReturnMap() : DatabaseSettings();
+  settings.grid = problem.databaseGrid.value_or(settings.grid);
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {
     return cachedDatabase(context, material, settings, options.messages, options.buildProgress)
         .truncated(terms);
   });
+}
+
+Evaluator evaluatorFor(const ExecutionContext& context, const Case& problem, const CaseInputs& aggregate,
+                       const Phase& phase) {
+  if (problem.elastic) return Evaluator::Exact;
+  if (!problem.voxel) return problem.solver.evaluatorFor(phase);
+  if (problem.solver.evaluator != Evaluator::Auto) return problem.solver.evaluator;
+  if (!problem.databaseFile.empty()) return Evaluator::Table;
+  const double cells = phase.fraction * static_cast<double>(aggregate.grid->cellCount());
+  return fastestEvaluator(context, phase.material, problem.voxel->options.mechanics, cells, problem.loads);
 }
 
 }  // namespace
@@ -39,12 +51,20 @@ void findDatabases(const ExecutionContext& context, const Case& problem, const R
                    const std::optional<CrystalDatabase>& database, CaseInputs& aggregate,
                    RunSummary& summary) {
   for (Phase& phase : aggregate.phases) {
-    if (summary.evaluator == Evaluator::Exact ||
-        (!problem.voxel && problem.solver.evaluatorFor(phase) == Evaluator::Exact))
-      continue;
+    if (evaluatorFor(context, problem, aggregate, phase) == Evaluator::Exact) continue;
+    if (problem.voxel && database && !database->isReturnMap()) {
+      aggregate.notes.push_back(
+          fmt::format("{} has no softness, which a grid needs, so the crystals are solved exactly; `hpp db "
+                      "build --return-map` makes one that has",
+                      problem.databaseFile.string()));
+      summary.evaluator = Evaluator::Exact;
+      return;
+    }
     phase.database = database ? *database : defaultDatabase(context, problem, phase.material, options);
     summary.terms = phase.database->terms();
-    summary.audit += std::min(problem.solver.audit, problem.voxel ? summary.grains : phase.texture.size());
+    summary.audit += problem.voxel ? problem.voxel->options.mechanics.auditedAmong(
+                                         std::llround(phase.fraction * static_cast<double>(summary.grains)))
+                                   : std::min(problem.solver.audit, phase.texture.size());
   }
 }
 
@@ -57,10 +77,12 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
     if (!problem.elastic && phase.material.isProportional())
       solver.precision = precisionFor(phase.material, solver.precision);
     summary.grains += phase.texture.size();
+    if (const Evaluator evaluator = evaluatorFor(context, problem, aggregate, phase);
+        evaluator != Evaluator::Exact)
+      summary.evaluator = evaluator;
     if (problem.elastic || problem.voxel) continue;
     blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
               [&] { solver.requireMemory(context, phase); });
-    if (solver.evaluatorFor(phase) != Evaluator::Exact) summary.evaluator = solver.evaluatorFor(phase);
   }
   summary.precision = solver.precision;
   if (problem.voxel) summary.grains = aggregate.grid->cellCount();
@@ -69,15 +91,19 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
 std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
   std::string method = fmt::format("evaluator {}", name(summary.evaluator));
-  std::string_view obstacle;
-  for (const CasePhase& phase : problem.phases)
-    obstacle = std::max(obstacle, phase.material.whyNotProportional());
+  const auto isOwn = [](const CasePhase& phase) { return !phase.material.isProportional(); };
+  const auto own = std::ranges::find_if(problem.phases, isOwn);
   if (problem.solver.evaluator == Evaluator::Auto) {
-    method += obstacle.empty() ? " (chosen by auto)"
-                               : fmt::format(" (chosen by auto: no database can serve where {})", obstacle);
+    method += own == problem.phases.end() ? " (chosen by auto)"
+              : summary.evaluator == Evaluator::Exact
+                  ? fmt::format(" (chosen by auto: no database can serve where {})",
+                                own->material.whyNotProportional())
+                  : fmt::format(" (chosen by auto; exact for {}, where {})", own->material.name,
+                                own->material.whyNotProportional());
   }
   if (summary.precision == Precision::Double && problem.solver.precision == Precision::Single)
-    method += obstacle.empty() ? ", in double precision for these strength ratios" : ", in double precision";
+    method += own == problem.phases.end() ? ", in double precision for these strength ratios"
+                                          : ", in double precision";
   if (summary.evaluator == Evaluator::Exact) return method;
   return method + fmt::format(", {} terms, {}", summary.terms,
                               summary.audit > 0 ? fmt::format("audit of {}", summary.audit)
@@ -90,10 +116,13 @@ std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, cons
   if (problem.voxel) {
     VoxelOptions stages = problem.voxel->options;
     stages.precision = precision;
-    stages.mechanics.database = aggregate.phases[0].database;
+    stages.mechanics.evaluator = summary.evaluator == Evaluator::Series ? Evaluator::Series : Evaluator::Auto;
     std::vector<Material> materials;
     materials.reserve(aggregate.phases.size());
-    for (const Phase& phase : aggregate.phases) materials.push_back(phase.material);
+    for (const Phase& phase : aggregate.phases) {
+      materials.push_back(phase.material);
+      if (phase.database) stages.mechanics.moreDatabases.push_back(*phase.database);
+    }
     return std::make_unique<VoxelIntegrator>(context, std::move(*aggregate.grid), materials, stages);
   }
   if (problem.elastic)

@@ -6,6 +6,8 @@ namespace hpp::detail {
 
 HPP_RIGID_SOLVE_LOOPS(float);
 HPP_RIGID_SOLVE_LOOPS(double);
+HPP_RIGID_DATABASE_LOOPS(float);
+HPP_RIGID_DATABASE_LOOPS(double);
 HPP_LANE_LOOP(SweepCells<UnrolledMap<float>>);
 
 }  // namespace hpp::detail

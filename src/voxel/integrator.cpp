@@ -276,8 +276,12 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       ++record.cuts;
       return s.tryRigidSubstep(stage, substep, record);
     };
+    const auto limit = [&, softening = limitOf(stage)](double time) {
+      time = stage.mechanics.limit(time);
+      return softening ? softening(time) : time;
+    };
     StepResult result = s.driver.step({loads_.back(), loadStart(), lastState()},
-                                      {trial, commitOf(stage), limitOf(stage)}, sensitivities);
+                                      {trial, commitOf(stage), limit}, sensitivities);
     const DatabaseAudit audit = s.timed(s.seconds.mechanics, [&] { return stage.mechanics.audit(); });
     result.stressError = audit.ofMean * vonMises(result.stress);
     result.grainStressError = audit.relative;

@@ -16,6 +16,29 @@ void MechanicsOptions::validate(const Material& material) const {
   }
 }
 
+std::optional<CrystalDatabase> MechanicsOptions::databaseFor(const Material& material) const {
+  if (!material.isProportional()) return {};
+  const auto fits = [&](const CrystalDatabase& given) {
+    return given.material().flowRule() == material.flowRule();
+  };
+  if (database && fits(*database)) return database;
+  const auto found = std::ranges::find_if(moreDatabases, fits);
+  return found != moreDatabases.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::int64_t MechanicsOptions::auditedAmong(std::int64_t voxels) const {
+  // An audit of one voxel in so many is a small part of a step.
+  constexpr std::int64_t voxelsPerSample = 16;
+  constexpr std::int64_t leastSamples = 2048;
+  return std::min({audit, voxels, std::max(voxels / voxelsPerSample, leastSamples)});
+}
+
+Evaluator MechanicsOptions::evaluatorFor(const Material& material) const {
+  const std::optional<CrystalDatabase> given = databaseFor(material);
+  if (given && !given->isReturnMap()) return Evaluator::Exact;
+  return evaluator != Evaluator::Auto ? evaluator : given ? Evaluator::Table : Evaluator::Exact;
+}
+
 template <class T>
 VoxelMechanics<T>::VoxelMechanics(const ExecutionContext& context, const Microstructure& microstructure,
                                   const Material& material, const MechanicsOptions& options) {

@@ -65,7 +65,7 @@ struct Case {
   std::filesystem::path databaseFile;  ///< Empty to use the cache.
   std::string databaseOrigin;
   std::optional<std::int64_t> terms;
-  int databaseGrid = DatabaseSettings().grid;
+  std::optional<int> databaseGrid;
 
   std::int64_t checkpointEvery = 0;
   std::optional<double> checkpointSeconds;  ///< Of wall time; 0 for never. Unset: as often as is cheap.

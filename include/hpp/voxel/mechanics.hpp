@@ -16,13 +16,22 @@ struct MechanicsOptions {
   /// no softness, so its material is solved exactly.
   std::optional<CrystalDatabase> database = {};
 
-  double tolerance = 1e-3;  ///< Of the error that stopping leaves in the mean stress, as a fraction of it.
+  double tolerance = 3e-3;  ///< Of the error that stopping leaves in the mean stress, as a fraction of it.
   int maxIterations = 1000;
   std::int64_t audit = 32768;  ///< At most so many voxels of a phase are checked against an exact solve.
   std::vector<CrystalDatabase> moreDatabases = {};  ///< Each serves the phases that have its flow rule.
 
   /// Throws InputError, also for a material that the evaluator cannot take.
   void validate(const Material& material) const;
+
+  /// The one given for that flow rule, of either kind.
+  [[nodiscard]] std::optional<CrystalDatabase> databaseFor(const Material& material) const;
+
+  /// How many of a phase's voxels are audited.
+  [[nodiscard]] std::int64_t auditedAmong(std::int64_t voxels) const;
+
+  /// It is not Auto.
+  [[nodiscard]] Evaluator evaluatorFor(const Material& material) const;
 };
 
 /// The cells' temperatures.

@@ -6,8 +6,11 @@ namespace hpp::detail {
 
 HPP_RIGID_SOLVE_LOOPS(float);
 HPP_RIGID_SOLVE_LOOPS(double);
+HPP_RIGID_DATABASE_LOOPS(float);
+HPP_RIGID_DATABASE_LOOPS(double);
 HPP_LANE_LOOP(SweepCells<UnrolledMap<float>>);
 HPP_DEVICE_LOOPS(PickGrains);
+HPP_DEVICE_LOOPS(PickValues);
 HPP_DEVICE_LOOPS(TakeState);
 
 }  // namespace hpp::detail

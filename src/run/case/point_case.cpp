@@ -70,7 +70,7 @@ PointMaterial readPointMaterial(const ExecutionContext& context, const std::file
   }
   const bool named = !problem.databaseFile.empty();
   point.database = detail::blamingOn(named ? problem.databaseOrigin : path.string(), [&] {
-    const DatabaseSettings settings{problem.databaseGrid,
+    const DatabaseSettings settings{problem.databaseGrid.value_or(DatabaseSettings().grid),
                                     std::max(problem.terms.value_or(0), detail::pointTerms)};
     const CrystalDatabase database = named ? CrystalDatabase::load(problem.databaseFile)
                                            : cachedDatabase(context, material, settings, messages);

@@ -20,10 +20,11 @@ void readSolver(const TomlSection& section, Case& problem) {
   options.audit = section.integer("audit", 0).value_or(options.audit);
   section.check("audit", [&] { options.validate(); });
   problem.terms = section.integer("terms", 1);
-  problem.databaseGrid =
-      static_cast<int>(section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)
-                           .value_or(problem.databaseGrid));
-  section.check("database_grid", [&] { DatabaseSettings{problem.databaseGrid}.validate(); });
+  if (const auto grid =
+          section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)) {
+    problem.databaseGrid = static_cast<int>(*grid);
+    section.check("database_grid", [&] { DatabaseSettings{static_cast<int>(*grid)}.validate(); });
+  }
   if (const auto file = section.text("database")) {
     problem.databaseFile = problem.path.parent_path() / *file;
     problem.databaseOrigin = section.where("database");

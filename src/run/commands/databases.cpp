@@ -13,9 +13,9 @@ CrystalDatabase buildDatabase(const ExecutionContext& context, const Case& probl
     throw InputError(problem.path.string() +
                      ": a database is for one rigid material; give a case with one [material], and without "
                      "elastic = true");
-  const DatabaseSettings settings{options.grid.value_or(problem.databaseGrid),
-                                  options.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)),
-                                  options.perDataset};
+  const DatabaseSettings settings{
+      options.grid.value_or(problem.databaseGrid.value_or(DatabaseSettings().grid)),
+      options.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)), options.perDataset};
   settings.validate();
   detail::refuseToOverwrite(problem.path, options.output);
   const detail::Stopwatch watch;

@@ -1,6 +1,9 @@
 #include "voxel/rigid/cells.hpp"
 
 #include "core/constants.hpp"
+#include "core/threads.hpp"
+#include "hpp/core/random.hpp"
+#include "loading/flow_balance.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -40,20 +43,54 @@ template <class T>
 RigidCells<T>::RigidCells(const ExecutionContext& context, const Microstructure& grid, int phase,
                           std::span<const std::int64_t> cells, const Material& material,
                           const MechanicsOptions& options)
-    : context_(context),
+    : context_(suitedToCells(context, ownCells(context, grid.cells).count)),
       material_(material),
       layout_(material, phase < 0),
       cells_(context, ownCells(context, grid.cells).count, cells),
       tables_(context, material),
       hardening_(tables_.model()),
-      store_(context, layout_, layout_.initial, layout_.rateRows, std::ssize(cells),
+      store_(context_, layout_, layout_.initial, layout_.rateRows, std::ssize(cells),
              [&, first = ownCells(context, grid.cells).first](std::int64_t at) {
                return InitialGrain{phase < 0 ? Quaternion<double>{1, 0, 0, 0}
                                              : grid.texture.orientation(grid.values[first + cells[at]])};
              }),
       exactMap_(exactMap(phase < 0)),
-      sum_(context.alone(), SumRow::end * tileWidth) {
-  (void)options;
+      sum_(context_.alone(), SumRow::end * tileWidth) {
+  if (phase >= 0) useDatabase(context, options);
+}
+
+template <class T>
+void RigidCells<T>::useDatabase(const ExecutionContext& context, const MechanicsOptions& options) {
+  const Evaluator evaluator = options.evaluatorFor(material_);
+  if (evaluator == Evaluator::Exact) return;
+  const std::optional<CrystalDatabase> given = options.databaseFor(material_);
+  database_.emplace(
+      context.alone(), evaluator,
+      given ? *given : CrystalDatabase::build(context, material_, DatabaseSettings::forReturnMap()));
+  const auto take = [&]<class Reader>(const Reader& reader) {
+    fastMap_ = ProportionalMap<Reader>{HardeningCurve<T>(material_.hardening),
+                                       static_cast<T>(material_.rateSensitivity), reader};
+  };
+  std::visit(take, database_->reader());
+  chooseAudited(options);
+}
+
+/// One cell from each of equal runs of the whole phase.
+template <class T>
+void RigidCells<T>::chooseAudited(const MechanicsOptions& options) {
+  const Split split = splitOf(context_, store_.count());
+  const std::int64_t samples = options.auditedAmong(split.total);
+  auditWeight_ = static_cast<double>(split.total) / static_cast<double>(samples);
+  std::vector<std::int64_t> grains;
+  for (std::int64_t run = 0; run < samples; ++run) {
+    const double place =
+        static_cast<double>(run) + toUniform(randomBits(0, RandomPurpose::AuditSample, run)[0]);
+    const std::int64_t grain = static_cast<std::int64_t>(place * auditWeight_) - split.own.first;
+    if (grain >= 0 && grain < split.own.count) grains.push_back(grain);
+  }
+  audited_ = {context_, grains};
+  auditState_ = {context_.device, Tiles<T>::padded(audited_.size()) * layout_.rows()};
+  auditField_ = {context_.device, 5 * audited_.size()};
 }
 
 template <class T>
@@ -70,7 +107,7 @@ auto RigidCells<T>::exactMap(bool isPore) const -> Map {
   const auto sensitivity = static_cast<T>(material_.rateSensitivity);
   const RigidFlow<T> flow(material_);
   if constexpr (std::is_same_v<T, float>) {
-    if (flow.systemCount() == 12 && !getenv("NOUNROLL")) return UnrolledMap<T>{curve, sensitivity, {flow}};
+    if (flow.systemCount() == 12) return UnrolledMap<T>{curve, sensitivity, {flow}};
   }
   return ProportionalMap<ReturnMapSolve<T>>{curve, sensitivity, {flow}};
 }
@@ -145,14 +182,51 @@ void RigidCells<T>::findRates(T powerUnit, const T* oldPower, T* field) {
 }
 
 template <class T>
-void RigidCells<T>::advance(Motion<T> motion, const Vector<T, 2>& meanWeights) {
+double RigidCells<T>::advance(Motion<T> motion, const Vector<T, 2>& meanWeights) {
   motion.temperature = static_cast<T>(material_.temperatureOr(motion.temperature));
   forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion, meanWeights});
+  if (layout_.rateRows == RateRow::systems) return 0;
+  RateSensitivities sensitivities;
+  sensitivities.include(material_);
+  return store_.meanResponse(1)[0] / sensitivities.least;
 }
 
+// The strain rates of the grid are stationary for its work, so a change in the flow rule reaches the mean
+// stress only through the work that it adds at those rates. At the same drive an exact solve has a stress
+// that is larger by e and a stretching d that is smaller by e, and the power law makes that work e : (d + m
+// stress).
 template <class T>
-AuditSums RigidCells<T>::audit(const Motion<T>& /*motion*/) {
-  return {};
+AuditSums RigidCells<T>::audit(Motion<T> motion) {
+  const std::int64_t samples = audited_.size();
+  if (samples == 0) return {};
+  const CellArrays<T> sample = arraysOver({auditState_.data(), layout_.rows()}, samples, {samples, nullptr});
+  Buffer<T> rises(context_.device, motion.rise != nullptr ? samples : 0);
+  forEach(context_, rises.size(), PickValues<T>{cells_.places(), audited_.data(), motion.rise, rises.data()});
+  motion.rise = rises.data();
+  const auto respond = [&](Map& map) {
+    forEach(context_, samples, PickGrains<T>{store_.mutableState(), audited_.data(), sample.state});
+    run(map, sample, {motion, {}, 0, false, auditField_.data()});
+    std::vector<Deviator<T>> pairs(2 * samples);
+    Buffer<T> staged(context_.device, 10 * samples);
+    forEach(context_, staged.size(),
+            CopyRows<T>{sample.iterate, 0, IterateRow::stretching, 10, staged.data(), true});
+    copyBytes(context_, pairs.data(), staged.data(), staged.bytes());
+    return pairs;
+  };
+  const std::vector<Deviator<T>> fast = respond(fastMap_.value());
+  const std::vector<Deviator<T>> exact = respond(exactMap_);
+  AuditSums sums;
+  for (std::int64_t at = 0; at < samples; ++at) {
+    const Deviator<double> stress = cast<double>(exact[2 * at + 1]);
+    const Deviator<double> error = stress - cast<double>(fast[2 * at + 1]);
+    const double work = dot(error, cast<double>(exact[2 * at]) + material_.rateSensitivity * stress);
+    sums.work += auditWeight_ * work;
+    sums.workVariance += auditWeight_ * (auditWeight_ - 1) * work * work;
+    sums.squaredError += auditWeight_ * dot(error, error);
+    sums.squaredStress += auditWeight_ * dot(stress, stress);
+    sums.cells += auditWeight_;
+  }
+  return sums;
 }
 
 template <class T>

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "database/return_map_model.hpp"
 #include "grains/cell_list.hpp"
 #include "grains/store.hpp"
 #include "hpp/voxel/mechanics.hpp"
@@ -18,6 +19,7 @@ struct AuditSums {
   double workVariance = 0;
   double squaredError = 0;
   double squaredStress = 0;
+  double cells = 0;
 };
 
 /// Sums are of this rank's cells alone.
@@ -41,8 +43,11 @@ class RigidCells {
 
   Sums sweep(Sweep<T> sweep);
   void findRates(T powerUnit, const T* oldPower, T* field);
-  void advance(Motion<T> motion, const Vector<T, 2>& meanWeights);
-  [[nodiscard]] AuditSums audit(const Motion<T>& motion);
+
+  /// Collective. Returns the mean unevenness of the hardening, over the least m.
+  double advance(Motion<T> motion, const Vector<T, 2>& meanWeights);
+
+  [[nodiscard]] AuditSums audit(Motion<T> motion);
 
   /// Writes a quantity of the grains in a run of cells into `values`, which is [component][cell of the run].
   void read(VoxelQuantity quantity, const Share& cells, T scale, std::vector<T>& values) const;
@@ -61,11 +66,14 @@ class RigidCells {
     int iterate;
   };
 
-  using Map = std::variant<PoreMap<T>, ProportionalMap<ReturnMapSolve<T>>, UnrolledMap<float>, GeneralMap<T>>;
+  using Map = std::variant<PoreMap<T>, ProportionalMap<ReturnMapSolve<T>>, UnrolledMap<float>, GeneralMap<T>,
+                           ProportionalMap<ReturnMapSeries<T>>, ProportionalMap<ReturnMapTable<T>>>;
 
   [[nodiscard]] Map exactMap(bool isPore) const;
   [[nodiscard]] CellArrays<T> arraysOver(Tiles<T> state, std::int64_t count, const GridPlaces& grid) const;
   [[nodiscard]] CellArrays<T> arrays() const;
+  void useDatabase(const ExecutionContext& context, const MechanicsOptions& options);
+  void chooseAudited(const MechanicsOptions& options);
   Sums run(Map& map, const CellArrays<T>& cells, Sweep<T> sweep);
 
   ExecutionContext context_;
@@ -76,10 +84,14 @@ class RigidCells {
   HardeningModel<T> hardening_;
   mutable GrainStore<T> store_;
   Map exactMap_;
+  std::optional<ReturnMapModel<T>> database_;
   std::optional<Map> fastMap_;
   LogUnits units_;
   mutable Buffer<T> copy_;
   Buffer<std::int64_t> audited_;
+  double auditWeight_ = 0;  ///< An audited cell stands for so many.
+  Buffer<T> auditState_;
+  Buffer<T> auditField_;
   Buffer<T> partials_;
   ColumnSums sum_;
 };

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "database/responders.hpp"
+#include "database/return_map_readers.hpp"
 #include "grains/grid_places.hpp"
 #include "grains/tiles.hpp"
+#include "grains/unevenness.hpp"
 #include "voxel/rigid/return_maps.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -46,6 +48,7 @@ struct Motion {
   T rate = 0;  ///< This is the norm of the mean stretching, in 1/s.
   T temperature = 0;
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
+  bool isFinal = false;
 };
 
 template <class T>
@@ -79,7 +82,11 @@ struct CellArrays {
     const Real slip = amount(RateRow::slip);
     if constexpr (HasVariables) {
       Real slips[maxSlipSystems];
-      for (int s = 0; s < hardening.systemCount; ++s) slips[s] = amount(RateRow::systems + s);
+      // Nothing holds back a shift of slip between systems, so within a solve they keep their last shares.
+      const Real scale = slip / (oldRates.of(lanes)[RateRow::slip] + math::constant<Real>(1e-20));
+      for (int s = 0; s < hardening.systemCount; ++s)
+        slips[s] =
+            motion.isFinal ? amount(RateRow::systems + s) : scale * oldRates.of(lanes)[RateRow::systems + s];
       rows.read(hardeningRow, hardening.variableCount, variables);
       hardening.evolve(variables, {slips, slip}, conditions, variables);
     }
@@ -137,7 +144,7 @@ struct SweepCells {
     Real strengths[Map::strengthCount];
     const Matrix3<Real> rotation =
         rotationMatrix(cells.template moved<general>(lanes, sweep.motion, conditions, variables));
-    const Real strength = map.strengths(cells.hardening, variables, conditions, strengths);
+    Real strength = map.strengths(cells.hardening, variables, conditions, strengths);
 
     auto terms = filled<Real, SumRow::end>(math::constant<Real>(0));
     const auto iterate = cells.iterate.of(lanes);
@@ -146,12 +153,19 @@ struct SweepCells {
     if (!sweep.startsCold) {
       const Deviator<Real> stretching = iterate.template read<5>(IterateRow::stretching);
       stress = iterate.template read<5>(IterateRow::stress);
-      if (sweep.relaxation == 0) stress = (strength / iterate[IterateRow::strength]) * stress;
-      drive = stretching + stress;
-      if (sweep.relaxation != 0) {
+      const Real growth = strength / iterate[IterateRow::strength];
+      if (sweep.relaxation == 0) {
+        stress = growth * stress;
+        drive = stretching + stress;
+      } else {
+        // The strength follows the last iterate's slip only half way, or the two could swing against each
+        // other.
+        const Real damping = math::quickReciprocalSqrt(growth);
+        strength *= damping;
+        for (int s = 0; s < (general ? cells.hardening.systemCount : 1); ++s) strengths[s] *= damping;
         const Deviator<Real> fluctuation = cells.grid.template gather<5>(lanes, sweep.field);
         const Deviator<Real> residual = cast<Real>(sweep.mean) + fluctuation - stretching;
-        drive = drive + Real(sweep.relaxation) * residual;
+        drive = stretching + stress + Real(sweep.relaxation) * residual;
         terms[SumRow::squaredResidual] = dot(residual, residual);
         terms[SumRow::unbalancedWork] = dot(stress, fluctuation);
       }
@@ -214,7 +228,8 @@ struct FindRates {
   }
 };
 
-/// Takes a motion for good. It keeps the last solve's spin, and the mean slip rates of the motion.
+/// Takes a motion for good. It keeps the last solve's spin, and the mean slip rates of the motion. Where
+/// there are hardening variables, it leaves in the first new rate how far apart the systems' strengths grew.
 template <class T>
 struct AdvanceCells {
   using Scalar = T;
@@ -225,20 +240,31 @@ struct AdvanceCells {
   template <Lanes L>
   HPP_HD void operator()(const L& lanes) const {
     using Real = typename L::Real;
+    const HardeningModel<T>& hardening = cells.hardening;
     CrystalConditions<Real> conditions;
     Real variables[maxLawVariables];
     const auto state = cells.state.of(lanes);
-    if (cells.newRates.rows > RateRow::systems) {
-      state.write(CrystalRows::orientation, cells.template moved<true>(lanes, motion, conditions, variables));
-      state.write(cells.hardeningRow, cells.hardening.variableCount, variables);
-    } else {
-      state.write(CrystalRows::orientation,
-                  cells.template moved<false>(lanes, motion, conditions, variables));
-    }
+    const bool hasVariables = cells.newRates.rows > RateRow::systems;
+    state.write(CrystalRows::orientation,
+                hasVariables ? cells.template moved<true>(lanes, motion, conditions, variables)
+                             : cells.template moved<false>(lanes, motion, conditions, variables));
+    const Real slipBefore = state[CrystalRows::slip];
     state.write(CrystalRows::slip, conditions.slip);
-    for (int row = 0; row < cells.newRates.rows; ++row)
+    for (int row = 0; row < cells.newRates.rows; ++row) {
       cells.oldRates.of(lanes).write(
           row, row < RateRow::slip ? cells.newRates.of(lanes)[row] : cells.weighted(lanes, row, meanWeights));
+    }
+    if (!hasVariables) return;
+
+    Real before[maxSlipSystems];
+    Real after[maxSlipSystems];
+    Real earlier[maxLawVariables];
+    state.read(cells.hardeningRow, hardening.variableCount, earlier);
+    state.write(cells.hardeningRow, hardening.variableCount, variables);
+    hardening.strengths(variables, conditions, after);
+    conditions.slip = slipBefore;
+    hardening.strengths(earlier, conditions, before);
+    cells.newRates.of(lanes).write(0, unevenness(hardening.systemCount, before, after));
   }
 };
 
@@ -252,6 +278,19 @@ struct PickGrains {
   HPP_HD void operator()(std::int64_t index) const {
     const auto from = source.ofGrain(grains == nullptr ? index : grains[index]);
     for (int row = 0; row < target.rows; ++row) target.ofGrain(index).write(row, from[row]);
+  }
+};
+
+/// Copies a field's values at some grains.
+template <class T>
+struct PickValues {
+  GridPlaces grid;
+  const std::int64_t* grains;
+  const T* field;
+  T* values;
+
+  HPP_HD void operator()(std::int64_t index) const {
+    values[index] = grid.gather<1>(OneLane<T>{grains[index]}, field)[0];
   }
 };
 
@@ -277,5 +316,9 @@ using UnrolledMap = ProportionalMap<ReturnMapSolve<T, 12>>;
   HPP_LANE_LOOP(SweepCells<PoreMap<T>>);                         \
   HPP_LANE_LOOP(FindRates<T>);                                   \
   HPP_LANE_LOOP(AdvanceCells<T>)
+
+#define HPP_RIGID_DATABASE_LOOPS(T)                               \
+  HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapSeries<T>>>); \
+  HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapTable<T>>>)
 
 }  // namespace hpp::detail::inline voxel

@@ -17,10 +17,7 @@ double knob(const char* name, double value) {
 }
 
 /// Any value below 2 converges.
-const double relaxation = knob("RELAX", 1.6);
-
-/// The spring's stretching over the cells', both as RMS values. The rate of convergence has a broad peak.
-const double springShare = knob("SHARE", 1);
+constexpr double relaxation = 1.6;
 
 const Identity cellsIdentity{{"stage", "rigid cells"}};
 
@@ -66,19 +63,31 @@ struct RigidMechanics<T>::Iteration {
     means = (1 / grid.total_) * means;
   }
 
-  /// How many times too large the stress is in its unit.
+  /// How many times too large the stress is in its unit. The iteration is quickest where the spring stretches
+  /// as much as the cells.
   [[nodiscard]] double mismatch() const {
-    return std::clamp(
-        std::sqrt(means[SumRow::squaredStress] / means[SumRow::squaredStretching]) / springShare, 1e-3, 1e3);
+    return std::clamp(std::sqrt(means[SumRow::squaredStress] / means[SumRow::squaredStretching]), 1e-3, 1e3);
   }
 
   [[nodiscard]] double residual() const {
     return std::sqrt(means[SumRow::squaredResidual] / means[SumRow::squaredStretching]);
   }
 
-  /// Stops where `isDone` says so of the solution so far.
-  template <class IsDone>
-  SplitSolution run(bool startsCold, int maxIterations, const IsDone& isDone) {
+  /// An estimate for the mean stress, as a fraction of it. The residual's weight was measured on
+  /// polycrystals, where it shows in the components that do no work. The other terms are all that a few
+  /// grains or layers have.
+  [[nodiscard]] double error(const Deviator<double>& stressBefore) const {
+    constexpr double residualWeight = 0.2;
+    constexpr double meanWeight = 2;
+    const double unbalanced = std::abs(means[SumRow::unbalancedWork] / dot(stress(), stretching()));
+    const double unsettled = std::max(norm(stress() - stressBefore), norm(stressMisfit())) / norm(stress());
+    return std::max(residualWeight * residual(), meanWeight * std::max(unbalanced, unsettled));
+  }
+
+  SplitSolution run(bool startsCold, int maxIterations, double tolerance) {
+    // Below the tolerance it goes on only while each iteration gains much, which is cheap accuracy.
+    constexpr double quickGain = 0.75;
+    constexpr double leastShare = 0.02;
     // A spring that changed without end could keep the iteration from converging.
     constexpr double largestMismatch = 1.3;
     int changesLeft = 40;
@@ -102,18 +111,15 @@ struct RigidMechanics<T>::Iteration {
       grid.projector_.project(grid.field_.data(), grid.field_.data());
       sweep(wantedMean(), relaxation);
       ++solution.iterations;
-      const double work = dot(stress(), stretching());
-      const double unbalanced = means[SumRow::unbalancedWork] / work;
-      const double change = norm(stress() - before) / norm(stress());
-      static const double k1 = knob("K1", 1), k2 = knob("K2", 1), k3 = knob("K3", 0.03);
-      solution.error = std::max(
-          {k1 * std::abs(unbalanced), k2 * change, k3 * residual(), norm(stressMisfit()) / norm(stress())});
+      const double errorBefore = std::exchange(solution.error, error(before));
       if (getenv("TRACE")) {
         const auto s = instant.stressUnit * stress();
-        printf("it %d %g %g %g %.9g %.9g %.9g %.9g %.9g\n", solution.iterations, residual(), unbalanced,
-               change, s[0], s[1], s[2], s[3], s[4]);
+        printf("it %d %g %g %.9g %.9g %.9g %.9g %.9g\n", solution.iterations, residual(), solution.error,
+               s[0], s[1], s[2], s[3], s[4]);
       }
-      solution.converged = std::isfinite(work) && isDone(solution);
+      const bool isGaining = solution.error < quickGain * errorBefore &&
+                             solution.error > leastShare * tolerance && solution.iterations < maxIterations;
+      solution.converged = solution.error <= tolerance && !isGaining && std::isfinite(norm(stress()));
     }
     solution.flow = {problem.given + instant.rate * mapped(problem.free, stretching()),
                      instant.stressUnit * stress(), residual()};
@@ -136,14 +142,20 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
   for (int axis = 0; axis < 3; ++axis)
     cellSides_[axis] = grid.size[axis] / static_cast<double>(grid.cells[axis]);
   projector_.setDiagonals(leansOfInterfaces(context, grid));
+  const auto takesDatabase = [&](const Material& material) {
+    return material.flowRule() == options.database->material().flowRule();
+  };
+  if (options.database && options.evaluator != Evaluator::Exact &&
+      std::ranges::none_of(materials, takesDatabase))
+    options.database->requireMaterial(guide_);
   for (int phase = 0; phase < std::ssize(materials); ++phase) {
     options.validate(materials[phase]);
     const std::vector<std::int64_t> cells = ownCellsOfPhase(context, grid, phase);
     requireCells(context, cells, materials[phase]);
-    phases_.emplace_back(context_, grid, phase, cells, materials[phase], options);
+    phases_.emplace_back(context, grid, phase, cells, materials[phase], options);
   }
   if (const auto pores = ownCellsOfPhase(context, grid, -1); onAnyRank(context, !pores.empty()))
-    phases_.emplace_back(context_, grid, -1, pores, guide_, options);
+    phases_.emplace_back(context, grid, -1, pores, guide_, options);
 }
 
 template <class T>
@@ -176,7 +188,8 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
   // Beyond this angle from the last stretching, its fields are a worse start than none.
   constexpr double leastCosine = 0.5;
   const bool startsCold = !isWarm_ || dot(normalized(guess), normalized(lastSolve_.stretching)) < leastCosine;
-  trial_ = {deformationGradient, guess, {}, norm(guess), 0, softening.initial, softening.activationEnergy};
+  trial_ = {deformationGradient,       guess, {}, {}, norm(guess), 0, softening.initial,
+            softening.activationEnergy};
   trial_.stressUnit =
       isWarm_ ? lastSolve_.stressUnit * std::pow(trial_.rate / lastSolve_.rate, guide_.rateSensitivity)
               : guide_.weakestStrength() * strengthFactor<double>(guide_, {std::log(trial_.rate), 0});
@@ -188,12 +201,11 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
   iteration.motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
   // A solve at the start of a load cannot be cut, so it gets ten times the default room.
   const int room = std::max(options_.maxIterations, time == 0 ? 10 * MechanicsOptions().maxIterations : 1);
-  SplitSolution solution = iteration.run(
-      startsCold, room, [&](const SplitSolution& found) { return found.error <= options_.tolerance; });
+  SplitSolution solution = iteration.run(startsCold, room, options_.tolerance);
   isWarm_ = std::isfinite(norm(solution.flow.stress));
   lastSolve_ = trial_;
   lastSolve_.stretching = solution.flow.stretching;
-  lastStress_ = norm(solution.flow.stress);
+  lastSolve_.stress = solution.flow.stress;
   if (isWarm_) lastSolve_.stressUnit *= iteration.mismatch();
   solution.flow.stress = stressMeeting(problem, solution.flow);
   return solution;
@@ -204,6 +216,7 @@ void RigidMechanics<T>::finish(const Matrix3<double>& velocityGradient, const De
                                double time) {
   time_ = time;
   trial_.stretching = toDeviator(velocityGradient);
+  trial_.stress = stress;
   trial_.spin = axialVector(velocityGradient);
   if (isRigid(velocityGradient)) {
     trial_.rate = trial_.stressUnit = 0;
@@ -211,7 +224,7 @@ void RigidMechanics<T>::finish(const Matrix3<double>& velocityGradient, const De
     field_.zero(context_);
   } else {
     trial_.rate *= norm(trial_.stretching) / norm(lastSolve_.stretching);
-    trial_.stressUnit *= norm(stress) / lastStress_;
+    trial_.stressUnit *= norm(stress) / norm(lastSolve_.stress);
     projector_.spin(field_.data(), field_.data());
   }
   const auto powerUnit = static_cast<T>(pascalsPerMegapascal * trial_.rate * trial_.stressUnit);
@@ -236,7 +249,21 @@ void RigidMechanics<T>::accept() {
   motion.meanTurn = cast<T>(time / 2 * (accepted_.spin + trial_.spin));
   motion.turnWeights = cast<T>(time / 2 * Vector<double, 2>{accepted_.rate, trial_.rate});
   motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
-  for (RigidCells<T>& phase : phases_) phase.advance(motion, cast<T>(meanWeights(time)));
+  motion.isFinal = true;
+  double unevenness = 0;
+  for (RigidCells<T>& phase : phases_)
+    unevenness = std::max(unevenness, phase.advance(motion, cast<T>(meanWeights(time))));
+
+  // A substep may raise the stress by this share, and one system's strength over another's by this many times
+  // m.
+  static const double largestHardening = knob("HARD", 0.2);
+  static const double largestUnevenness = knob("UNEVEN", 1);
+  hardeningPace_ = 0;
+  if (time * accepted_.rate * trial_.rate > 0) {
+    const double hardening = std::log(norm(trial_.stress) / norm(accepted_.stress));
+    hardeningPace_ =
+        std::max(hardening / largestHardening, unevenness / largestUnevenness) / (time * trial_.rate);
+  }
   lastTime_ = time;
   copyBytes(context_, power_.data(), field_.data() + FieldRow::power * count_, power_.bytes());
   if (const std::int64_t length = trialRise_ != nullptr ? count_ : 0; rise_.size() != length)
@@ -247,9 +274,31 @@ void RigidMechanics<T>::accept() {
 }
 
 template <class T>
+double RigidMechanics<T>::limit(double time) const {
+  // Noise in the stress after a very short substep must not shrink the next without end.
+  constexpr double leastStrain = 1e-4;
+  const double pace = std::min(hardeningPace_, 1 / leastStrain) * accepted_.rate;
+  return pace * time > 1 ? 1 / pace : time;
+}
+
+template <class T>
 DatabaseAudit RigidMechanics<T>::audit() {
   if (std::ranges::none_of(phases_, &RigidCells<T>::readsDatabase) || accepted_.rate == 0) return {};
-  return {NAN, NAN, NAN};
+  Vector<double, 5> totals{};
+  for (RigidCells<T>& phase : phases_) {
+    phase.setConditions({std::log(accepted_.rate), std::log(accepted_.stressUnit)}, accepted_.temperature,
+                        accepted_.activationEnergy);
+    const AuditSums part = phase.audit(motionOf(accepted_, rise_.data()));
+    totals = totals + Vector<double, 5>{part.work, part.workVariance, part.squaredError, part.squaredStress,
+                                        part.cells};
+  }
+  reduceOverRanks(context_, totals.values);
+  const auto [work, variance, squaredError, squaredStress, cells] = totals.values;
+  const double allWork =
+      total_ * dot(accepted_.stress, accepted_.stretching) / (accepted_.stressUnit * accepted_.rate);
+  if (cells == 0) return {NAN, NAN, NAN};
+  return {accepted_.stressUnit * std::sqrt(1.5 * squaredError / cells),
+          std::sqrt(squaredError / squaredStress), std::sqrt(work * work + variance) / allWork};
 }
 
 template <class T>
@@ -260,9 +309,9 @@ void RigidMechanics<T>::settle() const {
     for (RigidCells<T>& phase : phases_) phase.copyIterate();
     const FlowProblem problem{.given = instant.stretching};
     Iteration iteration{*this, problem, instant, motionOf(instant, rise_.data())};
-    iteration.run(!isWarm_, options_.maxIterations, [&](const SplitSolution& /*found*/) {
-      return iteration.residual() <= knob("SETTLE", 5) * options_.tolerance;
-    });
+    // One cell's stress settles more slowly than the mean.
+    constexpr double toleranceShare = 1.0 / 3;
+    iteration.run(!isWarm_, options_.maxIterations, toleranceShare * options_.tolerance);
   }
   settledUnit_ = instant.stressUnit;
 }
@@ -290,12 +339,14 @@ void RigidMechanics<T>::describe(StateValues& values) {
     values(name + "deformation gradient", instant->deformationGradient);
     values(name + "stretching", instant->stretching);
     values(name + "spin", instant->spin);
+    values(name + "stress", instant->stress);
     values(name + "rate", instant->rate);
     values(name + "stress unit", instant->stressUnit);
     values(name + "temperature", instant->temperature);
     values(name + "activation energy", instant->activationEnergy);
   }
   values("last time", lastTime_);
+  values("hardening pace", hardeningPace_);
   values("is warm", isWarm_);
 }
 

@@ -41,6 +41,9 @@ class RigidMechanics {
   /// Moves the crystals on to the last solve.
   void accept();
 
+  /// Shortens a substep, if need be, to what the hardening in the last one allows.
+  [[nodiscard]] double limit(double time) const;
+
   [[nodiscard]] const T* meanPower() const { return field_.data() + FieldRow::meanPower * count_; }
   [[nodiscard]] const T* power() const { return power_.data(); }
 
@@ -69,6 +72,7 @@ class RigidMechanics {
     Matrix3<double> deformationGradient = identityMatrix<double>();
     Deviator<double> stretching{};  ///< This is the mean, in 1/s.
     Vector3<double> spin{};
+    Deviator<double> stress{};
     double rate = 0;  ///< It is 0 at rest.
     double stressUnit = 0;
     double temperature = 0;
@@ -98,10 +102,10 @@ class RigidMechanics {
   Instant trial_;
   const T* trialRise_ = nullptr;
   double time_ = 0;
-  double lastTime_ = 0;  ///< The last accepted substep took so long.
-  bool isWarm_ = false;  ///< The cells hold an iterate for `lastSolve_`.
+  double lastTime_ = 0;       ///< The last accepted substep took so long.
+  double hardeningPace_ = 0;  ///< This is the reciprocal of the strain that the next one may have.
+  bool isWarm_ = false;       ///< The cells hold an iterate for `lastSolve_`.
   Instant lastSolve_;
-  double lastStress_ = 0;  ///< This is the norm of its mean stress.
   mutable std::optional<double>
       settledUnit_;  ///< This is the stress unit of the settled fields, while they hold.
 };
