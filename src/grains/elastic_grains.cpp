@@ -1,6 +1,7 @@
 #include "grains/elastic_grains.hpp"
 
 #include "grains/lattice_strains.hpp"
+#include "grains/shape_kernels.hpp"
 
 namespace hpp::detail::inline grains {
 namespace {
@@ -78,6 +79,34 @@ void ElasticGrains<T>::applyStiffness(T* field) {
 }
 
 template <class T>
+Vector<double, 2> ElasticGrains<T>::measureShapes(const Matrix3<double>& mean) {
+  forEachLanes(store.context(), store.count(),
+               MeasureShapes<T>{store.state(), grid_.deformation, castMatrix<T>(mean),
+                                castMatrix<T>(inverse(mean)), store.response()});
+  const std::vector<double> means = store.meanResponse(2);
+  return {means[0], means[1]};
+}
+
+template <class T>
+void ElasticGrains<T>::makeReleased() {
+  StateLayout layout;
+  layout.add("released deformation", 9);
+  // A store puts the source's quaternion in its first rows, and these four are the identity's.
+  released_.emplace(store.context(), layout, std::vector<double>{1, 0, 0, 0, 1, 0, 0, 0, 1}, 0, store.count(),
+                    [](std::int64_t /*grain*/) {
+                      return InitialGrain{{1, 0, 0, 0}};
+                    });
+}
+
+template <class T>
+void ElasticGrains<T>::easeShapes(const Matrix3<double>& mean, double share) {
+  if (!released_) makeReleased();
+  forEachLanes(store.context(), store.count(),
+               EaseShapes<T>{store.mutableState(), grid_.deformation, castMatrix<T>(mean),
+                             static_cast<T>(share), released_->mutableState()});
+}
+
+template <class T>
 std::vector<PoleFigure> ElasticGrains<T>::poleFigures() const {
   PoleFigureCounter counter(store.context(), material_.lattice, material_.cOverA);
   store.countPoles({1, 0, 0, 0}, counter);
@@ -115,6 +144,8 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
         rowsIf(wanted.orientation || wanted.stress, CrystalRows::orientation, 4);
     const std::vector<T> stretches = rowsIf(wanted.stress, CrystalRows::stretch, 9);
     const std::vector<T> gradients = rowsIf(wanted.deformation, grid_.deformation, 9);
+    const std::vector<T> released =
+        wanted.deformation && released_ ? released_->read(grains, 0, 9) : std::vector<T>();
     const std::vector<T> slips = rowsIf(wanted.slip, CrystalRows::slip, 1);
     const std::vector<std::int64_t> places = cells_.cellsOf(grains);
     for (std::int64_t at = 0; at < grains.count; ++at) {
@@ -130,6 +161,9 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
       }
       if (wanted.deformation)
         reading.deformationGradient = unflattened(cast<double>(own(gradients, 9).template read<9>()));
+      if (!released.empty())
+        reading.deformationGradient = product(reading.deformationGradient,
+                                              unflattened(cast<double>(own(released, 9).template read<9>())));
       if (wanted.slip) reading.slip = slips[at];
       visitor(places[at], reading);
     }
@@ -137,15 +171,27 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
 }
 
 template <class T>
+std::vector<StateField> ElasticGrains<T>::fields() const {
+  std::vector<StateField> fields = store.fields();
+  if (released_) fields.push_back(released_->fields().front());
+  return fields;
+}
+
+template <class T>
 void ElasticGrains<T>::save(std::ostream& stream) const {
-  writeState(store.context(), stream, identity, {}, store.fields());
+  StateValues values;
+  if (bool isEased = released_.has_value()) values("is eased", isEased);
+  writeState(store.context(), stream, identity, values, fields());
 }
 
 template <class T>
 void ElasticGrains<T>::restore(std::istream& stream) {
   StateReader reader(stream);
   reader.require(identity);
-  reader.readFields(store.context(), store.fields());
+  bool isEased = false;
+  reader.values("is eased", isEased);
+  isEased ? makeReleased() : released_.reset();
+  reader.readFields(store.context(), fields());
 }
 
 template class ElasticGrains<float>;

@@ -33,6 +33,7 @@ struct ElasticTrial {
   T* field = nullptr;       ///< The rest of the change of F goes in, and the first Piola stress comes out.
   T* power = nullptr;       ///< The plastic power comes out, in W/m^3.
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
+  T shrinkage = 0;          ///< The crystals lose this share of their volume, though their cells do not.
 };
 
 template <class T>
@@ -65,6 +66,7 @@ struct UpdateElastic {
       const Matrix3<Real> before = unflattened(accepted.of(lanes).template read<9>(grid.deformation));
       const Matrix3<Real> change = increment + unflattened(grid.gather<9>(lanes, step.field));
       increment = product(change, inverse(before));
+      for (int i = 0; i < 3; ++i) increment[i][i] -= Real(step.shrinkage / 3);
       gradient = before + change;
       after.write(grid.deformation, flattened(gradient));
       if (step.rise != nullptr) temperature += grid.gather<1>(lanes, step.rise)[0];

@@ -2,6 +2,7 @@
 #include "core/simd_lanes.hpp"
 #include "grains/elastic_kernels.hpp"
 #include "grains/rigid_kernel.hpp"
+#include "grains/shape_kernels.hpp"
 
 namespace hpp::detail {
 
@@ -10,5 +11,9 @@ HPP_LANE_LOOP(UpdateElastic<double>);
 HPP_LANE_LOOP(ApplyStiffness<float>);
 HPP_LANE_LOOP(ApplyStiffness<double>);
 HPP_LANE_LOOP(AdvanceRigid);
+HPP_LANE_LOOP(MeasureShapes<float>);
+HPP_LANE_LOOP(MeasureShapes<double>);
+HPP_LANE_LOOP(EaseShapes<float>);
+HPP_LANE_LOOP(EaseShapes<double>);
 
 }  // namespace hpp::detail

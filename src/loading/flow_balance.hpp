@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hpp/core/maps.hpp"
+#include "hpp/crystal/material.hpp"
 
 namespace hpp::detail::inline loading {
 
@@ -34,7 +35,21 @@ Deviator<double> stressMeeting(const FlowProblem& problem, const FlowState& stat
 FlowState balanceMean(const FlowProblem& problem, double tolerance,
                       const std::function<Deviator<double>(const Deviator<double>&)>& meanStress);
 
-/// Also takes creep, where no stretching is given. `sensitivity` is the aggregate's m, or near it.
-FlowState balance(const FlowProblem& problem, double sensitivity, const FlowSolver& solver);
+/// The range of m among an aggregate's slip systems. Its own m lies within it, and changes with the rate.
+struct RateSensitivities {
+  double least = maxRateSensitivity;
+  double most = minRateSensitivity;
+
+  void include(const Material& material) {
+    for (const SlipFamily& family : material.slip) {
+      const double m = family.rateSensitivity.value_or(material.rateSensitivity);
+      *this = {std::min(least, m), std::max(most, m)};
+    }
+  }
+};
+
+/// Also takes creep, where no stretching is given.
+FlowState balance(const FlowProblem& problem, const RateSensitivities& sensitivities,
+                  const FlowSolver& solver);
 
 }  // namespace hpp::detail::inline loading

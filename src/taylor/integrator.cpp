@@ -232,8 +232,8 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
   const Load& load = loads_.back().load;
   if (!load.isPlain()) {
-    double sensitivity = 0;
-    for (const Phase& phase : state.phases) sensitivity += phase.fraction * phase.material.rateSensitivity;
+    detail::RateSensitivities sensitivities;
+    for (const Phase& phase : state.phases) sensitivities.include(phase.material);
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.
@@ -254,7 +254,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     };
     for (; steps > 0; --steps)
       finishStep(
-          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivity));
+          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivities));
     return;
   }
   const bool rigid = detail::isRigid(load.velocityGradient);

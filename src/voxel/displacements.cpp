@@ -4,31 +4,11 @@
 
 #include "core/for_each.hpp"
 #include "voxel/displacement_modes.hpp"
+#include "voxel/interfaces.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
 namespace {
-
-/// For two axes: 1 if the grid's interfaces lie more across the diagonal between them than along it, -1 if
-/// they lie more along it, and otherwise 0.
-double leanOfInterfaces(const ExecutionContext& context, const Microstructure& grid, int first, int second) {
-  const Cell& cells = grid.cells;
-  const Cell strides{1, cells[0], cells[0] * cells[1]};
-  const auto next = [&](std::int64_t cell, int axis) {
-    const bool last = cell / strides[axis] % cells[axis] == cells[axis] - 1;
-    return cell + (last ? 1 - cells[axis] : 1) * strides[axis];
-  };
-  const auto contrast = [&](std::int64_t a, std::int64_t b) {
-    return grid.values[a] == grid.values[b] ? 0 : grid.phaseOfCell(a) == grid.phaseOfCell(b) ? 1 : 2;
-  };
-  std::int64_t excess = 0;
-#pragma omp parallel for reduction(+ : excess) num_threads(context.threadCount())
-  for (std::int64_t cell = 0; cell < grid.cellCount(); ++cell) {
-    const std::int64_t beside = next(cell, first);
-    excess += contrast(cell, next(beside, second)) - contrast(beside, next(cell, second));
-  }
-  return excess > 0 ? 1 : excess < 0 ? -1 : 0;
-}
 
 /// The symbol of the gradient, less a factor that its components share.
 ///
@@ -78,13 +58,7 @@ Displacements<T>::Displacements(const ExecutionContext& context, const Microstru
       modes_(fft_.modes()),
       field_(context.device, 9 * ownCells(context, cells_).count),
       mean_(context.device, 9) {
-  Vector3<double> leans{};
-  for (int third = 0; third < 3; ++third) {
-    const int first = (third + 1) % 3;
-    const int second = (third + 2) % 3;
-    if (cells_[first] % 2 == 0 && cells_[second] % 2 == 0)
-      leans[third] = leanOfInterfaces(context, grid, first, second);
-  }
+  const Vector3<double> leans = leansOfInterfaces(context, grid);
   const std::int64_t width = cells_[0] / 2 + 1;
   const Share rows = fft_.rows();
   std::vector<T> waves(3 * modes_);

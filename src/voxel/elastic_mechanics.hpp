@@ -53,6 +53,7 @@ class ElasticMechanics {
   };
 
   void clearVoids();
+  void remap();
 
   [[nodiscard]] std::vector<typename Arrays<T>::Saved> saved() const {
     return {{"displacement modes", lastChange_, displacements_.blocks()}, {"power", power_}};
@@ -66,8 +67,12 @@ class ElasticMechanics {
   Displacements<T> displacements_;
   std::vector<ElasticGrains<T>> phases_;
   Buffer<std::int64_t> voids_;
-  double porosity_ = 0;             ///< This is the share of voids at the start.
-  std::optional<double> closedAt_;  ///< If the last solve closed the voids, this is its det F.
+  double porosity_ = 0;              ///< This is the share of voids at the start.
+  std::optional<double> closedAt_;   ///< If the last solve closed the voids, this is its det F.
+  Matrix3<double> trialGradient_{};  ///< This is the mean F of the last solve.
+  double seenExcess_ =
+      0;  ///< At the last look, the cells' volumes added up to this share more than the box's.
+  double owedExcess_ = 0;  ///< So much has passed into the crystals and not yet been taken out.
   Buffer<T> power_;
   Buffer<T> trialPower_;
   Buffer<T> lastChange_;  ///< Of the displacement, over the last accepted substep.

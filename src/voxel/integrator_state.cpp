@@ -24,7 +24,6 @@ detail::Identity VoxelIntegrator::State::identity() const {
     return material.fingerprint(options.elastic.has_value());
   };
   const auto& [mechanics, heat, flow, precision, elastic] = options;
-  const bool exact = mechanics.evaluator == Evaluator::Exact;
   const auto code = [](const Boundaries& b) {
     return fmt::format("{}{}{}", "PND"[int(b[0])], "PND"[int(b[1])], "PND"[int(b[2])]);
   };
@@ -35,9 +34,6 @@ detail::Identity VoxelIntegrator::State::identity() const {
       {"texture", grid.texture.fingerprint()},
       {"material", fingerprintOf(materials[0])},
       {"precision", std::string(name(precision))},
-      {"evaluator",
-       std::string(name(mechanics.evaluator == Evaluator::Auto ? Evaluator::Table : mechanics.evaluator))},
-      {"database", !exact && mechanics.database ? mechanics.database->fingerprint() : "default"},
       {"heat stage",
        heat ? fmt::format("{} {} {} {} {} {} {} {}", heat->initial, heat->density, heat->specificHeat,
                           heat->conductivity, heat->fraction, code(heat->boundaries),
@@ -45,9 +41,11 @@ detail::Identity VoxelIntegrator::State::identity() const {
             : "none"},
       {"fluid stage",
        flow ? fmt::format("{} {}", flow->viscosity, fmt::join(flow->pressureGradient.values, " ")) : "none"}};
-  if (!elastic) return identity;
-  identity.emplace_back("derivative", std::to_string(static_cast<int>(elastic->derivative)));
-  identity.emplace_back("choice of lattice strains", elastic->diffraction.fingerprint());
+  if (!elastic && materials.size() == 1) return identity;
+  if (elastic) {
+    identity.emplace_back("derivative", std::to_string(static_cast<int>(elastic->derivative)));
+    identity.emplace_back("choice of lattice strains", elastic->diffraction.fingerprint());
+  }
   identity.emplace_back("phase of each grain", fmt::format("checksum {:08x}", checksumOf(grid.phases)));
   for (std::size_t at = 1; at < materials.size(); ++at)
     identity.emplace_back("material", fingerprintOf(materials[at]));
@@ -89,10 +87,26 @@ void VoxelIntegrator::restore(std::istream& stream) {
   s.describe(reader.values);
   if (s.history.size() != history_.size()) detail::refuseDamagedState();
   reader.readFields(s.context);
-  const auto restoreStages = [&](auto& stage) {
-    stage.mechanics.restore(stream);
+  const auto restoreStages = [&]<class Stage>(Stage& stage) {
+    bool hasRates = true;
+    if constexpr (Stage::elastic) {
+      stage.mechanics.restore(stream);
+    } else {
+      hasRates = stage.mechanics.restore(stream);
+    }
     if (stage.heat) stage.heat->restore(stream);
     if (stage.flow) stage.flow->restore(stream);
+    if constexpr (!Stage::elastic) {
+      if (hasRates || history_.empty()) return;
+      const auto begun = std::ranges::find_if(loads_.rbegin(), loads_.rend(), &LoadRecord::stepsTaken);
+      StepResult& last = history_.back();
+      if (begun != loads_.rend() && begun->load.isPlain())
+        last.velocityGradient = begun->load.velocityGradient;
+      Softening<typename Stage::Scalar> softening;
+      if (stage.heat) softening = {stage.heat->trialRise(), s.options.heat->initial};
+      stage.mechanics.solveAt(last.velocityGradient, last.deformationGradient, 0, softening);
+      stage.mechanics.accept();
+    }
   };
   std::visit(restoreStages, s.stages);
   failed_ = false;

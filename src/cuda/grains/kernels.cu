@@ -3,6 +3,7 @@
 #include "grains/elastic_kernels.hpp"
 #include "grains/lattice_strains.hpp"
 #include "grains/rigid_kernel.hpp"
+#include "grains/shape_kernels.hpp"
 
 namespace hpp::detail {
 
@@ -11,6 +12,10 @@ HPP_LANE_LOOP(UpdateElastic<double>);
 HPP_LANE_LOOP(ApplyStiffness<float>);
 HPP_LANE_LOOP(ApplyStiffness<double>);
 HPP_LANE_LOOP(AdvanceRigid);
+HPP_LANE_LOOP(MeasureShapes<float>);
+HPP_LANE_LOOP(MeasureShapes<double>);
+HPP_LANE_LOOP(EaseShapes<float>);
+HPP_LANE_LOOP(EaseShapes<double>);
 HPP_DEVICE_LOOPS(SumResponses);
 HPP_DEVICE_LOOPS(SumLatticeStrains);
 HPP_DEVICE_LOOPS(ExportOrientations);

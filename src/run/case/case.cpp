@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "crystal/heated.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
 #include "run/case/load_section.hpp"
@@ -68,20 +69,18 @@ void readDiffraction(const TomlSection& output, Case& problem) {
 }
 
 /// Holds the materials against the model and the loads.
-void checkMaterials(const TomlSection& root, bool onGrid, Case& problem) {
-  const bool heated =
-      std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; });
+void checkMaterials(const TomlSection& root, Case& problem) {
+  double hottest = 0;
+  for (const Load& load : problem.loads)
+    hottest = std::max({hottest, load.temperature[0], load.temperature[1]});
+  const bool heated = hottest > 0;
   const bool tabulated = problem.solver.evaluator == Evaluator::Table ||
                          problem.solver.evaluator == Evaluator::Series || !problem.databaseFile.empty();
   for (const CasePhase& phase : problem.phases) {
     const Material& material = phase.material;
-    if (!problem.elastic && (onGrid || tabulated)) {
-      root.check("solver", [&] {
-        material.requireProportional(onGrid ? "a grid without elastic = true" : "a database");
-      });
-    }
-    if (heated && onGrid && !problem.elastic && material.dependsOnTemperature())
-      root.fail("solver", "on a grid, a load's temperature needs elastic = true");
+    if (!problem.elastic && tabulated)
+      root.check("solver", [&] { material.requireProportional("a database"); });
+    if (problem.elastic) root.check("load", [&] { detail::requireElasticAt(material, hottest); });
     if (heated && !material.dependsOnTemperature()) {
       problem.notes.push_back(fmt::format(
           "the loads' temperature changes nothing in {}, which has no activation_energy", material.name));
@@ -123,7 +122,7 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
-  checkMaterials(root, onGrid, problem);
+  checkMaterials(root, problem);
   if (const auto section =
           root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains"})) {
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);

@@ -34,8 +34,15 @@ class RigidMechanics {
   /// With no stretching there need not have been a solve.
   void finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress, double time);
 
-  /// Moves the crystals on by the trapezoid rule.
+  /// Both of the above, where all of the velocity gradient is given.
+  SplitSolution solveAt(const Matrix3<double>& velocityGradient, const Matrix3<double>& deformationGradient,
+                        double time, const Softening<T>& softening);
+
+  /// Moves the crystals on to the last solve.
   void accept();
+
+  /// Shortens a substep, if need be, to what the hardening in the last one allows.
+  [[nodiscard]] double limit(double time) const;
 
   [[nodiscard]] const T* meanPower() const { return field_.data() + FieldRow::meanPower * count_; }
   [[nodiscard]] const T* power() const { return power_.data(); }
@@ -65,6 +72,7 @@ class RigidMechanics {
     Matrix3<double> deformationGradient = identityMatrix<double>();
     Deviator<double> stretching{};  ///< This is the mean, in 1/s.
     Vector3<double> spin{};
+    Deviator<double> stress{};
     double rate = 0;  ///< It is 0 at rest.
     double stressUnit = 0;
     double temperature = 0;
@@ -74,6 +82,7 @@ class RigidMechanics {
   struct Iteration;
 
   [[nodiscard]] Motion<T> motionOf(const Instant& instant, const T* rise) const;
+  [[nodiscard]] Vector<double, 2> meanWeights(double time) const;
   void describe(StateValues& values);
 
   ExecutionContext context_;
@@ -93,9 +102,10 @@ class RigidMechanics {
   Instant trial_;
   const T* trialRise_ = nullptr;
   double time_ = 0;
-  bool isWarm_ = false;  ///< The cells hold an iterate for `lastSolve_`.
+  double lastTime_ = 0;       ///< The last accepted substep took so long.
+  double hardeningPace_ = 0;  ///< This is the reciprocal of the strain that the next one may have.
+  bool isWarm_ = false;       ///< The cells hold an iterate for `lastSolve_`.
   Instant lastSolve_;
-  double lastStress_ = 0;  ///< This is the norm of its mean stress.
   mutable std::optional<double>
       settledUnit_;  ///< This is the stress unit of the settled fields, while they hold.
 };
