@@ -1,16 +1,14 @@
-// Builds a crystal database from exact solves, and measures one against them.
+// Builds a crystal database from exact solves.
 #include <fmt/format.h>
-
-#include <array>
 
 #include "core/for_each.hpp"
 #include "core/ranks.hpp"
 #include "database/broadcast.hpp"
+#include "database/progress_stage.hpp"
 #include "database/provenance.hpp"
 #include "database/response_model.hpp"
 #include "database/return_map_build.hpp"
 #include "database/sampling.hpp"
-#include "hpp/texture/texture.hpp"
 
 namespace hpp {
 namespace {
@@ -60,12 +58,6 @@ std::vector<float> solveGrid(const ExecutionContext& context, const Material& ma
   return values;
 }
 
-/// Sums of squares of stress, spin and slip.
-Vector3<double> squares(const CrystalResponse<double>& a, const CrystalResponse<double>& b = {}) {
-  return {dot(a.stress - b.stress, a.stress - b.stress), dot(a.spin - b.spin, a.spin - b.spin),
-          (a.slip - b.slip) * (a.slip - b.slip)};
-}
-
 }  // namespace
 
 CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Material& material,
@@ -83,14 +75,9 @@ CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Ma
                   fmt::format("a database on a grid of {}", grid.turn));
   });
 
-  const auto stage = [&](double start, double share) -> Progress {
-    return [&progress, start, share](double fraction) {
-      if (progress) progress(std::min(start + share * fraction, 1.0));
-    };
-  };
   constexpr double solveShare = 0.25;
-  const Buffer<float> solved(context,
-                             solveGrid(context, material, grid, axes[2].period, stage(0, solveShare)));
+  const Buffer<float> solved(
+      context, solveGrid(context, material, grid, axes[2].period, detail::stageOf(progress, 0, solveShare)));
 
   return *detail::databaseFromFirstRank(context, [&] {
     SpectralContents<double> contents{{}, detail::datasetNames(), detail::describeBuild(material, settings)};
@@ -104,47 +91,10 @@ CrystalDatabase CrystalDatabase::build(const ExecutionContext& context, const Ma
       const double share = (1 - solveShare) / datasets;
       contents.series.push_back(
           cast<double>(analyse(context, axes, width, unfold, {.maxTerms = settings.terms, .mirrorSets = true},
-                               stage(solveShare + share * first, share * width))));
+                               detail::stageOf(progress, solveShare + share * first, share * width))));
     }
     return CrystalDatabase(std::move(contents));
   });
-}
-
-std::vector<DatabaseError> checkDatabase(const ExecutionContext& context, const CrystalDatabase& database,
-                                         std::int64_t samples) {
-  constexpr int thetas = 16;
-  if (samples < thetas) throw InputError(fmt::format("a check needs at least {} samples", thetas));
-  if (database.isReturnMap()) return detail::checkReturnMap(context, database, samples);
-  std::array<std::vector<Quaternion<double>>, thetas> orientations;
-  for (std::int64_t id = 0; id < samples; ++id) {
-    orientations[id % thetas].push_back(randomOrientation(0, id, RandomPurpose::DatabaseCheck));
-  }
-  const auto respond = [&](Evaluator evaluator, const CrystalDatabase& source) {
-    detail::ResponseModel<double> model(context, database.material(), evaluator, source);
-    std::vector<CrystalResponse<double>> all;
-    for (int theta = 0; theta < thetas; ++theta) {
-      model.setTheta((theta + 0.5) * pi / 3 / thetas);
-      for (const CrystalResponse<double>& response : model.respond(orientations[theta]))
-        all.push_back(response);
-    }
-    return all;
-  };
-  const std::vector<CrystalResponse<double>> exact = respond(Evaluator::Exact, database);
-
-  std::vector<DatabaseError> errors;
-  for (std::int64_t terms = 256; terms / 4 < database.terms() || errors.empty(); terms *= 4) {
-    const CrystalDatabase cut = database.truncated(terms);
-    const std::vector<CrystalResponse<double>> approximate = respond(Evaluator::Series, cut);
-    Vector3<double> error{};
-    Vector3<double> size{};
-    for (std::int64_t at = 0; at < samples; ++at) {
-      error = error + squares(approximate[at], exact[at]);
-      size = size + squares(exact[at]);
-    }
-    errors.push_back({cut.terms(), std::sqrt(error[0] / size[0]), std::sqrt(error[1] / size[1]),
-                      std::sqrt(error[2] / size[2])});
-  }
-  return errors;
 }
 
 }  // namespace hpp

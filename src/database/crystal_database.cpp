@@ -95,14 +95,14 @@ Provenance detail::describeBuild(const Material& material, const DatabaseSetting
 
 std::vector<std::string> detail::returnMapDatasetNames() {
   std::vector<std::string> names = datasetNames();
-  for (int function = 0; function < 5; ++function) names[function] = "(k + k0) " + names[function];
+  for (int function = 0; function < 5; ++function) names[function] = "sqrt(k^2 + k0^2) " + names[function];
   return names;
 }
 
 Provenance detail::describeReturnMap(const Material& material, const DatabaseSettings& settings,
                                      double softnessScale) {
   Provenance provenance = describeBuild(material, settings);
-  provenance["axes"] = "k / (k + k0), and the drive's chi, beta, gamma and alpha";
+  provenance["axes"] = "k^2 / (k^2 + k0^2), and the drive's chi, beta, gamma and alpha";
   provenance["model"] = "return map of a rigid-viscoplastic power law";
   provenance[softnessScaleKey] = fmt::format("{}", softnessScale);
   return provenance;
@@ -134,7 +134,14 @@ CrystalDatabase CrystalDatabase::load(const std::filesystem::path& path) {
   }
 }
 
-void CrystalDatabase::save(const std::filesystem::path& path) const { contents().save(path); }
+void CrystalDatabase::save(const std::filesystem::path& path) const {
+  if (!isReturnMap()) return contents().save(path);
+  // A return map is transformed in single precision, so half the bytes lose nothing, and load sooner.
+  SpectralContents<float> narrowed{{}, contents().names, contents().provenance};
+  for (const FourierSeries<double>& series : contents().series)
+    narrowed.series.push_back(cast<float>(series));
+  narrowed.save(path);
+}
 
 CrystalDatabase CrystalDatabase::truncated(std::int64_t maxTerms) const {
   return maxTerms >= terms() ? *this : CrystalDatabase(contents().truncated(maxTerms));

@@ -1,7 +1,8 @@
 database_libs = [static_library('hpp_database',
-  'broadcast.cpp', 'build.cpp', 'cache.cpp', 'crystal_database.cpp', 'evaluator.cpp', 'foreign_database.cpp',
-  'response_model.cpp', 'return_map.cpp', 'return_map_build.cpp', 'return_map_model.cpp', 'return_map_table.cpp',
-  'table.cpp', 'theta_tables.cpp', 'fused/audit.cpp', 'fused/grain_set.cpp',
+  'broadcast.cpp', 'build.cpp', 'cache.cpp', 'check.cpp', 'crystal_database.cpp', 'evaluator.cpp',
+  'foreign_database.cpp', 'response_model.cpp', 'return_map.cpp', 'return_map_build.cpp', 'return_map_model.cpp',
+  'return_map_seams.cpp', 'return_map_table.cpp', 'table.cpp',
+  'theta_tables.cpp', 'fused/audit.cpp', 'fused/grain_set.cpp',
   include_directories: private_inc,
   dependencies: [spectral_dep, grains_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
 foreach suffix, settings : simd_variants

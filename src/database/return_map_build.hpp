@@ -1,7 +1,7 @@
-// Builds a return-map database from exact solves, and measures one against them.
+// Builds a return-map database from exact solves.
 #pragma once
 
-#include "hpp/database/crystal_database.hpp"
+#include "hpp/database/return_map.hpp"
 
 namespace hpp::detail::inline database {
 
@@ -9,7 +9,7 @@ namespace hpp::detail::inline database {
 CrystalDatabase buildReturnMap(const ExecutionContext& context, const Material& material,
                                const DatabaseSettings& settings, const Progress& progress);
 
-std::vector<DatabaseError> checkReturnMap(const ExecutionContext& context, const CrystalDatabase& database,
-                                          std::int64_t samples);
+/// The seeded drives of randomly oriented crystals, under stretchings of every shape.
+std::vector<SpringDrive> randomDrives(std::int64_t count, double softness);
 
 }  // namespace hpp::detail::inline database

@@ -37,7 +37,10 @@ struct ReturnMapTable {
 
   template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Deviator<Real>& unitDrive, Real softness) const {
-    return chart.respond(unitDrive, softness, [&](const ChartPoint<Real>& point) HPP_INLINE_LAMBDA {
+    return chart.respond(unitDrive, softness, [&](ChartPoint<Real> point) HPP_INLINE_LAMBDA {
+      // The nodes are even in atan(k / k0), which resolves small and large softnesses too.
+      point[0] = within(quadrantAngle(math::sqrt(point[0]), math::sqrt(math::constant<Real>(1) - point[0])),
+                        T(pi / 2));
       const Simplex<Real, returnMapRank + 1> around = simplexOf(point);
       Vector<Real, 9> values = Reads::interpolate(nodes, around.places, around.weights);
       HPP_UNROLL

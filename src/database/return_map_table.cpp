@@ -3,19 +3,24 @@
 // cut the corners of the yield surface, and bias the stress low.
 #include "database/return_map_table.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <map>
+#include <numeric>
+
+#include "database/return_map_seams.hpp"
 
 namespace hpp::detail::inline database {
 namespace {
 
 constexpr int functions = 9;
 constexpr int last = returnMapRank - 1;
-using Counts = std::array<int, returnMapRank>;
 
-/// Cells along each axis, all even. They give the axes about equal shares of the error, in some 20 MB.
-Counts cellsOf(bool hexagonal) { return hexagonal ? Counts{24, 20, 12, 4, 36} : Counts{24, 16, 8, 6, 48}; }
+/// Cells along each axis, all even, and a multiple of 12 for the azimuth. They give the axes about equal
+/// shares of the error, in some 20 MB.
+TableCells cellsOf(bool hexagonal) {
+  return hexagonal ? TableCells{24, 20, 12, 4, 36} : TableCells{24, 16, 8, 6, 48};
+}
 
 /// The values at cells + 1 even nodes of the broken line nearest to cos(wave angle), in least squares, along
 /// a bounded axis.
@@ -54,93 +59,139 @@ void addScaled(float* target, float factor, const float* source, std::size_t cou
   for (std::size_t at = 0; at < count; ++at) target[at] += factor * source[at];
 }
 
+/// The terms whose waves differ only in sign. They add up to a product of cosines along the bounded axes.
+struct WaveSet {
+  /// The magnitudes of the waves along the four angles, and then along the softness.
+  std::array<int, returnMapRank> waves;
+  /// Each function's coefficient of the azimuth's cosine, and then of its sine.
+  std::array<float, std::size_t{2} * functions> coefficients;
+};
+
+/// In the order of their waves. A set whose terms are not consecutive is listed in several parts.
+std::vector<WaveSet> waveSets(const FourierSeries<double>& series) {
+  std::vector<WaveSet> sets;
+  for (std::int64_t term = 0; term < series.terms(); ++term) {
+    const auto wave = series.wave(term);
+    const std::array waves{std::abs(wave[1]), std::abs(wave[2]), std::abs(wave[3]), std::abs(wave[last]),
+                           std::abs(wave[0])};
+    if (sets.empty() || sets.back().waves != waves) sets.push_back({waves, {}});
+    for (int function = 0; function < functions; ++function) {
+      const std::complex<float> value(series.coefficients[term * functions + function]);
+      sets.back().coefficients[function] += value.real();
+      sets.back().coefficients[functions + function] += wave[last] < 0 ? value.imag() : -value.imag();
+    }
+  }
+  std::ranges::stable_sort(sets, {}, &WaveSet::waves);
+  return sets;
+}
+
 /// Sums a series over one slice of the table at a time, which has one softness.
 class SliceExpander {
  public:
-  SliceExpander(const FourierSeries<double>& series, const Counts& cells) : cells_(cells) {
-    // Terms that differ only in the signs of bounded waves add up to a product of cosines. The periodic axis
-    // has a cosine and a sine for each wave, which get the numbers 2 k and 2 k + 1.
-    for (std::int64_t term = 0; term < series.terms(); ++term) {
-      const auto wave = series.wave(term);
-      const Key key{std::abs(wave[1]), std::abs(wave[2]), std::abs(wave[3]), std::abs(wave[last]),
-                    std::abs(wave[0])};
-      Coefficients& sums = sets_[key];
-      for (int function = 0; function < functions; ++function) {
-        const std::complex<double> value = series.coefficients[term * functions + function];
-        sums[function] += static_cast<float>(value.real());
-        sums[functions + function] += static_cast<float>(wave[last] < 0 ? value.imag() : -value.imag());
-      }
-      for (int axis = 0; axis < last; ++axis) {
-        for (auto& fits = waves_[axis]; std::ssize(fits) <= std::abs(wave[axis]);)
-          fits.push_back(fitBoundedWave(static_cast<int>(fits.size()), cells[axis]));
-      }
-      for (auto& fits = waves_[last]; std::ssize(fits) / 2 <= std::abs(wave[last]);) {
-        const auto number = static_cast<int>(fits.size());
-        fits.push_back(fitPeriodicWave(number / 2, number % 2 * pi / 2, cells[last]));
+  SliceExpander(const FourierSeries<double>& series, const TableCells& cells) : sets_(waveSets(series)) {
+    for (int axis = 0; axis < returnMapRank; ++axis) {
+      nodes_[axis] = cells[axis] + 1;
+      for (int wave = 0; 2 * wave <= series.axes[axis].pointsInTurn(); ++wave) {
+        // The softness' nodes are even in its angle, of which they span half a turn.
+        fits_[axis].push_back(axis == 0      ? fitPeriodicWave(wave, 0, 2 * cells[axis])
+                              : axis == last ? fitPeriodicWave(wave, 0, cells[axis])
+                                             : fitBoundedWave(wave, cells[axis]));
+        if (axis == last) sineFits_.push_back(fitPeriodicWave(wave, pi / 2, cells[axis]));
       }
     }
   }
 
-  /// The values, indexed by the nodes of the three bounded angles, then the function, then the azimuth's
-  /// node.
-  [[nodiscard]] std::vector<float> expand(int slice) const {
-    auto set = sets_.begin();
-    return sumFrom(1, slice, set);
+  /// Calls take(node, values) for each node of the first angle in turn. The values are indexed by the nodes
+  /// of the next two angles, then by the function, then by the azimuth's node.
+  template <class Take>
+  void expand(int slice, const Take& take) const {
+    Parts outer;
+    for (auto set = sets_.begin(); set != sets_.end();) {
+      const int wave = set->waves[0];
+      outer.emplace_back(wave, sumFrom(2, slice, set));
+    }
+    std::vector<float> values(sizeFrom(2));
+    for (std::size_t node = 0; node < nodes_[1]; ++node) {
+      combine(outer, fits_[1], node, values.data(), values.size());
+      take(static_cast<int>(node), values);
+    }
   }
 
  private:
-  /// The magnitudes of the waves along the four angles, and then along the softness.
-  using Key = std::array<int, returnMapRank>;
-  /// Each function's coefficient of the azimuth's cosine, and then of its sine.
-  using Coefficients = std::array<float, std::size_t{2} * functions>;
-  using Sets = std::map<Key, Coefficients>;
+  using Fits = std::vector<std::vector<float>>;  ///< [wave][node].
+  /// A wave along one axis, with the values on the later axes that it multiplies.
+  using Parts = std::vector<std::pair<int, std::vector<float>>>;
+  using Cursor = std::vector<WaveSet>::const_iterator;
 
-  /// Sums, over the nodes of `axis` and the later ones, the run of sets that have the same waves as `set`
-  /// along the earlier angles. Moves `set` past them.
+  /// How many values there are on the nodes of an axis and the later ones.
+  [[nodiscard]] std::size_t sizeFrom(int axis) const {
+    return std::accumulate(nodes_.begin() + axis, nodes_.end(), std::size_t{functions}, std::multiplies());
+  }
+
+  /// Sums the parts at one node. It works on a block at a time, which stays in registers.
+  static void combine(const Parts& parts, const Fits& fits, std::size_t node, float* sums,
+                      std::size_t count) {
+    using Block = Eigen::Array<float, 32, 1>;
+    for (std::size_t next = 0; next < count; next += Block::SizeAtCompileTime) {
+      const std::size_t start = std::min(next, count - Block::SizeAtCompileTime);
+      Block sum = Block::Zero();
+      for (const auto& [wave, part] : parts) sum += fits[wave][node] * Block::Map(&part[start]);
+      Block::Map(sums + start) = sum;
+    }
+  }
+
+  /// Sums, on the nodes of `axis` and the later ones, the run of sets that have the waves of `set` along the
+  /// earlier angles. Moves `set` past them.
   // NOLINTNEXTLINE(misc-no-recursion): one level for each angle.
-  std::vector<float> sumFrom(int axis, int slice, Sets::const_iterator& set) const {
-    std::size_t inner = functions;
-    for (int later = axis + 1; later <= last; ++later) inner *= cells_[later] + 1;
-    const std::size_t nodes = cells_[axis] + 1;
-    std::vector<float> sums(nodes * inner);
-    const Sets::const_iterator first = set;
-    const auto sharesWaves = [&](int count, const Key& key) {
-      return set != sets_.end() && std::equal(key.begin(), key.begin() + count, set->first.begin());
+  std::vector<float> sumFrom(int axis, int slice, Cursor& set) const {
+    const auto sharesWaves = [&](int count, const WaveSet& other) {
+      return set != sets_.end() &&
+             std::equal(other.waves.begin(), other.waves.begin() + count, set->waves.begin());
     };
-    while (set != sets_.end() && sharesWaves(axis - 1, first->first)) {
-      const Key& key = set->first;
-      const std::size_t wave = key[axis - 1];
+    std::vector<float> sums(sizeFrom(axis));
+    Parts parts;
+    for (const WaveSet& first = *set; sharesWaves(axis - 1, first);) {
+      const int wave = set->waves[axis - 1];
       if (axis < last) {
-        const std::vector<float> part = sumFrom(axis + 1, slice, set);
-        for (std::size_t node = 0; node < nodes; ++node)
-          addScaled(&sums[node * inner], waves_[axis][wave][node], part.data(), inner);
+        parts.emplace_back(wave, sumFrom(axis + 1, slice, set));
         continue;
       }
-      Coefficients part{};
-      for (; sharesWaves(last, key); ++set)
-        addScaled(part.data(), waves_[0][set->first[last]][slice], set->second.data(), part.size());
-      for (std::size_t at = 0; at < part.size(); ++at)
-        addScaled(&sums[at % functions * nodes], part[at], waves_[last][2 * wave + at / functions].data(),
-                  nodes);
+      decltype(WaveSet::coefficients) part{};
+      for (const WaveSet& leader = *set; sharesWaves(last, leader); ++set)
+        addScaled(part.data(), fits_[0][set->waves[last]][slice], set->coefficients.data(), part.size());
+      for (int function = 0; function < functions; ++function) {
+        float* row = &sums[function * nodes_[last]];
+        const float* cosine = fits_[last][wave].data();
+        const float* sine = sineFits_[wave].data();
+#pragma omp simd
+        for (std::size_t node = 0; node < nodes_[last]; ++node)
+          row[node] += part[function] * cosine[node] + part[functions + function] * sine[node];
+      }
     }
+    const std::size_t inner = sums.size() / nodes_[axis];
+    for (std::size_t node = 0; axis < last && node < nodes_[axis]; ++node)
+      combine(parts, fits_[axis], node, &sums[node * inner], inner);
     return sums;
   }
 
-  Counts cells_;
-  Sets sets_;
-  std::array<std::vector<std::vector<float>>, returnMapRank> waves_;  ///< [axis][wave][node].
+  std::vector<WaveSet> sets_;
+  std::array<std::size_t, returnMapRank> nodes_{};
+  std::array<Fits, returnMapRank> fits_;
+  Fits sineFits_;
 };
 
 /// The units that fit every node into its fields, from the slice of softness 0. A spring only lessens the
 /// stress and the slip, while it adds at most the drive to the scaled stress. A system's spin is half its
 /// slip.
-Vector<float, functions> unitsOf(const std::vector<float>& rigid, std::size_t row) {
+Vector<float, functions> unitsOf(const SliceExpander& expander, std::size_t row) {
   constexpr float margin = 1.25;
   Vector<float, functions> sizes{};
-  for (std::size_t start = 0; start < rigid.size(); start += row) {
-    float& size = sizes[static_cast<int>(start / row % functions)];
-    for (std::size_t at = start; at < start + row; ++at) size = std::max(size, std::abs(rigid[at]));
-  }
+  expander.expand(0, [&](int /*node*/, const std::vector<float>& values) {
+    for (std::size_t start = 0; start < values.size(); start += row) {
+      float& size = sizes[static_cast<int>(start / row % functions)];
+      for (std::size_t at = start; at < start + row; ++at) size = std::max(size, std::abs(values[at]));
+    }
+  });
   const float stress = 1 + *std::max_element(sizes.values, sizes.values + 5);
   const float slip = std::max(sizes[8], 1.0F);
   Vector<float, functions> units{};
@@ -151,22 +202,31 @@ Vector<float, functions> unitsOf(const std::vector<float>& rigid, std::size_t ro
   return units;
 }
 
-void pack(const std::vector<float>& values, std::size_t row, const Vector<float, functions>& units,
-          ReturnMapNode* nodes) {
-  for (std::size_t start = 0; start < values.size(); start += functions * row, nodes += row) {
+/// Returns the place after the last node that it wrote.
+ReturnMapNode* pack(const std::vector<float>& values, std::size_t row, const Vector<float, functions>& units,
+                    ReturnMapNode* nodes) {
+  std::vector<std::int32_t> numbers(functions * row);
+  for (std::size_t start = 0; start < values.size(); start += numbers.size(), nodes += row) {
+    for (int function = 0; function < functions; ++function) {
+      const std::int32_t largest = ReturnMapNode::largest(function);
+      const float scale = 1 / units[function];
+      // The offset makes the conversion round to the nearest number. The limits also take a NaN.
+      const float offset = static_cast<float>(largest) + 0.5F;
+#pragma omp simd
+      for (std::size_t at = function * row; at < (function + 1) * row; ++at) {
+        const float number = math::smaller(offset, math::larger(-offset, scale * values[start + at]));
+        numbers[at] = math::smaller(static_cast<std::int32_t>(number + offset) - largest, largest);
+      }
+    }
     for (std::size_t at = 0; at < row; ++at) {
       ReturnMapNode node{};
       HPP_UNROLL
-      for (int function = 0; function < functions; ++function) {
-        const auto largest = static_cast<float>(ReturnMapNode::largest(function));
-        const float number = values[start + function * row + at] * (1 / units[function]);
-        // The offset makes the conversion round to the nearest number, and the limits also take a NaN.
-        const float offset = std::min(2 * largest + 0.5F, std::max(0.5F, number + (largest + 0.5F)));
-        node.put(function, static_cast<std::int32_t>(offset) - ReturnMapNode::largest(function));
-      }
+      for (int function = 0; function < functions; ++function)
+        node.put(function, numbers[function * row + at]);
       nodes[at] = node;
     }
   }
+  return nodes;
 }
 
 }  // namespace
@@ -174,22 +234,28 @@ void pack(const std::vector<float>& values, std::size_t row, const Vector<float,
 template <class T>
 ReturnMapTable<T> fillReturnMapTable(const ExecutionContext& context, const ReturnMapChart<T>& chart,
                                      const FourierSeries<double>& series, Buffer<ReturnMapNode>& nodes) {
-  const Counts cells = cellsOf(chart.hexagonal);
+  const TableCells cells = cellsOf(chart.hexagonal);
   ReturnMapTable<T> table{chart, nullptr, {}, {}, {}};
   std::int64_t count = 1;
   for (int axis = last; axis >= 0; count *= cells[axis--] + 1) {
     table.strides[axis] = static_cast<T>(count);
-    table.cellsPerUnit[axis] = static_cast<T>(cells[axis] * (1 - 0x1p-21) / chart.limits()[axis]);
+    table.cellsPerUnit[axis] =
+        static_cast<T>(cells[axis] * (1 - 0x1p-21) / (axis == 0 ? pi / 2 : chart.limits()[axis]));
   }
 
   const SliceExpander expander(series, cells);
   const std::size_t row = cells[last] + 1;
-  const Vector<float, functions> units = unitsOf(expander.expand(0), row);
+  const Vector<float, functions> units = unitsOf(expander, row);
   nodes = {Device::Cpu, count};
   const std::int64_t nodesPerSlice = count / (cells[0] + 1);
 #pragma omp parallel for num_threads(context.threadCount())
-  for (int slice = 0; slice <= cells[0]; ++slice)
-    pack(expander.expand(slice), row, units, nodes.data() + slice * nodesPerSlice);
+  for (int slice = 0; slice <= cells[0]; ++slice) {
+    ReturnMapNode* next = nodes.data() + slice * nodesPerSlice;
+    expander.expand(slice, [&](int node, std::vector<float>& values) {
+      closeSeams(chart.hexagonal, cells, node, values);
+      next = pack(values, row, units, next);
+    });
+  }
   if (context.onGpu())
     nodes = Buffer<ReturnMapNode>(context, {nodes.data(), static_cast<std::size_t>(count)});
   table.nodes = nodes.data();

@@ -93,7 +93,10 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
     : state_(std::make_unique<State>(State{context, options, std::move(phases), options.precision})) {
   options.validate();
   normaliseFractions(state_->phases);
-  for (const Phase& phase : state_->phases) phase.material.validate();
+  for (const Phase& phase : state_->phases) {
+    phase.material.validate();
+    if (phase.database) phase.database->requireKind(false, "a Taylor model");
+  }
   state_->options.precision = options.precisionFor(state_->phases);
   for (const Phase& phase : state_->phases) state_->options.requireMemory(context, phase);
   for (Phase& phase : state_->phases) {

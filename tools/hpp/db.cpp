@@ -16,6 +16,7 @@ struct Arguments {
   std::optional<int> grid;
   std::optional<std::int64_t> terms;
   bool perDataset = false;
+  bool returnMap = false;
   bool asStored = false;
   std::int64_t samples = 8192;
   DeviceOptions device;
@@ -28,6 +29,7 @@ void build(const Arguments& arguments) {
                  .grid = arguments.grid,
                  .terms = arguments.terms,
                  .perDataset = arguments.perDataset,
+                 .returnMap = arguments.returnMap,
                  .progress = progressBar("database")},
                 say);
 }
@@ -42,17 +44,18 @@ void info(const Arguments& arguments) {
     show("flow rule", material.flowRule());
   }
   std::vector<int> points;
-  std::vector<double> periods;
+  std::vector<std::string> periods;
   for (const SpectralAxis& axis : contents.series[0].axes) {
     points.push_back(axis.points);
-    periods.push_back(axis.period);
+    periods.push_back(axis.isPeriodic() ? fmt::format("{:.6g}", axis.period)
+                                        : fmt::format("none ({:.6g} to {:.6g})", axis.lower, axis.upper()));
   }
   std::vector<std::int64_t> terms(contents.series.size());
   std::transform(contents.series.begin(), contents.series.end(), terms.begin(),
                  [](auto& series) { return series.terms(); });
   show("layout", contents.unified() ? "unified" : "per-dataset");
   show("grid", fmt::format("{}", fmt::join(points, " x ")));
-  show("periods", fmt::format("{:.6g}", fmt::join(periods, ", ")));
+  show("periods", fmt::format("{}", fmt::join(periods, ", ")));
   show("terms", fmt::format("{}", fmt::join(terms, ", ")));
   for (const auto& [key, value] : provenance) show(key, value);
   show("datasets", contents.datasetCount());
@@ -60,14 +63,25 @@ void info(const Arguments& arguments) {
     show(fmt::format("  {}", at), contents.names[at]);
 }
 
+void printBySoftness(const std::vector<DatabaseError>& errors) {
+  fmt::print("{:>9} {:>9} {:>9} {:>9} {:>9} {:>9}\n", "evaluator", "softness", "stress", "spin", "slip",
+             "bias");
+  for (const DatabaseError& error : errors) {
+    fmt::print("{:>9} {:9} {:8.3f}% {:8.3f}% {:8.3f}% {:+8.3f}%\n", error.throughTable ? "table" : "series",
+               error.softness, 100 * error.stress, 100 * error.spin, 100 * error.slip, 100 * error.bias);
+  }
+}
+
 void check(const Arguments& arguments) {
   const CrystalDatabase database = CrystalDatabase::load(arguments.input);
   const auto errors = checkDatabase(arguments.device.context(), database, arguments.samples);
   fmt::print("{} ({})\nRMS error of one crystal against exact solves, over {} random orientations\n",
              database.material().name, database.material().flowRule(), arguments.samples);
+  if (database.isReturnMap()) return printBySoftness(errors);
   fmt::print("{:>9} {:>9} {:>9} {:>9}\n", "terms", "stress", "spin", "slip");
-  for (const auto& [terms, stress, spin, slip] : errors) {
-    fmt::print("{:9} {:8.3f}% {:8.3f}% {:8.3f}%\n", terms, 100 * stress, 100 * spin, 100 * slip);
+  for (const DatabaseError& error : errors) {
+    fmt::print("{:9} {:8.3f}% {:8.3f}% {:8.3f}%\n", error.terms, 100 * error.stress, 100 * error.spin,
+               100 * error.slip);
   }
 }
 
@@ -93,9 +107,13 @@ void addDatabaseCommands(CLI::App& app) {
 
   CLI::App& builder = *add("build", "Build the database of a case's material", "The case file (TOML)", build);
   builder.add_option("-o,--output", arguments->output, "The database file (HDF5)")->required();
-  builder.add_option("--grid", arguments->grid, "Nodes in a full turn of each angle; even (default: 120)");
-  builder.add_option("--terms", arguments->terms, "The most terms to keep (default: 65536)");
+  builder.add_option("--grid", arguments->grid,
+                     "Nodes in a full turn of each angle; even (default: 120, or 48 for a return map)");
+  builder.add_option("--terms", arguments->terms,
+                     "The most terms to keep (default: 65536, or 131072 for a return map)");
   builder.add_flag("--per-dataset", arguments->perDataset, "Give each function its own terms");
+  builder.add_flag("--return-map", arguments->returnMap,
+                   "Build the response against a spring, which grids read");
   arguments->device.addTo(builder);
 
   add("info", "Say what a database holds", "The database file", info);

@@ -18,15 +18,15 @@ struct DatabaseSettings {
   bool returnMap = false;  ///< Builds the response against a spring, which grids read.
 
   /// The defaults of a return-map database. Its angles are the drive's own, so it needs a coarser grid.
-  static DatabaseSettings forReturnMap() { return {.grid = 48, .terms = 262144, .returnMap = true}; }
+  static DatabaseSettings forReturnMap() { return {.grid = 48, .terms = 131072, .returnMap = true}; }
 
   /// Throws InputError.
   void validate() const;
 };
 
 /// The members of CrystalResponse as nine functions. They are of (phi1, Phi, phi2, theta), in the principal
-/// frame of the stretching; or, for a return map, of a softness and four angles of the drive, in crystal axes.
-/// Immutable; copies share their storage.
+/// frame of the stretching; or, for a return map, of a softness and four angles of the drive, in crystal
+/// axes. Immutable; copies share their storage.
 class CrystalDatabase {
  public:
   static constexpr int datasets = 9;

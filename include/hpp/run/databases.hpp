@@ -10,6 +10,7 @@ struct BuildDatabaseOptions {
   std::optional<int> grid = {};  ///< Unset: the case's, as are the terms.
   std::optional<std::int64_t> terms = {};
   bool perDataset = false;
+  bool returnMap = false;
   Progress progress = {};
 };
 

@@ -74,6 +74,7 @@ PointMaterial readPointMaterial(const ExecutionContext& context, const std::file
                                     std::max(problem.terms.value_or(0), detail::pointTerms)};
     const CrystalDatabase database = named ? CrystalDatabase::load(problem.databaseFile)
                                            : cachedDatabase(context, material, settings, messages);
+    database.requireKind(false, "a material point");
     database.requireMaterial(material);
     return database.truncated(problem.terms.value_or(database.terms()));
   });

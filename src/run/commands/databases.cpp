@@ -13,9 +13,12 @@ CrystalDatabase buildDatabase(const ExecutionContext& context, const Case& probl
     throw InputError(problem.path.string() +
                      ": a database is for one rigid material; give a case with one [material], and without "
                      "elastic = true");
-  const DatabaseSettings settings{options.grid.value_or(problem.databaseGrid),
-                                  options.terms.value_or(problem.terms.value_or(DatabaseSettings().terms)),
-                                  options.perDataset};
+  DatabaseSettings settings = options.returnMap ? DatabaseSettings::forReturnMap() : DatabaseSettings();
+  // A case that names no grid holds the default of a rigid crystal's database.
+  if (problem.databaseGrid != DatabaseSettings().grid) settings.grid = problem.databaseGrid;
+  settings.grid = options.grid.value_or(settings.grid);
+  settings.terms = options.terms.value_or(problem.terms.value_or(settings.terms));
+  settings.perDataset = options.perDataset;
   settings.validate();
   detail::refuseToOverwrite(problem.path, options.output);
   const detail::Stopwatch watch;
@@ -26,8 +29,9 @@ CrystalDatabase buildDatabase(const ExecutionContext& context, const Case& probl
   CrystalDatabase database = CrystalDatabase::build(context, material, settings, options.progress);
   if (context.rank() > 0) return database;
   database.save(options.output);
-  detail::say(messages, "wrote {}: {} terms for {}, in {:.3g} s on {}", options.output.string(),
-              database.terms(), material.name, watch.seconds(), context.describe());
+  detail::say(messages, "wrote {}: {} terms for {}{}, in {:.3g} s on {}", options.output.string(),
+              database.terms(), options.returnMap ? "the return map of " : "", material.name, watch.seconds(),
+              context.describe());
   return database;
 }
 
