@@ -55,7 +55,9 @@ TEST_SUITE("device") {
       const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
       const Deviator<double> elastic = stress(Scheme::ElasticTaylor, context().host(), grains);
       const Deviator<double> alone = stress(Scheme::ElasticTaylor, context().host(), crystal);
-      schemes = worse(schemes, relativeError(rigid, elastic));
+      const Deviator<double> rigidGrid = stress(Scheme::RigidGrid, context().host(), crystal);
+      schemes = worst({schemes, relativeError(rigid, elastic),
+                       relativeError(rigidGrid, stress(Scheme::RigidTaylor, context().host(), crystal))});
       CHECK(norm(rigid) > 1.5 * norm(make(Scheme::RigidTaylor, context(), material.unhardened(), grains)
                                          ->run(path)
                                          .back()
@@ -64,6 +66,7 @@ TEST_SUITE("device") {
         lanes =
             worst({lanes, relativeError(stress(Scheme::RigidTaylor, where, grains), rigid),
                    relativeError(stress(Scheme::ElasticTaylor, where, grains), elastic),
+                   relativeError(stress(Scheme::RigidGrid, where, crystal), rigidGrid),
                    relativeError(stress(Scheme::ElasticGrid, where, crystal), alone),
                    relativeError(pointStress(where, {material, grains, PointLaw::PerGrain}, path), elastic)});
         if (material.isProportional())
@@ -124,7 +127,8 @@ TEST_CASE("every law resumes bitwise in every scheme, and refuses another law's 
           doctest::test_suite("ranks")) {
   const Load pull = namedLoad({LoadType::Tension, 1e-3, 20, 2});
   forEachMaterial([&](const Material& material) {
-    for (const Scheme scheme : {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::ElasticGrid}) {
+    for (const Scheme scheme :
+         {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::RigidGrid, Scheme::ElasticGrid}) {
       const Texture grains = Texture::random(11, 1);
       // In single precision, the rounding of so stiff a crystal would hide a fault between ranks.
       const auto alone = make(scheme, context().alone(), material, grains, Precision::Double);

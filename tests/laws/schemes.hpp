@@ -8,10 +8,10 @@
 
 namespace hpp::test {
 
-enum class Scheme { RigidTaylor, ElasticTaylor, ElasticGrid };
+enum class Scheme { RigidTaylor, ElasticTaylor, RigidGrid, ElasticGrid };
 
 /// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
-/// The precision is that of elastic crystals.
+/// The precision is that of all but rigid Taylor grains.
 inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,
                                         const Material& material, const Texture& texture,
                                         Precision precision = Precision::Single) {
@@ -20,6 +20,9 @@ inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& w
   if (scheme == Scheme::ElasticTaylor)
     return std::make_unique<ElasticTaylorIntegrator>(where, phases, ElasticTaylorOptions{precision});
   const Microstructure grid{{3, 2, 4}, {1, 1, 1}, std::vector<std::int32_t>(24), texture};
+  if (scheme == Scheme::RigidGrid)
+    return std::make_unique<VoxelIntegrator>(
+        where, grid, material, VoxelOptions{.mechanics = {.tolerance = 1e-4}, .precision = precision});
   return std::make_unique<VoxelIntegrator>(
       where, grid, material, VoxelOptions{.precision = precision, .elastic = ElasticGridOptions()});
 }

@@ -10,8 +10,13 @@ inline Material hotMetal(double modulus = 60) {
   return {.slip = {{"{111}<110>"}}, .rateSensitivity = 0.2, .hardening = {70, modulus, 100, 1}};
 }
 
+inline DatabaseSettings smallReturnMap(int grid, std::int64_t terms) {
+  return {.grid = grid, .terms = terms, .returnMap = true};
+}
+
 inline const CrystalDatabase& hotDatabase() {
-  static const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), {48, 4096});
+  static const CrystalDatabase database =
+      CrystalDatabase::build(context(), hotMetal(), smallReturnMap(24, 4096));
   return database;
 }
 

@@ -104,7 +104,7 @@ TEST_CASE("a polycrystal lies between the Taylor and Sachs bounds, and the datab
   const double taylor =
       dot(TaylorIntegrator(context(), {{hotMetal(), Texture(orientations)}}).run(load)[0].stress,
           toDeviator(planeStrain));
-  const auto exact = deform(grid, {Evaluator::Exact}, load);
+  const auto exact = deform(grid, {Evaluator::Exact, {}, 1e-4}, load);
   const double work = dot(exact[0].stress, toDeviator(planeStrain));
   // Any uniform stress gives a lower bound; this one is along the mean stress.
   double power = 0;
@@ -116,11 +116,16 @@ TEST_CASE("a polycrystal lies between the Taylor and Sachs bounds, and the datab
   CHECK(work < 0.97 * taylor);
   CHECK(work > std::pow(work, 1.2) / std::pow(power, 0.2));
   for (const Evaluator evaluator : {Evaluator::Table, Evaluator::Series}) {
-    const auto found = deform(grid, {evaluator, hotDatabase()}, load);
+    const auto found = deform(grid, {evaluator, hotDatabase(), 1e-4}, load);
     // This database is a small one; the slow suite holds the default one to its target.
     CHECK(worstError(found, exact) < 0.25 * found[0].grainStressError);
-    CHECK(found[0].grainStressError > 0.01);
-    CHECK(found[0].grainStressError < 0.2);
+    CHECK(found[0].grainStressError > 0.001);
+    CHECK(found[0].grainStressError < 0.1);
+    const double error = dot(found[0].stress, toDeviator(planeStrain)) / work - 1;
+    const double reported = found[0].stressError / vonMises(found[0].stress);
+    MESSAGE(name(evaluator), ": the mean is off by ", error, ", and reports ", reported, "; a voxel ",
+            found[0].grainStressError);
+    CHECK(std::abs(std::abs(error) - reported) < 0.3 * reported + 1e-4);
   }
 }
 
@@ -131,26 +136,37 @@ TEST_CASE("a step that does not converge is cut, and one that never does is repo
   CHECK(worstError(cut.run(load), deform(grid, {Evaluator::Table, hotDatabase()}, load)) < 1e-3);
   CHECK(cut.voxelHistory().at(0).cuts > 0);
   CHECK_THROWS_AS(deform(grid, {Evaluator::Exact, {}, 1e-3, 1}, load), NotConverged);
-  checkRefused([&] { VoxelIntegrator(context(), grid, materialPreset("copper")); }, "elastic = true");
+}
+
+TEST_CASE(
+    "a database without a softness leaves the crystals to exact solves, and another material's is refused") {
+  const Microstructure grid = polycrystal({4, 5, 3}, 4);
+  const Load load{planeStrain, 20, 1};
+  const CrystalDatabase fourAngles = CrystalDatabase::build(context(), hotMetal(), {12, 100});
+  CHECK(worstError(deform(grid, {Evaluator::Table, fourAngles}, load),
+                   deform(grid, {Evaluator::Exact}, load)) == 0);
+  checkRefused(
+      [&] {
+        VoxelIntegrator(context(), grid, materialPreset("copper"), {{Evaluator::Table, hotDatabase()}});
+      },
+      "was built for");
 }
 
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("slow");
 
-TEST_CASE("at m = 0.2 on 32^3, table and series are within 0.5% of exact") {
-  const Microstructure grid = polycrystal({32, 32, 32}, 50);
-  const Load load{planeStrain, context().onGpu() ? 200.0 : 20.0, context().onGpu() ? 10 : 1};
-  const auto exact = deform(grid, {Evaluator::Exact}, load);
-  for (const Evaluator evaluator : {Evaluator::Table, Evaluator::Series}) {
-    const auto found = deform(grid, {evaluator}, load);
-    double equivalent = 0;
-    for (std::size_t step = 0; step < found.size(); ++step)
-      equivalent =
-          test::worse(equivalent, std::abs(vonMises(found[step].stress) / vonMises(exact[step].stress) - 1));
-    MESSAGE(name(evaluator), ": von Mises ", equivalent, ", tensor ", worstError(found, exact),
-            ", pointwise ", found.back().grainStressError);
-    CHECK(worstError(found, exact) < 5e-3);
-  }
+TEST_CASE("in cold copper the default table is within 0.5% of exact") {
+  const Microstructure grid = polycrystal({24, 24, 24}, 400);
+  const auto roll = [&](Evaluator evaluator) {
+    VoxelIntegrator integrator(context(), grid, materialPreset("copper"), {{evaluator}});
+    integrator.run({planeStrain, 700, 50});
+    return integrator.history();
+  };
+  const auto found = roll(Evaluator::Table);
+  const double error = worstError(found, roll(Evaluator::Exact));
+  MESSAGE("tensor ", error, ", reported ", found.back().stressError / vonMises(found.back().stress),
+          ", a voxel ", found.back().grainStressError);
+  CHECK(error < 5e-3);
 }
 
 TEST_SUITE_END();

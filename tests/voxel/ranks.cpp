@@ -180,7 +180,7 @@ TEST_CASE("more ranks than planes are refused") {
 }
 
 TEST_CASE("rigid crystals on slabs, with their audit and heat") {
-  const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), {24, 600});
+  const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), smallReturnMap(12, 600));
   checkGrid(polycrystal({6, 5, 7}, 6, 0.1), {hotMetal()},
             {{Evaluator::Series, database, 0.03, 1000, 50}, steel("PND", 4e5)}, {fastFlow, 0.04, 2});
   checkGrid(polycrystal({5, 2, 6}, 4), {hotMetal()}, {{Evaluator::Exact}}, pull(0.02, 2));
@@ -210,7 +210,7 @@ TEST_CASE("elastic crystals on slabs, with either derivative, voids and heat") {
 TEST_CASE("mechanics, heat and pore flow together") {
   const Microstructure grid = polycrystal({7, 6, 7}, 6, 0.3);
   const FlowSettings flow{5e-3, {-5e3, 0, 8e3}, 1, 1e-2};
-  const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), {24, 600});
+  const CrystalDatabase database = CrystalDatabase::build(context(), hotMetal(), smallReturnMap(12, 600));
   checkGrid(grid, {hotMetal()}, {{Evaluator::Series, database, 0.03, 1000, 50}, steel("PND", 4e5), flow},
             {fastFlow, 0.04, 2});
   checkGrid(grid, {materialPreset("aluminium")},

@@ -31,11 +31,12 @@ struct SumRow {
   static constexpr int stress = 5;
   static constexpr int squaredStretching = 10;
   static constexpr int squaredStress = 11;
+  static constexpr int rateByWork = 12;  ///< This is the work times the norm of the stretching.
 
   // These two are of the iterate before the sweep.
-  static constexpr int squaredResidual = 12;
-  static constexpr int unbalancedWork = 13;  ///< A stress in balance does no work on a fluctuation.
-  static constexpr int end = 14;
+  static constexpr int squaredResidual = 13;
+  static constexpr int unbalancedWork = 14;  ///< A stress in balance does no work on a fluctuation.
+  static constexpr int end = 15;
 };
 
 /// A move from the accepted state, at weighted sums of its rates and of the last solve's.
@@ -194,6 +195,8 @@ struct SweepCells {
     }
     terms[SumRow::squaredStretching] = dot(stretching, stretching);
     terms[SumRow::squaredStress] = dot(response.stress, response.stress);
+    terms[SumRow::rateByWork] =
+        dot(response.stress, stretching) * math::sqrt(terms[SumRow::squaredStretching]);
     return terms;
   }
 };

@@ -11,11 +11,6 @@
 namespace hpp::detail::inline voxel {
 namespace {
 
-double knob(const char* name, double value) {
-  const char* text = getenv(name);
-  return text ? atof(text) : value;
-}
-
 /// Any value below 2 converges.
 constexpr double relaxation = 1.6;
 
@@ -77,7 +72,8 @@ struct RigidMechanics<T>::Iteration {
   /// polycrystals, where it shows in the components that do no work. The other terms are all that a few
   /// grains or layers have.
   [[nodiscard]] double error(const Deviator<double>& stressBefore) const {
-    constexpr double residualWeight = 0.2;
+    constexpr double fewCells = 4096;  // Fewer cells average out less of it.
+    const double residualWeight = 0.2 * std::clamp(std::sqrt(fewCells / grid.total_), 1.0, 4.0);
     constexpr double meanWeight = 2;
     const double unbalanced = std::abs(means[SumRow::unbalancedWork] / dot(stress(), stretching()));
     const double unsettled = std::max(norm(stress() - stressBefore), norm(stressMisfit())) / norm(stress());
@@ -87,7 +83,7 @@ struct RigidMechanics<T>::Iteration {
   SplitSolution run(bool startsCold, int maxIterations, double tolerance) {
     // Below the tolerance it goes on only while each iteration gains much, which is cheap accuracy.
     constexpr double quickGain = 0.75;
-    constexpr double leastShare = 0.02;
+    constexpr double leastShare = 0.1;
     // A spring that changed without end could keep the iteration from converging.
     constexpr double largestMismatch = 1.3;
     int changesLeft = 40;
@@ -112,11 +108,6 @@ struct RigidMechanics<T>::Iteration {
       sweep(wantedMean(), relaxation);
       ++solution.iterations;
       const double errorBefore = std::exchange(solution.error, error(before));
-      if (getenv("TRACE")) {
-        const auto s = instant.stressUnit * stress();
-        printf("it %d %g %g %.9g %.9g %.9g %.9g %.9g\n", solution.iterations, residual(), solution.error,
-               s[0], s[1], s[2], s[3], s[4]);
-      }
       const bool isGaining = solution.error < quickGain * errorBefore &&
                              solution.error > leastShare * tolerance && solution.iterations < maxIterations;
       solution.converged = solution.error <= tolerance && !isGaining && std::isfinite(norm(stress()));
@@ -203,6 +194,7 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
   const int room = std::max(options_.maxIterations, time == 0 ? 10 * MechanicsOptions().maxIterations : 1);
   SplitSolution solution = iteration.run(startsCold, room, options_.tolerance);
   isWarm_ = std::isfinite(norm(solution.flow.stress));
+  concentration_ = iteration.means[SumRow::rateByWork] / dot(iteration.stress(), iteration.stretching());
   lastSolve_ = trial_;
   lastSolve_.stretching = solution.flow.stretching;
   lastSolve_.stress = solution.flow.stress;
@@ -254,15 +246,14 @@ void RigidMechanics<T>::accept() {
   for (RigidCells<T>& phase : phases_)
     unevenness = std::max(unevenness, phase.advance(motion, cast<T>(meanWeights(time))));
 
-  // A substep may raise the stress by this share, and one system's strength over another's by this many times
-  // m.
-  static const double largestHardening = knob("HARD", 0.2);
-  static const double largestUnevenness = knob("UNEVEN", 1);
-  hardeningPace_ = 0;
+  // A substep may raise the stress by this share, and one system's strength over another's by m.
+  constexpr double largestHardening = 0.2;
+  // The cells that do the work may strain by this much, which counts where a thin layer takes it all.
+  constexpr double largestStrain = 0.05;
+  pace_ = trial_.rate > 0 ? concentration_ / largestStrain : 0;
   if (time * accepted_.rate * trial_.rate > 0) {
     const double hardening = std::log(norm(trial_.stress) / norm(accepted_.stress));
-    hardeningPace_ =
-        std::max(hardening / largestHardening, unevenness / largestUnevenness) / (time * trial_.rate);
+    pace_ = std::max(pace_, std::max(hardening / largestHardening, unevenness) / (time * trial_.rate));
   }
   lastTime_ = time;
   copyBytes(context_, power_.data(), field_.data() + FieldRow::power * count_, power_.bytes());
@@ -277,7 +268,7 @@ template <class T>
 double RigidMechanics<T>::limit(double time) const {
   // Noise in the stress after a very short substep must not shrink the next without end.
   constexpr double leastStrain = 1e-4;
-  const double pace = std::min(hardeningPace_, 1 / leastStrain) * accepted_.rate;
+  const double pace = std::min(pace_, 1 / leastStrain) * accepted_.rate;
   return pace * time > 1 ? 1 / pace : time;
 }
 
@@ -346,7 +337,7 @@ void RigidMechanics<T>::describe(StateValues& values) {
     values(name + "activation energy", instant->activationEnergy);
   }
   values("last time", lastTime_);
-  values("hardening pace", hardeningPace_);
+  values("pace", pace_);
   values("is warm", isWarm_);
 }
 

@@ -41,7 +41,7 @@ class RigidMechanics {
   /// Moves the crystals on to the last solve.
   void accept();
 
-  /// Shortens a substep, if need be, to what the hardening in the last one allows.
+  /// Shortens a substep, if need be, to what the hardening and the strain rates of the last one allow.
   [[nodiscard]] double limit(double time) const;
 
   [[nodiscard]] const T* meanPower() const { return field_.data() + FieldRow::meanPower * count_; }
@@ -102,10 +102,11 @@ class RigidMechanics {
   Instant trial_;
   const T* trialRise_ = nullptr;
   double time_ = 0;
-  double lastTime_ = 0;       ///< The last accepted substep took so long.
-  double hardeningPace_ = 0;  ///< This is the reciprocal of the strain that the next one may have.
-  bool isWarm_ = false;       ///< The cells hold an iterate for `lastSolve_`.
+  double lastTime_ = 0;  ///< The last accepted substep took so long.
+  double pace_ = 0;      ///< This is the reciprocal of the strain that the next one may have.
+  bool isWarm_ = false;  ///< The cells hold an iterate for `lastSolve_`.
   Instant lastSolve_;
+  double concentration_ = 0;  ///< This is its cells' rate of strain over the mean, weighted by their work.
   mutable std::optional<double>
       settledUnit_;  ///< This is the stress unit of the settled fields, while they hold.
 };
