@@ -172,8 +172,8 @@ Sums RigidCells<T>::run(Map& map, const CellArrays<T>& cells, Sweep<T> sweep) {
 }
 
 template <class T>
-Sums RigidCells<T>::sweep(Sweep<T> sweep) {
-  return run(fastMap_ && copy_.size() == 0 ? *fastMap_ : exactMap_, arrays(), sweep);
+Sums RigidCells<T>::sweep(Sweep<T> sweep, bool exactly) {
+  return run(fastMap_ && !exactly ? *fastMap_ : exactMap_, arrays(), sweep);
 }
 
 template <class T>

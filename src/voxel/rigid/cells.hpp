@@ -37,11 +37,11 @@ class RigidCells {
   /// An activation energy above 0 stands in for the material's, with the constants given at `temperature`.
   void setConditions(const LogUnits& units, double temperature, double activationEnergy);
 
-  /// While there is a copy of the iterate, sweeps solve exactly and change only that.
+  /// While there is a copy of the iterate, sweeps change only that.
   void copyIterate();
   void dropCopy() { copy_ = {}; }
 
-  Sums sweep(Sweep<T> sweep);
+  Sums sweep(Sweep<T> sweep, bool exactly);
   void findRates(T powerUnit, const T* oldPower, T* field);
 
   /// Collective. Returns the mean unevenness of the hardening, over the least m.

@@ -32,6 +32,7 @@ struct RigidMechanics<T>::Iteration {
   const FlowProblem& problem;
   Instant& instant;
   Motion<T> motion;
+  bool exactly = false;
   Sums means = {};
 
   [[nodiscard]] Deviator<double> stress() const { return rowsAt(means, SumRow::stress); }
@@ -52,7 +53,8 @@ struct RigidMechanics<T>::Iteration {
       phase.setConditions({std::log(instant.rate), std::log(instant.stressUnit)}, instant.temperature,
                           instant.activationEnergy);
       means =
-          means + phase.sweep({motion, cast<T>(mean), static_cast<T>(share), startsCold, grid.field_.data()});
+          means + phase.sweep({motion, cast<T>(mean), static_cast<T>(share), startsCold, grid.field_.data()},
+                              exactly);
     }
     reduceOverRanks(grid.context_, means.values);
     means = (1 / grid.total_) * means;
@@ -87,6 +89,9 @@ struct RigidMechanics<T>::Iteration {
     // A spring that changed without end could keep the iteration from converging.
     constexpr double largestMismatch = 1.3;
     int changesLeft = 40;
+    // A database is not quite monotone, so its error has a floor. Exact solves take over there.
+    constexpr int patience = 30;
+    double markedError = INFINITY;
     Matrix3<double> edges = instant.deformationGradient;
     for (int at = 0; at < 9; ++at) edges[at / 3][at % 3] *= grid.cellSides_[at % 3];
     grid.projector_.setCellEdges(edges);
@@ -108,6 +113,8 @@ struct RigidMechanics<T>::Iteration {
       sweep(wantedMean(), relaxation);
       ++solution.iterations;
       const double errorBefore = std::exchange(solution.error, error(before));
+      if (solution.iterations % patience == 0)
+        exactly = exactly || solution.error > quickGain * std::exchange(markedError, solution.error);
       const bool isGaining = solution.error < quickGain * errorBefore &&
                              solution.error > leastShare * tolerance && solution.iterations < maxIterations;
       solution.converged = solution.error <= tolerance && !isGaining && std::isfinite(norm(stress()));
@@ -299,7 +306,7 @@ void RigidMechanics<T>::settle() const {
   if (instant.rate > 0) {
     for (RigidCells<T>& phase : phases_) phase.copyIterate();
     const FlowProblem problem{.given = instant.stretching};
-    Iteration iteration{*this, problem, instant, motionOf(instant, rise_.data())};
+    Iteration iteration{*this, problem, instant, motionOf(instant, rise_.data()), true};
     // One cell's stress settles more slowly than the mean.
     constexpr double toleranceShare = 1.0 / 3;
     iteration.run(!isWarm_, options_.maxIterations, toleranceShare * options_.tolerance);
