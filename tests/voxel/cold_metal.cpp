@@ -172,7 +172,7 @@ TEST_SUITE("device") {
       for (VoxelIntegrator* integrator : {&rigid, &elastic}) {
         const StepResult last = integrator->run(load).back();
         CHECK(std::abs(last.pressure) < 0.01 * vonMises(last.stress));
-        CHECK(integrator->voxelHistory().back().iterations < 3 * integrator->voxelHistory()[1].iterations);
+        CHECK(integrator->voxelHistory().back().iterations < 3 * integrator->voxelHistory()[0].iterations);
       }
       const double ratio =
           vonMises(rigid.history().back().stress) / vonMises(elastic.history().back().stress);

@@ -1,6 +1,7 @@
 #include "voxel/rigid/splitting.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
@@ -15,6 +16,18 @@ namespace {
 constexpr double relaxation = 1.6;
 
 const Identity cellsIdentity{{"stage", "rigid cells"}};
+
+/// The cells that do the work may strain by this much in a substep, which counts where a thin layer takes it
+/// all. A few grains take shorter substeps, since their errors do not average out.
+double largestStrainFor(const Microstructure& grid) {
+  constexpr double forManyGrains = 0.05;
+  constexpr std::size_t many = 64;
+  std::set<std::int32_t> grains;
+  for (std::size_t cell = 0; cell < grid.values.size() && grains.size() < many; ++cell) {
+    if (cell == 0 || grid.values[cell] != grid.values[cell - 1]) grains.insert(grid.values[cell]);
+  }
+  return forManyGrains * std::sqrt(static_cast<double>(grains.size()) / many);
+}
 
 Deviator<double> rowsAt(const Sums& sums, int row) {
   return {sums[row], sums[row + 1], sums[row + 2], sums[row + 3], sums[row + 4]};
@@ -132,6 +145,7 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
       options_(options),
       count_(ownCells(context, grid.cells).count),
       total_(static_cast<double>(grid.cellCount())),
+      largestStrain_(largestStrainFor(grid)),
       guide_(materials.at(0)),
       arrays_(context_),
       projector_(context_, grid.cells),
@@ -255,9 +269,7 @@ void RigidMechanics<T>::accept() {
 
   // A substep may raise the stress by this share, and one system's strength over another's by m.
   constexpr double largestHardening = 0.2;
-  // The cells that do the work may strain by this much, which counts where a thin layer takes it all.
-  constexpr double largestStrain = 0.05;
-  pace_ = trial_.rate > 0 ? concentration_ / largestStrain : 0;
+  pace_ = trial_.rate > 0 ? concentration_ / largestStrain_ : 0;
   if (time * accepted_.rate * trial_.rate > 0) {
     const double hardening = std::log(norm(trial_.stress) / norm(accepted_.stress));
     pace_ = std::max(pace_, std::max(hardening / largestHardening, unevenness) / (time * trial_.rate));

@@ -89,7 +89,8 @@ class RigidMechanics {
   MechanicsOptions options_;
   std::int64_t count_;
   double total_;  ///< This counts the cells of all ranks.
-  Vector3<double> cellSides_;
+  Vector3<double> cellSides_{};
+  double largestStrain_;
   Material guide_;  ///< The first phase's strength gives the first guess of the stress.
   Arrays<T> arrays_;
   mutable StokesProjector<T> projector_;
