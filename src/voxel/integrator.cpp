@@ -155,9 +155,10 @@ detail::Failure VoxelIntegrator::State::tryRigidSubstep(detail::Stages<T, false>
   return trial(
       stage, substep.deformationGradient, substep.time, [&](Softening<T> softening) -> detail::Failure {
         if (!stage.heat) softening.initial = substep.temperature[1];
+        const Matrix3<double> motion = detail::scaled(substep.time, substep.velocityGradient);
         const auto solve = [&](const detail::FlowProblem& problem) {
           const detail::SplitSolution found =
-              stage.mechanics.solve(problem, substep.deformationGradient, substep.time, softening);
+              stage.mechanics.solve(problem, motion, substep.deformationGradient, softening);
           record.iterations += found.iterations;
           record.residual = found.flow.residual;
           if (found.converged) return found.flow;
@@ -168,7 +169,7 @@ detail::Failure VoxelIntegrator::State::tryRigidSubstep(detail::Stages<T, false>
         };
         try {
           const Matrix3<double> velocityGradient = substep.meetConditions(solve);
-          stage.mechanics.finish(velocityGradient, substep.result.stress, substep.time);
+          stage.mechanics.finish(velocityGradient, substep.result.stress, motion);
         } catch (const NotConverged& failure) {
           return failure.what();
         }

@@ -43,8 +43,7 @@ struct SumRow {
 template <class T>
 struct Motion {
   Vector3<T> meanTurn{};
-  Vector<T, 2>
-      turnWeights{};  ///< Each is a time times a unit of rate: the accepted one's, then the last solve's.
+  Vector<T, 2> turnWeights{};  ///< The accepted rates have the first weight, and the last solve's the second.
   Vector<T, 2> slipWeights{};
   T rate = 0;  ///< This is the norm of the mean stretching, in 1/s.
   T temperature = 0;

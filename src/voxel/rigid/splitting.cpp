@@ -83,6 +83,10 @@ struct RigidMechanics<T>::Iteration {
     return std::sqrt(means[SumRow::squaredResidual] / means[SumRow::squaredStretching]);
   }
 
+  [[nodiscard]] double concentration() const {
+    return means[SumRow::rateByWork] / dot(stress(), stretching());
+  }
+
   /// An estimate for the mean stress, as a fraction of it. The residual's weight was measured on
   /// polycrystals, where it shows in the components that do no work. The other terms are all that a few
   /// grains or layers have.
@@ -90,9 +94,13 @@ struct RigidMechanics<T>::Iteration {
     constexpr double fewCells = 4096;  // Fewer cells average out less of it.
     const double residualWeight = 0.2 * std::clamp(std::sqrt(fewCells / grid.total_), 1.0, 4.0);
     constexpr double meanWeight = 2;
+    // Where a share of the cells does all the work, the residual of those alone counts.
+    const double bandWeight =
+        std::sqrt(std::abs(concentration())) * std::clamp((concentration() - 2) / 4, 0.0, 1.0);
     const double unbalanced = std::abs(means[SumRow::unbalancedWork] / dot(stress(), stretching()));
     const double unsettled = std::max(norm(stress() - stressBefore), norm(stressMisfit())) / norm(stress());
-    return std::max(residualWeight * residual(), meanWeight * std::max(unbalanced, unsettled));
+    return std::max(std::max(residualWeight, bandWeight) * residual(),
+                    meanWeight * std::max(unbalanced, unsettled));
   }
 
   SplitSolution run(bool startsCold, int maxIterations, double tolerance) {
@@ -186,36 +194,38 @@ Motion<T> RigidMechanics<T>::motionOf(const Instant& instant, const T* rise) con
 // step to step. So the slip is implicit, by the backward difference of second order: the mean rate over a
 // substep lies on the line from the last substep's mean to the rate at this one's end.
 template <class T>
-Vector<double, 2> RigidMechanics<T>::meanWeights(double time) const {
-  const double share = time > 0 && accepted_.rate > 0 ? (time + lastTime_) / (2 * time + lastTime_) : 1;
+Vector<double, 2> RigidMechanics<T>::meanWeights(double strain) const {
+  const double share =
+      strain > 0 && accepted_.rate > 0 ? (strain + lastStrain_) / (2 * strain + lastStrain_) : 1;
   return {1 - share, share};
 }
 
 template <class T>
-SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3<double>& deformationGradient,
-                                       double time, const Softening<T>& softening) {
+SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3<double>& motion,
+                                       const Matrix3<double>& deformationGradient,
+                                       const Softening<T>& softening) {
   settledUnit_.reset();
   for (RigidCells<T>& phase : phases_) phase.dropCopy();
   const Deviator<double> guess = problem.given + mapped(problem.free, problem.guess);
   // Beyond this angle from the last stretching, its fields are a worse start than none.
   constexpr double leastCosine = 0.5;
   const bool startsCold = !isWarm_ || dot(normalized(guess), normalized(lastSolve_.stretching)) < leastCosine;
-  trial_ = {deformationGradient,       guess, {}, {}, norm(guess), 0, softening.initial,
-            softening.activationEnergy};
+  trial_ = {deformationGradient, guess, {}, norm(guess), 0, softening.initial, softening.activationEnergy};
   trial_.stressUnit =
       isWarm_ ? lastSolve_.stressUnit * std::pow(trial_.rate / lastSolve_.rate, guide_.rateSensitivity)
               : guide_.weakestStrength() * strengthFactor<double>(guide_, {std::log(trial_.rate), 0});
   trialRise_ = softening.rise;
 
   Iteration iteration{*this, problem, trial_, motionOf(trial_, trialRise_)};
-  iteration.motion.meanTurn = cast<T>(time * accepted_.spin);
-  iteration.motion.turnWeights[0] = static_cast<T>(time * accepted_.rate);
-  iteration.motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
+  const double strain = norm(toDeviator(motion));
+  iteration.motion.meanTurn = cast<T>(axialVector(motion));
+  iteration.motion.turnWeights[0] = static_cast<T>(strain * accepted_.perStrain());
+  iteration.motion.slipWeights = cast<T>(strain * meanWeights(strain));
   // A solve at the start of a load cannot be cut, so it gets ten times the default room.
-  const int room = std::max(options_.maxIterations, time == 0 ? 10 * MechanicsOptions().maxIterations : 1);
+  const int room = std::max(options_.maxIterations, strain == 0 ? 10 * MechanicsOptions().maxIterations : 1);
   SplitSolution solution = iteration.run(startsCold, room, options_.tolerance);
   isWarm_ = std::isfinite(norm(solution.flow.stress));
-  concentration_ = iteration.means[SumRow::rateByWork] / dot(iteration.stress(), iteration.stretching());
+  concentration_ = iteration.concentration();
   lastSolve_ = trial_;
   lastSolve_.stretching = solution.flow.stretching;
   lastSolve_.stress = solution.flow.stress;
@@ -226,11 +236,10 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
 
 template <class T>
 void RigidMechanics<T>::finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress,
-                               double time) {
-  time_ = time;
+                               const Matrix3<double>& motion) {
+  motion_ = motion;
   trial_.stretching = toDeviator(velocityGradient);
   trial_.stress = stress;
-  trial_.spin = axialVector(velocityGradient);
   if (isRigid(velocityGradient)) {
     trial_.rate = trial_.stressUnit = 0;
     trialRise_ = nullptr;
@@ -250,31 +259,36 @@ SplitSolution RigidMechanics<T>::solveAt(const Matrix3<double>& velocityGradient
                                          const Softening<T>& softening) {
   SplitSolution found;
   if (!isRigid(velocityGradient))
-    found = solve({.given = toDeviator(velocityGradient)}, deformationGradient, time, softening);
-  finish(velocityGradient, found.flow.stress, time);
+    found = solve({.given = toDeviator(velocityGradient)}, scaled(time, velocityGradient),
+                  deformationGradient, softening);
+  finish(velocityGradient, found.flow.stress, scaled(time, velocityGradient));
   return found;
 }
 
 template <class T>
 void RigidMechanics<T>::accept() {
-  const double time = std::exchange(time_, 0);
+  const double strain = isRigid(motion_) ? 0 : norm(toDeviator(motion_));
+  Vector<double, 2> slipShares = meanWeights(strain);
+  slipShares[1] *= trial_.perStrain();
+  const double oldShare = accepted_.rate == 0 ? 0 : trial_.rate == 0 ? 1 : 0.5;
   Motion<T> motion = motionOf(trial_, trialRise_);
-  motion.meanTurn = cast<T>(time / 2 * (accepted_.spin + trial_.spin));
-  motion.turnWeights = cast<T>(time / 2 * Vector<double, 2>{accepted_.rate, trial_.rate});
-  motion.slipWeights = cast<T>(time * (accepted_.rate + trial_.rate) / 2 * meanWeights(time));
+  motion.meanTurn = cast<T>(axialVector(std::exchange(motion_, {})));
+  motion.turnWeights = cast<T>(
+      strain * Vector<double, 2>{oldShare * accepted_.perStrain(), (1 - oldShare) * trial_.perStrain()});
+  motion.slipWeights = cast<T>(strain * slipShares);
   motion.isFinal = true;
   double unevenness = 0;
   for (RigidCells<T>& phase : phases_)
-    unevenness = std::max(unevenness, phase.advance(motion, cast<T>(meanWeights(time))));
+    unevenness = std::max(unevenness, phase.advance(motion, cast<T>(slipShares)));
 
   // A substep may raise the stress by this share, and one system's strength over another's by m.
   constexpr double largestHardening = 0.2;
   pace_ = trial_.rate > 0 ? concentration_ / largestStrain_ : 0;
-  if (time * accepted_.rate * trial_.rate > 0) {
+  if (strain > 0 && accepted_.rate > 0 && trial_.rate > 0) {
     const double hardening = std::log(norm(trial_.stress) / norm(accepted_.stress));
-    pace_ = std::max(pace_, std::max(hardening / largestHardening, unevenness) / (time * trial_.rate));
+    pace_ = std::max(pace_, std::max(hardening / largestHardening, unevenness) / strain);
   }
-  lastTime_ = time;
+  lastStrain_ = strain;
   copyBytes(context_, power_.data(), field_.data() + FieldRow::power * count_, power_.bytes());
   if (const std::int64_t length = trialRise_ != nullptr ? count_ : 0; rise_.size() != length)
     rise_ = {context_.device, length};
@@ -334,8 +348,7 @@ std::vector<T> RigidMechanics<T>::read(VoxelQuantity quantity, std::int64_t firs
   if (quantity == VoxelQuantity::Stress || quantity == VoxelQuantity::StrainRate) {
     settle();
     if (accepted_.rate == 0) return values;
-    scale = quantity == VoxelQuantity::Stress ? settledUnit_.value_or(0)
-                                              : accepted_.rate / norm(accepted_.stretching);
+    scale = quantity == VoxelQuantity::Stress ? settledUnit_.value_or(0) : accepted_.perStrain();
   }
   for (const RigidCells<T>& phase : phases_)
     phase.read(quantity, {first, count}, static_cast<T>(scale), values);
@@ -348,14 +361,13 @@ void RigidMechanics<T>::describe(StateValues& values) {
        {std::pair<std::string, Instant*>{"accepted ", &accepted_}, {"last ", &lastSolve_}}) {
     values(name + "deformation gradient", instant->deformationGradient);
     values(name + "stretching", instant->stretching);
-    values(name + "spin", instant->spin);
     values(name + "stress", instant->stress);
     values(name + "rate", instant->rate);
     values(name + "stress unit", instant->stressUnit);
     values(name + "temperature", instant->temperature);
     values(name + "activation energy", instant->activationEnergy);
   }
-  values("last time", lastTime_);
+  values("last strain", lastStrain_);
   values("pace", pace_);
   values("is warm", isWarm_);
 }

@@ -25,14 +25,15 @@ class RigidMechanics {
 
   static double bytesPerCell(const Material& material);
 
-  /// Finds equilibrium `time` after the accepted state, when the box has that deformation gradient. The
-  /// problem's given stretching is not zero.
-  SplitSolution solve(const FlowProblem& problem, const Matrix3<double>& deformationGradient, double time,
-                      const Softening<T>& softening);
+  /// Finds equilibrium after the mean motion L dt from the accepted state, which gives the box that
+  /// deformation gradient. The problem's given stretching is not zero.
+  SplitSolution solve(const FlowProblem& problem, const Matrix3<double>& motion,
+                      const Matrix3<double>& deformationGradient, const Softening<T>& softening);
 
   /// Scales the last solve to the stretching of a velocity gradient, and to a mean stress, as creep needs.
   /// With no stretching there need not have been a solve.
-  void finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress, double time);
+  void finish(const Matrix3<double>& velocityGradient, const Deviator<double>& stress,
+              const Matrix3<double>& motion);
 
   /// Both of the above, where all of the velocity gradient is given.
   SplitSolution solveAt(const Matrix3<double>& velocityGradient, const Matrix3<double>& deformationGradient,
@@ -71,18 +72,20 @@ class RigidMechanics {
   struct Instant {
     Matrix3<double> deformationGradient = identityMatrix<double>();
     Deviator<double> stretching{};  ///< This is the mean, in 1/s.
-    Vector3<double> spin{};
     Deviator<double> stress{};
-    double rate = 0;  ///< It is 0 at rest.
+    double rate = 0;  ///< This is the unit, which is near the norm of the stretching. It is 0 at rest.
     double stressUnit = 0;
     double temperature = 0;
     double activationEnergy = 0;
+
+    /// This takes a rate in its unit to an amount for each unit of mean strain.
+    [[nodiscard]] double perStrain() const { return rate > 0 ? rate / norm(stretching) : 0; }
   };
 
   struct Iteration;
 
   [[nodiscard]] Motion<T> motionOf(const Instant& instant, const T* rise) const;
-  [[nodiscard]] Vector<double, 2> meanWeights(double time) const;
+  [[nodiscard]] Vector<double, 2> meanWeights(double strain) const;
   void describe(StateValues& values);
 
   ExecutionContext context_;
@@ -102,10 +105,10 @@ class RigidMechanics {
   Instant accepted_;
   Instant trial_;
   const T* trialRise_ = nullptr;
-  double time_ = 0;
-  double lastTime_ = 0;  ///< The last accepted substep took so long.
-  double pace_ = 0;      ///< This is the reciprocal of the strain that the next one may have.
-  bool isWarm_ = false;  ///< The cells hold an iterate for `lastSolve_`.
+  Matrix3<double> motion_{};
+  double lastStrain_ = 0;  ///< This is |D| dt of the last accepted substep.
+  double pace_ = 0;        ///< This is the reciprocal of the strain that the next one may have.
+  bool isWarm_ = false;    ///< The cells hold an iterate for `lastSolve_`.
   Instant lastSolve_;
   double concentration_ = 0;  ///< This is its cells' rate of strain over the mean, weighted by their work.
   mutable std::optional<double>
