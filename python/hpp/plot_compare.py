@@ -28,6 +28,7 @@ def draw_stresses(axes: Axes, results: dict[str, Result]) -> None:
         draw_grid_error(axes, curve, line.get_color())
     axes.set(ylabel="von Mises stress (MPa)")
     axes.set_ylim(bottom=0)
+    axes.legend(fontsize="small")
 
 
 def draw_components(axes: Axes, results: dict[str, Result]) -> None:
@@ -39,6 +40,8 @@ def draw_components(axes: Axes, results: dict[str, Result]) -> None:
             label = rf"$\sigma_{{{name[1:]}}}$, {title}"
             axes.plot(result.curve["strain"], result.curve[name], style, color=f"C{place + 2}", label=label)
     axes.set(ylabel="stress (MPa)")
+    axes.margins(y=0.2)
+    axes.legend(fontsize="small", ncols=len(shown))
 
 
 def draw_textures(panel: Any, phases: dict[str, PhaseResult], smoothing: float) -> None:
@@ -86,7 +89,6 @@ def draw_results(results: dict[str, Result], smoothing: float | None) -> Figure:
         axes.set_xlabel("von Mises strain")
         axes.set_xlim(left=0)
         axes.grid(alpha=0.3)
-        axes.legend(fontsize="small")
     # One width serves all, or the sharpness of the textures could not be compared.
     widths = (1 if result.slices else result.summary["grains"] for result in results.values())
     smoothing = smoothing or max(map(smoothing_for, widths))

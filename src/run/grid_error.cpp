@@ -12,7 +12,7 @@ namespace {
 /// The error in stress goes as the cell's size to this power, as series of grids of one polycrystal show.
 constexpr double order = 1;
 
-/// Heat changes the stress only if it softens the crystals, and a flow only by carrying such heat.
+/// Heat changes the stress only if it softens the crystals.
 Case coarserCase(Case problem) {
   VoxelCase& voxel = *problem.voxel;
   VoxelOptions& stages = voxel.options;
@@ -21,7 +21,6 @@ Case coarserCase(Case problem) {
     return stages.heat->activationEnergy > 0 || phase.material.dependsOnTemperature();
   };
   if (stages.heat && std::ranges::none_of(problem.phases, softens)) stages.heat.reset();
-  if (stages.flow && (!stages.heat || norm(stages.flow->pressureGradient) == 0)) stages.flow.reset();
   if (stages.elastic) stages.elastic->diffraction.directions.clear();
   return problem;
 }

@@ -10,7 +10,8 @@ assert(test_python.found() or not get_option('tests').enabled(),
 
 if test_python.found()
   foreach name : ['checkpoints', 'columns', 'conventions', 'damaged_hdf5', 'folders',
-                  'analyse', 'bad_input', 'calibration', 'damask', 'databases', 'elastic', 'formats',
+                  'analyse', 'bad_input', 'calibration', 'compare', 'damask', 'databases', 'elastic',
+                  'formats', 'full_field',
                   'hardware', 'interruptions', 'laws', 'limits', 'loading', 'maps', 'permeability_ranks',
                   'presets', 'ranks', 'run', 'slabs', 'textures', 'voxels']
     test('command ' + name, test_python,

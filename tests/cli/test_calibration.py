@@ -404,4 +404,6 @@ def test_the_tutorial_runs_and_says_what_happens(hpp):
         assert r_values(before.get(name, before)) == pytest.approx(np.array(values, float), abs=0.005)
     assert before["for_forming"] == "yld2004"
     assert after["r45"] > max(after["r0"], after["r90"])
-    assert len(list(hpp.folder.glob("*/report.png"))) == 4
+    models = summary(hpp, "compared")["models"]
+    assert models["fft"]["stress"] < 0.95 * models["taylor"]["stress"]
+    assert len(list(hpp.folder.glob("*/report.png"))) == 5

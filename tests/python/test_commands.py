@@ -234,3 +234,17 @@ def test_bad_input_is_refused_before_anything_is_written(call, saying):
     with pytest.raises(hpp.InputError, match=saying):
         call()
     assert not Path("results").exists()
+
+
+def test_compare_returns_each_model_and_draws_them():
+    Path("sheet.toml").write_text(
+        'material = { preset = "ice" }\ntexture = { random = 200 }\ngrid = { cells = [16, 16, 16] }\n'
+        'load = [{ type = "rolling", rate = 1e-3, strain = 0.02, steps = 2 }]\n'
+    )
+    models = hpp.compare("sheet.toml")["models"]
+    assert 0 < models["fft"]["grid_error"] < 0.2 * models["fft"]["stress"] < 0.2 * models["taylor"]["stress"]
+    assert Path("results/sheet-compare/report.png").is_file()
+    hpp.compare("sheet.toml", "bare", plot=False)
+    assert not Path("bare/report.png").exists()
+    with pytest.raises(hpp.InputError, match="missing.toml"):
+        hpp.compare("missing.toml")

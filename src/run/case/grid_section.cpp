@@ -67,9 +67,12 @@ void readVoronoi(const TomlSection& section, VoxelCase& voxel) {
   }
 }
 
-void planEstimate(const TomlSection& section, bool elastic, VoxelCase& voxel) {
+void planEstimate(const TomlSection& section, bool elastic, bool porous, VoxelCase& voxel) {
   const std::optional<bool> asked = section.flag("estimate_error");
   if (!asked.value_or(voxel.matchesTexture || !elastic)) return;
+  // Channels a cell or two wide converge so slowly that two grids show only a fraction of the error.
+  if (porous)
+    return section.refuse({"estimate_error"}, "is not reliable with pores; compare finer grids instead");
   const Cell& cells = voxel.cells;
   const auto canBeHalved = [](std::int64_t side) { return side == 1 || side >= leastCellsPerSide; };
   if (std::ranges::all_of(cells.values, canBeHalved) && countOf(cells) >= leastCellsPerGrain * voxel.grains) {
@@ -106,7 +109,7 @@ VoxelCase readGridSection(const TomlSection& root, const Case& problem) {
     voxel.gridFile = problem.path.parent_path() / *file;
   } else {
     readVoronoi(section, voxel);
-    planEstimate(section, problem.elastic, voxel);
+    planEstimate(section, problem.elastic, voxel.pore || root.has("fluid"), voxel);
   }
   for (const CasePhase& phase : problem.phases) {
     if (phase.texture.isGiven() && !voxel.matchesTexture) {

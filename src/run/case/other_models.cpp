@@ -7,6 +7,20 @@
 namespace hpp::detail::inline run {
 namespace {
 
+/// Each model has its own kind of database, so what suits one may be useless or very slow for another.
+void leaveDatabase(Case& problem) {
+  Evaluator& evaluator = problem.solver.evaluator;
+  const bool tabulated = evaluator == Evaluator::Table || evaluator == Evaluator::Series;
+  if (tabulated || !problem.databaseFile.empty() || problem.terms || problem.databaseGrid) {
+    problem.notes.push_back(fmt::format("the case's choice of database applies only to its own model, {}",
+                                        name(problem.namedModel)));
+  }
+  if (tabulated) evaluator = problem.voxel->options.mechanics.evaluator = Evaluator::Auto;
+  problem.databaseFile.clear();
+  problem.terms.reset();
+  problem.databaseGrid.reset();
+}
+
 /// An aggregate has the grid's solid alone, and no field of temperature.
 void leaveGrid(Case& problem) {
   const VoxelCase voxel = std::move(*problem.voxel);
@@ -34,12 +48,7 @@ void leaveGrid(Case& problem) {
 Case adaptedTo(Model model, Case problem) {
   if (model != problem.namedModel) {
     problem.text = fmt::format("# This was run with model = \"{}\".\n{}", name(model), problem.text);
-    if (!problem.databaseFile.empty() || problem.terms) {
-      problem.notes.push_back(
-          fmt::format("database and terms apply only to the case's own model, {}", name(problem.namedModel)));
-    }
-    problem.databaseFile.clear();
-    problem.terms.reset();
+    leaveDatabase(problem);
   }
   if (model != Model::Fft) leaveGrid(problem);
   return problem;
