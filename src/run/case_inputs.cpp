@@ -174,8 +174,8 @@ CaseInputs readTaylorInputs(const Case& problem) {
 CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) {
   const VoxelCase& voxel = *problem.voxel;
   const TextureSource& source = problem.texture;
-  CaseInputs aggregate;
-  aggregate.notes = problem.notes;
+  CaseInputs aggregate =
+      voxel.matchesTexture ? readTaylorInputs(problem) : CaseInputs{.phases = {}, .notes = problem.notes};
   std::optional<Texture> texture;
   std::vector<std::int32_t> phases;
   VoxelGrid grid;
@@ -195,7 +195,6 @@ CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) 
 
   std::vector<Phase> toMatch;
   if (voxel.matchesTexture) {
-    aggregate = readTaylorInputs(problem);
     toMatch = std::exchange(aggregate.phases, {});
     texture = Texture::random(rows, voxel.seed);  // It holds the rows until the grains' volumes are known.
   } else if (!voxel.gridFile.empty() && !source.isGiven()) {
@@ -285,8 +284,7 @@ CaseInputs readInputs(const ExecutionContext& context, const Case& problem) {
   CaseInputs aggregate = readGridInputs(context, onGrid);
   for (int phase = 0; phase < std::ssize(aggregate.phases); ++phase)
     aggregate.phases[phase].texture = grainsByVolume(*aggregate.grid, phase);
-  aggregate.grid.reset();
-  return aggregate;
+  return {std::move(aggregate.phases), std::nullopt, aggregate.notes, aggregate.dropped, aggregate.inputs};
 }
 
 }  // namespace hpp::detail::inline run

@@ -126,13 +126,22 @@ def test_bad_grids_are_refused(hpp, rest, message):
 
 
 def test_the_estimate_is_near_the_distance_to_a_much_finer_grid(hpp):
-    case = ICE + NUDGE + SOLVER + "[grid]\ngrains = 500\n"
-    printed = hpp("run", hpp.write("case.toml", case + "cells = [16, 16, 16]"), "-o", "out")
-    fine = run(hpp, case + "cells = [48, 48, 48]\nestimate_error = false", folder="fine")
-    assert "grid_error" not in fine
-    assert "grid_error" not in hpp.table("fine/curve.csv").dtype.names
+    estimated = distance = 0
+    for seed in (1, 2, 3):
+        case = ICE + NUDGE + SOLVER + f"[grid]\ngrains = 100\nseed = {seed}\n"
+        run(hpp, case + "cells = [16, 16, 16]")
+        run(hpp, case + "cells = [48, 48, 48]\nestimate_error = false", folder="fine")
+        (step,), (fine,) = hpp.table("out/curve.csv"), hpp.table("fine/curve.csv")
+        assert "grid_error" not in fine.dtype.names
+        estimated += step["grid_error"]
+        distance += step["stress"] - fine["stress"]
+    # The finer grid keeps a third of the error.
+    assert 0.5 < estimated / (1.5 * distance) < 2
+
+
+def test_the_estimate_is_printed_and_stored(hpp):
+    printed = hpp("run", hpp.write("case.toml", ICE + RANDOM + NUDGE + SOLVER + HALVABLE), "-o", "out")
     (step,) = hpp.table("out/curve.csv")
-    assert 0.5 < step["grid_error"] / (step["stress"] - hpp.table("fine/curve.csv")["stress"][0]) < 2
     assert f"grid error about {100 * step['grid_error'] / step['stress']:+.1f}%" in printed
     with h5py.File(hpp.folder / "out/result.h5") as file:
         assert file["curve/grid_error"][0] == step["grid_error"]
