@@ -125,18 +125,19 @@ def test_bad_grids_are_refused(hpp, rest, message):
     assert not (hpp.folder / "results").exists()
 
 
-def test_the_estimate_is_near_the_distance_to_a_much_finer_grid(hpp):
+def test_the_estimate_is_near_the_distance_to_a_finer_grid(hpp):
     estimated = distance = 0
     for seed in (1, 2, 3):
-        case = ICE + NUDGE + SOLVER + f"[grid]\ngrains = 100\nseed = {seed}\n"
-        run(hpp, case + "cells = [16, 16, 16]")
-        run(hpp, case + "cells = [48, 48, 48]\nestimate_error = false", folder="fine")
+        case = ICE + NUDGE + SOLVER + f"[grid]\ngrains = 1000\nseed = {seed}\n"
+        case = "[output]\ntexture = false\n" + case
+        run(hpp, case + "cells = [32, 32, 32]")
+        run(hpp, case + "cells = [64, 64, 64]\nestimate_error = false", folder="fine")
         (step,), (fine,) = hpp.table("out/curve.csv"), hpp.table("fine/curve.csv")
         assert "grid_error" not in fine.dtype.names
         estimated += step["grid_error"]
         distance += step["stress"] - fine["stress"]
-    # The finer grid keeps a third of the error.
-    assert 0.5 < estimated / (1.5 * distance) < 2
+    # The finer grid keeps half of the error.
+    assert 0.5 < estimated / (2 * distance) < 2
 
 
 def test_the_estimate_is_printed_and_stored(hpp):
