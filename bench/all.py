@@ -19,6 +19,7 @@ Entry = dict[str, Any]
 PROGRAMS = [
     ("taylor", 0, {"cpu": "^cpu", "cuda": "^gpu"}),
     ("spectral", 0, {"cuda": "."}),
+    ("return_map", 0, {"cpu": "^cpu", "cuda": "^gpu"}),
     ("voxel", 1, {"cpu": "/cpu", "cuda": "/gpu"}),
     ("points", 1, {"cpu": "/cpu"}),
     ("points", 0, {"cuda": "/cuda"}),

@@ -1,4 +1,6 @@
 executable('bench_taylor', 'taylor.cpp', dependencies: [benchmark_dep, gridless_dep])
+executable('bench_return_map', 'return_map.cpp', include_directories: private_inc,
+  dependencies: [benchmark_dep, gridless_dep], override_options: ['optimization=1'])
 if with_cuda
   executable('bench_spectral', nvcc_per_arch.process('spectral_cuda.cu'),
     dependencies: [benchmark_dep, benchmark_main_dep, gridless_dep])

@@ -180,3 +180,30 @@ def test_an_imported_database_drives_a_run(hpp, samples, name):
         hpp("run", hpp.case(solver=solver), "-o", "out")
         stresses.append(hpp.table("out/curve.csv")["stress"])
     assert np.allclose(*stresses, rtol=0.05)
+
+
+def test_a_return_map_is_built_described_and_checked_but_no_taylor_run_takes_it(hpp):
+    case = hpp.case(material="rate_sensitivity = 0.2")
+    assert "return map" in hpp(
+        "db", "build", case, "-o", "a.h5", "--return-map", "--grid", 16, "--terms", 8000
+    )
+    info = hpp("db", "info", "a.h5")
+    assert all(text in info for text in ("copper", "return map", "softness scale", "none (0 to 1)", "x 16"))
+    rows = re.findall(r"(series|table) +([\d.]+) +([\d.]+)%", hpp("db", "check", "a.h5", "--samples", 256))
+    errors = {(evaluator, float(softness)): float(error) for evaluator, softness, error in rows}
+    assert 0 < errors["series", 0.2] < 2
+    assert 0 < errors["table", 0.2] < 2
+    taylor = hpp.case(material="rate_sensitivity = 0.2", solver='database = "a.h5"')
+    hpp.refuses("run", taylor, saying="cannot use a return-map database")
+
+
+def test_a_return_map_can_be_summed_as_the_manual_says(hpp):
+    """A cube crystal in tension slips on eight systems, each of which takes half the stress's norm."""
+    hpp("db", "build", hpp.case(material="rate_sensitivity = 0.2"), "-o", "a.h5", "--return-map", "--grid", 8)
+    with h5py.File(hpp.folder / "a.h5") as file:
+        softness = float(file["provenance"].attrs["softness scale"])
+        phase = file["series/0/waves"][:] @ [np.pi / 2, 0, 0, 0, np.pi / 2]
+        values = (np.exp(1j * phase) @ (file["series/0/coefficients"][:] @ [1, 1j])).real
+    stress = values[1] / np.hypot(softness, softness)
+    assert 4 * (stress / 2) ** 5 + softness * stress == pytest.approx(1, rel=1e-5)
+    assert values[8] == pytest.approx(8 * (stress / 2) ** 5, rel=1e-5)

@@ -77,6 +77,14 @@ def test_a_version_2_checkpoint_of_a_rigid_grid_still_opens(stored):
         )
 
 
+def test_a_return_map_still_opens_and_means_the_same(stored):
+    assert "softness scale" in stored("db", "info", "return_map.h5")
+    rows = [line.split() for line in stored("db", "check", "return_map.h5", "--samples", 64).splitlines()]
+    errors = [float(row[2].rstrip("%")) for row in rows if row[0] in ("series", "table")]
+    assert len(errors) == 20
+    assert all(error < 8 for error in errors)
+
+
 def test_a_per_dataset_database_and_a_result_still_open(stored):
     assert "per-dataset" in stored("db", "info", "per_dataset.h5")
     assert "aluminium" in stored("db", "check", "per_dataset.h5", "--samples", 16)

@@ -32,6 +32,22 @@ def test_a_database_returns_band_limited_functions_anywhere(rank, per_dataset):
     assert np.isnan(database(np.full(rank, np.nan))).all()
 
 
+@pytest.mark.parametrize(("spacing", "error"), [("even", 1e-7), ("cosine", 1e-13)])
+def test_a_database_with_a_bounded_axis_is_right_between_its_nodes(spacing, error):
+    def exact(x, y):
+        return np.exp(x) * np.cos(y)
+
+    x = np.linspace(-1, 0.5, 21) if spacing == "even" else hpp.Database.cosine_nodes(-1, 0.5, 21)
+    samples = [exact(x[:, None], np.arange(6) * np.pi / 3)]
+    hpp.Database.build(samples, bounds=[(-1, 0.5), None], spacing=spacing).save("own.h5")
+    database = hpp.Database.load("own.h5")
+    points = np.random.default_rng(0).uniform([-1, -9], [0.5, 9], (100, 2))
+    assert database(points)[:, 0] == pytest.approx(exact(*points.T), abs=error)
+    assert database.bounds == [(-1, 0.5), None]
+    assert np.isnan(database([0.6, 0]))
+    assert hpp.Database.build(samples, allow_jumps=True).bounds == [None, None]
+
+
 @pytest.mark.parametrize(
     ("call", "saying"),
     [
@@ -40,6 +56,11 @@ def test_a_database_returns_band_limited_functions_anywhere(rank, per_dataset):
         (lambda: hpp.Database.build([[1, np.nan]]), "finite"),
         (lambda: hpp.Database.build(np.ma.masked_less([[1, 2]], 2)), "masked"),
         (lambda: hpp.Database.build(np.ones((1, 4)), periods=[1, 2]), "periods"),
+        (lambda: hpp.Database.build([np.arange(8)]), "not periodic along axis 0"),
+        (lambda: hpp.Database.build(np.ones((1, 4)), bounds=[None, None]), "bounds"),
+        (lambda: hpp.Database.build(np.ones((1, 4)), bounds=[(1, 0)]), "lower one first"),
+        (lambda: hpp.Database.build(np.ones((1, 4)), bounds=[(0, 1)], spacing="odd"), "spacing"),
+        (lambda: hpp.Database.cosine_nodes(0, 1, 1), "2 to"),
         (lambda: hpp.Database.build(np.ones((1, 4, 4)))([1, 2, 3]), r"\(..., 2\)"),
         (lambda: hpp.Texture.from_euler([[1, 2, 3, 4]]), "grains, 3"),
         (lambda: hpp.Texture.from_euler([[1, 2, 3]], [1, 2]), "weights"),
@@ -158,6 +179,20 @@ def test_a_crystal_database_is_audited():
     assert database.series([0, 0, 0, 0]).shape == (9,)
     with pytest.raises(hpp.InputError, match="0.012"):
         hpp.Polycrystal([hpp.Phase(COPPER, hpp.Texture.random(10), database=database)], evaluator="table")
+
+
+def test_a_return_map_is_cached_apart_and_checked_by_softness():
+    soft = hpp.Material("copper", rate_sensitivity=0.2)
+    rigid, built, cached = (
+        hpp.CrystalDatabase.build(soft, grid=16, terms=8000, return_map=kind) for kind in (False, True, True)
+    )
+    assert (rigid.is_return_map, built.is_return_map, cached.is_return_map) == (False, True, True)
+    assert np.array_equal(built.series([0.5, 1, 0.2, 0.3, 4]), cached.series([0.5, 1, 0.2, 0.3, 4]))
+    rows = [row for row in cached.check(samples=64) if row["softness"] == 0.2]
+    assert [row["table"] for row in rows] == [0, 1]
+    assert all(0 < row["stress"] < 0.02 for row in rows)
+    with pytest.raises(hpp.InputError, match="return-map"):
+        hpp.Polycrystal([hpp.Phase(soft, hpp.Texture.random(10), database=built)], evaluator="table")
 
 
 def test_a_file_of_several_materials_needs_a_choice():

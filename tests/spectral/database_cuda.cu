@@ -26,6 +26,31 @@ __global__ void userKernel(SpectralView<T, N> separate, SpectralUnifiedView<T, N
 
 TEST_SUITE_BEGIN("gpu");
 
+TEST_CASE("every CUDA class reads bounded axes") {
+  const std::array<SpectralAxis, 3> axes{SpectralAxis::bounded(6, -1, 0.5), {5}, SpectralAxis::even(7, 2, 3)};
+  const auto f = [](const Vector<double, 3>& x) { return x[0] * x[0] * x[0] - x[2] * std::cos(x[1]); };
+  const ExecutionContext context = test::context();
+  const auto host =
+      SpectralDatabaseUnified<float, 3, 1>::build(context, axes, test::samplesOf<float, 3>(axes, f));
+  const SpectralDatabaseUnifiedCUDA<float, 3, 1> unified(host);
+  const SpectralDatabaseCUDA<float, 3> separate{SpectralDatabase<float, 3>(host.contents())};
+  const SpectralDatabaseTensorCUDA<3, 1> tensor(host);
+  const std::vector<Vector<float, 3>> points{{-1, 0, 2}, {0.5F, 1, 3}, {0.1F, -7, 2.45F}, {0.6F, 0, 2}};
+  const Buffer<Vector<float, 3>> input(context, points);
+  Buffer<float> output(Device::Cuda, input.size());
+  tensor.getIDFTReal(input.data(), input.size(), output.data(), context.stream);
+  const std::vector<float> byTensorCores = output.toHost(context);
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    for (const float found :
+         {unified.getIDFTReal(points[at])[0], separate.getIDFTReal(0, points[at]), byTensorCores[at]}) {
+      const bool inBounds = points[at][0] <= 0.5F;
+      CHECK((inBounds ? std::abs(found - f(cast<double>(points[at]))) < 2e-5 : std::isnan(found)));
+    }
+  }
+  CHECK(std::abs(unified.getIDFTReal(GridIndex<3>{2, 6, 1})[0] -
+                 f({axes[0].node(2), axes[1].node(1), axes[2].node(1)})) < 2e-5);
+}
+
 TEST_CASE_TEMPLATE("GET_IDFT_REAL equals the direct sum", S, HPP_SPECTRAL_SHAPES) {
   using T = typename S::T;
   constexpr int N = S::N;

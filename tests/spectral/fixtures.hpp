@@ -54,6 +54,21 @@ struct Shape {
       test::Shape<float, 3, 13>, test::Shape<double, 3, 4>, test::Shape<float, 4, 9>,                       \
       test::Shape<double, 4, 9>
 
+/// f at every node, in row-major order.
+template <class T, int N, class Function>
+std::vector<T> samplesOf(const std::array<SpectralAxis, N>& axes, const Function& f) {
+  int count = 1;
+  for (const SpectralAxis& axis : axes) count *= axis.points;
+  std::vector<T> samples(count);
+  for (int node = 0; node < count; ++node) {
+    Vector<double, N> x{};
+    for (int axis = N - 1, rest = node; axis >= 0; rest /= axes[axis--].points)
+      x[axis] = axes[axis].node(rest % axes[axis].points);
+    samples[node] = static_cast<T>(f(x));
+  }
+  return samples;
+}
+
 template <class T, int N>
 double directSum(const FourierSeries<T>& series, int function, const Vector<T, N>& position) {
   long double sum = 0;

@@ -1,4 +1,4 @@
-test_programs += [[executable('test_spectral', 'database.cpp', 'storage.cpp',
+test_programs += [[executable('test_spectral', 'bounded.cpp', 'database.cpp', 'storage.cpp',
   dependencies: [test_support_dep, spectral_dep, boost_dep], override_options: ['optimization=1']), ['host', 'device']]]
 if with_cuda
   test_programs += [[executable('test_spectral_cuda', nvcc_per_arch.process('database_cuda.cu'),
