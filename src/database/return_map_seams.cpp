@@ -21,20 +21,24 @@ struct Face {
   int sixths;
 };
 
-Response reverseLastShear(const Response& r) { return withSigns(r, {1, 1, -1}); }
+template <int First, int Second, int Third>
+Response signShears(const Response& r) {
+  return withSigns(r, {First, Second, Third});
+}
 
-constexpr std::array<Face, 3> cubicFaces{{{Beta, true, swapXY<float>, -1, 3},
-                                          {Gamma, true, swapYZ<float>, -1, 5},
-                                          {Gamma, false, reverseLastShear, 1, 3}}};
+Response mirrorAt30Degrees(const Response& r) { return basalMirror(r, 0.5); }
 
-constexpr std::array<Face, 3> hexagonalFaces{
-    {{Gamma, false,
-      [](const Response& r) {
-        return withSigns(r, {-1, 1, -1});
-      },
-      -1, 0},
-     {Gamma, true, [](const Response& r) { return basalMirror(r, 0.5); }, -1, 2},
-     {Beta, false, reverseLastShear, 1, 3}}};
+// The last two of each list are the only ones that spoil each other's symmetry where they meet.
+constexpr Face cubicFaces[] = {{Chi, false, signShears<-1, 1, 1>, 1, 3},
+                               {Beta, false, signShears<1, -1, 1>, 1, 3},
+                               {Gamma, false, signShears<1, 1, -1>, 1, 3},
+                               {Beta, true, swapXY<float>, -1, 3},
+                               {Gamma, true, swapYZ<float>, -1, 5}};
+
+constexpr Face hexagonalFaces[] = {{Chi, false, signShears<-1, -1, 1>, 1, 0},
+                                   {Beta, false, signShears<1, 1, -1>, 1, 3},
+                                   {Gamma, false, signShears<-1, 1, -1>, -1, 0},
+                                   {Gamma, true, mirrorAt30Degrees, -1, 2}};
 
 /// Replaces `count` consecutive runs of values by their mean.
 void average(float* values, std::size_t count, std::size_t length) {
@@ -75,6 +79,7 @@ void averageWithImage(const Face& face, int cells, float* ring) {
 void closeSeams(bool hexagonal, const TableCells& cells, int chi, std::span<float> values) {
   const std::size_t ringSize = functions * (cells[Alpha] + std::size_t{1});
   const std::size_t gammas = cells[Gamma] + 1;
+  const auto faces = hexagonal ? std::span<const Face>(hexagonalFaces) : cubicFaces;
   // An angle is idle where the drive does not depend on it.
   const bool betaIdle = chi == (hexagonal ? cells[Chi] : 0);
   if (betaIdle) average(values.data(), cells[Beta] + 1, gammas * ringSize);
@@ -89,15 +94,15 @@ void closeSeams(bool hexagonal, const TableCells& cells, int chi, std::span<floa
     for (int gamma = 0; gamma <= cells[Gamma]; ++gamma) {
       const auto isOn = [&](const Face& face) {
         const int end = face.upper ? cells[face.axis] : 0;
+        if (face.axis == Chi) return chi == end;
         return face.axis == Beta ? betaIdle || beta == end : gammaIdle || gamma == end;
       };
-      const std::array<Face, 3>& faces = hexagonal ? hexagonalFaces : cubicFaces;
-      // Two mirrors at 60 degrees do not commute. Each round of both leaves a quarter of the difference.
-      const int rounds = isOn(faces[0]) && isOn(faces[1]) ? 5 : 1;
-      for (int round = 0; round < rounds; ++round) {
-        for (const Face& face : faces) {
-          if (isOn(face)) averageWithImage(face, cells[Alpha], rings + gamma * ringSize);
-        }
+      for (const Face& face : faces) {
+        if (isOn(face)) averageWithImage(face, cells[Alpha], rings + gamma * ringSize);
+      }
+      // Each further round of those two leaves a quarter of the difference.
+      for (int round = 0; round < 3 && std::ranges::all_of(faces.last(2), isOn); ++round) {
+        for (const Face& face : faces.last(2)) averageWithImage(face, cells[Alpha], rings + gamma * ringSize);
       }
     }
   }

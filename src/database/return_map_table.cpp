@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "database/return_map_seams.hpp"
+#include "hpp/database/crystal_database.hpp"
 
 namespace hpp::detail::inline database {
 namespace {
@@ -16,9 +17,12 @@ namespace {
 constexpr int functions = 9;
 constexpr int last = returnMapRank - 1;
 
-/// Cells along each axis, all even, and a multiple of 12 for the azimuth. They give the axes about equal
-/// shares of the error, in some 20 MB.
-TableCells cellsOf(bool hexagonal) {
+/// The cells are all even in number, and give the axes about equal shares of the error. The usual table takes
+/// 5 MB, of which a grid touches half: a lookup that misses the cache is no faster than an exact solve. A
+/// database with more terms than the default was built for accuracy, and gets 21 MB.
+TableCells cellsOf(bool hexagonal, std::int64_t terms) {
+  if (terms <= DatabaseSettings::forReturnMap().terms)
+    return hexagonal ? TableCells{16, 10, 8, 4, 36} : TableCells{16, 12, 6, 4, 36};
   return hexagonal ? TableCells{24, 20, 12, 4, 36} : TableCells{24, 16, 8, 6, 48};
 }
 
@@ -234,7 +238,7 @@ ReturnMapNode* pack(const std::vector<float>& values, std::size_t row, const Vec
 template <class T>
 ReturnMapTable<T> fillReturnMapTable(const ExecutionContext& context, const ReturnMapChart<T>& chart,
                                      const FourierSeries<double>& series, Buffer<ReturnMapNode>& nodes) {
-  const TableCells cells = cellsOf(chart.hexagonal);
+  const TableCells cells = cellsOf(chart.hexagonal, series.terms());
   ReturnMapTable<T> table{chart, nullptr, {}, {}, {}};
   std::int64_t count = 1;
   for (int axis = last; axis >= 0; count *= cells[axis--] + 1) {

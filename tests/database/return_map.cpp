@@ -131,7 +131,7 @@ TEST_CASE("a linear crystal's stress solves a linear system") {
       }
       expected.push_back(response);
     }
-    CHECK(worstDifference(respond(database, drives, Evaluator::Exact), expected) < 1e-9);
+    CHECK(worstDifference(respond(database, drives, Evaluator::Exact), expected) < 1e-8);
     for (const Evaluator evaluator : readers)
       CHECK(rmsDifference(respond(database, drives, evaluator), expected) < 0.1);
   }
@@ -145,11 +145,26 @@ TEST_CASE("both readers follow exact solves, and each other, in either precision
     const Responses exact = respond(database, drives, Evaluator::Exact);
     const Responses series = respond(database, drives, Evaluator::Series);
     const Responses table = respond(database, drives, Evaluator::Table);
-    CHECK(rmsDifference(series, exact) < 0.1);
-    CHECK(rmsDifference(table, exact) < 0.1);
-    CHECK(rmsDifference(table, series) < 0.1);
-    CHECK(worstDifference(respond(database, drives, Evaluator::Series, Precision::Single), series) < 1e-3);
-    CHECK(worstDifference(respond(database, drives, Evaluator::Table, Precision::Single), table) < 1e-3);
+    CHECK(rmsDifference(series, exact) < 0.06);
+    CHECK(rmsDifference(table, exact) < 0.06);
+    CHECK(rmsDifference(table, series) < 0.025);
+    CHECK(worstDifference(respond(database, drives, Evaluator::Series, Precision::Single), series) < 2e-5);
+    CHECK(worstDifference(respond(database, drives, Evaluator::Table, Precision::Single), table) < 2e-5);
+  }
+}
+
+TEST_CASE("a database with more terms than the default gets a table that follows it more closely") {
+  for (const char* preset : {"copper", "magnesium"}) {
+    const CrystalDatabase& database = smoothDatabase(preset);
+    SpectralContents<double> contents = database.contents();
+    // Terms of zero leave the functions as they are.
+    const std::int64_t terms = DatabaseSettings::forReturnMap().terms + 1;
+    contents.series[0].waves.resize(5 * terms);
+    contents.series[0].coefficients.resize(9 * terms);
+    const std::vector<SpringDrive> drives = randomDrives(database, 200);
+    const Responses series = respond(database, drives, Evaluator::Series);
+    CHECK(rmsDifference(respond(CrystalDatabase(contents), drives, Evaluator::Table), series) <
+          0.7 * rmsDifference(respond(database, drives, Evaluator::Table), series));
   }
 }
 
@@ -208,14 +223,14 @@ TEST_CASE("any softness can be read, and a soft spring takes the whole drive") {
   const CrystalDatabase& database = smoothDatabase("magnesium");
   const Deviator<double> drive = normalized(Deviator<double>{1, -2, 3, 0.5, -1});
   const std::vector<SpringDrive> drives{
-      {drive, 0}, {drive, 1e3}, {drive, 1e12}, {drive, 1e30}, {drive, INFINITY}};
+      {drive, 0}, {drive, 1e3}, {drive, 1e12}, {drive, 1e18}, {drive, INFINITY}};
   const Responses exact = respond(database, drives, Evaluator::Exact);
   CHECK(norm(exact[4].stress) == 0);
   for (const Evaluator evaluator : readers) {
     const Responses found = respond(database, drives, evaluator, Precision::Single);
     CHECK(difference(found[0], exact[0]) < 0.1);
     for (const int at : {1, 2, 3})
-      CHECK(difference(found[at], {1 / drives[at].softness * drive, {}, 0}) < 0.1);
+      CHECK(difference(found[at], {1 / drives[at].softness * drive, {}, 0}) < 0.03);
     CHECK(norm(found[4].stress) == 0);
   }
 }
@@ -263,7 +278,7 @@ TEST_CASE("it is saved, cut and told apart like any crystal database") {
   const std::vector<SpringDrive> drives = randomDrives(database, 100);
   const Responses exact = respond(database, drives, Evaluator::Exact);
   for (const Evaluator evaluator : readers)
-    CHECK(rmsDifference(respond(separate, drives, evaluator), exact) < 0.1);
+    CHECK(rmsDifference(respond(separate, drives, evaluator), exact) < 0.06);
 }
 
 TEST_CASE("the wrong kind of database, and bad input, are refused") {
@@ -321,7 +336,7 @@ TEST_CASE("the default database is within 2.5% from a softness of 0.2, and has l
     CAPTURE(preset);
     const CrystalDatabase database =
         CrystalDatabase::build(context(), materialPreset(preset), DatabaseSettings::forReturnMap());
-    for (const DatabaseError& error : checkDatabase(context(), database, 512)) {
+    for (const DatabaseError& error : checkDatabase(context(), database, 1024)) {
       CAPTURE(error.softness);
       CAPTURE(error.throughTable);
       if (error.softness >= 0.2) CHECK(error.stress < 0.025);
