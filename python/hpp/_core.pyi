@@ -41,6 +41,11 @@ version: str
 def presets() -> list[str]:
     """The names of the materials that are built in."""
 
+def hardening_laws() -> dict[str, list[dict[str, str | float]]]:
+    """
+    Each law's constants: name, unit, meaning, lowest, highest, and a default or NaN.
+    """
+
 class Material:
     """The constants of a crystal."""
 
@@ -55,6 +60,12 @@ class Material:
     def rate_sensitivity(self) -> float: ...
     @property
     def reference_rate(self) -> float: ...
+    @property
+    def law(self) -> str: ...
+    @property
+    def hardening(self) -> dict[str, float]:
+        """The constants of its hardening law, by name."""
+
     def __repr__(self) -> str: ...
 
 def run(
@@ -80,13 +91,18 @@ def damask(
     """The same for DAMASK's files, as `hpp damask` does."""
 
 class Database:
-    """The dominant Fourier terms of periodic functions. Immutable."""
+    """
+    The dominant Fourier terms of periodic or bounded functions. Immutable.
+    """
 
     @staticmethod
     def build(
         samples: numpy.typing.ArrayLike,
         *,
         periods: Sequence[float] | None = None,
+        bounds: Sequence[tuple[float, float] | None] | None = None,
+        spacing: str = "even",
+        allow_jumps: bool = False,
         terms: int | None = None,
         tolerance: float = 0.0,
         names: Sequence[str] = [],
@@ -95,7 +111,14 @@ class Database:
     ) -> Database:
         """
         From samples shaped (datasets, n1, n2, ...), with node j of an axis at j * period / n.
+
+        An axis whose entry in `bounds` is (lower, upper), not None, is not periodic. Its nodes are
+        those of numpy.linspace, or of cosine_nodes if `spacing` is 'cosine'.
         """
+
+    @staticmethod
+    def cosine_nodes(lower: float, upper: float, count: int) -> NDArray[numpy.float64]:
+        """The best places to sample a bounded axis. They crowd towards its ends."""
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Database: ...
@@ -117,6 +140,8 @@ class Database:
     @property
     def periods(self) -> list[float]: ...
     @property
+    def bounds(self) -> list[tuple[float, float] | None]: ...
+    @property
     def names(self) -> list[str]: ...
     @property
     def provenance(self) -> dict[str, str]: ...
@@ -128,13 +153,16 @@ class CrystalDatabase:
     def build(
         material: Material,
         *,
-        grid: int = 120,
-        terms: int = 65536,
+        grid: int | None = None,
+        terms: int | None = None,
         per_dataset: bool = False,
+        return_map: bool = False,
         cache: bool = True,
         context: Context | None = None,
     ) -> CrystalDatabase:
-        """Builds it, or takes it from the cache that the command uses."""
+        """
+        Builds it, or takes it from the cache that the command uses. The defaults are those of `hpp db build`.
+        """
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> CrystalDatabase: ...
@@ -143,13 +171,19 @@ class CrystalDatabase:
     def check(self, samples: int = 8192, *, context: Context | None = None) -> list[dict[str, float]]:
         """
         RMS errors of one crystal against exact solves, as fractions, at several counts of terms.
+
+        A return map's rows are by `softness`, with `table` 0 for the series and 1 for the table.
         """
 
     @property
     def terms(self) -> int: ...
     @property
+    def is_return_map(self) -> bool: ...
+    @property
     def series(self) -> Database:
-        """Its nine functions of (phi1, Phi, phi2, theta)."""
+        """
+        Its nine functions of (phi1, Phi, phi2, theta), or of a return map's five coordinates.
+        """
 
 class Texture:
     """A weighted set of orientations. Immutable."""
@@ -363,6 +397,10 @@ class History:
         """In 1/s, shaped (steps, 3, 3)."""
 
     @property
+    def temperature(self) -> NDArray[numpy.float64]:
+        """In kelvin, as the loads give it; 0 until one does."""
+
+    @property
     def stress_error(self) -> NDArray[numpy.float64]:
         """The audit's standard error of the stress, in MPa."""
 
@@ -512,6 +550,7 @@ def permeability(
     spacing: float = 1.0,
     *,
     tolerance: float = 1e-05,
+    periodic: bool = False,
     context: Context | None = None,
 ) -> NDArray[numpy.float64]:
     """The 3 x 3 tensor of a periodic sample, in the spacing's unit squared."""

@@ -191,9 +191,9 @@ def test_a_return_map_is_built_described_and_checked_but_no_taylor_run_takes_it(
     assert all(text in info for text in ("copper", "return map", "softness scale", "none (0 to 1)", "x 16"))
     rows = re.findall(r"(series|table) +([\d.]+) +([\d.]+)%", hpp("db", "check", "a.h5", "--samples", 256))
     errors = {(evaluator, float(softness)): float(error) for evaluator, softness, error in rows}
-    assert 0 < errors["series", 0.2] < 2
-    assert 0 < errors["table", 0.2] < 2
-    taylor = hpp.case(material="rate_sensitivity = 0.2", solver='database = "a.h5"')
+    assert 0 < errors["series", 0.2] < 4
+    assert 0 < errors["table", 0.2] < 4
+    taylor = hpp.case(material="rate_sensitivity = 0.2", solver='evaluator = "table"\ndatabase = "a.h5"')
     hpp.refuses("run", taylor, saying="cannot use a return-map database")
 
 

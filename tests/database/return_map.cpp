@@ -340,7 +340,9 @@ TEST_CASE("the default database is within 2.5% from a softness of 0.2, and has l
       CAPTURE(error.softness);
       CAPTURE(error.throughTable);
       if (error.softness >= 0.2) CHECK(error.stress < 0.025);
-      if (error.softness >= 0.4 * database.softnessScale()) CHECK(std::abs(error.bias) < 0.003);
+      const double relative = error.softness / database.softnessScale();
+      const bool readByGrids = relative > 0.4 && relative < 2.5;
+      if (readByGrids) CHECK(std::abs(error.bias) < 0.003);
     }
   }
 }

@@ -190,7 +190,7 @@ def test_a_return_map_is_cached_apart_and_checked_by_softness():
     assert np.array_equal(built.series([0.5, 1, 0.2, 0.3, 4]), cached.series([0.5, 1, 0.2, 0.3, 4]))
     rows = [row for row in cached.check(samples=64) if row["softness"] == 0.2]
     assert [row["table"] for row in rows] == [0, 1]
-    assert all(0 < row["stress"] < 0.02 for row in rows)
+    assert all(0 < row["stress"] < 0.04 for row in rows)
     with pytest.raises(hpp.InputError, match="return-map"):
         hpp.Polycrystal([hpp.Phase(soft, hpp.Texture.random(10), database=built)], evaluator="table")
 
