@@ -68,11 +68,10 @@ std::array<Buffer<float>, 2> drivesInTurn(const ExecutionContext& context, doubl
 
 /// In single precision. Each exact solve starts from the stress of the pass before.
 void timeLookups(benchmark::State& state, const ExecutionContext& context, const std::string& preset,
-                 Evaluator evaluator) {
+                 Evaluator evaluator, std::int64_t count) {
   const CrystalDatabase& database = databaseOf(context, preset);
-  const std::int64_t many = context.onGpu() ? 8'000'000 : 100'000;
-  const std::int64_t count = evaluator == Evaluator::Series ? many / 50 : many;
-  const int passes = evaluator == Evaluator::Series ? 1 : 20;
+  const std::int64_t lookups = context.onGpu() ? 160'000'000 : 4'000'000;
+  const std::int64_t passes = evaluator == Evaluator::Series ? 1 : lookups / count;
   const std::array<Buffer<float>, 2> inputs = drivesInTurn(context, database.softnessScale(), count);
   Buffer<float> responses(context.device, 9 * count);
   responses.zero(context);
@@ -114,8 +113,16 @@ void addAll(const std::string& place, const ExecutionContext& context) {
   for (const std::string preset : {"copper", "alpha_iron", "magnesium"}) {
     add(fmt::format("{}/{}/build", place, preset), timeBuild, context, preset);
     add(fmt::format("{}/{}/expand", place, preset), timeExpansion, context, preset);
-    for (const Evaluator evaluator : {Evaluator::Table, Evaluator::Exact, Evaluator::Series})
-      add(fmt::format("{}/{}/{}", place, preset, name(evaluator)), timeLookups, context, preset, evaluator);
+    const auto addLookups = [&](Evaluator evaluator, std::int64_t count) {
+      add(fmt::format("{}/{}/{}/{}", place, preset, name(evaluator), count), timeLookups, context, preset,
+          evaluator, count);
+    };
+    // A large grid's own arrays push the table out of a CPU's cache.
+    for (const int count : context.onGpu() ? std::vector{8'000'000} : std::vector{4000, 32'000, 1'000'000}) {
+      addLookups(Evaluator::Table, count);
+      addLookups(Evaluator::Exact, count);
+    }
+    addLookups(Evaluator::Series, context.onGpu() ? 500'000 : 2000);
   }
 }
 

@@ -33,6 +33,7 @@ std::vector<SpectralAxis> axesOf(const ReturnMapChart<double>& chart, int grid) 
   // axis' middle, and leave each with a like share of the error.
   const std::array cells = chart.hexagonal ? std::array{16, 12, 8, 3} : std::array{16, 12, 6, 4};
   std::vector<SpectralAxis> axes;
+  axes.reserve(returnMapRank);
   for (int axis = 0; axis < returnMapRank - 1; ++axis)
     axes.push_back(SpectralAxis::bounded((cells[axis] * grid + 31) / 32 + 1, 0, chart.limits()[axis]));
   axes.push_back({grid});
