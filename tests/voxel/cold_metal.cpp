@@ -60,9 +60,12 @@ TEST_SUITE("device") {
         // The layer's lattice turns by 0.16 radians, as a free crystal's does at its own rate.
         const auto layer = TaylorIntegrator(context(), {{unhardening(30), crystal}})
                                .run({detail::scaled(static_cast<double>(side), shear), 20, 1})[0];
-        const auto found = deform(grid, {unhardening(150), unhardening(30)}, {shear, 20, 1});
-        CHECK(dot(found[0].stress, toDeviator(shear)) / dot(layer.stress, toDeviator(shear)) ==
-              doctest::Approx(1).epsilon(3e-3).scale(0));
+        for (const double tolerance : {MechanicsOptions().tolerance, 3e-4}) {
+          const auto found =
+              deform(grid, {unhardening(150), unhardening(30)}, {shear, 20, 1}, within(tolerance));
+          CHECK(std::abs(dot(found[0].stress, toDeviator(shear)) / dot(layer.stress, toDeviator(shear)) - 1) <
+                2 * tolerance);
+        }
       }
     }
   }
@@ -84,8 +87,8 @@ TEST_SUITE("device") {
       const double error = worstError(found, taylor.run(load));
       const double strainError = std::abs(found.back().strain / taylor.history().back().strain - 1);
       MESSAGE("stress ", error, ", strain ", strainError);
-      CHECK(error < 3e-3);
-      CHECK(strainError < 3e-3);
+      CHECK(error < 1e-3);
+      CHECK(strainError < 1e-4);
     }
   }
 
