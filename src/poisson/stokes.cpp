@@ -8,17 +8,12 @@
 namespace hpp {
 
 template <class T>
-StokesProjector<T>::StokesProjector(const ExecutionContext& context, const Cell& cells)
-    : context_(context), cells_(cells), fft_(std::make_unique<detail::GridFft<T>>(context, cells, 5)) {
-  std::vector<Vector<T, 2>> table;
-  for (const std::int64_t size : cells.values) {
-    for (std::int64_t k = 0; k < size; ++k) {
-      const double half = pi * static_cast<double>(k) / static_cast<double>(size);
-      table.push_back(cast<T>(Vector<double, 2>{std::sin(half), 2 * k == size ? 0 : std::cos(half)}));
-    }
-  }
-  halfAngles_ = {context, table};
-}
+StokesProjector<T>::StokesProjector(const ExecutionContext& context, const Cell& cells,
+                                    bool finiteDifferences)
+    : context_(context),
+      cells_(cells),
+      fft_(std::make_unique<detail::GridFft<T>>(context, cells, 5)),
+      factors_(context, detail::waveFactors<T>(cells, finiteDifferences)) {}
 
 template <class T>
 StokesProjector<T>::~StokesProjector() = default;
@@ -40,11 +35,9 @@ void StokesProjector<T>::apply(const T* input, T* output, bool wantSpin) {
   fft_->forward(input);
   detail::forEach(context_, fft_->modes(),
                   detail::ProjectModes<T>{
-                      cells_,
+                      {cells_, factors_.data(), cast<T>(leans_)},
                       fft_->rows().first,
                       fft_->rows().count,
-                      halfAngles_.data(),
-                      cast<T>(leans_),
                       {{cast<T>(toWaveVector_[0]), cast<T>(toWaveVector_[1]), cast<T>(toWaveVector_[2])}},
                       1 / static_cast<T>(cells_[0] * cells_[1] * cells_[2]),
                       wantSpin,

@@ -43,6 +43,7 @@ std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
     }
     const CrystalDatabase database = CrystalDatabase::load(problem.databaseFile);
     database.requireMaterial(problem.phases[0].material);
+    if (!problem.voxel) database.requireKind(false, "a Taylor model");
     return database.truncated(problem.terms.value_or(database.terms()));
   });
 }

@@ -3,44 +3,13 @@
 #include <algorithm>
 
 #include "core/for_each.hpp"
+#include "poisson/wave_symbol.hpp"
 #include "voxel/displacement_modes.hpp"
 #include "voxel/interfaces.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
 namespace {
-
-/// The symbol of the gradient, less a factor that its components share.
-///
-/// A wave of an axis's highest frequency (Nyquist's) runs both ways at once, so its symbol has no sign. A
-/// mode without one could not strain, and a soft layer one cell thick would carry load like the solid around
-/// it. The modes that such layers need therefore take the layer's normal: an axis, or the diagonal that
-/// `leans` gives for each pair of axes, by the third.
-Vector3<double> waveVector(const Cell& slot, const Microstructure& grid, const Vector3<double>& leans,
-                           bool finiteDifferences) {
-  Vector3<double> wave{};
-  Vector3<double> nyquist{};
-  Vector3<double> cosine{};
-  int leading = -1;
-  int highestAxes = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t cells = grid.cells[axis];
-    const auto count = static_cast<double>(cells);
-    const auto k = static_cast<double>(2 * slot[axis] > cells ? slot[axis] - cells : slot[axis]);
-    if (2 * slot[axis] == cells) {
-      if (highestAxes++ == 0) leading = axis;
-      nyquist[axis] = (axis == leading ? 1 : leans[3 - leading - axis]) * k / grid.size[axis];
-      continue;
-    }
-    wave[axis] = (finiteDifferences ? count * std::sin(pi * k / count) : k) / grid.size[axis];
-    cosine[axis] = finiteDifferences ? std::cos(pi * k / count) : 1;
-  }
-  const auto components = std::count_if(nyquist.values, nyquist.values + 3, [](double k) { return k != 0; });
-  if (highestAxes > 0 && norm(wave) == 0) return components == highestAxes ? nyquist : Vector3<double>{};
-  if (highestAxes == 1 && finiteDifferences) return nyquist;
-  if (!finiteDifferences) return wave;
-  return {wave[0] * cosine[1] * cosine[2], cosine[0] * wave[1] * cosine[2], cosine[0] * cosine[1] * wave[2]};
-}
 
 template <class T>
 Matrix3<T> rounded(const Matrix3<double>& a) {
@@ -58,14 +27,16 @@ Displacements<T>::Displacements(const ExecutionContext& context, const Microstru
       modes_(fft_.modes()),
       field_(context.device, 9 * ownCells(context, cells_).count),
       mean_(context.device, 9) {
-  const Vector3<double> leans = leansOfInterfaces(context, grid);
+  const auto factors = waveFactors<double>(cells_, finiteDifferences);
+  const WaveSymbol<double> symbol{cells_, factors.data(), leansOfInterfaces(context, grid)};
   const std::int64_t width = cells_[0] / 2 + 1;
   const Share rows = fft_.rows();
   std::vector<T> waves(3 * modes_);
 #pragma omp parallel for num_threads(context.threadCount())
   for (std::int64_t mode = 0; mode < modes_; ++mode) {
     const Cell slot{mode % width, rows.first + mode / width % rows.count, mode / width / rows.count};
-    const Vector3<double> wave = waveVector(slot, grid, leans, finiteDifferences);
+    Vector3<double> wave = symbol(slot);
+    for (int axis = 0; axis < 3; ++axis) wave[axis] *= static_cast<double>(cells_[axis]) / grid.size[axis];
     const double weight = slot[0] == 0 || 2 * slot[0] == cells_[0] ? 1 : std::sqrt(2.0);
     if (norm(wave) > 0) writeCell(waves.data(), modes_, mode, cast<T>(weight * normalized(wave)));
   }

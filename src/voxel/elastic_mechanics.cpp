@@ -6,6 +6,7 @@
 #include "crystal/step_error.hpp"
 #include "numerics/newton.hpp"
 #include "voxel/displacement_modes.hpp"
+#include "voxel/interfaces.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -21,11 +22,6 @@ const double largestDistortion = getenv("DIST") ? atof(getenv("DIST")) : 0.5;
 constexpr double leastExcess = 1e-6;
 
 double shrinkageFor(double excess) { return std::abs(excess) > leastExcess ? excess : 0; }
-
-bool usesFiniteDifferences(const Microstructure& grid, Derivative derivative) {
-  if (derivative != Derivative::Auto) return derivative == Derivative::FiniteDifference;
-  return std::find(grid.values.begin(), grid.values.end(), grid.pore) != grid.values.end();
-}
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include "voxel/interfaces.hpp"
 
+#include <algorithm>
+
 namespace hpp::detail::inline voxel {
 namespace {
 
@@ -33,6 +35,11 @@ Vector3<double> leansOfInterfaces(const ExecutionContext& context, const Microst
       leans[third] = leanOfInterfaces(context, grid, first, second);
   }
   return leans;
+}
+
+bool usesFiniteDifferences(const Microstructure& grid, Derivative derivative) {
+  if (derivative != Derivative::Auto) return derivative == Derivative::FiniteDifference;
+  return std::find(grid.values.begin(), grid.values.end(), grid.pore) != grid.values.end();
 }
 
 }  // namespace hpp::detail::inline voxel

@@ -14,13 +14,14 @@ class GridFft;
 }
 
 /// Projects deviators at cell centres onto the strain rates of periodic, incompressible velocities, which
-/// have zero mean. Velocities sit on cell corners (the rotated-grid scheme), so every component is at the
-/// centre. Arrays are [component][cell], with x fastest, on the context's device and aligned to fftAlignment.
-/// On several ranks they cover a PoissonSolver's slab, and every rank makes the same calls.
+/// have zero mean. With finite differences, velocities sit on cell corners (the rotated-grid scheme);
+/// otherwise the derivative is the continuous one. Arrays are [component][cell], with x fastest, on the
+/// context's device and aligned to fftAlignment. On several ranks they cover a PoissonSolver's slab, and
+/// every rank makes the same calls.
 template <class T>
 class StokesProjector {
  public:
-  StokesProjector(const ExecutionContext& context, const Cell& cells);
+  StokesProjector(const ExecutionContext& context, const Cell& cells, bool finiteDifferences = true);
   ~StokesProjector();
   StokesProjector(StokesProjector&&) noexcept;
   StokesProjector& operator=(StokesProjector&&) noexcept;
@@ -28,7 +29,7 @@ class StokesProjector {
   /// The columns are a cell's three edges, in any unit; they need not be orthogonal. The default is a cube.
   void setCellEdges(const Matrix3<double>& edges);
 
-  /// Corners cannot see a wave of the highest frequency along two axes or three, so by default it does not
+  /// A wave of the highest frequency along two axes or three has no direction, so by default it does not
   /// strain. A diagonal layer one cell thick needs it. For each pair of axes, by the third, 1 gives it the
   /// normal (1, 1) and -1 the normal (1, -1).
   void setDiagonals(const Vector3<double>& leans) { leans_ = leans; }
@@ -47,7 +48,7 @@ class StokesProjector {
   Matrix3<double> toWaveVector_ = identityMatrix<double>();
   Vector3<double> leans_{};
   std::unique_ptr<detail::GridFft<T>> fft_;
-  Buffer<Vector<T, 2>> halfAngles_;  ///< Sine and cosine, for the slots of x, then y, then z.
+  Buffer<Vector<T, 2>> factors_;
 };
 
 }  // namespace hpp

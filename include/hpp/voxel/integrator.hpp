@@ -10,12 +10,6 @@
 
 namespace hpp {
 
-enum class Derivative {
-  Auto,  ///< Finite differences if the grid has voids, which make the continuous derivative ring.
-  Continuous,
-  FiniteDifference
-};
-
 struct ElasticGridOptions {
   Derivative derivative = Derivative::Auto;
   double tolerance = 1e-3;   ///< Of the RMS stress that is out of balance, over the mean size of the stress.

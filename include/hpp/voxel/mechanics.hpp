@@ -9,6 +9,12 @@
 
 namespace hpp {
 
+enum class Derivative {
+  Auto,  ///< Finite differences if the grid has pores, which make the continuous derivative ring.
+  Continuous,
+  FiniteDifference
+};
+
 struct MechanicsOptions {
   Evaluator evaluator = Evaluator::Auto;  ///< Auto is Table for a phase that has a database, and else Exact.
 
@@ -20,6 +26,7 @@ struct MechanicsOptions {
   int maxIterations = 1000;
   std::int64_t audit = 32768;  ///< At most so many voxels of a phase are checked against an exact solve.
   std::vector<CrystalDatabase> moreDatabases = {};  ///< Each serves the phases that have its flow rule.
+  Derivative derivative = Derivative::Auto;
 
   /// Throws InputError, also for a material that the evaluator cannot take.
   void validate(const Material& material) const;

@@ -4,10 +4,11 @@ namespace hpp::detail::inline run {
 
 void readGridSolverKeys(const TomlSection& solver, const Case& problem, VoxelOptions& options) {
   options.precision = problem.solver.precision;
+  const auto derivative = static_cast<Derivative>(
+      solver.choice("derivative", {"auto", "continuous", "finite_difference"}).value_or(0));
   if (problem.elastic) {
     ElasticGridOptions& elastic = options.elastic.emplace();
-    elastic.derivative = static_cast<Derivative>(
-        solver.choice("derivative", {"auto", "continuous", "finite_difference"}).value_or(0));
+    elastic.derivative = derivative;
     elastic.tolerance = solver.number("tolerance").value_or(elastic.tolerance);
     elastic.maxIterations =
         static_cast<int>(solver.integer("max_iterations", 1, 1000000).value_or(elastic.maxIterations));
@@ -15,9 +16,9 @@ void readGridSolverKeys(const TomlSection& solver, const Case& problem, VoxelOpt
     solver.check("tolerance", [&] { elastic.validate(); });
     return;
   }
-  solver.refuse({"derivative"}, "needs elastic = true; rigid crystals take finite differences");
   MechanicsOptions& mechanics = options.mechanics;
   mechanics.evaluator = problem.solver.evaluator;
+  mechanics.derivative = derivative;
   mechanics.audit = problem.solver.audit;
   for (const CasePhase& phase : problem.phases)
     solver.check("evaluator", [&] { mechanics.validate(phase.material); });

@@ -156,7 +156,7 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
       largestStrain_(largestStrainFor(grid)),
       guide_(materials.at(0)),
       arrays_(context_),
-      projector_(context_, grid.cells),
+      projector_(context_, grid.cells, usesFiniteDifferences(grid, options.derivative)),
       field_(arrays_.zeros(5 * count_)),
       power_(arrays_.zeros(count_)) {
   for (int axis = 0; axis < 3; ++axis)
