@@ -79,6 +79,18 @@ def run(
     Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.
     """
 
+def compare(
+    case: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    resume: bool = False,
+    plot: bool = True,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Runs a case file under each model as `hpp compare` does, and returns its summary.json.
+    """
+
 def damask(
     geom: str | os.PathLike[str],
     material: str | os.PathLike[str],
@@ -88,16 +100,23 @@ def damask(
     resume: bool = False,
     context: Context | None = None,
 ) -> dict[str, Any]:
-    """The same for DAMASK's files, as `hpp damask` does."""
+    """
+    Runs DAMASK's files as `hpp damask` does, and returns its summary.json.
+    """
 
 class Database:
-    """The dominant Fourier terms of periodic functions. Immutable."""
+    """
+    The dominant Fourier terms of periodic or bounded functions. Immutable.
+    """
 
     @staticmethod
     def build(
         samples: numpy.typing.ArrayLike,
         *,
         periods: Sequence[float] | None = None,
+        bounds: Sequence[tuple[float, float] | None] | None = None,
+        spacing: str = "even",
+        allow_jumps: bool = False,
         terms: int | None = None,
         tolerance: float = 0.0,
         names: Sequence[str] = [],
@@ -106,7 +125,14 @@ class Database:
     ) -> Database:
         """
         From samples shaped (datasets, n1, n2, ...), with node j of an axis at j * period / n.
+
+        An axis whose entry in `bounds` is (lower, upper), not None, is not periodic. Its nodes are
+        those of numpy.linspace, or of cosine_nodes if `spacing` is 'cosine'.
         """
+
+    @staticmethod
+    def cosine_nodes(lower: float, upper: float, count: int) -> NDArray[numpy.float64]:
+        """The best places to sample a bounded axis. They crowd towards its ends."""
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Database: ...
@@ -128,6 +154,8 @@ class Database:
     @property
     def periods(self) -> list[float]: ...
     @property
+    def bounds(self) -> list[tuple[float, float] | None]: ...
+    @property
     def names(self) -> list[str]: ...
     @property
     def provenance(self) -> dict[str, str]: ...
@@ -139,13 +167,16 @@ class CrystalDatabase:
     def build(
         material: Material,
         *,
-        grid: int = 120,
-        terms: int = 65536,
+        grid: int | None = None,
+        terms: int | None = None,
         per_dataset: bool = False,
+        return_map: bool = False,
         cache: bool = True,
         context: Context | None = None,
     ) -> CrystalDatabase:
-        """Builds it, or takes it from the cache that the command uses."""
+        """
+        Builds it, or takes it from the cache that the command uses. The defaults are those of `hpp db build`.
+        """
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> CrystalDatabase: ...
@@ -154,13 +185,19 @@ class CrystalDatabase:
     def check(self, samples: int = 8192, *, context: Context | None = None) -> list[dict[str, float]]:
         """
         RMS errors of one crystal against exact solves, as fractions, at several counts of terms.
+
+        A return map's rows are by `softness`, with `table` 0 for the series and 1 for the table.
         """
 
     @property
     def terms(self) -> int: ...
     @property
+    def is_return_map(self) -> bool: ...
+    @property
     def series(self) -> Database:
-        """Its nine functions of (phi1, Phi, phi2, theta)."""
+        """
+        Its nine functions of (phi1, Phi, phi2, theta), or of a return map's five coordinates.
+        """
 
 class Texture:
     """A weighted set of orientations. Immutable."""
