@@ -26,6 +26,7 @@ struct FindGrains {
 
   struct Search {
     Vector3<double> centre;
+    Vector3<double> binSides;
     Vector3<int> bin;
     Vector3<double> withinBin;  ///< From 0 to 1.
     Vector3<double> least;      ///< The squared distances of the three nearest seeds so far.
@@ -37,14 +38,18 @@ struct FindGrains {
     if (offset == 0) return 0;
     const double direct = offset > 0 ? offset - search.withinBin[axis] : search.withinBin[axis] - offset - 1;
     const double inBins = math::larger(math::smaller(direct, bins[axis] - 1 - direct) - 1e-9, 0.0);
-    const double gap = inBins * sides[axis] / bins[axis];
+    const double gap = inBins * search.binSides[axis];
     return gap * gap;
   }
 
   HPP_HD void searchBin(Search& search, const Vector3<int>& offset) const {
     int bin = 0;
-    for (int axis = 2; axis >= 0; --axis)
-      bin = bin * bins[axis] + (search.bin[axis] + offset[axis] + bins[axis]) % bins[axis];
+    for (int axis = 2; axis >= 0; --axis) {
+      const int place = search.bin[axis] + offset[axis];
+      bin = bin * bins[axis] + (place < 0            ? place + bins[axis]
+                                : place < bins[axis] ? place
+                                                     : place - bins[axis]);
+    }
     Vector3<double>& least = search.least;
     for (int at = binStarts[bin]; at < binStarts[bin + 1]; ++at) {
       double squared = 0;
@@ -61,9 +66,16 @@ struct FindGrains {
     }
   }
 
-  /// Returns whether any bin of the shell was near enough to matter.
+  /// Returns false if the shell is too far to matter, and so are all beyond it.
   HPP_HD bool searchShell(Search& search, int shell) const {
     const double& farthest = search.least[edgeDistances != nullptr ? 2 : 0];
+    bool inReach = false;
+    for (int axis = 0; axis < 3; ++axis) {
+      inReach =
+          inReach || (shell <= bins[axis] / 2 && math::smaller(squaredGap(search, axis, shell),
+                                                               squaredGap(search, axis, -shell)) <= farthest);
+    }
+    if (!inReach) return false;
     // These limits keep a periodic bin from being met twice.
     Vector3<int> low;
     Vector3<int> high;
@@ -71,7 +83,6 @@ struct FindGrains {
       low[axis] = shell < (bins[axis] - 1) / 2 ? -shell : -((bins[axis] - 1) / 2);
       high[axis] = shell < bins[axis] / 2 ? shell : bins[axis] / 2;
     }
-    bool mattered = false;
     for (int z = low[2]; z <= high[2]; ++z) {
       const double planeGap = squaredGap(search, 2, z);
       for (int y = low[1]; y <= high[1] && planeGap <= farthest; ++y) {
@@ -81,11 +92,10 @@ struct FindGrains {
           if (!(onFace || x == shell || x == -shell) || rowGap + squaredGap(search, 0, x) > farthest)
             continue;
           searchBin(search, {x, y, z});
-          mattered = true;
         }
       }
     }
-    return mattered;
+    return true;
   }
 
   HPP_HD void operator()(std::int64_t index) const {
@@ -94,6 +104,7 @@ struct FindGrains {
     search.least = filled<double, 3>(dot(sides, sides));
     for (int axis = 0; axis < 3; ++axis) {
       search.centre[axis] = (double(cell[axis]) + 0.5) / double(cells[axis]);
+      search.binSides[axis] = sides[axis] / bins[axis];
       search.bin[axis] = static_cast<int>(search.centre[axis] * bins[axis]);
       search.withinBin[axis] = search.centre[axis] * bins[axis] - search.bin[axis];
     }
