@@ -79,6 +79,18 @@ def run(
     Runs a case file as `hpp run` does, and returns its summary.json. Ctrl-C leaves a checkpoint.
     """
 
+def compare(
+    case: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    resume: bool = False,
+    plot: bool = True,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """
+    Runs a case file under each model as `hpp compare` does, and returns its summary.json.
+    """
+
 def damask(
     geom: str | os.PathLike[str],
     material: str | os.PathLike[str],
@@ -88,7 +100,9 @@ def damask(
     resume: bool = False,
     context: Context | None = None,
 ) -> dict[str, Any]:
-    """The same for DAMASK's files, as `hpp damask` does."""
+    """
+    Runs DAMASK's files as `hpp damask` does, and returns its summary.json.
+    """
 
 class Database:
     """
