@@ -18,8 +18,8 @@ MOST_TEXTURES = 6
 
 def draw_grid_error(axes: Axes, curve: dict[str, Array], color: str) -> None:
     if np.isfinite(curve.get("grid_error", np.nan)).any():
-        finest = curve["stress"] - curve["grid_error"]
-        axes.plot(curve["strain"], finest, ":", color=color, label="less the grid's estimated error")
+        low, high = curve["stress"] - curve["grid_error"], curve["stress"] + curve["grid_error"]
+        axes.fill_between(curve["strain"], low, high, color=color, alpha=0.15, label="the grid's estimated error")
 
 
 def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:
@@ -79,7 +79,7 @@ def draw_lattice_strains(axes: Axes, result: Result) -> None:
 
 
 def draw_voxel_histories(top: Any, result: Result) -> None:
-    """The stress, then whichever of these the run has. A voxel's error is pointwise, so there is no band."""
+    """The stress, then whichever of these the run has."""
     panels = [
         ("temperature (K)", 1, {"temperature": "mean", "peak_temperature": "peak"}),
         ("permeability (m²)", 1, {"k11": "$k_{11}$", "k22": "$k_{22}$", "k33": "$k_{33}$"}),

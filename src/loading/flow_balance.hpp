@@ -2,11 +2,11 @@
 // given.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
 #include "hpp/core/maps.hpp"
-#include "hpp/crystal/material.hpp"
 
 namespace hpp::detail::inline loading {
 
@@ -37,15 +37,10 @@ FlowState balanceMean(const FlowProblem& problem, double tolerance,
 
 /// The range of m among an aggregate's slip systems. Its own m lies within it, and changes with the rate.
 struct RateSensitivities {
-  double least = maxRateSensitivity;
-  double most = minRateSensitivity;
+  double least = INFINITY;
+  double most = 0;
 
-  void include(const Material& material) {
-    for (const SlipFamily& family : material.slip) {
-      const double m = family.rateSensitivity.value_or(material.rateSensitivity);
-      *this = {std::min(least, m), std::max(most, m)};
-    }
-  }
+  void include(double m) { *this = {std::min(least, m), std::max(most, m)}; }
 };
 
 /// Also takes creep, where no stretching is given.

@@ -25,7 +25,7 @@ Case coarserCase(Case problem) {
   return problem;
 }
 
-/// Richardson's: the fine grid's error over the excess of the coarse grid's stress.
+/// Richardson's: the fine grid's error over the gap between the two grids' stresses.
 double extrapolationFactor(const Cell& fine, const Cell& coarse) {
   double ratio = 1;
   int axes = 0;
@@ -52,10 +52,10 @@ bool isDrivenByStress(const Load& load) {
   return pushes && !moves;
 }
 
-/// Appends the von Mises stress of each step. Returns false if it was asked to stop.
+/// Appends the stress of each step. Returns false if it was asked to stop.
 bool solveCoarse(const ExecutionContext& context, const Case& coarse, const RunOptions& options,
                  const std::vector<Phase>& phases, const RunSummary& summary, const Microstructure& fine,
-                 std::vector<double>& stresses) {
+                 std::vector<Deviator<double>>& stresses) {
   const VoxelCase& voxel = *coarse.voxel;
   std::vector<std::int32_t> values =
       resampledVoronoiCells(context, voxel.cells, fine.size, voxel.grains, voxel.seed, voxel.porosity);
@@ -67,8 +67,8 @@ bool solveCoarse(const ExecutionContext& context, const Case& coarse, const RunO
     integrator->beginLoad(load);
     for (std::int64_t step = 0; step < load.steps; ++step) {
       if (onAnyRank(context, options.shouldStop && options.shouldStop())) return false;
-      const double stress = vonMises(integrator->advance(1).back().stress);
-      stresses.push_back(isDrivenByStress(load) ? NAN : stress);
+      const Deviator<double> stress = integrator->advance(1).back().stress;
+      stresses.push_back(isDrivenByStress(load) ? filled<double, 5>(NAN) : stress);
     }
   }
   return true;
@@ -89,7 +89,7 @@ std::optional<GridError> estimateGridError(const ExecutionContext& context, cons
                   cells[1], cells[2]));
   // Every rank needs a plane, so with too few the first works alone.
   const ExecutionContext team = context.rankCount() > cells[2] ? context.alone() : context;
-  std::vector<double> stresses;
+  std::vector<Deviator<double>> stresses;
   bool stopped = false;
   const auto warn = [&](const std::exception& failure) {
     say(fmt::format("warning: the grid's error is not known from step {} on, since on the coarser grid {}",
@@ -113,8 +113,9 @@ std::optional<GridError> estimateGridError(const ExecutionContext& context, cons
   const std::vector<StepResult>& steps = fine.history();
   const double factor = extrapolationFactor(fine.microstructure().cells, cells);
   GridError error{std::vector<double>(steps.size(), NAN)};
+  // The whole tensor counts, since the gap in any one component often passes through zero by chance.
   for (std::size_t step = 0; step < stresses.size(); ++step)
-    error.stress[step] = factor * (stresses[step] - vonMises(steps[step].stress));
+    error.stress[step] = factor * vonMises(stresses[step] - steps[step].stress);
   error.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return error;
 }

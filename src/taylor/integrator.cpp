@@ -236,7 +236,10 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
   const Load& load = loads_.back().load;
   if (!load.isPlain()) {
     detail::RateSensitivities sensitivities;
-    for (const Phase& phase : state.phases) sensitivities.include(phase.material);
+    for (const Phase& phase : state.phases) {
+      for (const SlipSystem& system : phase.material.slipSystems())
+        sensitivities.include(system.rateSensitivity);
+    }
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.

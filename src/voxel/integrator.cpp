@@ -239,7 +239,7 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
     throw InputError("a load cannot give a temperature where [heat] finds it");
   detail::RateSensitivities sensitivities;
   for (const Material& material : s.materials) {
-    sensitivities.include(material);
+    for (const SlipSystem& system : material.slipSystems()) sensitivities.include(system.rateSensitivity);
     if (isElastic()) detail::requireElasticAt(material, std::max(load.temperature[0], load.temperature[1]));
   }
   // A trial counts as a cut until it is committed.

@@ -125,6 +125,13 @@ def test_bad_grids_are_refused(hpp, rest, message):
     assert not (hpp.folder / "results").exists()
 
 
+def gap(one, other):
+    """The von Mises value of the difference between two stresses, whose pressures are zero."""
+    normal = sum((one[name] - other[name]) ** 2 for name in ("s11", "s22", "s33"))
+    shear = sum((one[name] - other[name]) ** 2 for name in ("s23", "s13", "s12"))
+    return np.sqrt(1.5 * (normal + 2 * shear))
+
+
 def test_the_estimate_is_near_the_distance_to_a_finer_grid(hpp):
     estimated = distance = 0
     for seed in (1, 2, 3):
@@ -135,7 +142,7 @@ def test_the_estimate_is_near_the_distance_to_a_finer_grid(hpp):
         (step,), (fine,) = hpp.table("out/curve.csv"), hpp.table("fine/curve.csv")
         assert "grid_error" not in fine.dtype.names
         estimated += step["grid_error"]
-        distance += step["stress"] - fine["stress"]
+        distance += gap(step, fine)
     # The finer grid keeps half of the error.
     assert 0.5 < estimated / (2 * distance) < 2
 
@@ -143,7 +150,7 @@ def test_the_estimate_is_near_the_distance_to_a_finer_grid(hpp):
 def test_the_estimate_is_printed_and_stored(hpp):
     printed = hpp("run", hpp.write("case.toml", ICE + RANDOM + NUDGE + SOLVER + HALVABLE), "-o", "out")
     (step,) = hpp.table("out/curve.csv")
-    assert f"grid error about {100 * step['grid_error'] / step['stress']:+.1f}%" in printed
+    assert f"grid error about {100 * step['grid_error'] / step['stress']:.1f}%" in printed
     with h5py.File(hpp.folder / "out/result.h5") as file:
         assert file["curve/grid_error"][0] == step["grid_error"]
         assert json.loads(file.attrs["summary"])["grid_error"] == step["grid_error"]
@@ -156,8 +163,7 @@ def test_the_coarser_grid_is_the_same_problem(hpp, heat):
     assert run(hpp, case + "cells = [16, 16, 16]")["coarse_cells"] == [8, 8, 8]
     assert "grid_error" not in run(hpp, case + "cells = [8, 8, 8]", folder="coarse")
     curve = hpp.table("out/curve.csv")
-    coarse = hpp.table("coarse/curve.csv")["stress"]
-    assert curve["stress"] + curve["grid_error"] == pytest.approx(coarse, rel=1e-6)
+    assert curve["grid_error"] == pytest.approx(gap(curve, hpp.table("coarse/curve.csv")), rel=1e-6)
 
 
 def test_elastic_grids_have_an_estimate_if_matched_or_asked(hpp):

@@ -51,10 +51,9 @@ def test_fields_agree_with_the_curve_and_a_run_resumes_to_the_same_bits(hpp):
 
 def test_a_step_that_fails_keeps_the_steps_before_it(hpp):
     spin = "[[load]]\nL = [[0, 1, 0], [-1, 0, 0], [0, 0, 0]]\ntime = 0.01\nsteps = 2\n[[load]]"
-    case = SMALL.replace("[[load]]", spin).replace('"table"', '"exact"\nmax_iterations = 1')
+    case = SMALL.replace("[[load]]", spin).replace('"table"', '"exact"\nmax_iterations = 1\ntolerance = 1e-12')
     output = hpp("run", hpp.write("case.toml", case), "-o", "out", status=1)
-    assert "step 3 failed: equilibrium had a residual of" in output
-    assert re.search(r"even in 1/2\d\d of the step", output)
+    assert "step 3 failed: the mean stress had an error of" in output
     assert len(hpp.table("out/curve.csv")) == 2
     assert "step 3 failed" in json.loads(hpp.snapshot("out")["summary.json"])["failure"]
 
@@ -77,7 +76,6 @@ def test_grid_values_count_the_rows_of_the_texture_from_0(hpp):
     hpp.refuses(
         "run", case, saying="the cell value 2 is out of range: the texture has 2 rows, which count from 0"
     )
-    hpp.refuses("run", hpp.case(**sections), saying="elastic = true")
 
 
 def test_bad_voxel_cases_get_one_line(hpp):

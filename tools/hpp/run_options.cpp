@@ -44,11 +44,11 @@ std::string describeErrors(Model model, const RunSummary& summary) {
     const double error = summary.gridError->stress.back();
     const double share = error / vonMises(last.stress);
     if (std::isfinite(share))
-      errors.push_back(fmt::format("grid error about {:+.1f}% ({:+.3g} MPa)", 100 * share, error));
+      errors.push_back(fmt::format("grid error about {:.1f}% ({:.2g} MPa)", 100 * share, error));
   }
   if (summary.audit > 0) {
     errors.push_back(model == Model::Fft
-                         ? fmt::format("pointwise stress error {:.2g}%", 100 * last.grainStressError)
+                         ? fmt::format("database error {:.2g} MPa", last.stressError)
                          : fmt::format("standard error {:.2g} MPa, mean texture error {:.2g} degrees",
                                        last.stressError, last.textureError / degree));
   }

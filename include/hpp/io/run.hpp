@@ -17,10 +17,10 @@ struct RunOptions {
   std::function<bool()> shouldStop = {};
 };
 
-/// An estimate, from a coarser grid, of how far a grid's stress is above that of a very fine one.
+/// An estimate, from a coarser grid, of how far a grid's stress is from that of a very fine one.
 struct GridError {
-  /// Of the von Mises stress after each step, in MPa. It is NaN under a load that is driven by stress alone,
-  /// and from where the coarser grid failed.
+  /// The von Mises value of the difference after each step, in MPa. It is NaN under a load that is driven by
+  /// stress alone, and from where the coarser grid failed.
   std::vector<double> stress;
 
   double seconds = 0;  ///< Of the coarser grid. They are not among RunSummary::solveSeconds.

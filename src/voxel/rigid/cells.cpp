@@ -3,7 +3,6 @@
 #include "core/constants.hpp"
 #include "core/threads.hpp"
 #include "hpp/core/random.hpp"
-#include "loading/flow_balance.hpp"
 #include "voxel/own_cells.hpp"
 
 namespace hpp::detail::inline voxel {
@@ -186,9 +185,8 @@ double RigidCells<T>::advance(Motion<T> motion, const Vector<T, 2>& meanWeights)
   motion.temperature = static_cast<T>(material_.temperatureOr(motion.temperature));
   forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion, meanWeights});
   if (layout_.rateRows == RateRow::systems) return 0;
-  RateSensitivities sensitivities;
-  sensitivities.include(material_);
-  return store_.meanResponse(1)[0] / sensitivities.least;
+  return store_.meanResponse(1)[0] /
+         std::ranges::min(material_.slipSystems(), {}, &SlipSystem::rateSensitivity).rateSensitivity;
 }
 
 // The strain rates of the grid are stationary for its work, so a change in the flow rule reaches the mean
