@@ -105,8 +105,14 @@ GridFft<T>::GridFft(const ExecutionContext& context, const Cell& cells, int comp
     slabs_ = std::make_unique<Slabs>(context, cells, components);
   } else {
     const std::vector<std::int64_t> shape{cells[2], cells[1], cells[0]};
-    forward_.emplace(context, shape, FftDirection::Forward, components);
-    inverse_.emplace(context, shape, FftDirection::Inverse, components);
+    // One component of so many cells keeps a GPU busy, and needs only its share of the workspace.
+    constexpr std::int64_t manyCells = 1 << 21;
+    cellCount_ = cells[0] * cells[1] * cells[2];
+    const bool staysAligned =
+        cellCount_ * sizeof(T) % fftAlignment == 0 && modes_ * 2 * sizeof(T) % fftAlignment == 0;
+    if (context.onGpu() && cellCount_ >= manyCells && staysAligned) passes_ = components;
+    forward_.emplace(context, shape, FftDirection::Forward, components / passes_);
+    inverse_.emplace(context, shape, FftDirection::Inverse, components / passes_);
   }
   spectra_ = {context.device, slabs_ ? slabs_->realsNeeded() / 2 : components * modes_};
 }
@@ -116,14 +122,16 @@ GridFft<T>::~GridFft() = default;
 
 template <class T>
 void GridFft<T>::forward(const T* fields) {
-  if (forward_) return forward_->forward(fields, spectra(), context_.stream);
-  slabs_->forward(fields, reinterpret_cast<T*>(spectra()));
+  if (slabs_) return slabs_->forward(fields, reinterpret_cast<T*>(spectra()));
+  for (int pass = 0; pass < passes_; ++pass)
+    forward_->forward(fields + pass * cellCount_, spectra() + pass * modes_, context_.stream);
 }
 
 template <class T>
 void GridFft<T>::inverse(T* fields) {
-  if (inverse_) return inverse_->inverse(spectra(), fields, context_.stream);
-  slabs_->inverse(reinterpret_cast<T*>(spectra()), fields);
+  if (slabs_) return slabs_->inverse(reinterpret_cast<T*>(spectra()), fields);
+  for (int pass = 0; pass < passes_; ++pass)
+    inverse_->inverse(spectra() + pass * modes_, fields + pass * cellCount_, context_.stream);
 }
 
 template class GridFft<float>;

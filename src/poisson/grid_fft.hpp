@@ -35,6 +35,8 @@ class GridFft {
   ExecutionContext context_;
   Share rows_;
   std::int64_t modes_;
+  std::int64_t cellCount_ = 0;
+  int passes_ = 1;                     ///< Each takes all components, or one.
   std::optional<RealFft<T>> forward_;  ///< On one rank.
   std::optional<RealFft<T>> inverse_;
   std::unique_ptr<Slabs> slabs_;  ///< On several.

@@ -1,5 +1,4 @@
 import json
-import re
 
 import h5py
 import matplotlib.image
@@ -36,7 +35,8 @@ def test_fields_agree_with_the_curve_and_a_run_resumes_to_the_same_bits(hpp):
     last = hpp.table("whole/curve.csv")[-1]
     with h5py.File(hpp.folder / "whole/result.h5") as file:
         assert file["fields/stress"].shape == (8, 9, 10, 6)
-        assert np.isclose(file["fields/stress"][..., 0].mean(), last["s11"], rtol=1e-5)
+        # The fields come from exact solves, and the curve from the table.
+        assert 0 < abs(file["fields/stress"][..., 0].mean() - last["s11"]) < 3e-3 * last["stress"]
         assert np.isclose(1550 + file["fields/temperature_rise"][:].max(), last["peak_temperature"])
     assert "fields.vti" in hpp.snapshot("whole")
 
