@@ -12,7 +12,10 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
                                 const Material& material, const RunOptions& options) {
   // One cached database serves every smaller count, since truncation takes its leading terms.
   DatabaseSettings settings = problem.voxel ? DatabaseSettings::forReturnMap() : DatabaseSettings();
-  settings.grid = problem.databaseGrid.value_or(settings.grid);
+  // A return map's memory grows as the fifth power of its grid, and its default is as fine as the other
+  // kind's.
+  const int wanted = problem.databaseGrid.value_or(settings.grid);
+  settings.grid = problem.voxel ? std::min(wanted, settings.grid) : wanted;
   const std::int64_t terms = problem.terms.value_or(settings.terms);
   settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {

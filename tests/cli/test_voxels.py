@@ -8,7 +8,7 @@ from conftest import ROOT
 EXAMPLE = (ROOT / "data/examples/semisolid.toml").read_text()
 SMALL = (
     EXAMPLE.replace("[24, 24, 24]", "[10, 9, 8]")
-    .replace("database_grid = 72", "database_grid = 24")
+    .replace('model = "fft"', 'model = "fft"\nevaluator = "table"\ndatabase_grid = 24')
     .replace("time = 0.8\nsteps = 20", "time = 0.24\nsteps = 6")
 )
 BILAYER = """<VTKFile type="ImageData"><ImageData WholeExtent="0 2 0 1 0 1" Spacing="1 1 1" Origin="0 0 0">
@@ -90,3 +90,18 @@ def test_bad_voxel_cases_get_one_line(hpp):
     ]:
         assert old in SMALL
         hpp.refuses("run", hpp.write("case.toml", SMALL.replace(old, new)), saying=message)
+
+
+def test_the_keys_and_files_of_a_four_angle_database_still_serve(hpp):
+    def run(keys):
+        solver = f'model = "fft"\n{keys}\n[grid]\ncells = [4, 4, 4]\ngrains = 5'
+        printed = hpp("run", hpp.case(solver=solver), "-o", "out")
+        return printed, hpp.table("out/curve.csv")["stress"]
+
+    hpp("db", "build", hpp.case(), "--grid", "12", "-o", "angles.h5")
+    _, exact = run('evaluator = "exact"')
+    printed, named = run('evaluator = "table"\ndatabase = "angles.h5"')
+    assert "angles.h5 has no softness" in printed
+    assert list(named) == list(exact)
+    _, table = run('evaluator = "table"\ndatabase_grid = 120')
+    assert 0 < np.abs(table / exact - 1).max() < 0.01
