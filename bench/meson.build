@@ -9,7 +9,7 @@ executable('bench_poisson', 'poisson.cpp', dependencies: [benchmark_dep, poisson
 executable('bench_fluid', 'fluid.cpp', dependencies: [benchmark_dep, lb_dep])
 executable('bench_fluid_scaling', 'fluid_scaling.cpp', include_directories: private_inc,
   dependencies: [cli11_dep, job_dep, lb_dep], override_options: ['optimization=0'])
-executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, benchmark_main_dep, voxel_dep])
+executable('bench_voxel', 'voxel.cpp', dependencies: [benchmark_dep, benchmark_main_dep, gridless_dep, voxel_dep])
 executable('bench_texture', 'texture.cpp', dependencies: [benchmark_dep, gridless_dep], override_options: ['optimization=1'])
 executable('bench_calibration', 'calibration.cpp',
   dependencies: [benchmark_dep, benchmark_main_dep, gridless_dep])
