@@ -71,6 +71,15 @@ std::filesystem::path databaseCacheFolder() {
   return {};
 }
 
+bool isDatabaseCached(const ExecutionContext& context, const Material& material,
+                      const DatabaseSettings& settings) {
+  const std::filesystem::path folder = databaseCacheFolder();
+  std::error_code ignored;
+  return detail::onAnyRank(context,
+                           context.rank() == 0 && !folder.empty() &&
+                               std::filesystem::exists(folder / entryName(material, settings), ignored));
+}
+
 CrystalDatabase cachedDatabase(const ExecutionContext& context, const Material& material,
                                const DatabaseSettings& settings, const Messages& messages,
                                const Progress& progress) {

@@ -21,16 +21,22 @@ GrainStore<T>::GrainStore(const ExecutionContext& context, StateLayout layout, s
       partials_(context.device, mostRuns() * responseRows),
       sum_(context.alone(), responseRows) {
   for (Buffer<T>* array : {&state_, &response_, &weights_}) array->zero(context);
+  std::vector<T> repeated;
+  for (std::int64_t at = 0; at < std::min(count, stagedGrains); ++at)
+    repeated.insert(repeated.end(), initial.begin(), initial.end());
+  Buffer<T> start(context, repeated);
   forEachPiece({0, count}, stagedGrains, [&](const Share& piece) {
-    std::vector<T> rows;
-    std::vector<T> weights;
-    for (std::int64_t at = piece.first; at < piece.end(); ++at) {
-      const InitialGrain grain = source(at);
-      std::ranges::copy(grain.orientation.values, &initial[CrystalRows::orientation]);
-      rows.insert(rows.end(), initial.begin(), initial.end());
-      weights.push_back(static_cast<T>(grain.weight));
+    std::vector<Quaternion<T>> orientations(piece.count);
+    std::vector<T> weights(piece.count);
+#pragma omp parallel for num_threads(context.threadCount())
+    for (std::int64_t at = 0; at < piece.count; ++at) {
+      const InitialGrain grain = source(piece.first + at);
+      orientations[at] = cast<T>(grain.orientation);
+      weights[at] = static_cast<T>(grain.weight);
     }
-    write(piece, 0, layout_.rows(), rows.data());
+    forEach(context, piece.count * layout_.rows(),
+            CopyRows<T>{mutableState(), piece.first, 0, layout_.rows(), start.data(), false});
+    write(piece, CrystalRows::orientation, 4, reinterpret_cast<const T*>(orientations.data()));
     copyBytes(context, weights_.data() + piece.first, weights.data(), weights.size() * sizeof(T));
   });
 }

@@ -106,7 +106,7 @@ GridFft<T>::GridFft(const ExecutionContext& context, const Cell& cells, int comp
   } else {
     const std::vector<std::int64_t> shape{cells[2], cells[1], cells[0]};
     // One component of so many cells keeps a GPU busy, and needs only its share of the workspace.
-    constexpr std::int64_t manyCells = 1 << 21;
+    constexpr std::int64_t manyCells = 1 << 24;
     cellCount_ = cells[0] * cells[1] * cells[2];
     const bool staysAligned =
         cellCount_ * sizeof(T) % fftAlignment == 0 && modes_ * 2 * sizeof(T) % fftAlignment == 0;

@@ -8,16 +8,21 @@
 namespace hpp::detail::inline run {
 namespace {
 
-CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& problem,
-                                const Material& material, const RunOptions& options) {
-  // One cached database serves every smaller count, since truncation takes its leading terms.
+DatabaseSettings settingsOf(const Case& problem) {
   DatabaseSettings settings = problem.voxel ? DatabaseSettings::forReturnMap() : DatabaseSettings();
   // A return map's memory grows as the fifth power of its grid, and its default is as fine as the other
   // kind's.
   const int wanted = problem.databaseGrid.value_or(settings.grid);
   settings.grid = problem.voxel ? std::min(wanted, settings.grid) : wanted;
+  // One cached database serves every smaller count, since truncation takes its leading terms.
+  settings.terms = std::max(settings.terms, problem.terms.value_or(0));
+  return settings;
+}
+
+CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& problem,
+                                const Material& material, const RunOptions& options) {
+  const DatabaseSettings settings = settingsOf(problem);
   const std::int64_t terms = problem.terms.value_or(settings.terms);
-  settings.terms = std::max(settings.terms, terms);
   return blamingOn(problem.path.string(), [&] {
     return cachedDatabase(context, material, settings, options.messages, options.buildProgress)
         .truncated(terms);
@@ -30,8 +35,14 @@ Evaluator evaluatorFor(const ExecutionContext& context, const Case& problem, con
   if (!problem.voxel) return problem.solver.evaluatorFor(phase);
   if (problem.solver.evaluator != Evaluator::Auto) return problem.solver.evaluator;
   if (!problem.databaseFile.empty()) return Evaluator::Table;
+  // A tolerance below the table's own error asks for more than it can give.
+  if (!phase.material.isProportional() ||
+      problem.voxel->options.mechanics.tolerance < MechanicsOptions().tolerance)
+    return Evaluator::Exact;
   const double cells = phase.fraction * static_cast<double>(aggregate.grid->cellCount());
-  return fastestEvaluator(context, phase.material, problem.voxel->options.mechanics, cells, problem.loads);
+  const bool isCached = isDatabaseCached(context, phase.material, settingsOf(problem));
+  return tableSavesTime(context, phase.material, cells, problem.loads, isCached) ? Evaluator::Table
+                                                                                 : Evaluator::Exact;
 }
 
 }  // namespace
@@ -55,7 +66,9 @@ void findDatabases(const ExecutionContext& context, const Case& problem, const R
                    const std::optional<CrystalDatabase>& database, CaseInputs& aggregate,
                    RunSummary& summary) {
   for (Phase& phase : aggregate.phases) {
-    if (evaluatorFor(context, problem, aggregate, phase) == Evaluator::Exact) continue;
+    if (summary.evaluator == Evaluator::Exact ||
+        evaluatorFor(context, problem, aggregate, phase) == Evaluator::Exact)
+      continue;
     if (problem.voxel && database && !database->isReturnMap()) {
       aggregate.notes.push_back(
           fmt::format("{} has no softness, which a grid needs, so the crystals are solved exactly; `hpp db "

@@ -43,7 +43,7 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
       {"threads", context.threadCount()},
       {"ranks", context.rankCount()},
       {"material", describeMaterials(phases)},
-      {"model", name(voxel != nullptr ? Model::Fft : Model::Taylor)},
+      {"model", name(voxel != nullptr ? AggregateModel::Fft : AggregateModel::Taylor)},
       {"elastic", problem.elastic},
       {"evaluator", name(run.evaluator)},
       {"precision", name(run.precision)},

@@ -16,7 +16,7 @@ namespace {
 constexpr double meanWeight = 10;
 
 /// The fourth-power mean of |F F_mean^-1 - I| over the cells is kept below this.
-const double largestDistortion = getenv("DIST") ? atof(getenv("DIST")) : 0.5;
+constexpr double largestDistortion = 0.5;
 
 /// A smaller excess of volume waits, so that rounding puts no noise into the pressure.
 constexpr double leastExcess = 1e-6;

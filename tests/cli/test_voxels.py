@@ -105,3 +105,16 @@ def test_the_keys_and_files_of_a_four_angle_database_still_serve(hpp):
     assert list(named) == list(exact)
     _, table = run('evaluator = "table"\ndatabase_grid = 120')
     assert 0 < np.abs(table / exact - 1).max() < 0.01
+
+
+def test_auto_takes_the_table_once_its_build_is_paid_for(hpp):
+    def method(cells, evaluator="auto", steps=1):
+        solver = f'model = "fft"\nevaluator = "{evaluator}"\ndatabase_grid = 20\n[grid]\ncells = {[cells] * 3}'
+        load = f'type = "rolling"\nrate = 1e-3\nstrain = 0.01\nsteps = {steps}'
+        hpp("run", hpp.case(solver=solver, load=load), "-o", "out", "--device", "cpu", "--threads", "1")
+        return json.loads(hpp.snapshot("out")["summary.json"])["evaluator"]
+
+    assert method(24, steps=60) == "exact"
+    assert method(4, "table") == "table"
+    assert method(24, steps=60) == "table"
+    assert method(4) == "exact"

@@ -37,7 +37,7 @@ RunOptions stoppableRun(const std::filesystem::path& output, bool resume) {
           .shouldStop = [] { return stopRequested != 0; }};
 }
 
-std::string describeErrors(Model model, const RunSummary& summary) {
+std::string describeErrors(AggregateModel model, const RunSummary& summary) {
   const StepResult& last = summary.last;
   std::vector<std::string> errors;
   if (summary.gridError) {
@@ -47,7 +47,7 @@ std::string describeErrors(Model model, const RunSummary& summary) {
       errors.push_back(fmt::format("grid error about {:.1f}% ({:.2g} MPa)", 100 * share, error));
   }
   if (summary.audit > 0) {
-    errors.push_back(model == Model::Fft
+    errors.push_back(model == AggregateModel::Fft
                          ? fmt::format("database error {:.2g} MPa", last.stressError)
                          : fmt::format("standard error {:.2g} MPa, mean texture error {:.2g} degrees",
                                        last.stressError, last.textureError / degree));

@@ -9,6 +9,6 @@ namespace hpp::cli {
 RunOptions stoppableRun(const std::filesystem::path& output, bool resume);
 
 /// The errors that a run measured at its last step; empty if it measured none.
-std::string describeErrors(Model model, const RunSummary& summary);
+std::string describeErrors(AggregateModel model, const RunSummary& summary);
 
 }  // namespace hpp::cli

@@ -30,10 +30,10 @@ struct CasePhase {
 };
 
 /// A way to find a polycrystal's response from its crystals'.
-enum class Model { Taylor, Fft };
+enum class AggregateModel { Taylor, Fft };
 
 /// As a case's [solver] spells it.
-std::string_view name(Model model);
+std::string_view name(AggregateModel model);
 
 /// The parts of a case that belong to model = "fft".
 struct VoxelCase {
@@ -71,7 +71,7 @@ struct Case {
   TextureSource texture;
   std::vector<Load> loads;
 
-  Model namedModel = Model::Taylor;  ///< The file's own, even if it was read for another.
+  AggregateModel namedModel = AggregateModel::Taylor;  ///< The file's own, even if it was read for another.
   bool elastic = false;
   TaylorOptions solver;
   std::optional<VoxelCase> voxel;
@@ -95,7 +95,7 @@ Case readCase(const std::filesystem::path& path);
 
 /// The same problem for one model, whichever the case names. The case may have the keys of every model, and
 /// `notes` says what this one makes of those that it cannot take (docs/full-field.md).
-Case readCaseAs(const std::filesystem::path& path, Model model);
+Case readCaseAs(const std::filesystem::path& path, AggregateModel model);
 
 struct DamaskFiles {
   std::filesystem::path grid;

@@ -6,10 +6,10 @@
 namespace hpp {
 
 /// In the order in which they run, the quickest first.
-inline constexpr Model comparedModels[] = {Model::Taylor, Model::Fft};
+inline constexpr AggregateModel comparedModels[] = {AggregateModel::Taylor, AggregateModel::Fft};
 
 struct ModelRun {
-  Model model = Model::Taylor;
+  AggregateModel model = AggregateModel::Taylor;
   RunSummary summary = {};  ///< If the model failed, only its `failure` is set.
 };
 

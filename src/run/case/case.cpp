@@ -109,9 +109,9 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   const TomlSection root = detail::caseRoot(table);
   const auto solver = detail::readSolverSection(root, problem);
   if (solver)
-    problem.namedModel =
-        static_cast<Model>(solver->choice("model", {name(Model::Taylor), name(Model::Fft)}).value_or(0));
-  const bool onGrid = forAnyModel || problem.namedModel == Model::Fft;
+    problem.namedModel = static_cast<AggregateModel>(
+        solver->choice("model", {name(AggregateModel::Taylor), name(AggregateModel::Fft)}).value_or(0));
+  const bool onGrid = forAnyModel || problem.namedModel == AggregateModel::Fft;
   if (!onGrid) {
     root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");
     if (solver)
@@ -151,11 +151,11 @@ std::vector<std::filesystem::path> Case::inputFiles() const {
   return files;
 }
 
-std::string_view name(Model model) { return model == Model::Fft ? "fft" : "taylor"; }
+std::string_view name(AggregateModel model) { return model == AggregateModel::Fft ? "fft" : "taylor"; }
 
 Case readCase(const std::filesystem::path& path) { return read(path, false); }
 
-Case readCaseAs(const std::filesystem::path& path, Model model) {
+Case readCaseAs(const std::filesystem::path& path, AggregateModel model) {
   return detail::adaptedTo(model, read(path, true));
 }
 

@@ -86,7 +86,7 @@ Case readDamaskCase(const DamaskFiles& files) {
   // A grid leaves out the phases that have no cell by itself; an aggregate must not be given them.
   std::vector<bool> present(constants.phases.size(), onGrid);
   if (onGrid) {
-    problem.namedModel = Model::Fft;
+    problem.namedModel = AggregateModel::Fft;
     VoxelCase& voxel = problem.voxel.emplace();
     voxel.gridFile = files.grid;
     voxel.gridOrigin = files.grid.string();

@@ -45,12 +45,12 @@ void leaveGrid(Case& problem) {
 
 }  // namespace
 
-Case adaptedTo(Model model, Case problem) {
+Case adaptedTo(AggregateModel model, Case problem) {
   if (model != problem.namedModel) {
     problem.text = fmt::format("# This was run with model = \"{}\".\n{}", name(model), problem.text);
     leaveDatabase(problem);
   }
-  if (model != Model::Fft) leaveGrid(problem);
+  if (model != AggregateModel::Fft) leaveGrid(problem);
   return problem;
 }
 

@@ -6,6 +6,6 @@
 namespace hpp::detail::inline run {
 
 /// The case must have been read as a grid's.
-Case adaptedTo(Model model, Case problem);
+Case adaptedTo(AggregateModel model, Case problem);
 
 }  // namespace hpp::detail::inline run

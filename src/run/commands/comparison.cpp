@@ -77,7 +77,7 @@ ResultFolder checkedFolder(const fs::path& output, const std::vector<Case>& case
   return folder;
 }
 
-RunOptions optionsFor(const ExecutionContext& context, Model model, const RunOptions& options) {
+RunOptions optionsFor(const ExecutionContext& context, AggregateModel model, const RunOptions& options) {
   RunOptions own = options;
   own.output /= name(model);
   own.resume =
@@ -105,7 +105,7 @@ fs::path comparisonFolder(const fs::path& casePath) {
 Comparison compareModels(const ExecutionContext& context, const fs::path& casePath,
                          const RunOptions& options) {
   std::vector<Case> cases;
-  for (const Model model : comparedModels) cases.push_back(readCaseAs(casePath, model));
+  for (const AggregateModel model : comparedModels) cases.push_back(readCaseAs(casePath, model));
   std::optional<ResultFolder> folder;
   detail::onFirstRank(context, [&] { folder = checkedFolder(options.output, cases); });
 

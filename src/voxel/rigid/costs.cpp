@@ -1,13 +1,14 @@
 #include "voxel/rigid/costs.hpp"
 
+#include "core/ranks.hpp"
+#include "core/threads.hpp"
 #include "loading/kinematics.hpp"
 
 namespace hpp::detail::inline voxel {
 
-Evaluator fastestEvaluator(const ExecutionContext& context, const Material& material,
-                           const MechanicsOptions& options, double cells, std::span<const Load> loads) {
-  // A tolerance below the table's own error asks for more than it can give.
-  if (!material.isProportional() || options.tolerance < MechanicsOptions().tolerance) return Evaluator::Exact;
+// The times are in seconds, from the benchmarks in docs/performance.md.
+bool tableSavesTime(const ExecutionContext& context, const Material& material, double cells,
+                    std::span<const Load> loads, bool isCached) {
   constexpr double firstSweeps = 40;
   constexpr double sweepsPerSubstep = 5;
   double sweeps = 0;
@@ -16,10 +17,15 @@ Evaluator fastestEvaluator(const ExecutionContext& context, const Material& mate
                                      static_cast<double>(load.steps));
     sweeps += firstSweeps + sweepsPerSubstep * substeps;
   }
-  // The sweeps of one cell after which the table has paid for its build. Both costs grow with the number of
-  // slip systems and with the processor's width alike (docs/performance.md).
-  const double breakEven = context.onGpu() ? 2e10 : 3e8;
-  return cells * sweeps > breakEven ? Evaluator::Table : Evaluator::Exact;
+  const double ownCells = cells / context.rankCount();
+  const double threads = suitedToCells(context, std::llround(ownCells)).threadCount();
+  // On a GPU, an exact solve of few systems hides behind the transforms.
+  const double savedInSweep = !context.onGpu()                     ? 35e-9 / threads
+                              : material.slipSystems().size() > 18 ? 0.35e-9
+                                                                   : 0.03e-9;
+  const double build = context.onGpu() ? 1.0 : 1.2 + 2.5 / context.threadCount();
+  constexpr double readAndExpand = 0.1;
+  return onAnyRank(context, savedInSweep * ownCells * sweeps > readAndExpand + (isCached ? 0 : build));
 }
 
 }  // namespace hpp::detail::inline voxel
