@@ -46,7 +46,7 @@ def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
         )
 
 
-@pytest.mark.parametrize("name", ["rigid", "latent", "elastic"])
+@pytest.mark.parametrize("name", ["rigid", "latent", "elastic", "rigid_grid"])
 def test_checkpoints_in_the_first_container_still_resume(hpp, name):
     stored = Path(__file__).parent / "format_state_1"
     (hpp.folder / "saved").mkdir()
@@ -56,9 +56,22 @@ def test_checkpoints_in_the_first_container_still_resume(hpp, name):
     resumed, fresh = hpp.table("saved/curve.csv"), hpp.table("fresh/curve.csv")
     for column in ("s11", "F22", "temperature"):
         assert resumed[column] == pytest.approx(fresh[column], rel=1e-4)
-    assert hpp.table("saved/texture.csv")["Phi"] == pytest.approx(
-        hpp.table("fresh/texture.csv")["Phi"], abs=1e-3
-    )
+    textures = sorted(path.name for path in (hpp.folder / "fresh").glob("texture*.csv"))
+    assert textures
+    for texture in textures:
+        expected = hpp.table(f"fresh/{texture}")["Phi"]
+        assert hpp.table(f"saved/{texture}")["Phi"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_checkpoint_of_a_rigid_grid_that_read_four_angles_resumes(hpp):
+    stored = Path(__file__).parent / "format_2"
+    (hpp.folder / "saved").mkdir()
+    shutil.copy(stored / "rigid_grid.bin", hpp.folder / "saved/checkpoint.bin")
+    hpp("run", stored / "rigid_grid.toml", "-o", "fresh")
+    assert "resuming after step 1" in hpp("run", stored / "rigid_grid.toml", "-o", "saved", "--resume")
+    # The stored step took finite differences.
+    expected = hpp.table("fresh/curve.csv")["stress"][-1]
+    assert hpp.table("saved/curve.csv")["stress"][-1] == pytest.approx(expected, rel=5e-3)
 
 
 def test_a_checkpoint_in_single_precision_goes_on_under_an_audit_of_its_rounding(hpp):
