@@ -186,7 +186,6 @@ TEST_CASE("rigid crystals on slabs, with their audit and heat") {
   checkGrid(polycrystal({5, 2, 6}, 4), {hotMetal()}, {{Evaluator::Exact}}, pull(0.02, 2));
 }
 
-// On this grid, a hundred iterations turn any change of rounding into another path to the same minimum.
 TEST_CASE("long rigid solves agree to their tolerance, and the ranks cut a step together") {
   const auto compare = [](const MechanicsOptions& mechanics, double tolerance) {
     const VoxelOptions options{.mechanics = mechanics, .precision = Precision::Double};
@@ -196,7 +195,7 @@ TEST_CASE("long rigid solves agree to their tolerance, and the ranks cut a step 
     return split.voxelHistory().back().cuts;
   };
   CHECK(compare({Evaluator::Exact, {}, 1e-7}, 1e-6) == 0);
-  CHECK(compare({Evaluator::Exact, {}, 1e-3, 16}, 3e-3) > 0);
+  CHECK(compare({Evaluator::Exact, {}, 1e-4, 5}, 1e-4) > 0);
 }
 
 TEST_CASE("elastic crystals on slabs, with either derivative, voids and heat") {

@@ -23,7 +23,7 @@ bool tableSavesTime(const ExecutionContext& context, const Material& material, d
   const double savedInSweep = !context.onGpu()                     ? 35e-9 / threads
                               : material.slipSystems().size() > 18 ? 0.35e-9
                                                                    : 0.03e-9;
-  const double build = context.onGpu() ? 1.0 : 1.2 + 2.5 / context.threadCount();
+  const double build = context.onGpu() ? 0.4 : 1.2 + 2.5 / context.threadCount();
   constexpr double readAndExpand = 0.1;
   return onAnyRank(context, savedInSweep * ownCells * sweeps > readAndExpand + (isCached ? 0 : build));
 }
