@@ -92,10 +92,16 @@ def test_bad_voxel_cases_get_one_line(hpp):
         hpp.refuses("run", hpp.write("case.toml", SMALL.replace(old, new)), saying=message)
 
 
+def small_case(hpp, keys, cells, grid=24, steps=2):
+    solver = f'model = "fft"\n{keys}\n[grid]\ncells = {[cells] * 3}'
+    case = hpp.case(solver=solver, load=f'type = "rolling"\nrate = 1e-3\nstrain = 0.02\nsteps = {steps}')
+    text = (hpp.folder / case).read_text()
+    return hpp.write("case.toml", text.replace("database_grid = 24", f"database_grid = {grid}"))
+
+
 def test_the_keys_and_files_of_a_four_angle_database_still_serve(hpp):
-    def run(keys):
-        solver = f'model = "fft"\n{keys}\n[grid]\ncells = [4, 4, 4]\ngrains = 5'
-        printed = hpp("run", hpp.case(solver=solver), "-o", "out")
+    def run(keys, grid=24):
+        printed = hpp("run", small_case(hpp, keys, 4, grid), "-o", "out")
         return printed, hpp.table("out/curve.csv")["stress"]
 
     hpp("db", "build", hpp.case(), "--grid", "12", "-o", "angles.h5")
@@ -103,15 +109,14 @@ def test_the_keys_and_files_of_a_four_angle_database_still_serve(hpp):
     printed, named = run('evaluator = "table"\ndatabase = "angles.h5"')
     assert "angles.h5 has no softness" in printed
     assert list(named) == list(exact)
-    _, table = run('evaluator = "table"\ndatabase_grid = 120')
+    _, table = run('evaluator = "table"', grid=120)
     assert 0 < np.abs(table / exact - 1).max() < 0.01
 
 
 def test_auto_takes_the_table_once_its_build_is_paid_for(hpp):
     def method(cells, evaluator="auto", steps=1):
-        solver = f'model = "fft"\nevaluator = "{evaluator}"\ndatabase_grid = 20\n[grid]\ncells = {[cells] * 3}'
-        load = f'type = "rolling"\nrate = 1e-3\nstrain = 0.01\nsteps = {steps}'
-        hpp("run", hpp.case(solver=solver, load=load), "-o", "out", "--device", "cpu", "--threads", "1")
+        case = small_case(hpp, f'evaluator = "{evaluator}"', cells, grid=20, steps=steps)
+        hpp("run", case, "-o", "out", "--device", "cpu", "--threads", "1")
         return json.loads(hpp.snapshot("out")["summary.json"])["evaluator"]
 
     assert method(24, steps=60) == "exact"
