@@ -9,6 +9,16 @@
 
 namespace hpp::detail::inline points {
 
+/// A weight is read only once, so a warp streams it past the caches, which leaves them to the table.
+template <Lanes L, class Real = typename L::Real>
+HPP_HD Real weightOf(const L& lanes, const double* weight) {
+  if constexpr (std::is_class_v<Real>) {
+    return lanes.ifActive(lanes.load(weight));
+  } else {
+    return lanes.ifActive(static_cast<Real>(lanes.loadWide(weight)));
+  }
+}
+
 template <class Law>
 struct RigidPass {
   using Scalar = typename Law::Scalar;
@@ -34,7 +44,7 @@ struct RigidPass {
     for (int first = 0; first < count; first += L::width) {
       const L lanes = L::at(first, count);
       const auto grain = rowsOf(lanes, rows + count, count);
-      const Real weight = lanes.ifActive(lanes.load(rows + first));
+      const Real weight = weightOf(lanes, rows + first);
       const Quaternion<Real> start = grain.template read<4>(CrystalRows::orientation);
       const Real slipBefore = grain[CrystalRows::slip];
       [[maybe_unused]] Deviator<Real> guess;
@@ -90,7 +100,7 @@ struct ElasticPass {
     for (int first = 0; first < count; first += L::width) {
       const L lanes = L::at(first, count);
       const auto grain = rowsOf(lanes, rows + count, count);
-      const Real weight = lanes.ifActive(lanes.load(rows + first));
+      const Real weight = weightOf(lanes, rows + first);
       ElasticState<Real> state;
       readCrystal(grain, places, flow, state);
 
