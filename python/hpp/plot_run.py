@@ -19,7 +19,9 @@ MOST_TEXTURES = 6
 def draw_grid_error(axes: Axes, curve: dict[str, Array], color: str) -> None:
     if np.isfinite(curve.get("grid_error", np.nan)).any():
         low, high = curve["stress"] - curve["grid_error"], curve["stress"] + curve["grid_error"]
-        axes.fill_between(curve["strain"], low, high, color=color, alpha=0.15, label="the grid's estimated error")
+        axes.fill_between(
+            curve["strain"], low, high, color=color, alpha=0.15, label="the grid's estimated error"
+        )
 
 
 def draw_curve(axes: Axes, curve: dict[str, Array], with_band: bool) -> None:

@@ -335,6 +335,11 @@ std::vector<bool> heldConstants(const Material& material, const std::vector<std:
                           [](const SlipFamily& family) { return family.hardening.has_value(); }))
     throw InputError(
         "a fit varies the material's hardening, so no slip family may have its own; give it a ratio");
+  if (std::ranges::any_of(material.slip, [&](const SlipFamily& family) {
+        return family.hallPetch.value_or(material.hallPetch) > 0;
+      }))
+    throw InputError(
+        "a fit cannot take hall_petch in the material; fit without it, or give it in the law extended_voce");
   const Hardening& given = material.hardening;
   std::vector<bool> held;
   for (const LawParameter& parameter : given.law().parameters) held.push_back(parameter.priorWidth == 0);

@@ -31,6 +31,7 @@ struct Dual {
   friend Dual abs(const Dual& a) { return a.value < 0 ? -a : a; }
   friend Dual min(const Dual& a, const Dual& b) { return b < a ? b : a; }
   friend Dual max(const Dual& a, const Dual& b) { return a < b ? b : a; }
+  friend Dual floor(const Dual& a) { return Dual(std::floor(a.value)); }
   friend Dual log(const Dual& a) { return Dual(std::log(a.value), 1 / a.value * a.slope); }
   friend Dual exp(const Dual& a) { return Dual(std::exp(a.value), std::exp(a.value) * a.slope); }
   friend Dual sqrt(const Dual& a) { return Dual(std::sqrt(a.value), 0.5 / std::sqrt(a.value) * a.slope); }

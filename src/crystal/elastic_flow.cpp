@@ -3,42 +3,76 @@
 #include <algorithm>
 
 namespace hpp {
+namespace {
+
+bool dilates(const Material& material) {
+  return material.hardening.law().isIsotropic && material.hardening["dilatation"] > 0;
+}
 
 template <class T>
-ElasticFlow<T>::ElasticFlow(const Material& material, const HardeningModel<T>& hardening)
+std::vector<ThermalTerm<T>> ambientTerms(const Material& material) {
+  std::vector<ThermalTerm<T>> terms;
+  for (const auto& [moduli, strain] : thermalTerms(material))
+    terms.push_back({cast<T>(moduli), cast<T>(strain)});
+  if (terms.empty() && dilates(material))
+    terms.push_back({cast<T>(stiffnessOf(material.lattice, *material.elastic)), {}});
+  return terms;
+}
+
+}  // namespace
+
+bool hasAmbient(const Material& material) { return !material.thermal.isEmpty() || dilates(material); }
+
+Vector<double, 2> initialAmbient(const Material& material) {
+  return {material.thermal.stressFree.value_or(material.thermal.origin), 1};
+}
+
+template <class T>
+ElasticFlow<T>::ElasticFlow(const Material& material, const HardeningModel<T>& hardening,
+                            const Buffer<ThermalTerm<T>>& thermal)
     : hardening_(hardening),
+      isIsotropic_(material.hardening.law().isIsotropic),
+      dilates_(dilates(material)),
+      hasOwnRate_(material.hardening.law().hasOwnRate),
+      expands_(!material.thermal.expansion.empty()),
+      heatsByTerms_(material.heatsByTerms),
+      thermalCount_(static_cast<int>(thermal.size())),
+      thermal_(thermal.data()),
+      thermalOrigin_(static_cast<T>(material.thermal.origin)),
       // The error that the last step leaves goes as the square of this.
       tolerance_(static_cast<T>(sizeof(T) == 4 ? 5e-4 : 1e-7)),
       backModulus_(static_cast<T>(material.backStress.modulus)),
-      backRecovery_(static_cast<T>(material.backStress.recovery)) {
-  for (System* next = systems_; const SlipSystem& system : material.slipSystems())
+      backRecovery_(static_cast<T>(material.backStress.recovery)),
+      elasticity_(Elasticity<double>::of(
+                      stiffnessOf(material.lattice, material.elasticAt(initialAmbient(material)[0])), {})
+                      .template as<T>()) {
+  // Under a law with its own rate, the sensitivity only sizes the iteration's steps. This is a cold metal's.
+  constexpr double ownSensitivity = 0.01;
+  for (System* next = systems_; SlipSystem system : material.slipSystems()) {
+    if (hasOwnRate_) system.rateSensitivity = ownSensitivity;
     *next++ = {SlipKinetics<T>::of(system), static_cast<T>(std::pow(1e-4, system.rateSensitivity))};
-
-  auto [c11, c12, c44, c13, c33] = *material.elastic;
-  const bool hexagonal = material.lattice == Lattice::Hcp;
-  if (!hexagonal) {
-    c13 = c12;
-    c33 = c11;
   }
-  const Symmetric<double> moduli{
-      c11 - c12, (c11 + c12 - 4 * c13 + 2 * c33) / 3, 2 * c44,
-      2 * c44,   hexagonal ? c11 - c12 : 2 * c44,     (2 * (c11 + c12) + 4 * c13 + c33) / 3};
-  moduli_ = cast<T>(moduli);
-  coupling_ = static_cast<T>(std::sqrt(2.0) / 3 * ((c33 - c11) + (c13 - c12)));
-  for (int i = 0; i < 5; ++i) compliance_[i] = static_cast<T>(1 / moduli[i]);
-  yieldStrain_ = 2 * material.weakestStrength() / std::max(moduli[0], moduli[2]);
+  hasNonSchmid_ =
+      std::ranges::any_of(material.slip, [](const SlipFamily& family) { return !family.nonSchmid.empty(); });
+  isPlain_ = hardening.isPlain && !hasNonSchmid_ && !hasAmbient() && !heatsByTerms_;
+  // An isotropic solid's strength is a von Mises stress, and not a shear.
+  yieldStrain_ = (isIsotropic_ ? 0.8 : 2) * material.weakestStrength() /
+                 std::max(elasticity_.diagonal(0), elasticity_.diagonal(2));
 }
 
 template <class T>
 ElasticCrystal<T>::ElasticCrystal(const ExecutionContext& context, const Material& material)
     : tables_(context, (material.validateElastic(), material)),
-      flow_(std::make_unique<ElasticFlow<T>>(material, tables_.model())),
-      initialVariables_(initialVariables(material)) {}
+      thermal_(context, ambientTerms<T>(material)),
+      flow_(std::make_unique<ElasticFlow<T>>(material, tables_.model(), thermal_)),
+      initialVariables_(initialVariables(material)),
+      initialAmbient_(initialAmbient(material)) {}
 
 template <class T>
 ElasticState<T> ElasticCrystal<T>::initialState(const Quaternion<T>& orientation) const {
   ElasticState<T> state{};
   state.orientation = orientation;
+  state.ambient = cast<T>(initialAmbient_);
   std::ranges::copy(initialVariables_, state.hardening);
   return state;
 }

@@ -21,13 +21,14 @@ Matrix3<double> valueOf(const Matrix3<Real>& a) {
 }
 
 template <class To, class From>
-ElasticState<To> converted(const ElasticState<From>& from) {
-  ElasticState<To> to{};
+ElasticState<To> converted(const ElasticFlow<double>& flow, const ElasticState<From>& from) {
+  ElasticState<To> to;
   for (int i = 0; i < 4; ++i) to.orientation[i] = To(valueOf(from.orientation[i]));
   for (int i = 0; i < 3; ++i) to.stretch[i] = cast<To>(valueOf(from.stretch)[i]);
   to.slip = To(valueOf(from.slip));
-  for (int at = 0; at < maxLawVariables; ++at) to.hardening[at] = To(valueOf(from.hardening[at]));
-  for (int s = 0; s < maxSlipSystems; ++s) {
+  for (int i = 0; i < 2; ++i) to.ambient[i] = To(valueOf(from.ambient[i]));
+  for (int at = 0; at < flow.variableCount(); ++at) to.hardening[at] = To(valueOf(from.hardening[at]));
+  for (int s = 0; s < flow.systemCount(); ++s) {
     to.drive[s] = To(valueOf(from.drive[s]));
     to.backStress[s] = To(valueOf(from.backStress[s]));
   }
@@ -58,18 +59,18 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
   const Matrix3<Real> increment = relative - identityMatrix<Real>();
   if (const Matrix3<double> values = valueOf(increment);
       std::sqrt(detail::contract(values, values)) <= detail::largestElasticStep) {
-    ElasticState<double> trial = converted<double>(state);
+    ElasticState<double> trial = converted<double>(flow, state);
     double drives[maxSlipSystems];
-    std::copy_n(trial.drive, maxSlipSystems, drives);
+    std::copy_n(trial.drive, flow.systemCount(), drives);
     const ElasticStep<double> step = flow.update(trial, values, time, temperature, drives);
-    const double strain = norm(deviatorOf(ElasticFlow<double>::strain(trial.stretch)));
+    const double strain = norm(flow.elasticDeviator(trial));
     if (step.converged && detail::stepError(step.slip, step.shiftedSlip, strain) <= 1) {
       if constexpr (std::is_same_v<Real, double>) {
         state = trial;
       } else {
         // From the answer, the derivatives gain about two digits an iteration.
         constexpr int iterations = 6;
-        ElasticState<Real> answer = converted<Real>(trial);
+        ElasticState<Real> answer = converted<Real>(flow, trial);
         flow.update(state, increment, Real(time), Real(temperature), answer.drive, iterations);
       }
       return;
@@ -87,7 +88,7 @@ Matrix3<Real> stressAfter(const ElasticFlow<double>& flow, ElasticState<Real>& s
                           double temperature) {
   advance(flow, state, product(after, detail::castMatrix<Real>(inverse(before))), time, temperature, 0);
   return detail::scaled(Real(1) / detail::determinant(after),
-                        toMatrix(flow.kirchhoffStress(state.orientation, state.stretch)));
+                        toMatrix(flow.kirchhoffStress(state.orientation, state.stretch, state.ambient)));
 }
 
 }  // namespace
@@ -118,13 +119,13 @@ Matrix3<double> ElasticPoint::update(const Matrix3<double>& deformationGradient,
     seeded[at / 3][at % 3] = Dual(deformationGradient[at / 3][at % 3]);
     seeded[at / 3][at % 3].slope[at] = 1;
   }
-  ElasticState<Dual> state = converted<Dual>(state_);
+  ElasticState<Dual> state = converted<Dual>(crystal_->flow(), state_);
   const Matrix3<Dual> stress = stressAfter(crystal_->flow(), state, gradient_, seeded, time, temperature_);
   for (int by = 0; by < 9; ++by) {
     for (int of = 0; of < 9; ++of)
       (*tangent)[by / 3][by % 3][of / 3][of % 3] = stress[of / 3][of % 3].slope[by];
   }
-  trial_ = converted<double>(state);
+  trial_ = converted<double>(crystal_->flow(), state);
   trialGradient_ = deformationGradient;
   return valueOf(stress);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "crystal/numbered_families.hpp"
 #include "hpp/crystal/material.hpp"
@@ -79,25 +80,50 @@ constexpr Rule hcpRules[] = {
 // clang-format on
 
 struct Member {
+  std::size_t entry;  ///< This is its place in Material::slip.
   int family;
   SlipSystem system;
 };
 
-std::vector<Member> membersOf(const Material& material) {
+/// A family that DAMASK's lists do not know is -1.
+std::vector<Member> membersOf(Material material) {
+  material.cOverA = nominalCOverA;
   const auto named = detail::numberedFamilies(material.lattice);
   std::vector<Member> members;
-  for (const SlipFamily& entry : material.slip) {
-    const std::string family = detail::wholeFamily(material.lattice, entry.family);
-    const auto found = std::find(named.begin(), named.end(), family);
-    if (found == named.end()) {
-      throw MaterialError("latent", fmt::format("a list of latent coefficients has no entries for the family "
-                                                "{}; give one number",
-                                                family));
-    }
-    for (const SlipSystem& system : slipSystems(material.lattice, nominalCOverA, entry.family))
-      members.push_back({static_cast<int>(found - named.begin()), system});
+  for (std::size_t entry = 0; entry < material.slip.size(); ++entry) {
+    const SlipFamily& family = material.slip[entry];
+    const auto found = std::ranges::find(named, detail::wholeFamily(material.lattice, family.family));
+    const int place = family.isTwin          ? detail::placeOfTwin(material.lattice, family.family)
+                      : found == named.end() ? -1
+                                             : static_cast<int>(found - named.begin());
+    for (const SlipSystem& system : material.systemsOf(family)) members.push_back({entry, place, system});
   }
   return members;
+}
+
+bool areParallel(const Vector3<double>& a, const Vector3<double>& b) { return norm(cross(a, b)) < 1e-9; }
+
+/// The two senses of a system with non-Schmid terms are the same system.
+bool areSame(const SlipSystem& a, const SlipSystem& b) {
+  return areParallel(a.normal, b.normal) && areParallel(a.direction, b.direction);
+}
+
+/// One of the two, or both, is a twin.
+int twinKindOf(Lattice lattice, const Member& hardened, const Member& slipping) {
+  const SlipSystem& own = hardened.system;
+  const SlipSystem& other = slipping.system;
+  const bool same = areSame(own, other);
+  if (lattice == Lattice::Hcp) {
+    constexpr int amongTwins[4][4] = {{2, 3, 7, 13}, {6, 5, 8, 14}, {12, 11, 10, 15}, {20, 19, 18, 17}};
+    if (own.twinShear == 0) return 4 * hardened.family + slipping.family + 1;
+    if (other.twinShear == 0) return 4 * slipping.family + hardened.family + 1;
+    return amongTwins[hardened.family][slipping.family] - (same ? 1 : 0);
+  }
+  if (other.twinShear == 0) return 1;
+  if (own.twinShear == 0 && hardened.family == (lattice == Lattice::Fcc ? 1 : 2)) return 4;
+  if (lattice == Lattice::Bcc) return same ? 1 : areParallel(own.direction, other.direction) ? 2 : 3;
+  if (areParallel(own.normal, other.normal)) return 1;
+  return own.twinShear > 0 || std::abs(dot(own.direction, other.normal)) < 1e-9 ? 2 : 3;
 }
 
 int kindOf(Lattice lattice, const Member& hardened, const Member& slipping) {
@@ -120,52 +146,55 @@ int kindOf(Lattice lattice, const Member& hardened, const Member& slipping) {
   return std::find_if(ownRules.begin(), ownRules.end(), fits)->kind;  // Each block ends in a catch-all.
 }
 
-std::vector<double> matrixByKinds(const Material& material) {
-  const std::vector<Member> members = membersOf(material);
-  std::vector<int> kinds;
-  for (const Member& hardened : members) {
-    for (const Member& slipping : members) kinds.push_back(kindOf(material.lattice, hardened, slipping));
+/// The list for that pair, and DAMASK's name for it.
+std::pair<const std::vector<double>&, const char*> listFor(const Material& material,
+                                                           const SlipSystem& hardened,
+                                                           const SlipSystem& slipping) {
+  const Twinning& lists = material.twinning;
+  if (hardened.twinShear > 0) {
+    if (slipping.twinShear > 0) return {lists.twinsByTwins, "h_tw-tw"};
+    return {lists.twinsBySlip, "h_tw-sl"};
   }
-  const int needed = kinds.empty() ? 0 : *std::max_element(kinds.begin(), kinds.end());
-  if (needed > std::ssize(material.interactions)) {
-    throw MaterialError("latent", fmt::format("these slip families need {} latent coefficients, not {}",
-                                              needed, material.interactions.size()));
-  }
-  std::vector<double> matrix(kinds.size());
-  std::transform(kinds.begin(), kinds.end(), matrix.begin(),
-                 [&](int kind) { return material.interactions[kind - 1]; });
-  return matrix;
-}
-
-std::vector<double> commonMatrix(const Material& material) {
-  const std::vector<double>& list = material.interactions;
-  if (std::adjacent_find(list.begin(), list.end(), std::not_equal_to()) != list.end())
-    return matrixByKinds(material);
-  const std::vector<SlipSystem> systems = material.slipSystems();
-  std::vector<double> matrix;
-  for (const SlipSystem& hardened : systems) {
-    for (const SlipSystem& slipping : systems) {
-      const bool coplanar = norm(cross(hardened.normal, slipping.normal)) < 1e-9;
-      matrix.push_back(!list.empty() ? list[0] : coplanar ? 1 : material.latent);
-    }
-  }
-  return matrix;
+  if (slipping.twinShear > 0) return {lists.slipByTwins, "h_sl-tw"};
+  return {material.interactions, "latent"};
 }
 
 }  // namespace
 
 std::vector<double> Material::interactionMatrix() const {
-  std::vector<double> matrix = commonMatrix(*this);
-  std::vector<std::size_t> familyOf;
-  for (std::size_t at = 0; at < slip.size(); ++at)
-    familyOf.insert(familyOf.end(), hpp::slipSystems(lattice, cOverA, slip[at].family).size(), at);
-  for (std::size_t at = 0; at < matrix.size(); ++at) {
-    const std::size_t hardened = at / familyOf.size();
-    const std::size_t slipping = at % familyOf.size();
-    const std::vector<double>& own = slip[familyOf[hardened]].latent;
-    if (!own.empty()) matrix[at] = hardened == slipping ? 1 : own.at(own.size() > 1 ? familyOf[slipping] : 0);
+  const std::vector<Member> members = membersOf(*this);
+  std::vector<double> matrix;
+  std::map<std::string, std::pair<int, std::size_t>> lacking;  // A short list's last kind, and its length.
+  for (const Member& hardened : members) {
+    for (const Member& slipping : members) {
+      const auto [list, key] = listFor(*this, hardened.system, slipping.system);
+      const std::vector<double>& row = slip[hardened.entry].latent;
+      double& coefficient = matrix.emplace_back(1);
+      if (!row.empty()) {
+        const bool isOwn = hardened.entry == slipping.entry && areSame(hardened.system, slipping.system);
+        if (!isOwn) coefficient = row.at(row.size() > 1 ? slipping.entry : 0);
+      } else if (list.empty()) {
+        if (!areParallel(hardened.system.normal, slipping.system.normal)) coefficient = latent;
+      } else if (std::ranges::adjacent_find(list, std::not_equal_to()) == list.end()) {
+        coefficient = list[0];
+      } else if (hardened.family < 0 || slipping.family < 0) {
+        throw MaterialError(
+            key,
+            fmt::format("a list of latent coefficients has no entries for the family {}; give one number",
+                        detail::wholeFamily(lattice,
+                                            slip[(hardened.family < 0 ? hardened : slipping).entry].family)));
+      } else if (const int kind = (&list == &interactions ? kindOf : twinKindOf)(lattice, hardened, slipping);
+                 kind > std::ssize(list)) {
+        lacking[key] = std::max(lacking[key], {kind, list.size()});
+      } else {
+        coefficient = list[kind - 1];
+      }
+    }
   }
-  return matrix;
+  if (lacking.empty()) return matrix;
+  const auto& [key, lengths] = *lacking.begin();
+  throw MaterialError(key, fmt::format("these slip families need {} latent coefficients, not {}",
+                                       lengths.first, lengths.second));
 }
 
 }  // namespace hpp

@@ -1,20 +1,17 @@
 #include "hpp/crystal/lattice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
-#include <numeric>
-#include <utility>
 
+#include "crystal/miller.hpp"
 #include "hpp/core/error.hpp"
 
 namespace hpp {
 namespace {
 
 constexpr double tolerance = 1e-9;
-
-using Indices = std::vector<int>;
 
 /// The group that the generators produce.
 std::vector<Quaternion<double>> closure(const std::vector<Vector3<double>>& generators) {
@@ -32,62 +29,8 @@ std::vector<Quaternion<double>> closure(const std::vector<Vector3<double>>& gene
   return group;
 }
 
-/// Single digits with optional signs, in lowest terms and with the first that is not zero positive. Empty if
-/// malformed.
-Indices parseSignedIndices(Lattice lattice, std::string_view text) {
-  Indices indices;
-  int sign = 1;
-  for (const char character : text) {
-    if (character == '-' && sign == 1) {
-      sign = -1;
-    } else if (character >= '0' && character <= '9') {
-      indices.push_back(std::exchange(sign, 1) * (character - '0'));
-    } else if (character != ' ' && character != ',') {
-      return {};
-    }
-  }
-  const bool hexagonal = lattice == Lattice::Hcp;
-  if (sign < 0 || indices.size() != (hexagonal ? 4U : 3U)) return {};
-  if (hexagonal && indices[0] + indices[1] + indices[2] != 0) return {};
-  const int divisor =
-      std::accumulate(indices.begin(), indices.end(), 0, [](int a, int b) { return std::gcd(a, b); });
-  if (divisor == 0) return {};
-  const bool negative =
-      *std::find_if(indices.begin(), indices.end(), [](int index) { return index != 0; }) < 0;
-  for (int& index : indices) index /= negative ? -divisor : divisor;
-  return indices;
-}
-
-/// In the form shared by the whole family. Empty if malformed.
-Indices parseIndices(Lattice lattice, std::string_view text) {
-  Indices indices = parseSignedIndices(lattice, text);
-  if (indices.empty()) return {};
-  for (int& index : indices) index = std::abs(index);
-  std::sort(indices.begin(), indices.begin() + 3, std::greater{});
-  if (lattice == Lattice::Hcp) return {indices[1], indices[2], -indices[0], indices[3]};
-  return indices;
-}
-
-std::string spell(const Indices& indices) {
-  std::string text;
-  for (const int index : indices) text += std::to_string(index);
-  return text;
-}
-
-/// A plane's normal or a direction, of any length.
-Vector3<double> vectorOf(Lattice lattice, double cOverA, const Indices& indices, bool isPlane) {
-  Vector3<double> vector = cast<double>(Vector3<int>{indices[0], indices[1], indices[2]});
-  if (lattice == Lattice::Hcp) {
-    // Both kinds of index weigh a1, a2 and a3 alike in the basal plane; only the c component differs.
-    vector = {1.5 * indices[0], std::sqrt(0.75) * (indices[1] - indices[2]),
-              indices[3] * (isPlane ? 1.5 / cOverA : cOverA)};
-  }
-  return vector;
-}
-
 /// The distinct images of a plane's normal or of a direction, up to sign.
-std::vector<Vector3<double>> images(Lattice lattice, double cOverA, const Indices& indices, bool isPlane) {
-  const Vector3<double> vector = vectorOf(lattice, cOverA, indices, isPlane);
+std::vector<Vector3<double>> images(Lattice lattice, const Vector3<double>& vector) {
   std::vector<Vector3<double>> found;
   for (const Quaternion<double>& rotation : symmetry(lattice)) {
     Vector3<double> image = normalized(product(rotationMatrix(rotation), vector));
@@ -98,32 +41,6 @@ std::vector<Vector3<double>> images(Lattice lattice, double cOverA, const Indice
     if (std::none_of(found.begin(), found.end(), isParallel)) found.push_back(image);
   }
   return found;
-}
-
-struct FamilyIndices {
-  Indices plane;
-  Indices direction;
-  bool single;  ///< Whether it is one system, written as (111)[01-1].
-};
-
-FamilyIndices parseFamily(Lattice lattice, std::string_view family) {
-  std::string text;
-  for (const unsigned char character : family) {
-    if (std::isspace(character) == 0) text += static_cast<char>(std::tolower(character));
-  }
-  if (text == "basal") text = "{0001}<11-20>";
-  if (text == "prismatic") text = "{10-10}<11-20>";
-  const bool single = text.starts_with('(');
-  const std::size_t middle = text.find(single ? ")[" : "}<");
-  if (middle != std::string::npos && (single || text.starts_with('{')) &&
-      text.ends_with(single ? ']' : '>')) {
-    const auto parse = single ? parseSignedIndices : parseIndices;
-    Indices plane = parse(lattice, text.substr(1, middle - 1));
-    Indices direction = parse(lattice, text.substr(middle + 2, text.size() - middle - 3));
-    if (!plane.empty() && !direction.empty()) return {std::move(plane), std::move(direction), single};
-  }
-  throw InputError(fmt::format("\"{}\" is not a slip family of {}; write one like {}", family, name(lattice),
-                               lattice == Lattice::Hcp ? "{10-10}<11-20>" : "{110}<111>"));
 }
 
 }  // namespace
@@ -151,22 +68,24 @@ double misorientation(Lattice lattice, const Quaternion<double>& a, const Quater
 }
 
 std::vector<Vector3<double>> planeNormals(Lattice lattice, double cOverA, std::string_view indices) {
-  const Indices plane = parseIndices(lattice, indices);
+  const detail::Indices plane = detail::parseIndices(lattice, indices);
   if (plane.empty()) throw InputError(fmt::format("\"{}\" is not a plane of {}", indices, name(lattice)));
-  return images(lattice, cOverA, plane, true);
+  return images(lattice, detail::vectorOf(lattice, cOverA, detail::ofFamily(lattice, plane), true));
 }
 
 std::string canonicalFamily(Lattice lattice, std::string_view family) {
-  const auto [plane, direction, single] = parseFamily(lattice, family);
-  if (single) return fmt::format("({})[{}]", spell(plane), spell(direction));
-  return fmt::format("{{{}}}<{}>", spell(plane), spell(direction));
+  if (family == isotropicFamily) return std::string(family);
+  const auto [plane, direction, single] = detail::parseFamily(lattice, family).canonical(lattice);
+  if (single) return fmt::format("({})[{}]", fmt::join(plane, ""), fmt::join(direction, ""));
+  return fmt::format("{{{}}}<{}>", fmt::join(plane, ""), fmt::join(direction, ""));
 }
 
 std::vector<SlipSystem> slipSystems(Lattice lattice, double cOverA, std::string_view family) {
-  const auto [plane, direction, single] = parseFamily(lattice, family);
-  const auto members = [&, all = !single](const Indices& indices, bool isPlane) {
-    return all ? images(lattice, cOverA, indices, isPlane)
-               : std::vector{normalized(vectorOf(lattice, cOverA, indices, isPlane))};
+  if (family == isotropicFamily) return {2, SlipSystem{{1, 0, 0}, {0, 1, 0}}};
+  const auto [plane, direction, single] = detail::parseFamily(lattice, family).canonical(lattice);
+  const auto members = [&, all = !single](const detail::Indices& indices, bool isPlane) {
+    const Vector3<double> vector = detail::vectorOf(lattice, cOverA, indices, isPlane);
+    return all ? images(lattice, vector) : std::vector{normalized(vector)};
   };
   std::vector<SlipSystem> systems;
   for (const Vector3<double>& n : members(plane, true)) {

@@ -5,164 +5,96 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/constants.hpp"
 #include "crystal/numbered_families.hpp"
-#include "hpp/core/detail/matrix.hpp"
+#include "hpp/crystal/elasticity.hpp"
 #include "hpp/crystal/hardening_model.hpp"
 #include "hpp/crystal/precision.hpp"
 
 namespace hpp {
 namespace {
 
-constexpr double maxRatioSpread = 1000;
-
-constexpr auto requireRange = MaterialError::requireRange;
-
-/// How many independent stretchings the systems can produce.
-int independentSystems(const std::vector<SlipSystem>& systems) {
-  std::vector<Deviator<double>> basis;
-  for (const SlipSystem& system : systems) {
-    Deviator<double> rest = toDeviator(detail::outer(system.direction, system.normal));
-    for (const Deviator<double>& known : basis) rest = rest - dot(rest, known) * known;
-    if (norm(rest) > 1e-6) basis.push_back(normalized(rest));
-  }
-  return static_cast<int>(basis.size());
+/// Of each system, at the reference rate and temperature.
+std::vector<double> initialStrengths(const Material& material) {
+  const HardeningTables<double> tables({}, material);
+  std::vector<double> strengths(tables.model().systemCount);
+  tables.model().strengths(initialVariables(material).data(), restingConditions(material), strengths.data());
+  return strengths;
 }
 
-void validateFlow(double rateSensitivity, double referenceRate, const Hardening& hardening) {
-  requireRange("rate_sensitivity", rateSensitivity, minRateSensitivity, maxRateSensitivity);
-  requireRange("reference_rate", referenceRate, 1e-30, 1e30);
-  hardening.validate();
-}
-
-void validateSlip(const Material& material, bool elastic) {
-  if (material.slip.empty() && !elastic) throw InputError("slip must list at least one family");
-  std::set<std::string> seen;
-  for (const SlipFamily& entry : material.slip) {
-    requireRange("ratio", entry.ratio, 1e-4, 1e4);
-    if (!seen.insert(canonicalFamily(material.lattice, entry.family)).second) {
-      throw InputError(fmt::format("slip lists the family {} twice", entry.family));
-    }
-    if (entry.hardening && entry.hardening->lawPlace() != material.hardening.lawPlace())
-      throw InputError("every family must have the material's hardening law");
-    if (entry.latent.size() > 1 && entry.latent.size() != material.slip.size())
-      throw InputError(fmt::format("a family's latent must be one number, or one for each of the {} families",
-                                   material.slip.size()));
-    validateFlow(entry.rateSensitivity.value_or(material.rateSensitivity),
-                 entry.referenceRate.value_or(material.referenceRate),
-                 entry.hardening.value_or(material.hardening));
+/// What the fingerprint of a material has only where the material uses it.
+std::string describeExtras(const Material& material, bool elastic) {
+  std::string text;
+  for (const SlipFamily& family : material.slip) {
+    if (family.isTwin) text += fmt::format(", twin {} {} {}", family.family, family.ratio, family.twinShear);
+    if (!family.nonSchmid.empty()) text += fmt::format(", non-Schmid {} {}", family.family, family.nonSchmid);
+    if (const double slope = family.hallPetch.value_or(material.hallPetch); slope > 0)
+      text += fmt::format(", Hall-Petch {} {} {}", family.family, slope, material.grainSize);
   }
-  for (const std::string& name : seen) {
-    const std::string whole = detail::wholeFamily(material.lattice, name);
-    if (whole != name && seen.contains(whole))
-      throw InputError(fmt::format("slip lists both {} and its family", name));
-  }
-  if (material.strengthSpread() > maxRatioSpread) {
-    throw InputError(fmt::format("slip ratios may differ by a factor of {} at most", maxRatioSpread));
-  }
-  const std::vector<SlipSystem> systems = material.slipSystems();
-  if (systems.size() > maxSlipSystems) {
-    throw InputError(fmt::format("slip has {} systems, and the limit is {}", systems.size(), maxSlipSystems));
-  }
-  if (const int count = independentSystems(systems); count < 5 && !elastic) {
-    throw InputError(
-        fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; add a "
-                    "family, with a high ratio if it is hard",
-                    count));
-  }
-}
-
-void validateStiffness(Lattice lattice, const ElasticConstants& c) {
-  const bool stable =
-      lattice == Lattice::Hcp ? (c.c11 + c.c12) * c.c33 > 2 * c.c13 * c.c13 : c.c11 + 2 * c.c12 > 0;
-  if (!(stable && c.c11 > std::abs(c.c12) && c.c44 > 0)) {
-    throw MaterialError("elastic",
-                        fmt::format("the elastic constants do not give a stable {} crystal{}", name(lattice),
-                                    lattice == Lattice::Hcp ? ", which needs c13 and c33 too" : ""));
-  }
-}
-
-void validateCrystal(const Material& material, bool elastic) {
-  if (material.lattice == Lattice::Hcp) requireRange("c_over_a", material.cOverA, 1, 3);
-  if (!elastic || !material.slip.empty())
-    validateFlow(material.rateSensitivity, material.referenceRate, material.hardening);
-  if (material.referenceTemperature)
-    requireRange("reference_temperature", *material.referenceTemperature, minTemperature, maxTemperature);
-  requireRange("activation_energy", material.activationEnergy, 0, 1e7);
-  if (material.activationEnergy > 0 && !material.referenceTemperature)
-    throw MaterialError("activation_energy",
-                        "activation_energy needs the reference_temperature at which the constants hold");
-  if (material.elastic) validateStiffness(material.lattice, *material.elastic);
-  try {
-    validateSlip(material, elastic);
-  } catch (const InputError& error) {
-    throw MaterialError("slip", error.what());
-  }
-  requireRange("latent", material.latent, 0, 1000);
-  for (const double coefficient : material.interactionMatrix()) requireRange("latent", coefficient, 0, 1000);
-}
-
-double initialStrength(const Material& material, const SlipFamily& family) {
-  Material alone{.lattice = material.lattice,
-                 .cOverA = material.cOverA,
-                 .slip = {{family.family}},
-                 .referenceRate = material.referenceRate,
-                 .hardening = material.hardeningOf(family),
-                 .referenceTemperature = material.referenceTemperature};
-  return meanStrengths(alone, std::array{0.0})[0];
+  const auto& [reorients, threshold, seed, slipByTwins, twinsBySlip, twinsByTwins] = material.twinning;
+  if (material.hasTwins())
+    text += fmt::format(", twinning {} {} {} {} {} {}", reorients, threshold, seed, slipByTwins, twinsBySlip,
+                        twinsByTwins);
+  if (!material.recordedFamilies().empty()) text += ", with activities";
+  if (material.heatsByTerms) text += ", heat by terms";
+  if (!elastic) return text;
+  for (const ThermalTerm<double>& term : thermalTerms(material))
+    text += fmt::format(", thermal term from {} K {} {}", material.thermal.origin, term.moduli.values,
+                        term.strain.values);
+  return text;
 }
 
 }  // namespace
 
-void MaterialError::requireRange(const std::string& key, double value, double lowest, double highest) {
-  if (!(value >= lowest && value <= highest))
-    throw MaterialError(key,
-                        fmt::format("{} must be from {:g} to {:g}, not {}", key, lowest, highest, value));
-}
-
-void Material::validate() const {
-  validateCrystal(*this, false);
-  if (backStress.modulus != 0) throw MaterialError("back_stress", "a back stress needs elastic = true");
-}
-
-void Material::validateElastic() const {
-  validateCrystal(*this, true);
-  if (!elastic) {
-    throw MaterialError("elastic",
-                        fmt::format("elastic crystals need the constants elastic = {{ c11, c12, c44{} }}",
-                                    lattice == Lattice::Hcp ? ", c13, c33" : ""));
+std::vector<SlipSystem> Material::systemsOf(const SlipFamily& family) const {
+  std::vector<SlipSystem> systems =
+      family.isTwin              ? twinSystems(lattice, cOverA, family.family, family.twinShear)
+      : family.nonSchmid.empty() ? hpp::slipSystems(lattice, cOverA, family.family)
+                                 : nonSchmidSystems(lattice, cOverA, family.family, family.nonSchmid);
+  for (SlipSystem& system : systems) {
+    system.ratio = family.ratio;
+    system.rateSensitivity = family.rateSensitivity.value_or(rateSensitivity);
+    system.referenceRate = family.referenceRate.value_or(referenceRate);
   }
-  const double weakest = weakestStrength();
-  if (weakest < 2e-8 * elastic->c44) {
-    throw MaterialError(
-        "elastic",
-        fmt::format("c44 is {:.3g} times the slip resistance, which no solid has; give both in MPa",
-                    elastic->c44 / weakest));
-  }
-  // No crystal bears a twentieth of its shear modulus before it slips.
-  if (!slip.empty() && weakest > elastic->c44 / 20) {
-    throw MaterialError("elastic",
-                        fmt::format("a c44 of {:g} MPa is too low for a crystal that slips at {:g} MPa; give "
-                                    "elastic in MPa, not GPa",
-                                    elastic->c44, weakest));
-  }
-  requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);
-  requireRange("back_stress.recovery", backStress.recovery, 0, 1e6);
+  return systems;
 }
 
 std::vector<SlipSystem> Material::slipSystems() const {
   std::vector<SlipSystem> all;
-  for (const SlipFamily& entry : slip) {
-    for (SlipSystem system : hpp::slipSystems(lattice, cOverA, entry.family)) {
-      system.ratio = entry.ratio;
-      system.rateSensitivity = entry.rateSensitivity.value_or(rateSensitivity);
-      system.referenceRate = entry.referenceRate.value_or(referenceRate);
-      all.push_back(system);
-    }
-  }
+  for (const SlipFamily& family : slip) std::ranges::copy(systemsOf(family), std::back_inserter(all));
   return all;
+}
+
+double Material::largestTwinStep() const {
+  constexpr double shareOfShear = 0.04;
+  double largest = INFINITY;
+  for (const SlipFamily& family : slip) {
+    if (family.isTwin) largest = std::min(largest, shareOfShear * systemsOf(family)[0].twinShear);
+  }
+  return largest;
+}
+
+std::string Material::recordedName(const SlipFamily& family) const {
+  return detail::wholeFamily(lattice, family.family) + (family.isTwin ? " twin" : "");
+}
+
+std::vector<std::string> Material::recordedFamilies() const {
+  std::vector<std::string> names;
+  if (!recordsActivity && !hasTwins()) return names;
+  for (const SlipFamily& family : slip) {
+    if (std::ranges::count(names, recordedName(family)) == 0) names.push_back(recordedName(family));
+  }
+  if (names.size() == 1) names.clear();
+  return names;
+}
+
+Material Material::slipGeometry() const {
+  Material plain{name, lattice, cOverA, {}, rateSensitivity};
+  for (const SlipFamily& family : slip) {
+    if (!family.isTwin) plain.slip.push_back({family.family, family.ratio});
+  }
+  return plain;
 }
 
 Hardening Material::hardeningOf(const SlipFamily& family) const {
@@ -170,14 +102,16 @@ Hardening Material::hardeningOf(const SlipFamily& family) const {
 }
 
 double Material::weakestStrength() const {
-  double weakest = INFINITY;
-  for (const SlipFamily& family : slip) weakest = std::min(weakest, initialStrength(*this, family));
-  return weakest;
+  return slip.empty() ? INFINITY : std::ranges::min(initialStrengths(*this));
 }
 
 std::string_view Material::whyNotProportional() const {
   if (!hardening.law().hasCurve) return "this hardening law has a state for each system";
+  if (hasTwins()) return "there are twins";
+  if (!recordedFamilies().empty()) return "each family's activity is recorded";
   for (const SlipFamily& family : slip) {
+    if (family.hallPetch.value_or(hallPetch) > 0) return "hall_petch adds to the strengths";
+    if (!family.nonSchmid.empty()) return "there are non-Schmid terms";
     if (family.hardening || family.rateSensitivity || family.referenceRate)
       return "a slip family has constants of its own";
     if (detail::wholeFamily(lattice, family.family) != canonicalFamily(lattice, family.family))
@@ -195,8 +129,16 @@ void Material::requireProportional(std::string_view user) const {
 }
 
 Material Material::unhardened() const {
+  if (hasTwins()) throw MaterialError("twins", "it takes no twins");
+  if (hardening.law().readsRate)
+    throw MaterialError("hardening.law", fmt::format("it cannot take the law {}, which reads the strain rate",
+                                                     hardening.law().name));
+  const std::vector<double> strengths = initialStrengths(*this);
+  std::size_t system = 0;
   Material result = *this;
-  result.hardening = {initialStrength(*this, slip.at(0)) / slip[0].ratio};
+  result.hardening = {strengths.at(0) / slip[0].ratio};
+  result.hallPetch = 0;
+  result.recordsActivity = false;
   result.latent = 1;
   result.interactions.clear();
   for (SlipFamily& family : result.slip) {
@@ -204,9 +146,21 @@ Material Material::unhardened() const {
       throw MaterialError("slip", "the slip families must share one rate_sensitivity");
     const double rateFactor =
         std::pow(referenceRate / family.referenceRate.value_or(referenceRate), rateSensitivity);
-    family = {family.family, initialStrength(*this, family) * rateFactor / result.hardening["initial"]};
+    family = {family.family, strengths[system] * rateFactor / result.hardening["initial"]};
+    system += systemsOf(family).size();
   }
   return result;
+}
+
+ElasticConstants Material::elasticAt(double temperature) const {
+  ElasticConstants sum = elastic.value();
+  double power = 1;
+  for (const auto& [c11, c12, c44, c13, c33] : thermal.stiffness) {
+    power *= temperature - thermal.origin;
+    sum = {sum.c11 + power * c11, sum.c12 + power * c12, sum.c44 + power * c44, sum.c13 + power * c13,
+           sum.c33 + power * c33};
+  }
+  return sum;
 }
 
 double Material::logRateFactor(double temperature) const {
@@ -222,8 +176,11 @@ Material Material::atTemperature(double temperature) const {
   result.hardening = hardening.scaled(softening);
   for (SlipFamily& family : result.slip) {
     if (family.hardening) family.hardening = family.hardening->scaled(softening);
-    family.ratio *=
+    const double extra =
         std::exp((rateSensitivity - family.rateSensitivity.value_or(rateSensitivity)) * logFactor);
+    family.ratio *= extra;
+    if (const double slope = family.hallPetch.value_or(hallPetch); slope > 0)
+      family.hallPetch = slope * softening * extra;
   }
   return result;
 }
@@ -249,13 +206,14 @@ std::string Material::fingerprint(bool isElastic) const {
   if (hardening.lawPlace() > 0) text += fmt::format(", law {}", hardening.law().name);
   if (dependsOnTemperature())
     text += fmt::format(", activation energy {} from {} K", activationEnergy, temperatureOr(0));
-  return text;
+  return text + describeExtras(*this, isElastic);
 }
 
 std::string Material::illustrativeNote() const {
-  if (illustrative.empty()) return {};
-  return fmt::format("{} has illustrative values for {}; give or fit your own before you rely on a stress",
-                     name, fmt::join(illustrative, ", "));
+  if (illustrative.empty()) return caution.empty() ? "" : fmt::format("{}: {}", name, caution);
+  return fmt::format(
+      "{} has illustrative values for {}; give or fit your own before you rely on a stress{}{}", name,
+      fmt::join(illustrative, ", "), caution.empty() ? "" : ". Also, ", caution);
 }
 
 double Material::strengthSpread() const {
@@ -266,7 +224,8 @@ double Material::strengthSpread() const {
 
 std::string Material::flowRule() const {
   std::map<std::string, double> ratios;
-  for (const SlipFamily& entry : slip) ratios[canonicalFamily(lattice, entry.family)] = entry.ratio;
+  for (const Material plain = slipGeometry(); const SlipFamily& entry : plain.slip)
+    ratios[canonicalFamily(lattice, entry.family)] = entry.ratio;
   std::string text(hpp::name(lattice));
   if (lattice == Lattice::Hcp) text += fmt::format(" c/a {:.12g}", cOverA);
   for (const auto& [family, ratio] : ratios) text += fmt::format(", {} ratio {:.12g}", family, ratio);

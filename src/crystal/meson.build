@@ -1,5 +1,6 @@
 crystal_libs = [static_library('hpp_crystal',
-  'elastic_flow.cpp', 'elastic_point.cpp', 'hardening.cpp', 'interactions.cpp', 'lattice.cpp', 'material.cpp',
+  'elastic_flow.cpp', 'elastic_point.cpp', 'elasticity.cpp', 'hardening.cpp', 'hardening_model.cpp', 'interactions.cpp',
+  'lattice.cpp', 'material.cpp', 'material_checks.cpp', 'miller.cpp', 'one_way_systems.cpp',
   'principal_stretching.cpp', 'rigid_flow.cpp',
   include_directories: private_inc,
   override_options: ['optimization=2'],

@@ -1,4 +1,4 @@
-// The slip families that DAMASK's lists refer to by their place.
+// The slip and twin families that DAMASK's lists refer to by their place.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +21,21 @@ inline std::string wholeFamily(Lattice lattice, std::string_view family) {
   for (const char* brackets : {"({", ")}", "[<", "]>"})
     std::replace(text.begin(), text.end(), brackets[0], brackets[1]);
   return canonicalFamily(lattice, text);
+}
+
+/// One system of each usual twin family, in the sense that it has in the usual metals.
+inline std::vector<std::string_view> numberedTwins(Lattice lattice) {
+  if (lattice == Lattice::Fcc) return {"(111)[-211]"};
+  if (lattice == Lattice::Bcc) return {"(21-1)[1-11]"};
+  return {"(10-12)[-1011]", "(11-21)[-1-126]", "(10-11)[10-1-2]", "(11-22)[11-2-3]"};
+}
+
+/// In numberedTwins(), or -1.
+inline int placeOfTwin(Lattice lattice, std::string_view family) {
+  const std::vector<std::string_view> known = numberedTwins(lattice);
+  const auto found = std::ranges::find(known, wholeFamily(lattice, family),
+                                       [&](std::string_view system) { return wholeFamily(lattice, system); });
+  return found == known.end() ? -1 : static_cast<int>(found - known.begin());
 }
 
 }  // namespace hpp::detail::inline crystal

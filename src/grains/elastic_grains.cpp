@@ -1,6 +1,7 @@
 #include "grains/elastic_grains.hpp"
 
 #include "grains/lattice_strains.hpp"
+#include "grains/quantity_field.hpp"
 #include "grains/shape_kernels.hpp"
 
 namespace hpp::detail::inline grains {
@@ -60,16 +61,40 @@ double ElasticGrains<T>::bytesPerGrain(const Material& material, bool onGrid) {
 template <class T>
 ElasticMeans ElasticGrains<T>::trial(ElasticTrial<T> step) {
   step.temperature = static_cast<T>(material_.temperatureOr(step.temperature));
-  forEachLanes(store.context(), store.count(),
-               UpdateElastic<T>{store.state(), store.trial(), store.response(), layout_.places, grid_, step,
-                                crystal_.flow()});
+  const auto update = [&]<bool Plain>(std::bool_constant<Plain>) {
+    forEachLanes(store.context(), store.count(),
+                 UpdateElastic<T, Plain>{store.state(), store.trial(), store.response(), layout_.places,
+                                         grid_, step, crystal_.flow()});
+  };
+  crystal_.flow().isPlain() ? update(std::true_type()) : update(std::false_type());
   const std::vector<double> rows =
       store.meanResponse(step.wantsStiffness ? ResponseRow::end : ResponseRow::stiffness);
   ElasticMeans means;
   std::copy_n(&rows[ResponseRow::stress], 6, means.stress.values);
-  std::copy_n(&rows[ResponseRow::measures], 4, means.measures.values);
+  std::copy_n(&rows[ResponseRow::measures], 5, means.measures.values);
   std::copy(rows.begin() + ResponseRow::stiffness, rows.end(), means.stiffness.values);
+  lastStress_ = means.stress;
   return means;
+}
+
+// Slip keeps the volume, so the lattice's is the crystal's.
+template <class T>
+Matrix3<double> ElasticGrains<T>::meanCauchyStress() {
+  Vector<double, 9> stretch{};
+  std::ranges::copy(store.meanState(CrystalRows::stretch, 9), stretch.values);
+  return scaled(1 / determinant(identityMatrix<double>() + unflattened(stretch)), toMatrix(lastStress_));
+}
+
+template <class T>
+Matrix3<double> ElasticGrains<T>::meanDeformation() {
+  Vector<double, 9> gradient{};
+  std::ranges::copy(store.meanState(grid_.deformation, 9), gradient.values);
+  return unflattened(gradient);
+}
+
+template <class T>
+void ElasticGrains<T>::writeField(std::string_view quantity, std::span<float> field) const {
+  writeQuantity(store, layout_, cells_, quantity, field);
 }
 
 template <class T>
@@ -143,6 +168,8 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
     const std::vector<T> orientations =
         rowsIf(wanted.orientation || wanted.stress, CrystalRows::orientation, 4);
     const std::vector<T> stretches = rowsIf(wanted.stress, CrystalRows::stretch, 9);
+    const std::vector<T> ambients =
+        rowsIf(wanted.stress && crystal_.flow().hasAmbient(), layout_.places.ambient, 2);
     const std::vector<T> gradients = rowsIf(wanted.deformation, grid_.deformation, 9);
     const std::vector<T> released =
         wanted.deformation && released_ ? released_->read(grains, 0, 9) : std::vector<T>();
@@ -157,7 +184,8 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
         reading.orientation = normalized(cast<double>(own(orientations, 4).template read<4>()));
       if (wanted.stress) {
         reading.kirchhoffStress = toMatrix(cast<double>(crystal_.flow().kirchhoffStress(
-            own(orientations, 4).template read<4>(), unflattened(own(stretches, 9).template read<9>()))));
+            own(orientations, 4).template read<4>(), unflattened(own(stretches, 9).template read<9>()),
+            ambients.empty() ? Vector<T, 2>{} : own(ambients, 2).template read<2>())));
       }
       if (wanted.deformation)
         reading.deformationGradient = unflattened(cast<double>(own(gradients, 9).template read<9>()));

@@ -13,7 +13,7 @@ namespace hpp::detail::inline grains {
 struct ElasticMeans {
   Symmetric<double> stress{};  ///< Kirchhoff's stress is not finite if a grain failed.
   Stiffness<double> stiffness{};
-  Vector<double, 4> measures{};  ///< See ResponseRow.
+  Vector<double, 5> measures{};  ///< See ResponseRow.
 
   void add(double share, const ElasticMeans& part) {
     *this = {stress + share * part.stress, stiffness + share * part.stiffness,
@@ -22,6 +22,7 @@ struct ElasticMeans {
 
   /// Errors in the stress are measured against this.
   [[nodiscard]] double stressSize() const { return measures[3]; }
+  [[nodiscard]] double work() const { return measures[4]; }
   [[nodiscard]] double stepError() const { return crystal::stepError(measures[0], measures[1], measures[2]); }
 };
 
@@ -53,6 +54,14 @@ class ElasticGrains {
   // These read the committed state.
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
 
+  // These three are collective, and need the last trial to have been committed.
+  Matrix3<double> meanCauchyStress();
+  Matrix3<double> meanDeformation();  ///< Only a grid has this.
+  std::vector<double> meanQuantities() { return store.meanQuantities(layout_.quantities); }
+
+  /// See writeQuantity().
+  void writeField(std::string_view quantity, std::span<float> field) const;
+
   /// Appends {strain, fraction} for each reflection and direction.
   template <class List>
   void addLatticeStrains(List& strains) const {
@@ -80,6 +89,7 @@ class ElasticGrains {
   Buffer<int> firstNormals_;
   Buffer<Vector3<T>> directions_;
   T leastCosine_;
+  Symmetric<double> lastStress_{};
   mutable Buffer<double> strainSums_;
   mutable ColumnSums sum_;
   std::optional<GrainStore<T>> released_;  ///< It takes memory only once the shapes have been eased.

@@ -10,10 +10,10 @@ namespace hpp::detail::inline grains {
 /// What a trial leaves for sums and for the solver.
 struct ResponseRow {
   static constexpr int stress = 0;  ///< Kirchhoff's stress is NaN if the update failed.
-  static constexpr int measures =
-      6;  ///< These are the slip, the shifted slip, the elastic strain and the stress's size.
-  static constexpr int stiffness = 10;
-  static constexpr int end = 31;
+  /// These are the slip, the shifted slip, the elastic strain, the stress's size and the plastic work.
+  static constexpr int measures = 6;
+  static constexpr int stiffness = 11;
+  static constexpr int end = 32;
 };
 
 struct ElasticPlaces : GridPlaces {
@@ -34,9 +34,10 @@ struct ElasticTrial {
   T* power = nullptr;       ///< The plastic power comes out, in W/m^3.
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
   T shrinkage = 0;          ///< The crystals lose this share of their volume, though their cells do not.
+  T sampleRate = 0;         ///< This is the norm of the mean deviatoric stretching, in 1/s.
 };
 
-template <class T>
+template <class T, bool Plain>
 struct UpdateElastic {
   using Scalar = T;
   Tiles<const T> accepted;
@@ -72,18 +73,22 @@ struct UpdateElastic {
       if (step.rise != nullptr) temperature += grid.gather<1>(lanes, step.rise)[0];
     }
 
-    const ElasticStep<Real> taken = flow.update(state, increment, Real(step.time), temperature, drives);
+    const ElasticStep<Real> taken = flow.template update<Plain>(state, increment, Real(step.time),
+                                                                temperature, drives, 1, step.sampleRate);
 
     writeCrystal(after, places, flow, state);
-    Symmetric<Real> stress = flow.kirchhoffStress(state.orientation, state.stretch);
+    Symmetric<Real> stress =
+        flow.template kirchhoffStress<Plain>(state.orientation, state.stretch, state.ambient);
     stress[0] = math::where(taken.converged && determinant(gradient) > math::constant<Real>(0), stress[0],
                             math::constant<Real>(NAN));
     answer.write(ResponseRow::stress, stress);
     // Errors count against the deviator, but the rounding of a pressure must not keep a solve from ending.
     const Real size = norm(deviatorOf(stress)) + math::constant<Real>(0.05) * math::abs(stress[5]);
     answer.write(ResponseRow::measures,
-                 Vector<Real, 4>{taken.slip, taken.shiftedSlip, norm(toDeviator(state.stretch)), size});
-    if (step.wantsStiffness) answer.write(ResponseRow::stiffness, flow.stiffness(state.orientation, taken));
+                 Vector<Real, 5>{taken.slip, taken.shiftedSlip,
+                                 norm(flow.template elasticDeviator<Plain>(state)), size, taken.work});
+    if (step.wantsStiffness)
+      answer.write(ResponseRow::stiffness, flow.template stiffness<Plain>(state, taken));
     if (step.field != nullptr)
       grid.scatter(lanes, step.field, flattened(product(toMatrix(stress), transposed(inverse(gradient)))));
     if (step.power != nullptr)

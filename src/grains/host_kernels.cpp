@@ -6,8 +6,10 @@
 
 namespace hpp::detail {
 
-HPP_LANE_LOOP(UpdateElastic<float>);
-HPP_LANE_LOOP(UpdateElastic<double>);
+HPP_LANE_LOOP(UpdateElastic<float, true>);
+HPP_LANE_LOOP(UpdateElastic<float, false>);
+HPP_LANE_LOOP(UpdateElastic<double, true>);
+HPP_LANE_LOOP(UpdateElastic<double, false>);
 HPP_LANE_LOOP(ApplyStiffness<float>);
 HPP_LANE_LOOP(ApplyStiffness<double>);
 HPP_LANE_LOOP(AdvanceRigid);

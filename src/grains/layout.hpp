@@ -24,6 +24,8 @@ class StateLayout {
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
+  int drawRow = -1;  ///< Each grain starts with its own twin draw here, if there is such a row.
+
  private:
   std::vector<Entry> entries_;
   int rows_ = 0;
@@ -39,12 +41,14 @@ struct CrystalRows {
   int hardening = 0;
   int drive = 0;
   int backStress = 0;
+  int ambient = 0;
 };
 
 /// A crystal's rows, with their values before any strain; the orientation's are zero.
 struct CrystalLayout : StateLayout {
   CrystalRows places;
   std::vector<double> initial;
+  std::vector<StateQuantity> quantities;  ///< These count from the first row, not the first variable.
 
   enum class Kind {
     Tabulated,     ///< A rigid crystal that reads a database.
@@ -65,6 +69,7 @@ HPP_HD void readCrystal(const Rows<L, S>& rows, const CrystalRows& places, const
   rows.read(places.hardening, flow.variableCount(), state.hardening);
   rows.read(places.drive, flow.systemCount(), state.drive);
   if (flow.hasBackStress()) rows.read(places.backStress, flow.systemCount(), state.backStress);
+  state.ambient = flow.hasAmbient() ? rows.template read<2>(places.ambient) : Vector<typename L::Real, 2>{};
 }
 
 template <class L, class S, class T>
@@ -76,6 +81,7 @@ HPP_HD void writeCrystal(const Rows<L, S>& rows, const CrystalRows& places, cons
   rows.write(places.hardening, flow.variableCount(), state.hardening);
   rows.write(places.drive, flow.systemCount(), state.drive);
   if (flow.hasBackStress()) rows.write(places.backStress, flow.systemCount(), state.backStress);
+  if (flow.hasAmbient()) rows.write(places.ambient, state.ambient);
 }
 
 }  // namespace hpp::detail::inline grains

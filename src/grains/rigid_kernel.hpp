@@ -72,6 +72,12 @@ struct AdvanceRigid {
       conditions.slip = slip + time * answer.slip;
       conditions.temperature = temperatureAt(left - time);
       if (!atMiddle) continue;
+      if (hardening.twins.reorients) {
+        // Substeps aim at the threshold, so a crystal that is this near has reached it.
+        const TwinEvent<Real> event = hardening.twins.eventAfter(variables, rates, Real(0.02));
+        hardening.twins.restart(event, variables);
+        solved = compose(solved, event.turn);
+      }
       orientation = solved;
       slip = conditions.slip;
       left -= substep;
@@ -89,12 +95,18 @@ struct AdvanceRigid {
   }
 
   /// A system that hardens by a share m more than another slips e times slower against it. In longer substeps
-  /// than that, for the least m, the slip would swing between systems. `scratch` takes a law's variables.
+  /// than that, for the least m, the slip would swing between systems. A substep also ends where twins reach
+  /// their threshold, or half of their room. `scratch` takes a law's variables.
   template <class Real>
   HPP_HD Real nextSubstep(const Real* variables, const Real* strengths, const Slips<Real>& rates,
                           const CrystalConditions<Real>& conditions, Real left, Real* scratch) const {
     constexpr double mostParts = 4096;
     Real time = math::where(left < Real(1.000001 * step.longestSubstep), left, Real(step.longestSubstep));
+    if (const TwinModel<double>& twins = hardening.twins; twins.count > 0) {
+      const Real room = Real(twins.reorients ? 1 : 0.5) * twins.room(variables);
+      const Real reach = room / (twins.growth(rates.ofSystem) + Real(1e-100));
+      time = math::smaller(math::larger(reach, Real(step.longestSubstep / mostParts)), time);
+    }
     Real values[maxSlipSystems];
     for (int s = 0; s < flow.systemCount(); ++s) values[s] = time * rates.ofSystem[s];
     hardening.evolve(variables, {values, time * rates.total}, conditions, scratch);

@@ -1,5 +1,7 @@
 #include "grains/store.hpp"
 
+#include <numeric>
+
 namespace hpp::detail::inline grains {
 namespace {
 
@@ -28,15 +30,18 @@ GrainStore<T>::GrainStore(const ExecutionContext& context, StateLayout layout, s
   forEachPiece({0, count}, stagedGrains, [&](const Share& piece) {
     std::vector<Quaternion<T>> orientations(piece.count);
     std::vector<T> weights(piece.count);
+    std::vector<T> draws(piece.count);
 #pragma omp parallel for num_threads(context.threadCount())
     for (std::int64_t at = 0; at < piece.count; ++at) {
       const InitialGrain grain = source(piece.first + at);
       orientations[at] = cast<T>(grain.orientation);
       weights[at] = static_cast<T>(grain.weight);
+      draws[at] = static_cast<T>(grain.twinDraw);
     }
     forEach(context, piece.count * layout_.rows(),
             CopyRows<T>{mutableState(), piece.first, 0, layout_.rows(), start.data(), false});
     write(piece, CrystalRows::orientation, 4, reinterpret_cast<const T*>(orientations.data()));
+    if (layout_.drawRow >= 0) write(piece, layout_.drawRow, 1, draws.data());
     copyBytes(context, weights_.data() + piece.first, weights.data(), weights.size() * sizeof(T));
   });
 }
@@ -48,19 +53,38 @@ Tiles<T> GrainStore<T>::trial() {
 }
 
 template <class T>
-std::vector<double> GrainStore<T>::meanResponse(int rows) {
+std::vector<double> GrainStore<T>::meansOf(Tiles<const T> source, int rows) {
   const int groups = context_.onGpu() ? Tiles<T>::width : 1;
   const std::int64_t tiles = weights_.size() / Tiles<T>::width;
   const std::int64_t tilesPerRun = std::max<std::int64_t>((tiles * groups + mostRuns() - 1) / mostRuns(), 4);
   const std::int64_t runs = (tiles + tilesPerRun - 1) / tilesPerRun * groups;
-  forEach(
-      context_, runs * rows,
-      SumResponses<T>{
-          {response_.data(), responseRows_}, weights(), tiles, tilesPerRun, rows, groups, partials_.data()});
+  forEach(context_, runs * rows,
+          SumResponses<T>{source, weights(), tiles, tilesPerRun, rows, groups, partials_.data()});
   std::vector<double> means = runs > 0 ? sum_(partials_.data(), runs, rows) : std::vector<double>(rows);
   reduceOverRanks(context_, means);
   for (double& value : means) value /= static_cast<double>(total());
   return means;
+}
+
+// The sums have room for as many rows as the response has.
+template <class T>
+std::vector<double> GrainStore<T>::meanState(int firstRow, int rows) {
+  std::vector<double> means;
+  for (int done = 0; done < rows; done += responseRows_) {
+    const Tiles<const T> source{state_.data() + (firstRow + done) * Tiles<T>::width, layout_.rows()};
+    std::ranges::copy(meansOf(source, std::min(rows - done, responseRows_)), std::back_inserter(means));
+  }
+  return means;
+}
+
+template <class T>
+std::vector<double> GrainStore<T>::meanQuantities(std::span<const StateQuantity> quantities) {
+  std::vector<double> sums;
+  for (const StateQuantity& quantity : quantities) {
+    const std::vector<double> means = meanState(quantity.first, quantity.count);
+    sums.push_back(std::min(std::reduce(means.begin(), means.end()), quantity.highest));
+  }
+  return sums;
 }
 
 template <class T>

@@ -12,16 +12,25 @@ namespace hpp::detail::inline grains {
 struct InitialGrain {
   Quaternion<double> orientation;
   double weight = 1;  ///< The mean over all ranks is 1.
+  double twinDraw = 0;
 };
 
 using GrainSource = std::function<InitialGrain(std::int64_t)>;
 
-/// This rank's even share of a texture, which must outlive the result.
-inline GrainSource grainsOf(const ExecutionContext& context, const Texture& texture) {
-  return [&texture, first = shareOf(context, texture.size()).first](std::int64_t at) {
+/// This rank's even share of a texture. That and the material must outlive the result.
+inline GrainSource grainsOf(const ExecutionContext& context, const Texture& texture,
+                            const Material& material) {
+  return [&texture, &material, first = shareOf(context, texture.size()).first](std::int64_t at) {
     return InitialGrain{texture.orientation(first + at),
-                        texture.weight(first + at) * static_cast<double>(texture.size())};
+                        texture.weight(first + at) * static_cast<double>(texture.size()),
+                        material.hasTwins() ? twinDrawOfGrain(material, first + at) : 0};
   };
+}
+
+/// The grain in a cell of a grid.
+inline InitialGrain grainOfCell(const Quaternion<double>& orientation, const Material& material,
+                                std::int64_t cell) {
+  return {orientation, 1, material.hasTwins() ? twinDrawOfCell(material, cell) : 0};
 }
 
 /// The ranks hold consecutive runs of the grains. Each grain has rows of state, and rows for what a kernel
@@ -48,7 +57,13 @@ class GrainStore {
   void commit() { std::swap(state_, trial_); }
 
   /// The means by weight of the response's first rows.
-  std::vector<double> meanResponse(int rows);
+  std::vector<double> meanResponse(int rows) { return meansOf({response_.data(), responseRows_}, rows); }
+
+  /// The same of some rows of the state.
+  std::vector<double> meanState(int firstRow, int rows);
+
+  /// The same of each of a layout's quantities.
+  std::vector<double> meanQuantities(std::span<const StateQuantity> quantities);
 
   /// The most rows of partial sums. It depends on the back end, but not on the thread count.
   [[nodiscard]] std::int64_t mostRuns() const { return context_.onGpu() ? 8192 : 64; }
@@ -65,6 +80,7 @@ class GrainStore {
   [[nodiscard]] std::vector<StateField> fields() const;
 
  private:
+  std::vector<double> meansOf(Tiles<const T> tiles, int rows);
   void write(const Share& grains, int firstRow, int rows, const T* values) const;
 
   ExecutionContext context_;

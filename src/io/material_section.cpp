@@ -8,6 +8,7 @@
 #include "hpp/io/presets.hpp"
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/file_kinds.hpp"
+#include "io/material_families.hpp"
 #include "io/preset_files.hpp"
 #include "io/text_file.hpp"
 
@@ -17,103 +18,111 @@ namespace {
 using detail::TomlSection;
 
 TomlSection::Words materialKeys() {
-  return {"preset",           "name",      "lattice", "c_over_a", "slip",        "rate_sensitivity",
-          "reference_rate",   "hardening", "elastic", "latent",   "back_stress", "reference_temperature",
-          "activation_energy"};
+  return {"preset",
+          "name",
+          "lattice",
+          "c_over_a",
+          "slip",
+          "rate_sensitivity",
+          "reference_rate",
+          "hardening",
+          "elastic",
+          "latent",
+          "back_stress",
+          "reference_temperature",
+          "activation_energy",
+          "twins",
+          "twinning",
+          "hall_petch",
+          "grain_size",
+          "expansion",
+          "stress_free_temperature"};
 }
 
 void overrideNumber(const TomlSection& section, std::string_view key, double& value) {
   value = section.number(key).value_or(value);
 }
 
-/// `inherits` says that `law` holds a preset's or another file's constants. Another law inherits none of
-/// them.
-void readHardening(const TomlSection& parent, bool inherits, Hardening& law) {
-  if (!parent.has("hardening")) return;
-  bool startsAfresh = !inherits && !parent.has("family");
-  const toml::table* table = parent.node("hardening")->as_table();
-  if (table != nullptr && table->contains("law")) {
-    TomlSection::Words given;
-    for (const auto& entry : *table) given.push_back(entry.first.str());
-    TomlSection::Words names;
-    for (const HardeningLaw& known : hardeningLaws()) names.push_back(known.name);
-    const int place = *parent.section("hardening", given)->choice("law", names);
-    if (place != law.lawPlace()) {
-      law = Hardening::of(names[place]);
-      startsAfresh = true;
-      inherits = false;
-    }
-  }
-  TomlSection::Words keys{"law"};
-  for (const LawParameter& parameter : law.law().parameters) keys.push_back(parameter.name);
-  const TomlSection section = *parent.section("hardening", keys);
-  for (const LawParameter& parameter : law.law().parameters) {
-    overrideNumber(section, parameter.name, law[parameter.name]);
-    if (!inherits && section.has(parameter.name) && !parameter.needs.empty())
-      section.require({parameter.needs});
-    if ((startsAfresh || std::isnan(law[parameter.name])) && std::isnan(parameter.standard) &&
-        law.hasEffect(parameter))
-      section.require({parameter.name});
-  }
-}
-
-/// One number gives a list of one.
-std::vector<double> readLatent(const TomlSection& section) {
-  if (!section.has("latent")) return {};
-  const toml::array* list = section.node("latent")->as_array();
-  if (list == nullptr) return {*section.number("latent")};
-  if (list->empty()) section.fail("latent", "latent must not be an empty list");
-  std::vector<double> values;
-  for (const toml::node& entry : *list) {
-    if (!std::isfinite(values.emplace_back(entry.is_number() ? entry.value_or<double>(NAN) : NAN)))
-      section.fail("latent", "latent must be a number, or a list of numbers");
-  }
-  return values;
-}
-
-void readLattice(const TomlSection& section, Material& material) {
-  const std::optional<int> choice = section.choice("lattice", {"fcc", "bcc", "hcp"});
-  if (choice && (material.slip.empty() || static_cast<Lattice>(*choice) != material.lattice)) {
-    // A preset's slip families and elasticity mean nothing on another lattice.
-    material.lattice = static_cast<Lattice>(*choice);
-    material.elastic.reset();
-    material.interactions.clear();
-    material.slip = {{"{111}<110>"}};
-    if (material.lattice == Lattice::Bcc) material.slip = {{"{110}<111>"}, {"{112}<111>"}};
-    if (material.lattice == Lattice::Hcp) section.require({"c_over_a", "slip"});
-  }
-  if (section.has("c_over_a") && material.lattice != Lattice::Hcp)
-    section.fail("c_over_a", "c_over_a applies only to hcp");
-  overrideNumber(section, "c_over_a", material.cOverA);
-  if (section.has("slip")) material.slip.clear();
-  for (const TomlSection& entry : section.sections(
-           "slip", {"family", "ratio", "hardening", "rate_sensitivity", "reference_rate", "latent"})) {
-    entry.require({"family"});
-    material.slip.push_back({*entry.text("family"),
-                             entry.number("ratio").value_or(1),
-                             {},
-                             entry.number("rate_sensitivity"),
-                             entry.number("reference_rate"),
-                             readLatent(entry)});
-    if (entry.has("hardening"))
-      readHardening(entry,
-                    std::ranges::all_of(material.hardening.law().parameters,
-                                        [&](const LawParameter& parameter) {
-                                          return material.hardening.hasEffect(parameter);
-                                        }),
-                    material.slip.back().hardening.emplace(material.hardening));
-  }
-}
-
 /// A key that the section gives is the user's own. Hardening is, with another law or its own initial and
 /// modulus.
 void dropReplaced(const TomlSection& section, Material& material) {
+  if (section.has("twins") || section.has("lattice")) material.caution.clear();
   std::erase_if(material.illustrative, [&](const std::string& key) {
     if (key == "slip" && section.has("lattice")) return true;
     if (key != "hardening" || !section.has(key)) return section.has(key);
     const toml::table& law = *section.node(key)->as_table();
-    return material.hardening.lawPlace() > 0 || (law.contains("initial") && law.contains("modulus"));
+    return (law.contains("law") && material.hardening.lawPlace() > 0) ||
+           (law.contains("initial") && law.contains("modulus"));
   });
+}
+
+/// A key of the whole material would leave a family with its own value as it is, unless its list is given
+/// anew.
+void refuseMissedFamilies(const TomlSection& section, const Material& material) {
+  constexpr std::string_view reason =
+      "cannot be given, since the slip families differ in it; give slip and twins too";
+  for (const SlipFamily& family : material.slip) {
+    if (section.has(family.isTwin ? "twins" : "slip")) continue;
+    if (family.hardening) section.refuse({"hardening"}, reason);
+    if (family.rateSensitivity) section.refuse({"rate_sensitivity"}, reason);
+    if (family.referenceRate) section.refuse({"reference_rate"}, reason);
+    if (!family.latent.empty()) section.refuse({"latent"}, reason);
+  }
+}
+
+void readStiffness(const TomlSection& section, Material& material) {
+  using Constants = ElasticConstants;
+  if (material.lattice != Lattice::Hcp) section.refuse({"c13", "c33"}, "applies only to hcp");
+  if (!material.elastic) section.require({"c11", "c12", "c44"});
+  std::vector<Constants> terms = material.thermal.stiffness;
+  terms.insert(terms.begin(), material.elastic.value_or(Constants()));
+  for (const auto& [key, member] : {std::pair{"c11", &Constants::c11},
+                                    {"c12", &Constants::c12},
+                                    {"c44", &Constants::c44},
+                                    {"c13", &Constants::c13},
+                                    {"c33", &Constants::c33}}) {
+    const std::vector<double> own = section.numbers(key);
+    terms.resize(std::max(terms.size(), own.size()));
+    for (std::size_t at = 0; !own.empty() && at < terms.size(); ++at)
+      terms[at].*member = at < own.size() ? own[at] : 0;
+  }
+  material.elastic = terms[0];
+  material.thermal.stiffness.assign(terms.begin() + 1, terms.end());
+}
+
+void readExpansion(const TomlSection& section, Material& material) {
+  std::array<std::vector<double>, 3> axes;
+  if (section.node("expansion")->is_table()) {
+    if (material.lattice != Lattice::Hcp)
+      section.fail("expansion", "a cubic crystal's expansion is one number, or a list");
+    const TomlSection table = *section.section("expansion", {"a", "c"});
+    table.require({"a", "c"});
+    axes = {table.numbers("a"), table.numbers("a"), table.numbers("c")};
+  } else {
+    axes.fill(section.numbers("expansion"));
+  }
+  std::vector<Vector3<double>>& terms = material.thermal.expansion;
+  terms.assign(std::max(axes[0].size(), axes[2].size()), {});
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::size_t power = 0; power < axes[axis].size(); ++power) terms[power][axis] = axes[axis][power];
+  }
+}
+
+/// A list holds the terms of a polynomial in the temperature less the reference temperature.
+void readElasticity(const TomlSection& section, Material& material) {
+  Thermoelasticity& thermal = material.thermal;
+  if (thermal.isEmpty()) thermal.origin = material.temperatureOr(0);
+  if (section.has("reference_temperature") && thermal.origin != material.temperatureOr(0))
+    section.fail("reference_temperature",
+                 "reference_temperature cannot be changed, since the elastic constants refer to it");
+  if (const auto stiffness = section.section("elastic", {"c11", "c12", "c44", "c13", "c33"}))
+    readStiffness(*stiffness, material);
+  if (section.has("expansion")) readExpansion(section, material);
+  if ((!thermal.stiffness.empty() || thermal.expansion.size() > 1) && !material.referenceTemperature)
+    section.require({"reference_temperature"});
+  if (thermal.expansion.empty())
+    section.refuse({"stress_free_temperature"}, "has no effect without expansion");
+  if (section.has("stress_free_temperature")) thermal.stressFree = section.number("stress_free_temperature");
 }
 
 /// The section's keys override those of `base`, or of its preset.
@@ -122,16 +131,30 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
     section.check("preset", [&] { base = materialPreset(*preset); });
   const toml::array* families = section.has("slip") ? section.node("slip")->as_array() : nullptr;
   if (!base) section.require({"lattice"});
-  if (!base && (families == nullptr || !families->empty()))
+  if (!base && (families == nullptr || !families->empty()) && !section.has("hardening"))
     section.require({"rate_sensitivity", "hardening"});
   Material material = base.value_or(Material());
   material.name = section.text("name").value_or(material.name);
   overrideNumber(section, "rate_sensitivity", material.rateSensitivity);
   overrideNumber(section, "reference_rate", material.referenceRate);
-  readHardening(section, base.has_value(), material.hardening);
-  readLattice(section, material);
+  if (section.has("preset")) refuseMissedFamilies(section, material);
+  detail::readFamilies(section, base.has_value(), material);
+  if (material.hardening.law().hasOwnRate) {
+    section.refuse({"rate_sensitivity", "reference_rate"},
+                   "has no effect under this law, which has its own rate");
+    material.rateSensitivity = maxRateSensitivity;
+  } else if (!material.slip.empty() && (!base || base->hardening.law().hasOwnRate)) {
+    section.require({"rate_sensitivity"});
+  }
+  overrideNumber(section, "hall_petch", material.hallPetch);
+  overrideNumber(section, "grain_size", material.grainSize);
+  const auto hasSlope = [&](const SlipFamily& family) {
+    return family.hallPetch.value_or(material.hallPetch) > 0;
+  };
+  if (std::ranges::none_of(material.slip, hasSlope))
+    section.refuse({"grain_size"}, "has no effect without hall_petch");
   if (section.has("latent")) {
-    material.interactions = readLatent(section);
+    material.interactions = section.numbers("latent");
     material.latent = section.node("latent")->is_array() ? 1 : std::exchange(material.interactions, {})[0];
   }
   overrideNumber(section, "activation_energy", material.activationEnergy);
@@ -143,16 +166,7 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
     overrideNumber(*law, "modulus", material.backStress.modulus);
     overrideNumber(*law, "recovery", material.backStress.recovery);
   }
-  if (const auto stiffness = section.section("elastic", {"c11", "c12", "c44", "c13", "c33"})) {
-    if (material.lattice != Lattice::Hcp) stiffness->refuse({"c13", "c33"}, "applies only to hcp");
-    if (!material.elastic) stiffness->require({"c11", "c12", "c44"});
-    ElasticConstants& c = material.elastic.emplace(material.elastic.value_or(ElasticConstants()));
-    overrideNumber(*stiffness, "c11", c.c11);
-    overrideNumber(*stiffness, "c12", c.c12);
-    overrideNumber(*stiffness, "c44", c.c44);
-    overrideNumber(*stiffness, "c13", c.c13);
-    overrideNumber(*stiffness, "c33", c.c33);
-  }
+  readElasticity(section, material);
   return material;
 }
 
@@ -175,19 +189,20 @@ detail::MaterialTable noted(const Material& material, const std::filesystem::pat
 
 /// The section's keys override those of every phase.
 detail::MaterialTable readDamask(const TomlSection& section, const std::filesystem::path& path, bool elastic,
-                                 const std::string& phaseName) {
+                                 const std::string& phaseName, bool withTemperature) {
   const detail::DamaskConstants constants = detail::readDamaskConstants(path, phaseName);
   if (constants.phases.size() > 1)
-    section.refuse({"name", "lattice", "c_over_a", "slip"}, "cannot be given for all the phases of a file");
+    section.refuse({"name", "lattice", "c_over_a", "slip", "twins"},
+                   "cannot be given for all the phases of a file");
   detail::MaterialTable table{{}, path, !constants.constituents.empty(), constants.note};
   for (const detail::DamaskPhase& phase : constants.phases) {
-    constexpr std::string_view reason = "cannot be given, since the file's slip families differ in it";
-    for (const SlipFamily& family : phase.material.slip) {
-      if (family.hardening) section.refuse({"hardening"}, reason);
-      if (family.rateSensitivity) section.refuse({"rate_sensitivity"}, reason);
-      if (family.referenceRate) section.refuse({"reference_rate"}, reason);
+    refuseMissedFamilies(section, phase.material);
+    Material material = phase.material;
+    if (withTemperature && !phase.thermal.isEmpty()) {
+      material.thermal = phase.thermal;
+      material.referenceTemperature = phase.thermal.origin;
     }
-    table.materials.push_back(checked(section, readSection(section, phase.material), elastic));
+    table.materials.push_back(checked(section, readSection(section, material), elastic));
   }
   return table;
 }
@@ -196,7 +211,7 @@ detail::MaterialTable readDamask(const TomlSection& section, const std::filesyst
 
 detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
                                                 const std::filesystem::path& folder, bool elastic,
-                                                const std::string& phaseName) {
+                                                const std::string& phaseName, bool withTemperature) {
   parent.require({"material"});
   TomlSection::Words keys = materialKeys();
   keys.emplace_back("file");
@@ -204,7 +219,7 @@ detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
   if (!section.has("file")) return noted(checked(section, readSection(section), elastic), {});
   section.refuse({"preset"}, "cannot be given with file");
   const std::filesystem::path path = folder / *section.text("file");
-  if (isYaml(path)) return readDamask(section, path, elastic, phaseName);
+  if (isYaml(path)) return readDamask(section, path, elastic, phaseName, withTemperature);
   const toml::table table = parseToml(readText(path, maxTomlBytes), path.string());
   const TomlSection file =
       table.contains("material")
@@ -227,10 +242,11 @@ Material materialPreset(std::string_view name) {
     if (detail::simplified(preset) != wanted) continue;
     const toml::table table = detail::parseToml(text, std::string(preset));
     TomlSection::Words keys = materialKeys();
-    keys.emplace_back("illustrative");
+    keys.insert(keys.end(), {"illustrative", "caution"});
     Material material = readSection(TomlSection(table, "the preset", keys));
     for (const toml::node& key : *table["illustrative"].as_array())
       material.illustrative.push_back(key.as_string()->get());
+    material.caution = table["caution"].value_or("");
     return material;
   }
   throw InputError(fmt::format("there is no preset {}; choose one of: {}", detail::excerpt(name),

@@ -16,8 +16,8 @@ struct MaterialTable {
 };
 
 /// Reads the parent's [material]. A file that it names is relative to `folder`. `phaseName`, if not empty,
-/// picks one phase of a material.yaml.
+/// picks one phase of a material.yaml. That file's thermal terms are read only for a case `withTemperature`.
 MaterialTable readMaterialTable(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
-                                const std::string& phaseName);
+                                const std::string& phaseName, bool withTemperature = false);
 
 }  // namespace hpp::detail::inline io

@@ -1,5 +1,6 @@
 presets = []
-foreach name : ['alpha_iron', 'aluminium', 'copper', 'ice', 'magnesium']
+foreach name : ['alpha_iron', 'aluminium', 'aluminium_5182', 'az31', 'copper', 'dp_ferrite', 'dp_martensite', 'ice',
+                'magnesium', 'titanium', 'zirconium']
   text = import('fs').read('../../data/materials/@0@.toml'.format(name))
   presets += '{"' + name + '", R"toml(' + text + ')toml"},'
 endforeach
@@ -7,9 +8,11 @@ configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configu
 
 format_deps = [dependency('yaml-cpp')]
 io_libs = [static_library('hpp_io',
-  'folder_record.cpp', 'load_history.cpp', 'material_section.cpp', 'side_table.cpp', 'text_file.cpp',
+  'folder_record.cpp', 'load_history.cpp', 'material_families.cpp', 'material_section.cpp',
+  'side_table.cpp', 'text_file.cpp',
   'toml_section.cpp', 'formats/ang.cpp', 'formats/conventions.cpp', 'formats/ctf.cpp', 'formats/damask_constants.cpp',
-  'formats/damask_keys.cpp', 'formats/damask_loads.cpp', 'formats/damask_materials.cpp', 'formats/dream3d.cpp',
+  'formats/damask_keys.cpp', 'formats/damask_loads.cpp', 'formats/damask_materials.cpp', 'formats/damask_plasticity.cpp',
+  'formats/damask_thermal.cpp', 'formats/dream3d.cpp',
   'formats/grain_map.cpp', 'formats/odf_table.cpp', 'formats/orientation_columns.cpp',
   'formats/orientation_table.cpp', 'formats/phases.cpp', 'formats/raster.cpp', 'formats/readers.cpp',
   'formats/report.cpp', 'formats/sample_axes.cpp', 'formats/stated_lattice.cpp', 'formats/texture_file.cpp',

@@ -144,6 +144,19 @@ Vector3<double> TomlSection::triple(std::string_view key, const toml::node& entr
   return values;
 }
 
+std::vector<double> TomlSection::numbers(std::string_view key) const {
+  if (!has(key)) return {};
+  const toml::array* list = node(key)->as_array();
+  if (list == nullptr) return {*number(key)};
+  if (list->empty()) fail(key, fmt::format("{} must not be an empty list", key));
+  std::vector<double> values;
+  for (const toml::node& entry : *list) {
+    if (!std::isfinite(values.emplace_back(entry.is_number() ? entry.value_or<double>(NAN) : NAN)))
+      fail(key, fmt::format("{} must be a number, or a list of numbers", key));
+  }
+  return values;
+}
+
 std::optional<int> TomlSection::choice(std::string_view key, const Words& words) const {
   const std::optional<std::string> value = text(key);
   if (!value) return {};

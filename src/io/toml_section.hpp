@@ -33,6 +33,9 @@ class TomlSection {
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
   [[nodiscard]] std::optional<Vector3<double>> triple(std::string_view key) const;
 
+  /// One number gives a list of one, and an absent key an empty list.
+  [[nodiscard]] std::vector<double> numbers(std::string_view key) const;
+
   /// Of an entry in the key's list.
   [[nodiscard]] Vector3<double> triple(std::string_view key, const toml::node& entry) const;
 

@@ -1,5 +1,7 @@
 #include "loading/driver.hpp"
 
+#include <utility>
+
 #include "loading/isochoric_conditions.hpp"
 #include "loading/kinematics.hpp"
 
@@ -8,6 +10,7 @@ namespace hpp::detail::inline loading {
 /// The loop over a step's substeps. A rule sizes them for its kind of crystal: longest() gives the time that
 /// it wants, attempt(time) moves the state on or says why it could not, and isLost() ends the cutting back.
 struct LoadDriver::Progress {
+  const LoadDriver& driver;
   const Load& load;
   const StepResult& start;
   StepResult state;
@@ -17,14 +20,32 @@ struct LoadDriver::Progress {
   const double opening;  ///< So much of the load's time passed before this step.
   double done = 0;       ///< So much has passed within it.
 
-  explicit Progress(const NextStep& next)
-      : load(next.record.load),
+  Progress(const LoadDriver& owner, const NextStep& next)
+      : driver(owner),
+        load(next.record.load),
         start(next.start),
         state(next.state),
         startsLoad(next.record.stepsTaken == 0),
-        opening(span * static_cast<double>(next.record.stepsTaken)) {}
+        opening(span * static_cast<double>(next.record.stepsTaken)) {
+    if (driver.heating_ && load.temperature[0] > 0)
+      throw InputError("a load cannot give a temperature where [heat] finds it");
+    state.temperature = driver.temperatureOf(state);
+  }
 
   [[nodiscard]] double elapsed() const { return opening + done; }
+
+  /// The temperature after a substep with that much plastic work.
+  [[nodiscard]] double heated(double time, double work) const {
+    if (!driver.heating_) return state.temperature;
+    return driver.heating_->after(state.temperature, work, start.time + elapsed(),
+                                  start.time + elapsed() + time);
+  }
+
+  /// The temperature to expect after so much more time.
+  [[nodiscard]] double temperatureIn(double time, double riseTime = 0) const {
+    return driver.heating_ ? heated(time, driver.lastPower_ * time)
+                           : conditions.temperature(elapsed() + time, riseTime);
+  }
 
   template <class Rule>
   StepResult run(Rule rule, const SubstepLimit& limit) {
@@ -32,11 +53,8 @@ struct LoadDriver::Progress {
     constexpr double largestWarming = 0.005;
     while (done < span) {
       double wanted = std::min(rule.longest(), span - done);
-      const auto temperatureIn = [&](double time) {
-        return conditions.temperature(elapsed() + time, rule.riseTime);
-      };
-      while (std::abs(temperatureIn(wanted) - temperatureIn(0)) > largestWarming * temperatureIn(0))
-        wanted /= 2;
+      const double now = temperatureIn(0, rule.riseTime);
+      while (std::abs(temperatureIn(wanted, rule.riseTime) - now) > largestWarming * now) wanted /= 2;
       if (limit) wanted = limit(wanted);
       const double parts = std::max(std::ceil((span - done) / wanted - 1e-9), 1.0);
       const double time = (span - done) / parts;
@@ -108,7 +126,7 @@ struct LoadDriver::ElasticRule {
     ElasticSubstep substep(step.load, conditions, state.deformationGradient,
                            conditions.stress(step.elapsed() + time, riseTime));
     substep.time = time;
-    substep.temperature = conditions.temperature(step.elapsed() + time, riseTime);
+    substep.temperature = step.temperatureIn(time, riseTime);
     substep.carry = driver.lastTime_ > 0 ? time / driver.lastTime_ : 0;
     substep.leastStress = 0.01 * driver.peakStress_;
     for (int k = 0; k < std::ssize(conditions.free()); ++k)
@@ -139,6 +157,8 @@ struct LoadDriver::ElasticRule {
     state.strain += std::sqrt(2.0 / 3) * norm(toDeviator(increment));
     state.stress = toDeviator(cauchy);
     state.pressure = -trace(cauchy) / 3;
+    state.temperature = step.heated(time, substep.work);
+    driver.lastPower_ = substep.work / time;
     // A substep that was cut short by the end of the step is no reason to slow down.
     driver.nextTime_ =
         std::min(0.9 * time / std::sqrt(error), 2 * std::max(time, std::min(driver.nextTime_, 2 * time)));
@@ -204,14 +224,15 @@ struct LoadDriver::RigidRule {
       return next.velocityGradient = gradientFor(found.stretching);
     };
     RigidSubstep substep{
-        mean,       next.deformationGradient,
-        time,       {step.conditions.temperature(step.elapsed()), step.conditions.temperature(end)},
-        next,       meetConditions,
-        gradientFor};
+        mean, next.deformationGradient, time,       {step.temperatureIn(0), step.temperatureIn(time)},
+        next, meetConditions,           gradientFor};
     Failure failure = scheme.trial(substep);
     if (!failure && scheme.commit) failure = scheme.commit();
-    if (!failure) step.state = next;
-    return failure;
+    if (failure) return failure;
+    const double power = dot(next.stress, toDeviator(next.velocityGradient));
+    next.temperature = step.heated(time, time * (std::exchange(driver.lastPower_, power) + power) / 2);
+    step.state = next;
+    return {};
   }
 
   Failure attempt(double time) {
@@ -235,9 +256,17 @@ struct LoadDriver::RigidRule {
   }
 };
 
+LoadDriver::LoadDriver(std::optional<SelfHeating> heating) : heating_(std::move(heating)) {
+  if (heating_) heating_->validate();
+}
+
+void LoadDriver::identify(Identity& identity) const {
+  if (heating_) identity.emplace_back("adiabatic heating", heating_->fingerprint());
+}
+
 StepResult LoadDriver::step(const NextStep& next, const Scheme<ElasticSubstep>& scheme,
                             const ElasticLimits& limits) {
-  Progress progress(next);
+  Progress progress(*this, next);
   const ElasticRule rule{*this, progress, scheme, limits};
   if (progress.startsLoad) rule.beginLoad();
   return progress.run(rule, scheme.limit);
@@ -245,7 +274,7 @@ StepResult LoadDriver::step(const NextStep& next, const Scheme<ElasticSubstep>& 
 
 StepResult LoadDriver::step(const NextStep& next, const Scheme<RigidSubstep>& scheme,
                             const RateSensitivities& sensitivities) {
-  Progress progress(next);
+  Progress progress(*this, next);
   const RigidRule rule{*this, progress, scheme, sensitivities};
   // A state that was saved under a plain load may not hold a size for the next substep.
   if (progress.startsLoad || nextDeformation_ == 0) rule.beginLoad();
@@ -258,6 +287,7 @@ void LoadDriver::describe(StateValues& values) {
   values("elastic last time", lastTime_);
   values("elastic next time", nextTime_);
   values("elastic peak stress", peakStress_);
+  values("last power", lastPower_);
   values("rigid slope", slope_);
   values("rigid next deformation", nextDeformation_);
 }

@@ -21,6 +21,17 @@ struct ElasticLimits {
 
 class LoadDriver {
  public:
+  /// Throws InputError.
+  explicit LoadDriver(std::optional<SelfHeating> heating);
+
+  /// In kelvin, or 0 for none.
+  [[nodiscard]] double temperatureOf(const StepResult& state) const {
+    return state.temperature == 0 && heating_ ? heating_->initial : state.temperature;
+  }
+
+  /// Adds the heating, if there is any.
+  void identify(Identity& identity) const;
+
   // These throw NotConverged.
   StepResult step(const NextStep& next, const Scheme<ElasticSubstep>& scheme, const ElasticLimits& limits);
   StepResult step(const NextStep& next, const Scheme<RigidSubstep>& scheme,
@@ -33,6 +44,9 @@ class LoadDriver {
   struct Progress;
   struct ElasticRule;
   struct RigidRule;
+
+  std::optional<SelfHeating> heating_;
+  double lastPower_ = 0;  ///< This is the plastic power at the end of the last substep, in MPa/s.
 
   Matrix3<double> lastRate_{};  ///< This is the last elastic substep's motion over its time.
   Matrix3<double> lastGivenRate_{};

@@ -70,7 +70,8 @@ void Integrator::finishStep(StepResult result) {
     result.velocityGradient = load.velocityGradient;
   }
   result.time = loadStart().time + load.time * steps / static_cast<double>(load.steps);
-  result.temperature = detail::temperatureOf(load, loadStart(), steps / static_cast<double>(load.steps));
+  if (load.temperature[0] > 0 || result.temperature == 0)
+    result.temperature = detail::temperatureOf(load, loadStart(), steps / static_cast<double>(load.steps));
   history_.push_back(std::move(result));
   ++taken;
 }

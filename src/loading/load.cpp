@@ -59,6 +59,13 @@ Matrix3<double> axesOf(const NamedLoad& named) {
 
 }  // namespace
 
+bool Load::imposesRate() const {
+  Matrix3<double> given = kinematics == Kinematics::VelocityGradient ? velocityGradient : deformation;
+  for (int at = 0; at < 9; ++at) given[at / 3][at % 3] *= stressGiven[at / 3][at % 3] ? 0 : 1;
+  return kinematics == Kinematics::Deformation ||
+         norm(toDeviator(given)) > 1e-14 * detail::frobeniusNorm(given);
+}
+
 void Load::validate(bool elastic) const {
   const bool byGradient = kinematics == Kinematics::VelocityGradient;
   const char* symbol = byGradient ? "L" : kinematics == Kinematics::DeformationRate ? "dot_F" : "F";

@@ -32,6 +32,7 @@ class ElasticSubstep {
   Matrix3<double> meanPiola{};
   double stepError = 0;  ///< A substep of the right length has 1.
   double stressSize = 0;
+  double work = 0;  ///< This is the mean plastic work, in MPa.
 
   [[nodiscard]] const Matrix3<double>& start() const { return start_; }
 

@@ -78,6 +78,7 @@ struct RigidPass {
   }
 };
 
+template <bool Plain>
 struct ElasticPass {
   using Scalar = double;
   static constexpr bool elastic = true;
@@ -115,12 +116,13 @@ struct ElasticPass {
         Real drives[maxSlipSystems];
         for (int s = 0; s < systems; ++s) drives[s] = state.drive[s];
         const double time = taken / length * step.time;
-        const ElasticStep<Real> result =
-            flow.update(state, castMatrix<Real>(a), Real(time), Real(step.temperature), drives);
+        const ElasticStep<Real> result = flow.template update<Plain>(state, castMatrix<Real>(a), Real(time),
+                                                                     Real(step.temperature), drives);
         stress[0] = math::where(result.converged, stress[0], math::constant<Real>(NAN));
         power = Real(1 / math::larger(time, 1e-30)) * result.work;
       }
-      stress = stress + weight * flow.kirchhoffStress(state.orientation, state.stretch);
+      stress = stress +
+               weight * flow.template kirchhoffStress<Plain>(state.orientation, state.stretch, state.ambient);
       meanSlip += weight * state.slip;
       meanPower += weight * power;
       if (commits) writeCrystal(grain, places, flow, state);
@@ -140,6 +142,7 @@ GrainMeans passOnHost(const Grains& grains, double* rows, int count, const Grain
   macro(TablePass);                   \
   macro(RigidPass<ExactLaw<float>>);  \
   macro(RigidPass<ExactLaw<double>>); \
-  macro(ElasticPass)
+  macro(ElasticPass<true>);           \
+  macro(ElasticPass<false>)
 
 }  // namespace hpp::detail::inline points

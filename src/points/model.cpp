@@ -76,14 +76,15 @@ void runOnHost(const ExecutionContext& context, PointTask task, const HostPass<E
 
 /// In sample components.
 Stiffness<double> crystalStiffness(const ElasticFlow<double>& flow, const Quaternion<double>& orientation) {
-  constexpr double tiny = 0x1p-80;  // The stress is linear in so small a strain.
   const Matrix3<double> rotation = rotationMatrix(orientation);
   Stiffness<double> stiffness{};
   for (int i = 0; i < 6; ++i) {
     Symmetric<double> strain{};
-    strain[i] = tiny;
-    const Symmetric<double> stress = flow.kirchhoffStress(orientation, inAxes(rotation, toMatrix(strain)));
-    for (int j = 0; j <= i; ++j) stiffness[i * (i + 1) / 2 + j] = stress[j] / tiny;
+    strain[i] = 1;
+    const Symmetric<double> own =
+        flow.elasticity().stress<false>(toSymmetric(inAxes(rotation, toMatrix(strain))));
+    const Symmetric<double> stress = toSymmetric(inAxes(transposed(rotation), toMatrix(own)));
+    for (int j = 0; j <= i; ++j) stiffness[i * (i + 1) / 2 + j] = stress[j];
   }
   return stiffness;
 }
@@ -101,6 +102,21 @@ Quaternion<double> toQuaternion(const Matrix3<double>& rotation) {
   return normalized(longest);
 }
 
+/// The highest temperature that the material's law and elasticity allow, to within a kelvin.
+double hottestFor(const Material& material) {
+  if (!material.hardening.law().readsTemperature && material.thermal.isEmpty()) return maxTemperature;
+  double allowed = material.temperatureOr(0);
+  for (double step = 1024; step >= 1 && allowed < maxTemperature;) {
+    try {
+      material.requireTemperature(allowed + step, true);
+      allowed += step;
+    } catch (const MaterialError&) {
+      step /= 2;
+    }
+  }
+  return std::min(allowed, maxTemperature);
+}
+
 }  // namespace
 
 void requireFewGrains(std::int64_t grains) {
@@ -113,15 +129,20 @@ void requireFewGrains(std::int64_t grains) {
 
 PointModel::PointModel(const ExecutionContext& context, const PointMaterial& point)
     : context_(context),
+      material_(point.material),
       crystal_(context, point.material),
       layout_(point.material, point.law == PointLaw::PerGrain ? CrystalLayout::Kind::Elastic
                               : point.law == PointLaw::Exact  ? CrystalLayout::Kind::Proportional
-                                                              : CrystalLayout::Kind::Tabulated),
-      dependsOnTemperature_(point.material.dependsOnTemperature()) {
+                                                              : CrystalLayout::Kind::Tabulated) {
   const Material& material = point.material;
   requireFewGrains(point.texture.size());
-  if (point.law == PointLaw::PerGrain) {
-    grains_ = ElasticPass{layout_.places, crystal_.flow()};
+  if (point.law == PointLaw::PerGrain && crystal_.flow().isPlain()) {
+    grains_ = ElasticPass<true>{layout_.places, crystal_.flow()};
+  } else if (point.law == PointLaw::PerGrain) {
+    grains_ = ElasticPass<false>{layout_.places, crystal_.flow()};
+  } else if (!material.thermal.isEmpty()) {
+    throw InputError(
+        "thermal expansion, and elastic constants that change with temperature, need the law PerGrain");
   } else if (material.requireProportional("every law but PerGrain"); point.law == PointLaw::Database) {
     const CrystalDatabase database =
         point.database ? *point.database : cachedDatabase(context, material, {.terms = pointTerms});
@@ -142,7 +163,8 @@ PointModel::PointModel(const ExecutionContext& context, const PointMaterial& poi
                 .grains = static_cast<int>(point.texture.size()),
                 .stateSize = headerSize + (1 + layout_.rows()) * point.texture.size(),
                 .referenceTemperature = material.temperatureOr(0),
-                .activation = material.activationEnergy / gasConstant};
+                .activation = material.activationEnergy / gasConstant,
+                .hottest = hottestFor(material)};
 }
 
 std::vector<double> PointModel::initialState(const Texture& texture) const {
@@ -155,7 +177,7 @@ std::vector<double> PointModel::initialState(const Texture& texture) const {
   header.volume = 1;
   header.frame = identityMatrix<double>();
   header.tiltShare = 0.5;
-  if (!std::holds_alternative<ElasticPass>(grains_))
+  if (!std::visit([](const auto& grains) { return grains.elastic; }, grains_))
     header.surface = {{}, {}, slipFactor * constants_.series.hardening.strength(0.0), slipFactor};
   std::vector<double> state(stateSize());
   for (std::int64_t grain = 0; grain < grains(); ++grain) {
@@ -163,6 +185,7 @@ std::vector<double> PointModel::initialState(const Texture& texture) const {
     const auto rows = rowsOf(OneLane<double>{grain}, &state[headerSize + grains()], grains());
     rows.write(0, layout_.rows(), layout_.initial.data());
     rows.write(CrystalRows::orientation, texture.orientation(grain));
+    if (layout_.drawRow >= 0) rows.write(layout_.drawRow, twinDrawOfGrain(material_, grain));
     header.stiffness = header.stiffness +
                        texture.weight(grain) * crystalStiffness(crystal_.flow(), texture.orientation(grain));
   }

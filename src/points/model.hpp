@@ -23,7 +23,7 @@ class PointModel {
 
   [[nodiscard]] int grains() const { return constants_.grains; }
   [[nodiscard]] std::int64_t stateSize() const { return constants_.stateSize; }
-  [[nodiscard]] bool dependsOnTemperature() const { return dependsOnTemperature_; }
+  [[nodiscard]] bool dependsOnTemperature() const { return material_.dependsOnTemperature(); }
 
   /// Throws InputError unless the texture has grains() orientations.
   [[nodiscard]] std::vector<double> initialState(const Texture& texture) const;
@@ -35,11 +35,13 @@ class PointModel {
 
  private:
   ExecutionContext context_;
+  Material material_;
   ElasticCrystal<double> crystal_;
   CrystalLayout layout_;
-  bool dependsOnTemperature_;
   std::shared_ptr<const PointTable> table_;
-  std::variant<TablePass, RigidPass<ExactLaw<float>>, RigidPass<ExactLaw<double>>, ElasticPass> grains_;
+  std::variant<TablePass, RigidPass<ExactLaw<float>>, RigidPass<ExactLaw<double>>, ElasticPass<true>,
+               ElasticPass<false>>
+      grains_;
   PointConstants constants_{};
 };
 

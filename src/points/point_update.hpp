@@ -18,6 +18,7 @@ struct PointConstants {
   std::int64_t stateSize;
   double referenceTemperature;
   double activation;  ///< The activation energy over the gas constant, in kelvin.
+  double hottest;
 };
 
 /// A commit reads only the first three.
@@ -114,7 +115,7 @@ HPP_HD void updatePoint(const Pass& pass, const PointConstants& constants, const
   double temperature = constants.referenceTemperature;
   if (batch.temperatures != nullptr) {
     temperature = batch.temperatures[point];
-    if (!(temperature >= minTemperature && temperature <= maxTemperature)) status = PointStatus::BadInput;
+    if (!(temperature >= minTemperature && temperature <= constants.hottest)) status = PointStatus::BadInput;
     series.logRateFactor = constants.activation * (1 / constants.referenceTemperature - 1 / temperature);
   }
   if (batch.motion == Motion::VelocityGradient) {

@@ -133,6 +133,7 @@ std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, cons
   if (problem.voxel) {
     VoxelOptions stages = problem.voxel->options;
     stages.precision = precision;
+    stages.heating = problem.solver.heating;
     stages.mechanics.evaluator = summary.evaluator == Evaluator::Series ? Evaluator::Series : Evaluator::Auto;
     std::vector<Material> materials;
     materials.reserve(aggregate.phases.size());
@@ -143,8 +144,9 @@ std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, cons
     return std::make_unique<VoxelIntegrator>(context, std::move(*aggregate.grid), materials, stages);
   }
   if (problem.elastic)
-    return std::make_unique<ElasticTaylorIntegrator>(context, aggregate.phases,
-                                                     ElasticTaylorOptions{precision, problem.diffraction});
+    return std::make_unique<ElasticTaylorIntegrator>(
+        context, aggregate.phases,
+        ElasticTaylorOptions{precision, problem.diffraction, problem.solver.heating});
   return std::make_unique<TaylorIntegrator>(context, aggregate.phases, problem.solver);
 }
 

@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <ostream>
 
+#include "hpp/crystal/hardening_model.hpp"
 #include "io/text_file.hpp"
 #include "run/results.hpp"
 
@@ -14,7 +16,7 @@ namespace {
 
 struct Column {
   std::string name;
-  const char* units;
+  std::string units;
   std::vector<double> values;
 };
 
@@ -22,8 +24,8 @@ struct Table {
   std::vector<Column> columns;
 
   template <class Rows, class Value>
-  void add(const Rows& rows, const std::string& name, const char* units, const Value& value) {
-    std::vector<double>& values = columns.emplace_back(Column{name, units, {}}).values;
+  void add(const Rows& rows, const std::string& name, std::string_view units, const Value& value) {
+    std::vector<double>& values = columns.emplace_back(Column{name, std::string(units), {}}).values;
     for (const auto& row : rows) values.push_back(std::invoke(value, row) + 0.0);  // Never -0.
   }
 };
@@ -32,7 +34,43 @@ std::string label(char symbol, int row, int column) {
   return fmt::format("{}{}{}", symbol, row + 1, column + 1);
 }
 
-Table curveTable(const Case& problem, const Integrator& integrator) {
+/// A step that was saved by a version without these columns has NaN in them.
+void addPhaseColumns(std::span<const Phase> phases, const std::vector<StepResult>& steps, Table& table) {
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    const std::string prefix = phases.size() > 1 ? fmt::format("phase{}_", phase + 1) : "";
+    const std::vector<StateQuantity> quantities = stateQuantities(phases[phase].material);
+    const auto add = [&](const std::string& name, std::string_view units, const auto& value) {
+      table.add(steps, prefix + name, units, [&](const StepResult& step) -> double {
+        const bool isKnown =
+            phase < step.phases.size() && step.phases[phase].quantities.size() == quantities.size();
+        return isKnown ? std::invoke(value, step.phases[phase]) : NAN;
+      });
+    };
+    if (phases.size() > 1) {
+      add("strain", "1", &PhaseResult::strain);
+      add("stress", "MPa", [](const PhaseResult& own) { return vonMises(toDeviator(own.stress)); });
+      for (const auto& place : symmetricComponents)
+        add(label('s', place[0], place[1]), "MPa",
+            [&](const PhaseResult& own) { return own.stress[place[0]][place[1]]; });
+    }
+    // The families' slips come last, and are shown as shares of what each step adds.
+    const std::size_t firstSlip = quantities.size() - phases[phase].material.recordedFamilies().size();
+    for (std::size_t at = 0; at < firstSlip; ++at)
+      add(quantities[at].name, quantities[at].unit,
+          [&](const PhaseResult& own) { return own.quantities[at]; });
+    for (std::size_t at = firstSlip; at < quantities.size(); ++at) {
+      Vector<double, 2> before{};
+      add(fmt::format("activity_{}", at - firstSlip + 1), "1", [&](const PhaseResult& own) {
+        const std::span slips = std::span(own.quantities).subspan(firstSlip);
+        const Vector<double, 2> now{own.quantities[at], std::reduce(slips.begin(), slips.end())};
+        const Vector<double, 2> added = now - std::exchange(before, now);
+        return added[1] > 0 ? added[0] / added[1] : 0;
+      });
+    }
+  }
+}
+
+Table curveTable(const Case& problem, std::span<const Phase> phases, const Integrator& integrator) {
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
   Table table;
   using Step = const StepResult&;
@@ -71,10 +109,12 @@ Table curveTable(const Case& problem, const Integrator& integrator) {
               [](Step step) { return vonMises(step.stress) - vonMises(step.stress - step.correction); });
   }
   table.add(steps, "grain_stress_error", "1", &StepResult::grainStressError);
-  if (std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; })) {
+  if (problem.solver.heating ||
+      std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; })) {
     table.add(steps, "temperature", "K",
               [&](Step step) { return problem.phases[0].material.temperatureOr(step.temperature); });
   }
+  addPhaseColumns(phases, steps, table);
   return table;
 }
 
@@ -119,9 +159,9 @@ GrainRows rowsFrom(const Integrator& integrator, int phase, std::int64_t first, 
 
 }  // namespace
 
-void writeCurve(const Case& problem, const Integrator& integrator, const std::optional<GridError>& gridError,
-                AtomicFile& csv, Hdf5File& archive) {
-  Table table = curveTable(problem, integrator);
+void writeCurve(const Case& problem, std::span<const Phase> phases, const Integrator& integrator,
+                const std::optional<GridError>& gridError, AtomicFile& csv, Hdf5File& archive) {
+  Table table = curveTable(problem, phases, integrator);
   if (gridError) table.add(gridError->stress, "grid_error", "MPa", std::identity());
   writeTable(table, "curve/", csv, archive);
 }

@@ -7,8 +7,8 @@
 
 namespace hpp::detail::inline run {
 
-void writeCurve(const Case& problem, const Integrator& integrator, const std::optional<GridError>& gridError,
-                AtomicFile& csv, Hdf5File& archive);
+void writeCurve(const Case& problem, std::span<const Phase> phases, const Integrator& integrator,
+                const std::optional<GridError>& gridError, AtomicFile& csv, Hdf5File& archive);
 
 /// Every grain or cell, with a column for the phase if there are several.
 void writeGrains(const ExecutionContext& context, const Integrator& integrator, std::span<const Phase> phases,

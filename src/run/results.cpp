@@ -59,8 +59,11 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
       {"bytes_per_grain", static_cast<double>(peak) * context.rankCount() / static_cast<double>(run.grains)},
       {"peak_resident_bytes",
        reducedOverRanks<std::int64_t>(context, usage.ru_maxrss, Reduction::Max) * 1024}};
-  for (const Phase& phase : phases)
+  for (const Phase& phase : phases) {
     json["phases"].push_back({{"material", phase.material.name}, {"fraction", phase.fraction}});
+    if (const std::vector<std::string> families = phase.material.recordedFamilies(); !families.empty())
+      json["phases"].back()["families"] = families;
+  }
   if (voxel != nullptr) {
     const StageSeconds seconds = voxel->seconds();
     json["stage_seconds"] = {
@@ -139,7 +142,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     writePoleFigures(figures[phase], phase, archive);
   }
 
-  writeCurve(problem, integrator, summary.gridError, add(ResultFiles::curve), archive);
+  writeCurve(problem, phases, integrator, summary.gridError, add(ResultFiles::curve), archive);
   if (withGrains) writeGrains(context, integrator, phases, add(ResultFiles::texture), archive);
   if (!integrator.history().back().latticeStrains.empty())
     writeLatticeStrains(integrator, phases, problem.diffraction, add(ResultFiles::latticeStrains), archive);

@@ -1,11 +1,11 @@
 #include "hpp/taylor/elastic_integrator.hpp"
 
 #include "core/threads.hpp"
-#include "crystal/heated.hpp"
 #include "grains/elastic_grains.hpp"
 #include "hpp/grains/constituent.hpp"
 #include "loading/driver.hpp"
 #include "loading/history.hpp"
+#include "loading/suitability.hpp"
 #include "numerics/newton.hpp"
 
 namespace hpp {
@@ -37,6 +37,7 @@ struct UniformSystem {
         product(toMatrix(means.stress), transposed(inverse(substep.start() + substep.change())));
     substep.stepError = means.stepError();
     substep.stressSize = means.stressSize();
+    substep.work = means.work();
     imbalance = substep.imbalance(substep.meanPiola);
     return warm = std::isfinite(norm(means.stress));
   }
@@ -66,7 +67,8 @@ struct ElasticTaylorIntegrator::State {
   std::vector<Phase> phases;
   ElasticTaylorOptions options;
   std::variant<PhaseGrains<float>, PhaseGrains<double>> grains = {};
-  detail::LoadDriver driver = {};
+  detail::LoadDriver driver{options.heating};
+  bool reportsPhases = false;
 
   [[nodiscard]] detail::Identity identity() const {
     detail::Identity facts{{"model", "elastic Taylor"},
@@ -78,6 +80,7 @@ struct ElasticTaylorIntegrator::State {
       facts.emplace_back("texture", phase.texture.fingerprint());
       facts.emplace_back("phase fraction", fmt::format("{}", phase.fraction));
     }
+    driver.identify(facts);
     return facts;
   }
 };
@@ -100,10 +103,11 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(const ExecutionContext& context
             fmt::format("{} elastic grains", count));
       });
       grains.emplace_back(detail::suitedTo(context, count), phase.material, count,
-                          detail::grainsOf(context, phase.texture), options.diffraction);
+                          detail::grainsOf(context, phase.texture, phase.material), options.diffraction);
     }
   };
   std::visit(fill, state_->grains);
+  state_->reportsPhases = state_->phases.size() > 1 || !stateQuantities(state_->phases[0].material).empty();
 }
 
 ElasticTaylorIntegrator::~ElasticTaylorIntegrator() = default;
@@ -111,9 +115,10 @@ ElasticTaylorIntegrator::ElasticTaylorIntegrator(ElasticTaylorIntegrator&&) noex
 ElasticTaylorIntegrator& ElasticTaylorIntegrator::operator=(ElasticTaylorIntegrator&&) noexcept = default;
 
 void ElasticTaylorIntegrator::takeSteps(std::int64_t steps) {
-  const auto [first, last] = loads_.back().load.temperature.values;
-  for (const Phase& phase : state_->phases) detail::requireElasticAt(phase.material, std::max(first, last));
   const auto takeStep = [&]<class T>(PhaseGrains<T>& grains) {
+    for (const Phase& phase : state_->phases)
+      detail::requireSuited(phase.material, loads_.back().load, state_->driver.temperatureOf(lastState()),
+                            true);
     detail::ElasticLimits limits{INFINITY, detail::largestElasticStep};
     for (const auto& phase : grains) limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
     const auto trial = [&](detail::ElasticSubstep& substep) {
@@ -127,7 +132,12 @@ void ElasticTaylorIntegrator::takeSteps(std::int64_t steps) {
     StepResult result =
         state_->driver.step({loads_.back(), loadStart(), lastState()}, {trial, commit}, limits);
     result.latticeStrains.clear();
-    for (auto& phase : grains) phase.addLatticeStrains(result.latticeStrains);
+    result.phases.clear();
+    for (auto& phase : grains) {
+      phase.addLatticeStrains(result.latticeStrains);
+      if (state_->reportsPhases)
+        result.phases.push_back({phase.meanCauchyStress(), result.strain, phase.meanQuantities()});
+    }
     finishStep(std::move(result));
   };
   for (; steps > 0; --steps) std::visit(takeStep, state_->grains);

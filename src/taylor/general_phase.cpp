@@ -14,7 +14,7 @@ class GeneralPhase final : public PhaseSolver {
         tables_(context, phase.material),
         flow_(phase.material),
         store_(context, layout_, layout_.initial, 5, shareOf(context, phase.texture.size()).count,
-               grainsOf(context, phase.texture)) {}
+               grainsOf(context, phase.texture, phase.material)) {}
 
   [[nodiscard]] bool isMeasured() const override { return true; }
   void change(const LoadChange& change) override { frameChange_ = change.turn; }
@@ -49,6 +49,8 @@ class GeneralPhase final : public PhaseSolver {
   void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const override {
     store_.countPoles(frame, counter);
   }
+
+  std::vector<double> meanQuantities() override { return store_.meanQuantities(layout_.quantities); }
 
   GrainGroup exactGroup(const Quaternion<double>& frame, double rate, double temperature) override {
     const HardeningTables<double> onHost({}, phase_.material);

@@ -62,8 +62,9 @@ struct Grain {
     double overshoot = 1;
     for (const System& system : systems) {
       const double unit = std::pow(rate, system.law.sensitivity);
-      overshoot =
-          std::max(overshoot, system.law.overshoot(system.shear(stress) / unit, system.shear(step) / unit));
+      const double change = system.shear(step) / unit;
+      overshoot = std::max(overshoot, system.law.inItsSense(
+                                          system.law.overshoot(system.shear(stress) / unit, change), change));
     }
     return 1 / overshoot;
   }
@@ -102,7 +103,7 @@ double descentPart(const std::vector<Grain>& grains, const Deviator<double>& str
 
 void findCovariances(std::span<const Grain> grains, std::vector<GrainGroup>& groups) {
   for (GrainGroup& group : groups) {
-    Deviator<double> mean{};
+    Deviator<double>& mean = group.meanStress;
     for (std::int64_t id = 0; id < std::ssize(group.orientations); ++id) {
       const double weight = group.phase.texture.weight(id);
       mean = mean + weight * grains[id].stress;

@@ -12,8 +12,10 @@ struct GrainGroup {
   std::vector<Quaternion<double>> orientations;
   std::vector<double> strengths;  ///< In MPa, indexed [grain][system].
   double varianceFactor = 0;      ///< For a sample, this takes a covariance over it to that of its mean.
-  DeviatorMap<double>
-      stressCovariance{};  ///< balanceGrains() finds it over the grains, in sample components.
+
+  // balanceGrains() finds these over the grains, in sample components.
+  Deviator<double> meanStress{};
+  DeviatorMap<double> stressCovariance{};
 };
 
 /// Newton's method on every grain's stress and the stretching together, in double precision on the host.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loading/kinematics.hpp"
+#include "loading/suitability.hpp"
 #include "taylor/integrator_state.hpp"
 
 namespace hpp {
@@ -95,6 +96,8 @@ TaylorIntegrator::TaylorIntegrator(const ExecutionContext& context, std::vector<
   normaliseFractions(state_->phases);
   for (const Phase& phase : state_->phases) {
     phase.material.validate();
+    state_->largestTwinStep = std::min(state_->largestTwinStep, phase.material.largestTwinStep());
+    state_->hasQuantities = state_->hasQuantities || !stateQuantities(phase.material).empty();
     if (phase.database) phase.database->requireKind(false, "a Taylor model");
   }
   state_->options.precision = options.precisionFor(state_->phases);
@@ -122,7 +125,8 @@ double TaylorIntegrator::State::grainCount() const { return countGrains(phases);
 double TaylorIntegrator::State::largestSubstep(const Load& load) const {
   constexpr double mostRefinement = 8;
   const double manyGrains = load.isMixed() ? 64 : 4096;
-  return detail::largestSubstep / std::clamp(std::sqrt(manyGrains / grainCount()), 1.0, mostRefinement);
+  return std::min(largestTwinStep, detail::largestSubstep /
+                                       std::clamp(std::sqrt(manyGrains / grainCount()), 1.0, mostRefinement));
 }
 
 void TaylorIntegrator::State::requireSolved(const StepResult& result) const {
@@ -173,6 +177,11 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
     for (int at = 0; at < count; ++at) {
       PhaseStep& total = totals[at];
       const PhaseStep& step = steps[at];
+      if (reportsPhases()) {
+        results[at].phases.resize(phases.size());
+        results[at].phases[index].stress =
+            toMatrix(rotated(rotationMatrix(frame), step.stress + step.correction));
+      }
       total.stress = total.stress + share * step.stress;
       total.correction = total.correction + share * step.correction;
       for (int i = 0; i < 5; ++i)
@@ -215,8 +224,12 @@ detail::FlowState TaylorIntegrator::State::balanceExactly(const detail::FlowProb
   std::vector<detail::GrainGroup> groups;
   groups.reserve(solvers.size());
   for (const auto& solver : solvers)
-    groups.push_back(solver->exactGroup(frame, norm(problem.given), temperature));
+    groups.push_back(
+        solver->exactGroup(frame, norm(problem.given + mapped(problem.free, problem.guess)), temperature));
   const detail::FlowState found = detail::balanceGrains(problem, groups);
+  result.phases.resize(reportsPhases() ? groups.size() : 0);
+  for (std::size_t at = 0; at < result.phases.size(); ++at)
+    result.phases[at].stress = toMatrix(groups[at].meanStress);
   if (std::ranges::count(groups, 0, &detail::GrainGroup::varianceFactor) == std::ssize(groups)) return found;
 
   // The stress is now a sample's mean, with that mean's error.
@@ -231,10 +244,30 @@ detail::FlowState TaylorIntegrator::State::balanceExactly(const detail::FlowProb
   return found;
 }
 
+// Creep is solved at another rate, and then scaled. The phases' stresses follow the whole one.
+void TaylorIntegrator::State::completePhases(StepResult& result) {
+  result.phases.resize(reportsPhases() ? phases.size() : 0);
+  Deviator<double> sum{};
+  for (std::size_t at = 0; at < result.phases.size(); ++at)
+    sum = sum + phases[at].fraction * toDeviator(result.phases[at].stress);
+  const double scale = norm(sum) > 0 ? norm(result.stress) / norm(sum) : 0;
+  for (std::size_t at = 0; at < result.phases.size(); ++at)
+    result.phases[at] = {detail::scaled(scale, result.phases[at].stress), result.strain,
+                         solvers[at]->meanQuantities()};
+}
+
 void TaylorIntegrator::takeSteps(std::int64_t steps) {
   State& state = *state_;
   const Load& load = loads_.back().load;
-  if (!load.isPlain()) {
+  const auto requireSuited = [&] {
+    for (const Phase& phase : state.phases)
+      detail::requireSuited(phase.material, load, state.driver.temperatureOf(lastState()), false);
+  };
+  const auto finish = [&](const StepResult& result) {
+    finishStep(result);
+    state.completePhases(history_.back());
+  };
+  if (!load.isPlain() || state.options.heating) {
     detail::RateSensitivities sensitivities;
     for (const Phase& phase : state.phases) {
       for (const SlipSystem& system : phase.material.slipSystems())
@@ -258,19 +291,21 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
       }));
       return detail::Failure();
     };
-    for (; steps > 0; --steps)
-      finishStep(
-          state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivities));
+    for (; steps > 0; --steps) {
+      requireSuited();
+      finish(state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivities));
+    }
     return;
   }
+  requireSuited();
   const bool rigid = detail::isRigid(load.velocityGradient);
   while (steps > 0) {
     const State::PartOfLoad part = loads_.back().stepsTaken > 0 && state.hasLastTurn
                                        ? State::PartOfLoad::Continuation
                                    : load.steps == 1 ? State::PartOfLoad::Whole
                                                      : State::PartOfLoad::Start;
-    std::vector<StepResult> results(
-        std::min<std::int64_t>(steps, part == State::PartOfLoad::Whole ? 1 : detail::maxStepsPerPass));
+    std::vector<StepResult> results(std::min<std::int64_t>(
+        steps, part == State::PartOfLoad::Whole || state.hasQuantities ? 1 : detail::maxStepsPerPass));
     std::vector<double> temperatures;
     for (std::int64_t at = loads_.back().stepsTaken; temperatures.size() <= results.size(); ++at)
       temperatures.push_back(detail::temperatureOf(
@@ -284,7 +319,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
         result.textureError = history_.empty() ? 0 : history_.back().textureError;
       }
       state.requireSolved(result);
-      finishStep(result);
+      finish(result);
     }
     steps -= std::ssize(results);
   }
@@ -302,7 +337,7 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
     cost +=
         each * grains + (phase.database ? (each + 10) * std::min<double>(grains, state_->options.audit) : 0);
   }
-  if (!loads_.empty() && !loads_.back().load.isPlain()) return 1;
+  if (state_->options.heating || (!loads_.empty() && !loads_.back().load.isPlain())) return 1;
   if (!loads_.empty()) cost *= substepsOf(loads_.back().load, state_->largestSubstep(loads_.back().load));
   const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
   const double steps =

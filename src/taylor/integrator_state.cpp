@@ -23,6 +23,7 @@ detail::Identity TaylorIntegrator::State::identity(bool imported) const {
       facts.insert(facts.end(), {{"database", phase.database->fingerprint()}, {"audit", audit}});
   }
   if (!imported && precision == Precision::Single) facts.emplace_back("audit", audit);
+  driver.identify(facts);
   return facts;
 }
 

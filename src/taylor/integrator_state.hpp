@@ -17,7 +17,14 @@ struct TaylorIntegrator::State {
   Quaternion<double> frame{1, 0, 0, 0};  ///< From the grains' stored components to the sample's.
   Deviator<double> lastDirection{};      ///< Of the last stretching that was not zero.
   std::int64_t substepsUntilSort = 0;
-  detail::LoadDriver driver = {};
+  detail::LoadDriver driver{options.heating};
+  double largestTwinStep = INFINITY;
+  bool hasQuantities = false;  ///< Some phase has stateQuantities().
+
+  [[nodiscard]] bool reportsPhases() const { return hasQuantities || phases.size() > 1; }
+
+  /// Fills in what a finished step's phases lack.
+  void completePhases(StepResult& result);
   bool hasLastTurn = true;  ///< Whether the grains' last turn is that of a substep of the present length.
 
   enum class PartOfLoad { Whole, Start, Continuation };

@@ -41,6 +41,9 @@ class PhaseSolver {
                                                                      std::int64_t count) const = 0;
   virtual void countPoles(const Quaternion<double>& frame, PoleFigureCounter& counter) const = 0;
 
+  /// See PhaseResult.
+  virtual std::vector<double> meanQuantities() { return {}; }
+
   /// The grains as they are now, or the audit's exact sample of them. Throws NotConverged if neither will do.
   virtual GrainGroup exactGroup(const Quaternion<double>& frame, double rate, double temperature) = 0;
 

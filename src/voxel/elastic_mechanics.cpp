@@ -56,6 +56,8 @@ struct ElasticMechanics<T>::System {
   bool evaluate() {
     grid.displacements_.expand(grid.change_, {});
     trial.increment = castMatrix<T>(substep.change());
+    trial.sampleRate =
+        static_cast<T>(norm(toDeviator(product(substep.change(), inverse(substep.start())))) / substep.time);
     means = {};
     for (ElasticGrains<T>& phase : grid.phases_)
       means.add(static_cast<double>(phase.store.total()) / static_cast<double>(grid.total_),
@@ -143,11 +145,13 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
     }
     requireCells(context, cells, materials[phase]);
     const auto initialGrain = [&](std::int64_t at) {
-      return InitialGrain{microstructure.texture.orientation(microstructure.values[first + cells[at]])};
+      return grainOfCell(microstructure.texture.orientation(microstructure.values[first + cells[at]]),
+                         materials[phase], first + cells[at]);
     };
     phases_.emplace_back(context, materials[phase], std::ssize(cells), initialGrain, options.diffraction,
                          count_, cells);
   }
+  phaseStrains_.resize(phases_.size());
 }
 
 template <class T>
@@ -189,6 +193,7 @@ Failure ElasticMechanics<T>::solve(ElasticSubstep& substep, const T* rise, Voxel
   record.residual = system.waveResidual / system.stressSize();
   substep.stepError = system.means.stepError();
   substep.stressSize = system.means.stressSize();
+  substep.work = system.means.work();
   // Slip keeps volume, so the solid's changes only with its pressure. Both means are over the whole box.
   const double volume = determinant(trialGradient_ = substep.start() + substep.change());
   const double dilatation = system.means.stress[5] * std::sqrt(3.0) / system.means.stiffness[20];
@@ -203,7 +208,16 @@ void ElasticMechanics<T>::accept() {
     throw NotConverged(fmt::format(
         "the voids have closed at det F = {:.3f}, and there is no contact between their walls", *closedAt_));
   }
-  for (ElasticGrains<T>& phase : phases_) phase.store.commit();
+  for (std::size_t at = 0; at < phases_.size(); ++at) {
+    const auto gradient = [&] {
+      return phases_.size() > 1 ? phases_[at].meanDeformation() : identityMatrix<double>();
+    };
+    const Matrix3<double> before = gradient();
+    phases_[at].store.commit();
+    const Matrix3<double> after = gradient();
+    phaseStrains_[at] +=
+        std::sqrt(8.0 / 3) * norm(toDeviator(product(after - before, inverse(after + before))));
+  }
   std::swap(lastChange_, change_);
   std::swap(power_, trialPower_);
   // Voids take up any excess of volume, and their growth lies in the shapes of the cells around them.
@@ -241,6 +255,14 @@ std::vector<LatticeStrain> ElasticMechanics<T>::latticeStrains() {
 }
 
 template <class T>
+std::vector<PhaseResult> ElasticMechanics<T>::phaseResults() {
+  std::vector<PhaseResult> results;
+  for (std::size_t at = 0; at < phases_.size(); ++at)
+    results.push_back({phases_[at].meanCauchyStress(), phaseStrains_[at], phases_[at].meanQuantities()});
+  return results;
+}
+
+template <class T>
 void ElasticMechanics<T>::visit(const Share& cells, const Readings& wanted,
                                 const CellVisitor& visitor) const {
   for (const ElasticGrains<T>& phase : phases_) phase.visit(cells, wanted, visitor);
@@ -251,6 +273,7 @@ void ElasticMechanics<T>::save(std::ostream& stream) const {
   StateValues values;
   values("seen excess", seenExcess_);
   values("owed excess", owedExcess_);
+  values.column("phase strains", phaseStrains_, std::identity());
   arrays_.save(stream, "elastic mechanics", saved(), values);
   for (const ElasticGrains<T>& phase : phases_) phase.save(stream);
 }
@@ -260,6 +283,7 @@ void ElasticMechanics<T>::restore(std::istream& stream) {
   arrays_.restore(stream, "elastic mechanics", [&](StateValues& values) {
     values("seen excess", seenExcess_);
     values("owed excess", owedExcess_);
+    values.column("phase strains", phaseStrains_, std::identity());
     return saved();
   });
   for (ElasticGrains<T>& phase : phases_) phase.restore(stream);

@@ -33,6 +33,10 @@ class ElasticMechanics {
   [[nodiscard]] const T* power() const { return power_.data(); }
 
   [[nodiscard]] std::vector<LatticeStrain> latticeStrains();
+  [[nodiscard]] std::vector<PhaseResult> phaseResults();
+  void writeField(std::string_view quantity, std::span<float> field) const {
+    for (const ElasticGrains<T>& phase : phases_) phase.writeField(quantity, field);
+  }
   [[nodiscard]] std::vector<PoleFigure> poleFigures(std::size_t phase) const {
     return phases_.at(phase).poleFigures();
   }
@@ -66,6 +70,7 @@ class ElasticMechanics {
   Arrays<T> arrays_;
   Displacements<T> displacements_;
   std::vector<ElasticGrains<T>> phases_;
+  std::vector<double> phaseStrains_;  ///< These are kept only if there are several phases.
   Buffer<std::int64_t> voids_;
   double porosity_ = 0;              ///< This is the share of voids at the start.
   std::optional<double> closedAt_;   ///< If the last solve closed the voids, this is its det F.

@@ -7,8 +7,8 @@
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
-#include "crystal/heated.hpp"
 #include "loading/kinematics.hpp"
+#include "loading/suitability.hpp"
 #include "voxel/integrator_state.hpp"
 
 namespace hpp {
@@ -82,6 +82,8 @@ void VoxelIntegrator::State::solveFlow(Stage& stage) {
 double VoxelIntegrator::State::softeningEnergy() const {
   double largest = 0;
   for (const Material& material : materials) {
+    // A law's own softening is taken to be no steeper than exp(1000 K / T).
+    if (material.hardening.law().readsTemperature) largest = std::max(largest, 1000 * detail::gasConstant);
     for (const SlipFamily& family : material.slip)
       largest = std::max(
           largest, material.activationEnergy * family.rateSensitivity.value_or(material.rateSensitivity));
@@ -197,6 +199,7 @@ VoxelIntegrator::VoxelIntegrator(const ExecutionContext& context, Microstructure
     options.elastic->validate();
     for (const Material& material : materials) material.validateElastic();
   }
+  if (options.heat && options.heating) throw InputError("a grid takes either heat or heating, not both");
   if (options.heat) {
     options.heat->validate();
     for (Material& material : materials) material = atInitialTemperature(material, options);
@@ -240,7 +243,6 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   detail::RateSensitivities sensitivities;
   for (const Material& material : s.materials) {
     for (const SlipSystem& system : material.slipSystems()) sensitivities.include(system.rateSensitivity);
-    if (isElastic()) detail::requireElasticAt(material, std::max(load.temperature[0], load.temperature[1]));
   }
   // A trial counts as a cut until it is committed.
   const auto commitOf = [&](auto& stage) {
@@ -292,6 +294,14 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
   };
 
   const auto takeStep = [&]<class Stage>(Stage& stage) {
+    const double temperature = !s.options.heat     ? s.driver.temperatureOf(lastState())
+                               : s.history.empty() ? s.options.heat->initial
+                                                   : s.history.back().peakTemperature;
+    for (const Material& material : s.materials) {
+      // Conduction limits its own softening.
+      detail::requireSuited(material, load, temperature,
+                            Stage::elastic && !(s.options.heat && material.activationEnergy > 0));
+    }
     s.flowSides = s.sides = sides();
     if (stage.flow && history_.empty()) s.solveFlow(stage);
     record = {};
@@ -313,6 +323,8 @@ void VoxelIntegrator::takeSteps(std::int64_t steps) {
       if ((std::ssize(history_) + 1) % s.options.flow->every == 0) s.solveFlow(stage);
       record.permeability = stage.flow->permeability();
     }
+    if (s.reportsPhases) result.phases = stage.mechanics.phaseResults();
+    if (result.phases.size() == 1) result.phases[0].strain = result.strain;
     s.history.push_back(record);
     finishStep(result);
   };

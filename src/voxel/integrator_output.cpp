@@ -1,4 +1,6 @@
 // Reads a VoxelIntegrator out: its fields and its texture.
+#include <set>
+
 #include "loading/kinematics.hpp"
 #include "voxel/array_loops.hpp"
 #include "voxel/integrator_state.hpp"
@@ -59,6 +61,12 @@ void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail
   std::visit(visitStage, stages);
 }
 
+std::vector<float> VoxelIntegrator::State::quantityField(std::string_view name) const {
+  std::vector<float> field(own.count);
+  std::visit([&](const auto& stage) { stage.mechanics.writeField(name, field); }, stages);
+  return field;
+}
+
 void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& visitor) const {
   const std::int64_t count = state_->own.count;
   // Hands over what `convert` makes of each cell's reading; a void has zeros.
@@ -99,6 +107,13 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
   });
   give("slip", "1", {.slip = true},
        [](std::int64_t /*cell*/, const CellReading& reading) { return Scalar{reading.slip}; });
+  std::set<std::string> given;
+  for (const Material& material : state_->materials) {
+    for (const StateQuantity& quantity : stateQuantities(material)) {
+      if (given.insert(quantity.name).second)
+        visitor({quantity.name, std::string(quantity.unit), 1, state_->quantityField(quantity.name)});
+    }
+  }
   const auto visitStages = [&]<class Stage>(const Stage& stage) {
     if constexpr (Stage::elastic) {
       give("F", "1", {.deformation = true}, [](std::int64_t /*cell*/, const CellReading& reading) {

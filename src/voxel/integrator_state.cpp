@@ -23,7 +23,7 @@ detail::Identity VoxelIntegrator::State::identity() const {
     if (options.heat && options.heat->activationEnergy > 0) material.activationEnergy = 0;
     return material.fingerprint(options.elastic.has_value());
   };
-  const auto& [mechanics, heat, flow, precision, elastic] = options;
+  const auto& [mechanics, heat, flow, precision, elastic, heating] = options;
   const auto code = [](const Boundaries& b) {
     return fmt::format("{}{}{}", "PND"[int(b[0])], "PND"[int(b[1])], "PND"[int(b[2])]);
   };
@@ -41,6 +41,7 @@ detail::Identity VoxelIntegrator::State::identity() const {
             : "none"},
       {"fluid stage",
        flow ? fmt::format("{} {}", flow->viscosity, fmt::join(flow->pressureGradient.values, " ")) : "none"}};
+  driver.identify(identity);
   if (!elastic && materials.size() == 1) return identity;
   if (elastic) {
     identity.emplace_back("derivative", std::to_string(static_cast<int>(elastic->derivative)));

@@ -46,7 +46,8 @@ struct VoxelIntegrator::State {
       options.precision == Precision::Single ? makeStages<float>() : makeStages<double>();
   StageSeconds seconds = {};
   std::vector<VoxelStep> history = {};
-  detail::LoadDriver driver = {};
+  detail::LoadDriver driver{options.heating};
+  bool reportsPhases = materials.size() > 1 || !stateQuantities(materials[0]).empty();
 
   // The box at the accepted state, and at the latest flow solve or the start of this step.
   Vector3<double> sides = {};
@@ -71,6 +72,9 @@ struct VoxelIntegrator::State {
   /// deviator.
   void visitCells(const detail::Share& cells, const detail::Readings& wanted,
                   const detail::CellVisitor& visitor) const;
+
+  /// One of the stateQuantities() on the slab. It is 0 in the cells of a phase that lacks it.
+  [[nodiscard]] std::vector<float> quantityField(std::string_view name) const;
 
   template <class Action>
   auto timed(double& total, const Action& action);

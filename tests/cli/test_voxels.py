@@ -51,7 +51,9 @@ def test_fields_agree_with_the_curve_and_a_run_resumes_to_the_same_bits(hpp):
 
 def test_a_step_that_fails_keeps_the_steps_before_it(hpp):
     spin = "[[load]]\nL = [[0, 1, 0], [-1, 0, 0], [0, 0, 0]]\ntime = 0.01\nsteps = 2\n[[load]]"
-    case = SMALL.replace("[[load]]", spin).replace('"table"', '"exact"\nmax_iterations = 1\ntolerance = 1e-12')
+    case = SMALL.replace("[[load]]", spin).replace(
+        '"table"', '"exact"\nmax_iterations = 1\ntolerance = 1e-12'
+    )
     output = hpp("run", hpp.write("case.toml", case), "-o", "out", status=1)
     assert "step 3 failed: the mean stress had an error of" in output
     assert len(hpp.table("out/curve.csv")) == 2

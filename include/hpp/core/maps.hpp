@@ -21,6 +21,30 @@ HPP_HD void addDyad(DeviatorMap<T>& map, const std::type_identity_t<T>& factor, 
   for (int i = 0; i < 5; ++i) map[i] = map[i] + factor * a[i] * b;
 }
 
+/// Solves A x = b for any A that is not singular, by Gram and Schmidt's method, which needs no pivots.
+template <class T>
+HPP_HD Deviator<T> solveByColumns(DeviatorMap<T> columns, Deviator<T> b) {
+  DeviatorMap<T> upper;
+  Deviator<T> x;
+  HPP_UNROLL
+  for (int j = 0; j < 5; ++j) {
+    const Deviator<T> dual = math::quickReciprocal(dot(columns[j], columns[j])) * columns[j];
+    x[j] = dot(dual, b);
+    b = b - x[j] * columns[j];
+    HPP_UNROLL
+    for (int k = j + 1; k < 5; ++k) {
+      upper[j][k] = dot(dual, columns[k]);
+      columns[k] = columns[k] - upper[j][k] * columns[j];
+    }
+  }
+  HPP_UNROLL
+  for (int j = 3; j >= 0; --j) {
+    HPP_UNROLL
+    for (int k = j + 1; k < 5; ++k) x[j] -= upper[j][k] * x[k];
+  }
+  return x;
+}
+
 /// A symmetric tensor in an orthonormal basis: its Deviator, then its trace over sqrt 3.
 template <class T>
 using Symmetric = Vector<T, 6>;

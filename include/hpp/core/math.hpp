@@ -54,6 +54,7 @@ HPP_HD Real constant(double value) {
 HPP_FORWARD_MATH(abs)
 HPP_FORWARD_MATH(sqrt)
 HPP_FORWARD_MATH(floor)
+HPP_FORWARD_MATH(log)
 HPP_FORWARD_MATH(log1p)
 HPP_FORWARD_MATH(expm1)
 #undef HPP_FORWARD_MATH
@@ -157,6 +158,11 @@ HPP_HD Real quickPow(Real base, Real exponent) {
 template <class Real>
 HPP_HD Real quickExp(Real x) {
   return quickPow(constant<Real>(2), constant<Real>(1.44269504088896340736) * x);
+}
+
+template <class Real>
+HPP_HD Real clamped(Real value, double lowest, double highest) {
+  return larger(smaller(value, constant<Real>(highest)), constant<Real>(lowest));
 }
 
 /// Keeps a value from -limit to limit.

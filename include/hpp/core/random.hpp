@@ -32,6 +32,7 @@ enum class RandomPurpose : std::uint32_t {
   AuditSample = 2,
   DatabaseCheck = 3,
   VoronoiSeed = 4,
+  TwinThreshold = 5,
   FluidNoise = 16,
   ParticleNoise = 17
 };

@@ -3,17 +3,22 @@
 #pragma once
 
 #include "hpp/crystal/hardening_model.hpp"
+#include "hpp/crystal/isotropic_flow.hpp"
 #include "hpp/crystal/kinetics.hpp"
 
 namespace hpp {
 
-/// Fe = R (I + stretch). Keeping the small part by itself lets single precision resolve elastic strains.
+/// Fe = R (I + stretch), with any thermal expansion. Keeping the small part by itself lets single precision
+/// resolve elastic strains.
 template <class Real>
 struct ElasticState {
   Quaternion<Real> orientation;
   Matrix3<Real> stretch;
-  Real slip;                        ///< This is summed over all systems and steps.
-  Real hardening[maxLawVariables];  ///< The variables of the hardening law.
+  Real slip;  ///< This is summed over all systems and steps.
+
+  /// The temperature, and the factor that dilatation gives the moduli. Read only if the flow hasAmbient().
+  Vector<Real, 2> ambient;
+  Real hardening[maxLawVariables];  ///< The variables of the HardeningModel.
   Real drive[maxSlipSystems];       ///< Resolved stress, less the back stress, over the resistance.
   Real backStress[maxSlipSystems];  ///< Read only if the material has one.
 };
@@ -24,178 +29,108 @@ struct ElasticStep {
   Real shiftedSlip;  ///< The same of their departures from the rates before it, which measures its error.
   Real work;         ///< Plastic, in MPa.
   DeviatorMap<Real> factor;  ///< The last iteration's matrix, as solvePositiveDefinite() leaves it.
+  Real volumeCompliance;     ///< This is what flow adds to that of the lattice.
   MaskOf<Real> converged;
   int iterations;  ///< This counts those of the slowest lane.
 };
 
 /// A material's constants, which an ElasticCrystal provides. Trivially copyable; T is float or double.
+/// A function that is `Plain` serves only a flow that isPlain(), and is faster.
 template <class T>
 class ElasticFlow {
  public:
   static constexpr int maxIterations = 100;
 
-  ElasticFlow(const Material& material, const HardeningModel<T>& hardening);
+  ElasticFlow(const Material& material, const HardeningModel<T>& hardening,
+              const Buffer<ThermalTerm<T>>& thermal);
 
   [[nodiscard]] HPP_HD int systemCount() const { return hardening_.systemCount; }
   [[nodiscard]] HPP_HD int variableCount() const { return hardening_.variableCount; }
   [[nodiscard]] HPP_HD bool hasBackStress() const { return backModulus_ > 0; }
+  [[nodiscard]] HPP_HD bool hasAmbient() const { return thermalCount_ > 0; }
+  [[nodiscard]] bool isPlain() const { return isPlain_; }
 
   /// About the strain at which slip begins; infinite if there is none.
   [[nodiscard]] double yieldStrain() const { return yieldStrain_; }
 
-  /// The Green-Lagrange elastic strain, in crystal components.
-  template <class Real>
-  HPP_HD static Symmetric<Real> strain(const Matrix3<Real>& stretch) {
-    return toSymmetric(stretch +
-                       detail::scaled(math::constant<Real>(0.5), product(transposed(stretch), stretch)));
+  /// This is where there is no thermal strain.
+  [[nodiscard]] const Elasticity<T>& elasticity() const { return elasticity_; }
+
+  /// The deviator of the strain that bears stress, in crystal components.
+  template <bool Plain = false, class Real>
+  HPP_HD Deviator<Real> elasticDeviator(const ElasticState<Real>& state) const {
+    if constexpr (Plain) {
+      return toDeviator(state.stretch);
+    } else {
+      return deviatorOf(greenStrain(state.stretch) - elasticityOf<false>(state.ambient).eigenstrain);
+    }
   }
 
   /// The Cauchy stress times det F, in sample components.
-  template <class Real>
-  HPP_HD Symmetric<Real> kirchhoffStress(const Quaternion<Real>& orientation,
-                                         const Matrix3<Real>& stretch) const {
+  template <bool Plain = false, class Real>
+  HPP_HD Symmetric<Real> kirchhoffStress(const Quaternion<Real>& orientation, const Matrix3<Real>& stretch,
+                                         const Vector<Real, 2>& ambient) const {
     const Matrix3<Real> elastic = product(rotationMatrix(orientation), identityMatrix<Real>() + stretch);
-    return toSymmetric(product(product(elastic, toMatrix(hooke(strain(stretch)))), transposed(elastic)));
+    const Symmetric<Real> stress = elasticityOf<Plain>(ambient).template stress<Plain>(greenStrain(stretch));
+    return toSymmetric(product(product(elastic, toMatrix(stress)), transposed(elastic)));
   }
 
   /// One backward-Euler step, in which F becomes (I + increment) F. `time` is positive, and `temperature` is
-  /// in kelvin at its end. `drives` holds a guess, which may be the state's own, and is overwritten.
-  ///
-  /// Newton's method linearises each system's power law about that system's own drive, not about the stress,
-  /// so an overshoot is clipped system by system and needs no line search. The strengths are those predicted
-  /// for the end of the step, which keeps the problem convex; they are corrected afterwards.
-  template <class Real>
+  /// in kelvin at its end. `drives` holds a guess, which may be the state's own, and is overwritten. A law
+  /// that reads the strain rate takes `sampleRate`, or if that is 0, the crystal's own.
+  template <bool Plain = false, class Real>
   HPP_HD ElasticStep<Real> update(ElasticState<Real>& state, const Matrix3<Real>& increment, Real time,
-                                  Real temperature, Real* drives, int leastIterations = 1) const {
-    const Real zero = math::constant<Real>(0);
-    const int count = systemCount();
+                                  Real temperature, Real* drives, int leastIterations = 1,
+                                  T sampleRate = 0) const {
+    if constexpr (!Plain) {
+      state.ambient = {temperature, math::constant<Real>(1)};
+      if (dilates_)
+        state.ambient[1] =
+            math::quickExp(math::constant<Real>(4) * state.hardening[laws::Isotropic::dilatationVariable]);
+      if (hardening_.twins.reorients) reorient(state, time);
+    }
     const Matrix3<Real> rotation = rotationMatrix(state.orientation);
-    const Matrix3<Real> trial =
-        detail::chained(product(product(transposed(rotation), increment), rotation), state.stretch);
-    const Deviator<Real> trialStrain = deviatorOf(strain(trial));
-    const Real trialSize = math::sqrt(dot(trialStrain, trialStrain) + math::constant<Real>(1e-24));
-
-    ElasticStep<Real> step;
-    Real scales[maxSlipSystems];  // The drive at which a system alone would slip by the trial strain.
-    Real predicted[maxSlipSystems];
-    Real predictedSlip = zero;
-    for (int s = 0; s < count; ++s) {
-      const System& system = systems_[s];
-      scales[s] =
-          math::quickPow(trialSize * math::quickReciprocal(unitSlip(s, time)), Real(system.sensitivity));
-      predicted[s] = secant(s, time, state.drive[s], scales[s]) * state.drive[s];
-      predictedSlip += math::abs(predicted[s]);
-      drives[s] = math::clipped(drives[s], Real(1 + 2 * system.sensitivity) * scales[s]);
-    }
-    // After a drop in rate the old rates would predict far more slip than the step has strain for.
     const Deviator<Real> straining = toDeviator(increment);
-    const Real stepStrain = math::sqrt(dot(straining, straining) + math::constant<Real>(1e-24));
-    const Real mostSlip = math::constant<Real>(4) * stepStrain;
-    const Real credible = mostSlip * math::quickReciprocal(math::larger(predictedSlip, mostSlip));
-    Real slips[maxSlipSystems];
-    for (int s = 0; s < count; ++s) slips[s] = credible * predicted[s];
-    const CrystalConditions<Real> conditions{temperature, stepStrain / time, state.slip};
-    Real strengths[maxSlipSystems];
-    {
-      Real hardened[maxLawVariables];
-      hardening_.evolve(state.hardening, {slips, credible * predictedSlip}, conditions, hardened);
-      hardening_.strengths(
-          hardened, {temperature, conditions.strainRate, state.slip + credible * predictedSlip}, strengths);
+    const auto& elasticity = elasticityOf<Plain>(state.ambient);
+    Problem<Real> problem{
+        detail::chained(product(product(transposed(rotation), increment), rotation), state.stretch),
+        math::sqrt(dot(straining, straining) + math::constant<Real>(1e-24)),
+        leastIterations,
+        {temperature, {}, state.slip, time}};
+    problem.conditions.strainRate = sampleRate > 0 ? Real(sampleRate) : problem.strain / time;
+    ElasticStep<Real> step;
+    step.volumeCompliance = math::constant<Real>(0);
+    Matrix3<Real> undone;
+    if constexpr (!Plain) {
+      // The deviator is still that before the step, but slip will hardly change the volume.
+      Symmetric<Real> expected = greenStrain(state.stretch);
+      expected[5] = greenStrain(problem.trial)[5];
+      problem.conditions.stress = toMatrix(elasticity.template stress<false>(expected));
+      problem.conditions.shearModulus = elasticity.shearModulus();
+      problem.conditions.poissonRatio = elasticity.poissonRatio();
+      if (isIsotropic_) undone = flowIsotropically(elasticity, problem, state, drives, step);
     }
-
-    Real slopes[maxSlipSystems];    // The derivatives of slip by resolved stress.
-    Real shears[maxSlipSystems];    // The resolved stress that the drive stands for.
-    Real softness[maxSlipSystems];  // The derivatives of drive by resolved stress.
-    Deviator<Real> stress = deviatorOf(hooke(strain(state.stretch)));
-    Deviator<Real> next;
-    for (step.iterations = 1;; ++step.iterations) {
-      step.factor = filled<Deviator<Real>, 5>(filled<Real, 5>(zero));
-      Deviator<Real> residual = filled<Real, 5>(zero);
-      for (int s = 0; s < count; ++s) {
-        const Real ratio = secant(s, time, drives[s], scales[s]);
-        const Real growth = Real(systems_[s].exponent) * ratio;
-        slips[s] = ratio * drives[s];
-        shears[s] = strengths[s] * drives[s];
-        Real resistance = strengths[s];
-        if (hasBackStress()) {
-          const Real back = backStressAfter(state.backStress[s], slips[s]);
-          const Real recovering = Real(backRecovery_) * math::where(slips[s] < zero, -back, back);
-          shears[s] += back;
-          resistance += growth * (Real(backModulus_) - recovering) * recoveryFactor(slips[s]);
-        }
-        softness[s] = math::quickReciprocal(resistance);
-        slopes[s] = growth * softness[s];
-        const Deviator<Real> schmid = cast<Real>(systems_[s].schmid);
-        const Deviator<Real> weighted = slopes[s] * schmid;
-        residual = residual + (shears[s] - dot(schmid, stress)) * weighted;
-        HPP_UNROLL
-        for (int i = 0; i < 5; ++i) {
-          HPP_UNROLL
-          for (int j = 0; j <= i; ++j) step.factor[i][j] += weighted[i] * schmid[j];
-        }
-      }
-      const Symmetric<Real> elastic = hooke(strain(relaxed(trial, slips)));
-      HPP_UNROLL
-      for (int i = 0; i < 5; ++i) {
-        residual[i] += Real(compliance_[i]) * (elastic[i] - stress[i]);
-        step.factor[i][i] += Real(compliance_[i]);
-      }
-      next = stress + solvePositiveDefinite(step.factor, residual);
-
-      // In units of the change in drive that multiplies a slip by e.
-      Real largestChange = zero;
-      for (int s = 0; s < count; ++s) {
-        shears[s] = dot(cast<Real>(systems_[s].schmid), next) - shears[s];
-        const Real unit = Real(systems_[s].sensitivity) * math::larger(math::abs(drives[s]), scales[s]);
-        largestChange =
-            math::larger(largestChange, math::abs(softness[s] * shears[s]) * math::quickReciprocal(unit));
-      }
-      // Where rounding keeps the change from shrinking, a tolerance that grows with the count ends the
-      // search.
-      step.converged =
-          largestChange < Real(step.iterations < leastIterations ? 0 : tolerance_ * T(8 + step.iterations));
-      if (!math::anyLane(!step.converged) || step.iterations == maxIterations) break;
-      // Full steps can cycle, so late ones are shortened. A lane that has converged stays put, so its result
-      // does not depend on its neighbours.
-      const Real longest =
-          Real(step.iterations < boldIterations ? T(1e30) : T(boldIterations) / T(step.iterations));
-      for (int s = 0; s < count; ++s) {
-        const Real size = math::abs(drives[s]);
-        const Real m = Real(systems_[s].sensitivity);
-        Real moved = math::clipped(drives[s] + softness[s] * shears[s],
-                                   math::larger(size + Real(T(1.5)) * m * size, scales[s]));
-        moved = math::clipped(
-            moved, math::larger(size, Real(systems_[s].quietDrive) * scales[s]) + longest * m * scales[s]);
-        drives[s] = math::where(step.converged, drives[s], moved);
-      }
-      stress = blend(step.converged, stress, next);
-    }
-
-    // The last step is applied to first order.
-    step.slip = step.shiftedSlip = step.work = zero;
-    for (int s = 0; s < count; ++s) {
-      slips[s] += slopes[s] * shears[s];
-      state.drive[s] = drives[s] + softness[s] * shears[s];
-      step.slip += math::abs(slips[s]);
-      step.shiftedSlip += math::abs(slips[s] - predicted[s]);
-      step.work += slips[s] * dot(cast<Real>(systems_[s].schmid), next);
-      if (hasBackStress()) state.backStress[s] = backStressAfter(state.backStress[s], slips[s]);
-    }
-    hardening_.evolve(state.hardening, {slips, step.slip}, conditions, state.hardening);
+    if (Plain || !isIsotropic_) undone = slip<Plain>(elasticity, problem, state, drives, step);
     state.slip += step.slip;
-    rotate(rotation, relaxed(trial, slips), state);
+    const Matrix3<Real> stretch = relaxedBy(problem.trial, undone);
+    if constexpr (!Plain) {
+      if (heatsByTerms_)
+        step.work = workByTerms(toMatrix(elasticity.template stress<false>(greenStrain(stretch))), undone);
+    }
+    rotate(rotation, stretch, state);
     return step;
   }
 
   /// The Kirchhoff stress against the stretching over a step, in sample components. It is symmetric and
-  /// positive definite, since it leaves out terms of the order of the stress; ElasticPoint gives the whole
-  /// derivative.
-  template <class Real>
-  HPP_HD Stiffness<Real> stiffness(const Quaternion<Real>& orientation, const ElasticStep<Real>& step) const {
-    const Matrix3<Real> rotation = rotationMatrix(orientation);
-    const T coupling = coupling_ * compliance_[1];
+  /// positive definite, since it leaves out non-Schmid terms and those of the order of the stress;
+  /// ElasticPoint gives the whole derivative.
+  template <bool Plain = false, class Real>
+  HPP_HD Stiffness<Real> stiffness(const ElasticState<Real>& state, const ElasticStep<Real>& step) const {
+    const Matrix3<Real> rotation = rotationMatrix(state.orientation);
+    const auto& elasticity = elasticityOf<Plain>(state.ambient);
     Stiffness<Real> sum = filled<Real, 21>(math::constant<Real>(0));
-    sum[20] = Real(moduli_[5] - coupling * coupling_);
+    sum[20] = Real(elasticity.bulk);
+    if constexpr (!Plain) sum[20] = sum[20] / (math::constant<Real>(1) + sum[20] * step.volumeCompliance);
     // The inverse of L L^T is the sum of the squares of the rows of the inverse of L.
     HPP_UNROLL
     for (int k = 0; k < 5; ++k) {
@@ -208,8 +143,9 @@ class ElasticFlow {
         for (int i = 0; i < j; ++i) row[i] -= step.factor[j][i] * row[j];
       }
       const Deviator<Real> turned = rotated(rotation, row);
-      const Symmetric<Real> mode{turned[0], turned[1], turned[2],
-                                 turned[3], turned[4], Real(coupling) * row[1]};
+      Symmetric<Real> mode{turned[0], turned[1], turned[2],
+                           turned[3], turned[4], Real(elasticity.dilation[1]) * row[1]};
+      if constexpr (!Plain) mode[5] = dot(elasticity.dilation, row);
       HPP_UNROLL
       for (int i = 0; i < 6; ++i) {
         HPP_UNROLL
@@ -220,47 +156,73 @@ class ElasticFlow {
   }
 
  private:
-  static constexpr int boldIterations = 16;
-
   struct System : SlipKinetics<T> {
     T quietDrive;  ///< Below this times its scale, the slip hardly matters.
   };
+
+  template <class Real>
+  struct Problem {
+    Matrix3<Real> trial;  ///< This is the stretch if nothing flows.
+    Real strain;          ///< This is the norm of the step's deviatoric strain.
+    int leastIterations;
+    CrystalConditions<Real> conditions;
+  };
+
+  template <bool Plain, class Real>
+  HPP_HD decltype(auto) elasticityOf(const Vector<Real, 2>& ambient) const {
+    if constexpr (Plain) {
+      return (elasticity_);
+    } else {
+      return hasAmbient()
+                 ? elasticityAt(thermal_, thermalCount_, ambient[0] - Real(thermalOrigin_), ambient[1])
+                 : elasticity_.template as<Real>();
+    }
+  }
+
+  // These two move the state's variables and drives on, fill in the step, and return -Lp dt.
+  template <bool Plain, class Moduli, class Real>
+  HPP_HD Matrix3<Real> slip(const Moduli& elasticity, Problem<Real>& problem, ElasticState<Real>& state,
+                            Real* drives, ElasticStep<Real>& step) const;
+
+  template <class Real>
+  HPP_HD Matrix3<Real> flowIsotropically(const Elasticity<Real>& elasticity, Problem<Real>& problem,
+                                         ElasticState<Real>& state, const Real* drives,
+                                         ElasticStep<Real>& step) const;
 
   template <class Real>
   HPP_HD Real unitSlip(int s, Real time) const {
     return math::larger(Real(systems_[s].referenceRate) * time, math::constant<Real>(1e-30));
   }
 
-  /// Slip over drive.
+  /// A crystal is reoriented at the start of the step that is nearest to its threshold. That does not depend
+  /// on the step's strain, so the stress stays continuous in it. The elastic strain stays too.
   template <class Real>
-  HPP_HD Real secant(int s, Real time, Real drive, Real scale) const {
-    return unitSlip(s, time) * systems_[s].secant(drive, scale);
-  }
-
-  /// In this basis a cubic stiffness is diagonal, and a hexagonal one has one more term.
-  template <class Real>
-  HPP_HD Symmetric<Real> hooke(const Symmetric<Real>& strain) const {
-    Symmetric<Real> stress;
-    HPP_UNROLL
-    for (int i = 0; i < 6; ++i) stress[i] = Real(moduli_[i]) * strain[i];
-    stress[1] += Real(coupling_) * strain[5];
-    stress[5] += Real(coupling_) * strain[1];
-    return stress;
-  }
-
-  /// (I + trial) exp(-Lp dt) - I. The third order keeps the volume to 1e-9 at a slip of 0.01.
-  template <class Real>
-  HPP_HD Matrix3<Real> relaxed(const Matrix3<Real>& trial, const Real* slips) const {
-    Deviator<Real> stretching = filled<Real, 5>(math::constant<Real>(0));
-    Vector3<Real> spin = filled<Real, 3>(math::constant<Real>(0));
+  HPP_HD void reorient(ElasticState<Real>& state, Real time) const {
+    constexpr double mostShear = 0.01;
+    const TwinModel<T>& twins = hardening_.twins;
+    Real slips[maxSlipSystems];
+    for (int s = twins.firstSystem; s < systemCount(); ++s)
+      slips[s] = math::clamped(unitSlip(s, time) * systems_[s].secant(state.drive[s]) * state.drive[s], 0,
+                               mostShear);
+    const TwinEvent<Real> event = twins.eventAfter(state.hardening, slips, math::constant<Real>(0.5));
+    if (!math::anyLane(event.happens)) return;
+    twins.restart(event, state.hardening);
+    const Matrix3<Real> turn = rotationMatrix(event.turn);
+    state.orientation = compose(state.orientation, event.turn);
+    state.stretch = product(product(transposed(turn), state.stretch), turn);
     for (int s = 0; s < systemCount(); ++s) {
-      stretching = stretching - slips[s] * cast<Real>(systems_[s].schmid);
-      spin = spin - slips[s] * cast<Real>(systems_[s].spin);
+      state.drive[s] = math::where(event.happens, math::constant<Real>(0), state.drive[s]);
+      if (hasBackStress())
+        state.backStress[s] = math::where(event.happens, math::constant<Real>(0), state.backStress[s]);
     }
-    const Matrix3<Real> a = toMatrix(stretching) + detail::skewMatrix(spin);
-    const Matrix3<Real> halfSquare = detail::scaled(math::constant<Real>(0.5), product(a, a));
-    return detail::chained(
-        trial, a + halfSquare + detail::scaled(math::constant<Real>(1.0 / 3), product(a, halfSquare)));
+  }
+
+  template <class Real>
+  HPP_HD static Real workByTerms(const Matrix3<Real>& stress, const Matrix3<Real>& flow) {
+    Real sum = math::constant<Real>(0);
+    HPP_UNROLL
+    for (int at = 0; at < 9; ++at) sum += math::abs(stress[at / 3][at % 3] * flow[at / 3][at % 3]);
+    return sum;
   }
 
   /// Moves the skew part of the stretch into the orientation, and leaves their product as it is.
@@ -276,26 +238,30 @@ class ElasticFlow {
     state.orientation = turnedBy(state.orientation, product(rotation, r));
   }
 
-  template <class Real>
-  HPP_HD Real recoveryFactor(Real slip) const {
-    return math::quickReciprocal(math::constant<Real>(1) + Real(backRecovery_) * math::abs(slip));
-  }
-
-  template <class Real>
-  HPP_HD Real backStressAfter(Real before, Real slip) const {
-    return (before + Real(backModulus_) * slip) * recoveryFactor(slip);
-  }
-
   HardeningModel<T> hardening_;
   double yieldStrain_;
+  bool isPlain_;
+  bool isIsotropic_;
+  bool dilates_;
+  bool hasOwnRate_;
+  bool hasNonSchmid_ = false;
+  bool expands_;
+  bool heatsByTerms_;
+  int thermalCount_;
+  const ThermalTerm<T>* thermal_;
+  T thermalOrigin_;
   T tolerance_;
   T backModulus_;
   T backRecovery_;
-  Symmetric<T> moduli_;
-  T coupling_;
-  Deviator<T> compliance_;
+  Elasticity<T> elasticity_;
   System systems_[maxSlipSystems]{};
 };
+
+/// Whether a material's crystals keep ElasticState::ambient.
+bool hasAmbient(const Material& material);
+
+/// Its value before any step.
+Vector<double, 2> initialAmbient(const Material& material);
 
 /// Holds the tables that an ElasticFlow reads, on the device where it is to run.
 template <class T>
@@ -311,8 +277,12 @@ class ElasticCrystal {
 
  private:
   HardeningTables<T> tables_;
+  Buffer<ThermalTerm<T>> thermal_;
   std::unique_ptr<const ElasticFlow<T>> flow_;
   std::vector<double> initialVariables_;
+  Vector<double, 2> initialAmbient_;
 };
 
 }  // namespace hpp
+
+#include "hpp/crystal/detail/elastic_solves.hpp"

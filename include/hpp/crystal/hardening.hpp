@@ -24,7 +24,15 @@ struct LawParameter {
   /// holds a constant for which this is 0.
   double priorWidth = 0;
 
-  [[nodiscard]] constexpr bool isStress() const { return unit.starts_with("MPa"); }
+  bool isUnscaled = false;  ///< The strengths do not scale with it, whatever its unit.
+
+  [[nodiscard]] constexpr bool isStress() const { return unit.starts_with("MPa") && !isUnscaled; }
+};
+
+/// A variable of a law that results show. One of each system is summed over the systems.
+struct LawOutput {
+  std::string_view variable;
+  std::string_view unit;
 };
 
 class Hardening;
@@ -44,6 +52,12 @@ struct HardeningLaw {
   std::span<const std::string_view> crystalVariables;  ///< The crystal as a whole has these.
   bool hasCurve;  ///< Where all systems harden alike, the strength is a function of the accumulated slip.
   bool readsTemperature;
+  bool readsRate;     ///< The law, and not the power law, says how the stress follows the strain rate.
+  bool needsElastic;  ///< Such a law takes no twins or non-Schmid terms either.
+  bool isIsotropic;
+  bool hasOwnRate;  ///< The power law has no part in it.
+  std::span<const LawOutput> outputs;
+  void (*validateAt)(const Hardening&, double temperature);
   void (*validate)(const Hardening&);
   void (*guess)(const RoughCurve&, Hardening&);
 };

@@ -25,6 +25,25 @@ struct SlipFamily {
   /// How much the slip of each family hardens this one's systems, but for a system's own, which takes 1. It
   /// has one entry, or one for each family.
   std::vector<double> latent = {};
+
+  std::optional<double> hallPetch = {};  ///< This replaces the material's.
+  std::vector<double> nonSchmid = {};    ///< See nonSchmidSystems(). It needs elastic crystals.
+
+  bool isTwin = false;   ///< Twin families come after those of slip.
+  double twinShear = 0;  ///< See twinSystems().
+};
+
+/// What becomes of a crystal as it twins (docs/twinning.md).
+struct Twinning {
+  /// If not, the crystal keeps its lattice, and its twins stop when they have filled it.
+  bool reorients = true;
+  double threshold = 0.35;  ///< No crystal is reoriented at a lower twin fraction than this.
+  std::uint64_t seed = 1;
+
+  // Latent coefficients by kind of pair, in DAMASK's order (docs/damask.md).
+  std::vector<double> slipByTwins = {};
+  std::vector<double> twinsBySlip = {};
+  std::vector<double> twinsByTwins = {};
 };
 
 /// Armstrong and Frederick's law on each system: dx = modulus d gamma - recovery x |d gamma|.
@@ -40,6 +59,20 @@ struct ElasticConstants {
   double c44 = 0;
   double c13 = 0;
   double c33 = 0;
+};
+
+/// How elastic crystals change with temperature, as polynomials in its excess over `origin`.
+struct Thermoelasticity {
+  static constexpr std::size_t maxTerms = 20;
+
+  double origin = 293;                           ///< In kelvin.
+  std::vector<ElasticConstants> stiffness = {};  ///< These are the terms from the first power on.
+
+  /// The coefficient of expansion along the crystal's x, y and z in 1/K, from the constant term on.
+  std::vector<Vector3<double>> expansion = {};
+  std::optional<double> stressFree = {};  ///< The temperature with no thermal strain; by default, `origin`.
+
+  [[nodiscard]] bool isEmpty() const { return stiffness.empty() && expansion.empty(); }
 };
 
 /// A constant that is out of range, with the case file's key for it.
@@ -78,6 +111,19 @@ struct Material {
   /// The case file's keys whose values a preset gives only as an illustration, with no source.
   std::vector<std::string> illustrative = {};
 
+  std::string caution = {};  ///< What a preset leaves out, as a clause.
+
+  Twinning twinning = {};
+  Thermoelasticity thermal = {};
+
+  double hallPetch = 0;  ///< In MPa um^0.5. Over the root of the grain size, it adds to each strength.
+  double grainSize = 0;  ///< In um.
+
+  bool recordsActivity = false;  ///< Crystals keep each family's slip, as they always do if they twin.
+
+  /// Heat comes from the magnitudes of the nine terms of the plastic work, as in DAMASK.
+  bool heatsByTerms = false;
+
   /// Throws MaterialError unless rigid crystals can take these constants.
   void validate() const;
 
@@ -87,7 +133,21 @@ struct Material {
   /// How much the slip of each of slipSystems() hardens each, as [hardened][slipping].
   [[nodiscard]] std::vector<double> interactionMatrix() const;
 
+  /// The twin systems are among these.
   [[nodiscard]] std::vector<SlipSystem> slipSystems() const;
+  [[nodiscard]] std::vector<SlipSystem> systemsOf(const SlipFamily& family) const;
+
+  [[nodiscard]] bool hasTwins() const { return !slip.empty() && slip.back().isTwin; }
+
+  /// The bound on |L| dt that lets a rigid crystal's twins grow in small parts; infinite if it has none.
+  [[nodiscard]] double largestTwinStep() const;
+
+  /// The families whose slip is recorded, with single systems joined. A twin's name ends in " twin".
+  [[nodiscard]] std::vector<std::string> recordedFamilies() const;
+  [[nodiscard]] std::string recordedName(const SlipFamily& family) const;
+
+  /// Only the lattice, and the slip families with their ratios.
+  [[nodiscard]] Material slipGeometry() const;
 
   /// A family's own law or the material's, scaled by the family's ratio.
   [[nodiscard]] Hardening hardeningOf(const SlipFamily& family) const;
@@ -104,11 +164,11 @@ struct Material {
   void requireProportional(std::string_view user) const;
 
   /// The same crystal with no hardening, and with its initial strengths as ratios. Throws MaterialError if
-  /// the families differ in their rate sensitivity.
+  /// the families differ in their rate sensitivity, or it twins, or its law reads the strain rate.
   [[nodiscard]] Material unhardened() const;
 
   [[nodiscard]] bool dependsOnTemperature() const {
-    return activationEnergy > 0 || hardening.law().readsTemperature;
+    return activationEnergy > 0 || hardening.law().readsTemperature || !thermal.isEmpty();
   }
 
   /// A temperature of 0 stands for none, which means the reference temperature, or else 293 K.
@@ -116,13 +176,22 @@ struct Material {
     return given > 0 ? given : referenceTemperature.value_or(293);
   }
 
+  /// Throws MaterialError if the crystal cannot be at that temperature, where 0 stands for none.
+  void requireTemperature(double temperature, bool elastic) const;
+
+  /// Throws MaterialError if the law reads the strain rate, since `load` imposes none.
+  void requireNoImposedRate(std::string_view load) const;
+
+  /// The elastic constants at a temperature. It must have some.
+  [[nodiscard]] ElasticConstants elasticAt(double temperature) const;
+
   /// The logarithm of Arrhenius' factor on the reference rate.
   [[nodiscard]] double logRateFactor(double temperature) const;
 
   /// The same crystal with its constants given at another temperature.
   [[nodiscard]] Material atTemperature(double temperature) const;
 
-  /// A sentence that names the illustrative constants; empty if there are none.
+  /// A sentence that names the illustrative constants, and gives the caution; empty if there are neither.
   [[nodiscard]] std::string illustrativeNote() const;
 
   /// The largest strength ratio over the smallest.

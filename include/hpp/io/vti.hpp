@@ -35,6 +35,9 @@ struct VoxelGrid {
 /// packed with zlib. Throws InputError with the cause.
 VoxelGrid readVti(const std::filesystem::path& path, const std::string& arrayName = "");
 
+/// The same for a named array of any numbers.
+std::vector<double> readVtiValues(const std::filesystem::path& path, const std::string& arrayName);
+
 /// Throws InputError, naming the first offending cell, unless every id is from 0 to count - 1.
 void requireMaterialsBelow(const VoxelGrid& grid, std::int64_t count);
 

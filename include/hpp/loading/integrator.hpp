@@ -7,6 +7,7 @@
 
 #include "hpp/core/rotation.hpp"
 #include "hpp/loading/load.hpp"
+#include "hpp/loading/self_heating.hpp"
 
 namespace hpp {
 
@@ -16,6 +17,13 @@ struct PoleFigure;
 struct LatticeStrain {
   double strain = 0;    ///< The mean change in plane spacing, as a fraction; NaN if no grain diffracts.
   double fraction = 0;  ///< Of the phase's volume.
+};
+
+/// The means over one phase.
+struct PhaseResult {
+  Matrix3<double> stress{};             ///< Cauchy's, in MPa; a deviator for rigid crystals.
+  double strain = 0;                    ///< Von Mises, accumulated along the path of its mean stretching.
+  std::vector<double> quantities = {};  ///< One for each of its material's stateQuantities().
 };
 
 /// The state at the end of a step. The errors are 0 for Exact, and NaN where no audit has measured them.
@@ -34,8 +42,9 @@ struct StepResult {
 
   double pressure = 0;  ///< For rigid crystals it follows from the normal stresses given, and else is 0.
   Matrix3<double> velocityGradient{};
-  double temperature = 0;                          ///< In kelvin, as the loads give it; 0 until one does.
+  double temperature = 0;                          ///< In kelvin, from the loads or their heat; 0 for none.
   std::vector<LatticeStrain> latticeStrains = {};  ///< Of elastic crystals: [phase][reflection][direction].
+  std::vector<PhaseResult> phases = {};            ///< It is empty for a single phase that has no quantities.
 
   [[nodiscard]] Matrix3<double> cauchyStress() const;
 };

@@ -58,6 +58,9 @@ struct Load {
     return !isMixed() && kinematics == Kinematics::VelocityGradient && axes == identityMatrix<double>();
   }
 
+  /// Whether it prescribes a change of shape, and not stresses, a turn or a hold alone.
+  [[nodiscard]] bool imposesRate() const;
+
   /// Throws InputError, for one if L has a trace and the crystals are rigid.
   void validate(bool elastic = false) const;
 };

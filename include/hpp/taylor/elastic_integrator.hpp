@@ -9,6 +9,7 @@ namespace hpp {
 struct ElasticTaylorOptions {
   Precision precision = Precision::Single;
   Diffraction diffraction = {};
+  std::optional<SelfHeating> heating = {};
 };
 
 /// Every grain is solved exactly, so the phases need no database. The context's ranks share each phase's

@@ -22,6 +22,7 @@ struct TaylorOptions {
   Precision precision = Precision::Auto;
   std::int64_t audit = 32768;  ///< Grains of each phase that get an exact twin; 0 for none.
   std::uint64_t seed = 0;      ///< Of the audit's sample.
+  std::optional<SelfHeating> heating = {};
 
   /// Never Auto: that means Table, but Exact for a phase whose strengths do not stay in proportion, or that
   /// is so small that auditing it would cost as much. Throws MaterialError if a database is asked for and

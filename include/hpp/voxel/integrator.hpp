@@ -28,6 +28,9 @@ struct VoxelOptions {
 
   /// Makes the crystals elasto-viscoplastic and the pores void, and takes the place of `mechanics`.
   std::optional<ElasticGridOptions> elastic = {};
+
+  std::optional<SelfHeating> heating =
+      {};  ///< It takes the place of `heat` where conduction evens out all of it.
 };
 
 /// What a step gives besides its StepResult.
@@ -53,7 +56,8 @@ struct GrainMean {
   std::int32_t value = 0;
   int phase = 0;
   double fraction = 0;  ///< Of the solid.
-  Quaternion<double> orientation{};
+  Quaternion<double>
+      orientation{};         ///< This leaves out the cells that twinning has reoriented, unless all are.
   double spread = 0;         ///< The RMS angle from that orientation, in radians.
   Matrix3<double> stress{};  ///< Cauchy's; a deviator for rigid crystals.
   double slip = 0;

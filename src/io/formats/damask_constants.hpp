@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "hpp/crystal/material.hpp"
+#include "io/formats/damask_thermal.hpp"
 
 namespace hpp::detail::inline io {
 
@@ -13,6 +14,10 @@ inline constexpr std::size_t maxCasePhases = 100;
 struct DamaskPhase {
   Material material;  ///< Valid for elastic crystals, and named as in the file.
   std::string origin;
+
+  // These matter only in a case that has a temperature.
+  Thermoelasticity thermal = {};
+  DamaskHeat heat = {};
 };
 
 struct DamaskConstants {

@@ -112,6 +112,10 @@ bool appendGeometric(const Load& load, double growth, bool fromRest, std::vector
     Load& part = loads.emplace_back(load);
     part.steps = 1;
     part.time = load.time * std::exp(growth * static_cast<double>(step)) * std::expm1(growth) / whole;
+    for (int end = 0; end < 2; ++end) {
+      part.temperature[end] = std::lerp(load.temperature[0], load.temperature[1],
+                                        std::expm1(growth * static_cast<double>(step + end)) / whole);
+    }
     const double left = 1 - std::expm1(growth * static_cast<double>(step + 1)) / whole;
     for (int row = 0; ramped && row < 3; ++row)
       part.stress[row] = load.stress[row] + left * ((*start)[row] - load.stress[row]);
@@ -126,6 +130,26 @@ std::int64_t frequency(const YamlNode& step, std::string_view key, std::int64_t 
   return node->text() == "none" ? 0 : node->integer(1, INT32_MAX);
 }
 
+/// The temperatures at the start and the end of a load step. In a uniform field, both thermostats do the
+/// same.
+Vector<double, 2> readTemperatures(const YamlNode& conditions, double time, DamaskLoads& file,
+                                   IgnoredKeys& ignored) {
+  const double start = file.loads.empty() ? file.initialTemperature : file.loads.back().temperature[1];
+  const std::optional<YamlNode> thermal = conditions.find("thermal");
+  if (!thermal) return {start, start};
+  if (start == 0) thermal->fail("a thermal condition needs thermal: spectral under solver");
+  allowOnly(*thermal, {"T", "dot_T", "T_dot", "thermostat"}, {}, ignored);
+  thermal->at("thermostat").requireWord("thermostat", {"shift", "scale"});
+  const std::string_view key = oneOf(*thermal, {"T", "dot_T", "T_dot"});
+  if (key.empty()) thermal->fail("thermal needs T or dot_T");
+  const double end = key == "T" ? thermal->at(key).number() : start + time * thermal->at(key).number();
+  if (!(end >= minTemperature && end <= maxTemperature))
+    thermal->at(key).fail(fmt::format("{} leads to {:g} K, which is not from {:g} to {:g}", key, end,
+                                      minTemperature, maxTemperature));
+  file.hasThermostat = true;
+  return {start, end};
+}
+
 void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& file, IgnoredKeys& ignored) {
   for (const std::string_view key : {"mechanics", "mechanical"}) {
     if (step.find(key) && !step.find("boundary_conditions"))
@@ -136,7 +160,7 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
             {"estimate_rate"}, ignored);
   const std::string_view conditionsKey = oneOf(step, {"boundary_conditions", "boundary_condition"});
   const YamlNode conditions = step.at(conditionsKey.empty() ? "boundary_conditions" : conditionsKey);
-  allowOnly(conditions, {"mechanical"}, {}, ignored);
+  allowOnly(conditions, {"mechanical", "thermal"}, {}, ignored);
   Load load = readConditions(conditions.at("mechanical"), ignored);
   if (!file.loads.empty() && load.axes != file.loads.back().axes) {
     conditions.at("mechanical")
@@ -149,6 +173,7 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   allowOnly(clock, {"t", "N", "r"}, {}, ignored);
   load.time = clock.at("t").number();
   if (load.time <= 0) clock.at("t").fail("t must be positive");
+  load.temperature = readTemperatures(conditions, load.time, file, ignored);
   const std::int64_t increments = clock.at("N").integer(1, INT32_MAX);
   // The longest stride that ends on each of DAMASK's outputs, and on the end of the step.
   const std::int64_t stride = std::gcd(increments, frequency(step, "f_out", 1));
@@ -228,7 +253,8 @@ void refuseOlderLoad(const std::filesystem::path& path) {
 
 }  // namespace
 
-DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest) {
+DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, bool fromRest,
+                            const std::function<double()>& initialTemperature) {
   refuseOlderLoad(path);
   const YamlNode root = YamlNode::load(path);
   refuseOlderKeys(root, {"loadstep"});
@@ -238,8 +264,13 @@ DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, boo
   allowOnly(root, {"loadstep"}, {"solver"}, ignored);
   DamaskLoads file;
   if (const auto solver = root.find("solver")) {
-    allowOnly(*solver, {"mechanical"}, {}, ignored);
+    allowOnly(*solver, {"mechanical", "thermal"}, {}, ignored);
     file.solver = solver->at("mechanical").text();
+    if (const auto thermal = solver->find("thermal")) {
+      if (!initialTemperature)
+        thermal->fail("a thermal solver needs hpp damask; in a case, give the load a temperature");
+      file.initialTemperature = initialTemperature();
+    }
   }
   std::int64_t rows = 0;
   for (const YamlNode& step : steps) {

@@ -33,4 +33,10 @@ inline const std::vector<std::string_view>& damaskSystems(Lattice lattice, std::
   return (lattice == Lattice::Fcc ? fcc : lattice == Lattice::Bcc ? bcc : hcp).at(family);
 }
 
+/// Only five of these have the sense of a true twin, so the set lacks the cube's symmetry.
+inline std::vector<std::string_view> damaskBccTwins() {
+  return {"(21-1)[1-11]", "(-112)[1-11]", "(121)[1-11]", "(2-11)[-1-11]", "(112)[-1-11]", "(-121)[-1-11]",
+          "(11-2)[111]",  "(1-21)[111]",  "(-211)[111]", "(1-12)[-111]",  "(12-1)[-111]", "(211)[-111]"};
+}
+
 }  // namespace hpp::detail::inline io

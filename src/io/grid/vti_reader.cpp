@@ -58,7 +58,9 @@ bool isInt32(double value) {
   return value == std::floor(value) && value >= Limits::min() && value <= Limits::max();
 }
 
-void appendId(Ids& ids, double value) {
+void append(std::vector<double>& values, double value) { values.push_back(value); }
+
+void append(Ids& ids, double value) {
   if (!isInt32(value)) {
     throw InputError(
         fmt::format("entry {} is {}, but ids must be whole numbers of 32 bits", ids.size(), value));
@@ -66,33 +68,35 @@ void appendId(Ids& ids, double value) {
   ids.push_back(static_cast<std::int32_t>(value));
 }
 
-template <class T>
-Ids toIds(std::span<char> bytes, bool swapped) {
-  Ids ids;
-  ids.reserve(bytes.size() / sizeof(T));
+template <class Values, class T>
+Values toValues(std::span<char> bytes, bool swapped) {
+  Values values;
+  values.reserve(bytes.size() / sizeof(T));
   for (auto first = bytes.begin(); first != bytes.end(); first += sizeof(T)) {
     if (swapped) std::reverse(first, first + sizeof(T));
     T value;
     std::memcpy(&value, &*first, sizeof(T));
-    appendId(ids, static_cast<double>(value));
+    append(values, static_cast<double>(value));
   }
-  return ids;
+  return values;
 }
 
+template <class Values>
 struct ValueType {
   std::string_view name;
   int bytes;
-  Ids (*convert)(std::span<char>, bool);
+  Values (*convert)(std::span<char>, bool);
 };
 
-const ValueType& valueType(std::string_view name) {
-  static constexpr ValueType types[] = {
-      {"Int8", 1, toIds<std::int8_t>},   {"UInt8", 1, toIds<std::uint8_t>},
-      {"Int16", 2, toIds<std::int16_t>}, {"UInt16", 2, toIds<std::uint16_t>},
-      {"Int32", 4, toIds<std::int32_t>}, {"UInt32", 4, toIds<std::uint32_t>},
-      {"Int64", 8, toIds<std::int64_t>}, {"UInt64", 8, toIds<std::uint64_t>},
-      {"Float32", 4, toIds<float>},      {"Float64", 8, toIds<double>}};
-  for (const ValueType& type : types) {
+template <class Values>
+const ValueType<Values>& valueType(std::string_view name) {
+  static constexpr ValueType<Values> types[] = {
+      {"Int8", 1, toValues<Values, std::int8_t>},   {"UInt8", 1, toValues<Values, std::uint8_t>},
+      {"Int16", 2, toValues<Values, std::int16_t>}, {"UInt16", 2, toValues<Values, std::uint16_t>},
+      {"Int32", 4, toValues<Values, std::int32_t>}, {"UInt32", 4, toValues<Values, std::uint32_t>},
+      {"Int64", 8, toValues<Values, std::int64_t>}, {"UInt64", 8, toValues<Values, std::uint64_t>},
+      {"Float32", 4, toValues<Values, float>},      {"Float64", 8, toValues<Values, double>}};
+  for (const ValueType<Values>& type : types) {
     if (type.name == name) return type;
   }
   throw InputError(fmt::format("its type \"{}\" is not a number type", name));
@@ -146,23 +150,25 @@ class VtiFile {
   [[nodiscard]] pugi::xml_node root() const { return document_.child("VTKFile"); }
   [[nodiscard]] pugi::xml_node image() const { return root().child("ImageData"); }
 
-  [[nodiscard]] Ids readIds(pugi::xml_node array, std::int64_t count) const {
+  template <class Values>
+  [[nodiscard]] Values readValues(pugi::xml_node array, std::int64_t count) const {
     if (const double components = numbers(array, "NumberOfComponents", {1})[0]; components != 1) {
       throw InputError(fmt::format("it has {} components, but ids have one", components));
     }
-    const ValueType& type = valueType(array.attribute("type").value());
+    const ValueType<Values>& type = valueType<Values>(array.attribute("type").value());
     const std::string_view format = array.attribute("format").value();
-    const int bytesPerCell = int{sizeof(std::int32_t)} + (format == "ascii" ? 0 : type.bytes);
+    const int bytesPerCell = int{sizeof(typename Values::value_type)} + (format == "ascii" ? 0 : type.bytes);
     requireMemory(Device::Cpu, static_cast<double>(count * bytesPerCell), "the grid");
     std::string text;
     for (const pugi::xml_node child : array.children()) text.append(child.value()).push_back(' ');
     if (format == "ascii") {
-      Ids ids;
-      forEachNumber(text, "its data", [&](double value) { appendId(ids, value); });
-      if (std::ssize(ids) != count) {
-        throw InputError(fmt::format("it holds {} values, but the extent calls for {}", ids.size(), count));
+      Values values;
+      forEachNumber(text, "its data", [&](double value) { append(values, value); });
+      if (std::ssize(values) != count) {
+        throw InputError(
+            fmt::format("it holds {} values, but the extent calls for {}", values.size(), count));
       }
-      return ids;
+      return values;
     }
     detail::VtkEncoding encoding = encodingOf(root());
     std::string_view stored = text;
@@ -249,7 +255,7 @@ VoxelGrid parse(std::string content, const std::string& arrayName) {
   grid.lengthsAreKnown = std::string_view(file.image().attribute("LengthUnit").value()) != "unknown";
   grid.source = fmt::format("{} array \"{}\"", onPoints ? "point" : "cell", array.attribute("Name").value());
   try {
-    grid.material = file.readIds(array, grid.geometry.cellCount());
+    grid.material = file.readValues<Ids>(array, grid.geometry.cellCount());
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", grid.source, error.what()));
   }
@@ -272,6 +278,18 @@ VoxelGrid readVti(const std::filesystem::path& path, const std::string& arrayNam
   });
   try {
     return parse(std::move(content), arrayName);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+std::vector<double> readVtiValues(const std::filesystem::path& path, const std::string& arrayName) {
+  std::string content = detail::readWholeFile(path, detail::maxBulkBytes, [](std::string_view /*part*/) {});
+  try {
+    const VtiFile file(std::move(content));
+    const pugi::xml_node array = chooseArray(file.image().child("Piece"), arrayName);
+    const bool onPoints = std::string_view(array.parent().name()) == "PointData";
+    return file.readValues<std::vector<double>>(array, geometryOf(file.image(), onPoints).cellCount());
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }

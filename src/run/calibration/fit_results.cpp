@@ -20,6 +20,38 @@ std::string quoted(const std::string& text) {
 /// The shortest form that reads back exactly.
 std::string number(double value) { return fmt::to_string(value); }
 
+/// One number, or the terms of a polynomial.
+std::string polynomial(const std::vector<double>& terms) {
+  return terms.size() == 1 ? number(terms[0]) : fmt::format("[{}]", fmt::join(terms, ", "));
+}
+
+std::string elasticText(const Material& material) {
+  using Constants = ElasticConstants;
+  const Thermoelasticity& thermal = material.thermal;
+  if (!material.elastic) return {};
+  std::vector<std::string> keys;
+  for (const auto& [key, member] : {std::pair{"c11", &Constants::c11},
+                                    {"c12", &Constants::c12},
+                                    {"c44", &Constants::c44},
+                                    {"c13", &Constants::c13},
+                                    {"c33", &Constants::c33}}) {
+    std::vector terms{(*material.elastic).*member};
+    for (const Constants& term : thermal.stiffness) terms.push_back(term.*member);
+    if (keys.size() < 3 || material.lattice == Lattice::Hcp)
+      keys.push_back(fmt::format("{} = {}", key, polynomial(terms)));
+  }
+  std::string text = fmt::format("elastic = {{ {} }}\n", fmt::join(keys, ", "));
+  const auto along = [&](int axis) {
+    std::vector<double> terms(thermal.expansion.size());
+    std::ranges::transform(thermal.expansion, terms.begin(),
+                           [&](const Vector3<double>& term) { return term[axis]; });
+    return polynomial(terms);
+  };
+  if (thermal.expansion.empty()) return text;
+  if (material.lattice != Lattice::Hcp) return text + fmt::format("expansion = {}\n", along(0));
+  return text + fmt::format("expansion = {{ a = {}, c = {} }}\n", along(0), along(2));
+}
+
 std::string materialText(const Material& material, const HardeningFit& fit) {
   std::vector<std::string> families;
   for (const SlipFamily& entry : material.slip) {
@@ -56,12 +88,7 @@ std::string materialText(const Material& material, const HardeningFit& fit) {
     text += fmt::format("latent = [{}]\n", fmt::join(material.interactions, ", "));
   text += fmt::format("# Standard errors: {}.\nhardening = {{ {} }}\n", fmt::join(errors, ", "),
                       fmt::join(constants, ", "));
-  if (const auto& c = material.elastic) {
-    text += fmt::format("elastic = {{ c11 = {}, c12 = {}, c44 = {}", c->c11, c->c12, c->c44);
-    if (material.lattice == Lattice::Hcp) text += fmt::format(", c13 = {}, c33 = {}", c->c13, c->c33);
-    text += " }\n";
-  }
-  return text;
+  return text + elasticText(material);
 }
 
 std::string fitTable(const FitReport& report) {

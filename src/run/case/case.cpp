@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "crystal/heated.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/text_file.hpp"
+#include "run/case/heat_section.hpp"
 #include "run/case/load_section.hpp"
 #include "run/case/other_models.hpp"
 #include "run/case/phase_sections.hpp"
@@ -70,17 +70,15 @@ void readDiffraction(const TomlSection& output, Case& problem) {
 
 /// Holds the materials against the model and the loads.
 void checkMaterials(const TomlSection& root, Case& problem) {
-  double hottest = 0;
-  for (const Load& load : problem.loads)
-    hottest = std::max({hottest, load.temperature[0], load.temperature[1]});
-  const bool heated = hottest > 0;
+  const bool heated =
+      std::ranges::any_of(problem.loads, [](const Load& load) { return load.temperature[0] > 0; });
   const bool tabulated = problem.solver.evaluator == Evaluator::Table ||
                          problem.solver.evaluator == Evaluator::Series || !problem.databaseFile.empty();
-  for (const CasePhase& phase : problem.phases) {
-    const Material& material = phase.material;
+  for (CasePhase& phase : problem.phases) {
+    Material& material = phase.material;
     if (!problem.elastic && tabulated)
       root.check("solver", [&] { material.requireProportional("a database"); });
-    if (problem.elastic) root.check("load", [&] { detail::requireElasticAt(material, hottest); });
+    root.check("load", [&] { detail::fitToLoads(problem, material); });
     if (heated && !material.dependsOnTemperature()) {
       problem.notes.push_back(fmt::format(
           "the loads' temperature changes nothing in {}, which has no activation_energy", material.name));
@@ -113,7 +111,7 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
         solver->choice("model", {name(AggregateModel::Taylor), name(AggregateModel::Fft)}).value_or(0));
   const bool onGrid = forAnyModel || problem.namedModel == AggregateModel::Fft;
   if (!onGrid) {
-    root.refuse({"grid", "heat", "fluid"}, "needs model = \"fft\" in [solver]");
+    root.refuse({"grid", "fluid"}, "needs model = \"fft\" in [solver]");
     if (solver)
       solver->refuse({"tolerance", "max_iterations", "derivative"}, "applies only to model = \"fft\"");
   }
@@ -122,9 +120,10 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
-  checkMaterials(root, problem);
-  if (const auto section =
-          root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains"})) {
+  if (const auto section = root.section(
+          "output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains", "activities"})) {
+    for (CasePhase& phase : problem.phases)
+      phase.material.recordsActivity = section->flag("activities").value_or(false);
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);
     problem.checkpointSeconds = section->number("checkpoint_seconds");
     if (problem.checkpointSeconds.value_or(0) < 0)
@@ -134,6 +133,8 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   }
   // Without a [solver] the root stands in for it, since it has none of those keys.
   if (onGrid) problem.voxel = detail::readVoxelSections(root, solver.value_or(root), problem);
+  detail::readAdiabaticHeat(root, problem);
+  checkMaterials(root, problem);
   if (!orientations.empty()) offerOrientations(orientations, root.where("material"), problem);
   return problem;
 }

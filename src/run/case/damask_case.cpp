@@ -11,6 +11,7 @@
 #include "io/formats/damask_loads.hpp"
 #include "io/formats/file_kinds.hpp"
 #include "io/toml_section.hpp"
+#include "run/case/heat_section.hpp"
 #include "run/case_inputs.hpp"
 
 namespace hpp {
@@ -37,6 +38,48 @@ bool deformsUniformly(const VoxelGrid& grid, std::string_view solver) {
          (solver.starts_with("spectral") && *std::max_element(std::begin(cells), std::end(cells)) <= 2);
 }
 
+double uniformTemperature(const std::filesystem::path& grid) {
+  const auto [coldest, hottest] = std::ranges::minmax(readVtiValues(grid, "T"));
+  if (!(coldest >= minTemperature && hottest <= maxTemperature))
+    throw InputError(
+        fmt::format("{}: T must be from {:g} to {:g} K", grid.string(), minTemperature, maxTemperature));
+  if (!(hottest - coldest < 1e-6 * hottest))
+    throw InputError(grid.string() + ": an initial T that varies over the grid is not supported");
+  return hottest;
+}
+
+/// With no source of heat the temperature stays uniform, and the loads give it. With one, a sample that
+/// deforms uniformly keeps its heat, and any other conducts it.
+void addHeat(const std::vector<detail::DamaskPhase>& phases, const detail::DamaskLoads& loads, bool isUniform,
+             Case& problem) {
+  const auto heats = [](const detail::DamaskPhase& phase) { return phase.heat.hasSources(); };
+  if (loads.initialTemperature == 0 || std::ranges::none_of(phases, heats)) return;
+  const auto refuse = [&](std::string_view reason) {
+    throw InputError(fmt::format("{}: {}", phases[0].origin, reason));
+  };
+  const detail::DamaskHeat& heat = phases[0].heat;
+  if (std::ranges::count(phases, heat, &detail::DamaskPhase::heat) < std::ssize(phases))
+    refuse("where there is a source of heat, phases that differ in rho or thermal are not supported");
+  if (loads.hasThermostat) refuse("a source of heat together with a thermostat is not supported");
+  if (heat.capacity.empty()) refuse("a source of heat needs rho, and C_p under thermal");
+  for (Load& load : problem.loads) load.temperature = {};
+  for (CasePhase& phase : problem.phases) phase.material.heatsByTerms = true;
+  if (isUniform) {
+    problem.solver.heating = {
+        loads.initialTemperature,
+        detail::shifted(heat.capacity, loads.initialTemperature - detail::damaskTemperature), heat.fraction,
+        heat.source};
+    return detail::blamingOn(phases[0].origin, [&] { problem.solver.heating->validate(); });
+  }
+  const std::vector<detail::Polynomial>& axes = heat.conductivity;
+  if (axes.empty() || axes.front() != axes.back() || axes[0].size() > 1 || heat.capacity.size() > 1 ||
+      !heat.source.empty())
+    refuse("conduction needs K_11, an equal K_33, no terms in T for those or C_p, and no externalheat");
+  const HeatSettings& settings = problem.voxel->options.heat.emplace(
+      HeatSettings{loads.initialTemperature, 1, heat.capacity[0], axes[0][0], heat.fraction});
+  detail::blamingOn(phases[0].origin, [&] { settings.validate(); });
+}
+
 /// The case file that says the same, for the record in the results.
 std::string equivalentText(const DamaskFiles& files, bool onGrid) {
   const auto naming = [](const std::filesystem::path& path) { return toml::table{{"file", path.string()}}; };
@@ -56,7 +99,8 @@ Case readDamaskCase(const DamaskFiles& files) {
   const detail::DamaskConstants constants = detail::readDamaskConstants(files.material);
   if (constants.constituents.empty())
     throw InputError(files.material.string() + ": it needs the list material, with the orientations");
-  detail::DamaskLoads loads = detail::readDamaskLoads(files.load, true, true);
+  const detail::DamaskLoads loads =
+      detail::readDamaskLoads(files.load, true, true, [&] { return uniformTemperature(files.grid); });
   const VoxelGrid grid = readVti(files.grid);
   detail::blamingOn(files.grid.string(),
                     [&] { requireMaterialsBelow(grid, std::ssize(constants.constituents)); });
@@ -78,7 +122,7 @@ Case readDamaskCase(const DamaskFiles& files) {
   problem.includes = {files.load};
   problem.notes = {constants.note, loads.note};
   problem.elastic = true;
-  problem.loads = std::move(loads.loads);
+  problem.loads = loads.loads;
   problem.checkpointEvery = loads.checkpointEvery;
   problem.texture.options.materials = files.material;
   problem.texture.origin = files.material.string();
@@ -99,10 +143,20 @@ Case readDamaskCase(const DamaskFiles& files) {
     }
   }
   for (std::size_t at = 0; at < present.size(); ++at) {
-    const auto& [material, origin] = constants.phases[at];
-    if (present[at])
-      problem.phases.push_back({.material = material, .name = material.name, .origin = origin});
+    if (!present[at]) continue;
+    const detail::DamaskPhase& phase = constants.phases[at];
+    Material& material =
+        problem.phases
+            .emplace_back(
+                CasePhase{.material = phase.material, .name = phase.material.name, .origin = phase.origin})
+            .material;
+    if (loads.initialTemperature == 0) continue;
+    material.thermal = phase.thermal;
+    detail::expandFrom(loads.initialTemperature, material.thermal);
   }
+  addHeat(constants.phases, loads, deformsUniformly(grid, loads.solver), problem);
+  for (CasePhase& phase : problem.phases)
+    detail::blamingOn(phase.origin, [&] { detail::fitToLoads(problem, phase.material); });
   return problem;
 }
 

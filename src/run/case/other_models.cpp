@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "run/case/heat_section.hpp"
 #include "run/case_inputs.hpp"
 
 namespace hpp::detail::inline run {
@@ -21,7 +24,7 @@ void leaveDatabase(Case& problem) {
   problem.databaseGrid.reset();
 }
 
-/// An aggregate has the grid's solid alone, and no field of temperature.
+/// An aggregate has the grid's solid alone, and no walls to lose heat through.
 void leaveGrid(Case& problem) {
   const VoxelCase voxel = std::move(*problem.voxel);
   problem.voxel.reset();
@@ -33,6 +36,8 @@ void leaveGrid(Case& problem) {
     problem.notes.emplace_back("the aggregate has no pores, so its stress is that of the solid alone");
   const std::optional<HeatSettings>& heat = voxel.options.heat;
   if (!heat) return;
+  if (std::ranges::count(heat->boundaries, Boundary::Dirichlet) == 0)
+    return blamingOn(problem.path.string(), [&] { heatAdiabatically(*heat, problem); });
   problem.notes.push_back(
       fmt::format("the aggregate stays at the initial temperature, {:g} K", heat->initial));
   for (CasePhase& phase : problem.phases) {

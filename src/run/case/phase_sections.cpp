@@ -61,8 +61,21 @@ TextureSource readSource(const TomlSection& parent, const Case& problem, const M
   return source;
 }
 
-MaterialTable readMaterials(const TomlSection& parent, const std::string& phaseName, Case& problem) {
-  MaterialTable table = readMaterialTable(parent, problem.path.parent_path(), problem.elastic, phaseName);
+bool hasTemperature(const TomlSection& root) {
+  const auto gives = [](const toml::node& load) {
+    return load.is_table() && load.as_table()->contains("temperature");
+  };
+  const toml::node* loads = root.node("load");
+  return root.has("heat") ||
+         (loads != nullptr &&
+          (loads->is_array() ? std::any_of(loads->as_array()->begin(), loads->as_array()->end(), gives)
+                             : gives(*loads)));
+}
+
+MaterialTable readMaterials(const TomlSection& root, const TomlSection& parent, const std::string& phaseName,
+                            Case& problem) {
+  MaterialTable table =
+      readMaterialTable(parent, problem.path.parent_path(), problem.elastic, phaseName, hasTemperature(root));
   if (!table.file.empty()) problem.includes.push_back(table.file);
   if (!table.note.empty()) problem.notes.push_back(table.note);
   return table;
@@ -78,7 +91,7 @@ std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) 
     root.fail("phase", fmt::format("a case may have {} phases at most", maxCasePhases));
   std::filesystem::path orientations;
   if (sections.empty()) {
-    const MaterialTable table = readMaterials(root, "", problem);
+    const MaterialTable table = readMaterials(root, root, "", problem);
     for (const Material& material : table.materials) {
       problem.phases.push_back({.material = material,
                                 .name = table.materials.size() > 1 ? material.name : "",
@@ -91,7 +104,7 @@ std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) 
     if (section.has("name"))
       phase.name = section.node("name")->is_integer() ? std::to_string(*section.integer("name", 0))
                                                       : *section.text("name");
-    const MaterialTable table = readMaterials(section, phase.name, problem);
+    const MaterialTable table = readMaterials(root, section, phase.name, problem);
     if (table.materials.size() > 1)
       section.fail("material", "this file has several phases, so [[phase]] needs the name of one");
     phase.material = table.materials[0];

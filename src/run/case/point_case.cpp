@@ -57,12 +57,13 @@ PointMaterial readPointMaterial(const ExecutionContext& context, const std::file
   detail::blamingOn(problem.phases[0].origin, [&] { material.validateElastic(); });
 
   PointMaterial point{material, pointTexture(problem, messages)};
-  if (!material.isProportional() && problem.solver.evaluator != Evaluator::Table &&
-      problem.databaseFile.empty() && !problem.elastic) {
+  if ((!material.isProportional() || !material.thermal.isEmpty()) &&
+      problem.solver.evaluator != Evaluator::Table && problem.databaseFile.empty() && !problem.elastic) {
     problem.elastic = true;
     if (messages)
       messages(fmt::format("every grain is solved as an elastic crystal, since {}",
-                           material.whyNotProportional()));
+                           material.isProportional() ? "its elasticity changes with temperature"
+                                                     : material.whyNotProportional()));
   }
   if (problem.elastic || problem.solver.evaluator == Evaluator::Exact) {
     point.law = problem.elastic ? PointLaw::PerGrain : PointLaw::Exact;

@@ -4,22 +4,10 @@
 
 #include "run/case/grid_section.hpp"
 #include "run/case/grid_solver_keys.hpp"
+#include "run/case/heat_section.hpp"
 
 namespace hpp::detail::inline run {
 namespace {
-
-HeatSettings readHeat(const TomlSection& section) {
-  section.require({"initial", "density", "specific_heat", "conductivity"});
-  HeatSettings heat{*section.number("initial"), *section.number("density"), *section.number("specific_heat"),
-                    *section.number("conductivity")};
-  heat.fraction = section.number("fraction").value_or(heat.fraction);
-  heat.wall = section.number("wall");
-  heat.activationEnergy = section.number("activation_energy").value_or(0);
-  if (const auto code = section.text("boundaries"))
-    section.check("boundaries", [&] { heat.boundaries = parseBoundaries(*code); });
-  section.check("", [&] { heat.validate(); });
-  return heat;
-}
 
 FlowSettings readFlow(const TomlSection& section, VoxelCase& voxel) {
   section.require({"viscosity"});
@@ -42,10 +30,7 @@ FlowSettings readFlow(const TomlSection& section, VoxelCase& voxel) {
 VoxelCase readVoxelSections(const TomlSection& root, const TomlSection& solver, const Case& problem) {
   VoxelCase voxel = readGridSection(root, problem);
   VoxelOptions& options = voxel.options;
-  if (const auto section = root.section("heat", {"initial", "density", "specific_heat", "conductivity",
-                                                 "fraction", "boundaries", "wall", "activation_energy"})) {
-    options.heat = readHeat(*section);
-  }
+  options.heat = readConduction(root);
   if (const auto section =
           root.section("fluid", {"pore", "viscosity", "pressure_gradient", "every", "tolerance"})) {
     options.flow = readFlow(*section, voxel);

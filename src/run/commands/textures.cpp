@@ -14,13 +14,6 @@ namespace {
 
 using detail::say;
 
-/// Only the geometry of slip matters to a texture, so an elastic material's hardening is no obstacle.
-Material slipGeometryOf(const Material& given) {
-  Material plain{given.name, given.lattice, given.cOverA, {}, given.rateSensitivity};
-  for (const SlipFamily& family : given.slip) plain.slip.push_back({family.family, family.ratio});
-  return plain;
-}
-
 std::optional<Material> namedMaterial(const CrystalOptions& options) {
   if (!options.lattice.empty()) {
     constexpr std::array<std::string_view, 3> lattices{"fcc", "bcc", "hcp"};
@@ -33,10 +26,10 @@ std::optional<Material> namedMaterial(const CrystalOptions& options) {
     const Case problem = readCase(options.material);
     if (problem.phases.size() > 1)
       throw InputError(options.material + ": it has several phases, and --material takes one");
-    return slipGeometryOf(problem.phases[0].material);
+    return problem.phases[0].material.slipGeometry();
   }
-  if (!options.material.empty()) return materialPreset(options.material);
-  if (options.constants) return slipGeometryOf(*options.constants);
+  if (!options.material.empty()) return materialPreset(options.material).slipGeometry();
+  if (options.constants) return options.constants->slipGeometry();
   return {};
 }
 

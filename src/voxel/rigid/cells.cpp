@@ -2,6 +2,7 @@
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
+#include "grains/quantity_field.hpp"
 #include "hpp/core/random.hpp"
 #include "voxel/own_cells.hpp"
 
@@ -50,8 +51,9 @@ RigidCells<T>::RigidCells(const ExecutionContext& context, const Microstructure&
       hardening_(tables_.model()),
       store_(context_, layout_, layout_.initial, layout_.rateRows, std::ssize(cells),
              [&, first = ownCells(context, grid.cells).first](std::int64_t at) {
-               return InitialGrain{phase < 0 ? Quaternion<double>{1, 0, 0, 0}
-                                             : grid.texture.orientation(grid.values[first + cells[at]])};
+               if (phase < 0) return InitialGrain{{1, 0, 0, 0}};
+               return grainOfCell(grid.texture.orientation(grid.values[first + cells[at]]), material,
+                                  first + cells[at]);
              }),
       exactMap_(exactMap(phase < 0)),
       sum_(context_.alone(), SumRow::end * tileWidth) {
@@ -247,6 +249,11 @@ void RigidCells<T>::read(VoxelQuantity quantity, const Share& cells, T scale, st
         values[row * cells.count + places[at] - cells.first] = scale * found[at * rows + row];
     }
   });
+}
+
+template <class T>
+void RigidCells<T>::writeField(std::string_view quantity, std::span<float> field) const {
+  writeQuantity(store_, layout_, cells_, quantity, field);
 }
 
 template <class T>

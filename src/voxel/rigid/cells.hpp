@@ -52,6 +52,13 @@ class RigidCells {
   /// Writes a quantity of the grains in a run of cells into `values`, which is [component][cell of the run].
   void read(VoxelQuantity quantity, const Share& cells, T scale, std::vector<T>& values) const;
 
+  /// See writeQuantity().
+  void writeField(std::string_view quantity, std::span<float> field) const;
+
+  /// Collective.
+  [[nodiscard]] std::vector<double> meanQuantities() { return store_.meanQuantities(layout_.quantities); }
+  [[nodiscard]] double total() const { return static_cast<double>(store_.total()); }
+
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
   [[nodiscard]] std::vector<StateField> fields() const { return store_.fields(); }
 

@@ -49,6 +49,7 @@ struct Motion {
   T temperature = 0;
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
   bool isFinal = false;
+  T strain = 0;  ///< This is |D| dt of the mean stretching.
 };
 
 template <class T>
@@ -80,20 +81,28 @@ struct CellArrays {
     conditions = {Real(motion.temperature), Real(motion.rate), rows[CrystalRows::slip]};
     if (motion.rise != nullptr) conditions.temperature += grid.gather<1>(lanes, motion.rise)[0];
     const Real slip = amount(RateRow::slip);
+    Quaternion<Real> orientation = rows.template read<4>(CrystalRows::orientation);
     if constexpr (HasVariables) {
       Real slips[maxSlipSystems];
+      rows.read(hardeningRow, hardening.variableCount, variables);
+      // The accepted rates alone decide which cells are reoriented, so that no iteration can change that.
+      TwinEvent<Real> event{};
+      if (hardening.twins.reorients) {
+        oldRates.of(lanes).read(RateRow::systems, hardening.systemCount, slips);
+        event = hardening.twins.eventAfter(variables, slips, Real(motion.strain));
+        orientation = compose(orientation, event.turn);
+      }
       // Nothing holds back a shift of slip between systems, so within a solve they keep their last shares.
       const Real scale = slip / (oldRates.of(lanes)[RateRow::slip] + math::constant<Real>(1e-20));
       for (int s = 0; s < hardening.systemCount; ++s)
         slips[s] =
             motion.isFinal ? amount(RateRow::systems + s) : scale * oldRates.of(lanes)[RateRow::systems + s];
-      rows.read(hardeningRow, hardening.variableCount, variables);
       hardening.evolve(variables, {slips, slip}, conditions, variables);
+      if (hardening.twins.reorients) hardening.twins.restart(event, variables);
     }
     conditions.slip += slip;
     const Vector3<Real> turn{amount(RateRow::spin), amount(RateRow::spin + 1), amount(RateRow::spin + 2)};
-    return turnedBy(rows.template read<4>(CrystalRows::orientation),
-                    rodriguesOfTurn(turn + cast<Real>(motion.meanTurn)));
+    return turnedBy(orientation, rodriguesOfTurn(turn + cast<Real>(motion.meanTurn)));
   }
 };
 

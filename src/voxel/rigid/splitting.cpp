@@ -47,6 +47,7 @@ struct RigidMechanics<T>::Iteration {
   Motion<T> motion;
   bool exactly = false;
   Sums means = {};
+  std::vector<Sums> ofPhases = {};  ///< These are the sums over this rank's cells.
 
   [[nodiscard]] Deviator<double> stress() const { return rowsAt(means, SumRow::stress); }
   [[nodiscard]] Deviator<double> stretching() const { return rowsAt(means, SumRow::stretching); }
@@ -62,12 +63,13 @@ struct RigidMechanics<T>::Iteration {
 
   void sweep(const Deviator<double>& mean, double share, bool startsCold = false) {
     means = {};
+    ofPhases.clear();
     for (RigidCells<T>& phase : grid.phases_) {
       phase.setConditions({std::log(instant.rate), std::log(instant.stressUnit)}, instant.temperature,
                           instant.activationEnergy);
-      means =
-          means + phase.sweep({motion, cast<T>(mean), static_cast<T>(share), startsCold, grid.field_.data()},
-                              exactly);
+      ofPhases.push_back(phase.sweep(
+          {motion, cast<T>(mean), static_cast<T>(share), startsCold, grid.field_.data()}, exactly));
+      means = means + ofPhases.back();
     }
     reduceOverRanks(grid.context_, means.values);
     means = (1 / grid.total_) * means;
@@ -158,7 +160,9 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
       arrays_(context_),
       projector_(context_, grid.cells, usesFiniteDifferences(grid, options.derivative)),
       field_(arrays_.zeros(5 * count_)),
-      power_(arrays_.zeros(count_)) {
+      power_(arrays_.zeros(count_)),
+      phaseMeans_(materials.size()),
+      phaseStrains_(materials.size()) {
   for (int axis = 0; axis < 3; ++axis)
     cellSides_[axis] = grid.size[axis] / static_cast<double>(grid.cells[axis]);
   projector_.setDiagonals(leansOfInterfaces(context, grid));
@@ -170,6 +174,7 @@ RigidMechanics<T>::RigidMechanics(const ExecutionContext& context, const Microst
     options.database->requireMaterial(guide_);
   for (int phase = 0; phase < std::ssize(materials); ++phase) {
     options.validate(materials[phase]);
+    largestTwinStep_ = std::min(largestTwinStep_, materials[phase].largestTwinStep());
     const std::vector<std::int64_t> cells = ownCellsOfPhase(context, grid, phase);
     requireCells(context, cells, materials[phase]);
     phases_.emplace_back(context, grid, phase, cells, materials[phase], options);
@@ -218,6 +223,7 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
 
   Iteration iteration{*this, problem, trial_, motionOf(trial_, trialRise_)};
   const double strain = norm(toDeviator(motion));
+  iteration.motion.strain = static_cast<T>(strain);
   iteration.motion.meanTurn = cast<T>(axialVector(motion));
   iteration.motion.turnWeights[0] = static_cast<T>(strain * accepted_.perStrain());
   iteration.motion.slipWeights = cast<T>(strain * meanWeights(strain));
@@ -226,6 +232,10 @@ SplitSolution RigidMechanics<T>::solve(const FlowProblem& problem, const Matrix3
   SplitSolution solution = iteration.run(startsCold, room, options_.tolerance);
   isWarm_ = std::isfinite(norm(solution.flow.stress));
   concentration_ = iteration.concentration();
+  for (std::size_t at = 0; at < phaseMeans_.size(); ++at) {
+    reduceOverRanks(context_, iteration.ofPhases[at].values);
+    phaseMeans_[at] = (1 / phases_[at].total()) * iteration.ofPhases[at];
+  }
   lastSolve_ = trial_;
   lastSolve_.stretching = solution.flow.stretching;
   lastSolve_.stress = solution.flow.stress;
@@ -277,6 +287,10 @@ void RigidMechanics<T>::accept() {
       strain * Vector<double, 2>{oldShare * accepted_.perStrain(), (1 - oldShare) * trial_.perStrain()});
   motion.slipWeights = cast<T>(strain * slipShares);
   motion.isFinal = true;
+  motion.strain = static_cast<T>(strain);
+  for (std::size_t at = 0; at < phaseStrains_.size(); ++at)
+    phaseStrains_[at] +=
+        std::sqrt(2.0 / 3) * strain * trial_.perStrain() * norm(rowsAt(phaseMeans_[at], SumRow::stretching));
   double unevenness = 0;
   for (RigidCells<T>& phase : phases_)
     unevenness = std::max(unevenness, phase.advance(motion, cast<T>(slipShares)));
@@ -301,7 +315,7 @@ template <class T>
 double RigidMechanics<T>::limit(double time) const {
   // Noise in the stress after a very short substep must not shrink the next without end.
   constexpr double leastStrain = 1e-4;
-  const double pace = std::min(pace_, 1 / leastStrain) * accepted_.rate;
+  const double pace = std::max(std::min(pace_, 1 / leastStrain), 1 / largestTwinStep_) * accepted_.rate;
   return pace * time > 1 ? 1 / pace : time;
 }
 
@@ -323,6 +337,16 @@ DatabaseAudit RigidMechanics<T>::audit() {
   if (cells == 0) return {NAN, NAN, NAN};
   return {accepted_.stressUnit * std::sqrt(1.5 * squaredError / cells),
           std::sqrt(squaredError / squaredStress), std::sqrt(work * work + variance) / allWork};
+}
+
+template <class T>
+std::vector<PhaseResult> RigidMechanics<T>::phaseResults() {
+  std::vector<PhaseResult> results;
+  for (std::size_t at = 0; at < phaseMeans_.size(); ++at) {
+    results.push_back({toMatrix(accepted_.stressUnit * rowsAt(phaseMeans_[at], SumRow::stress)),
+                       phaseStrains_[at], phases_[at].meanQuantities()});
+  }
+  return results;
 }
 
 template <class T>
@@ -356,9 +380,10 @@ std::vector<T> RigidMechanics<T>::read(VoxelQuantity quantity, std::int64_t firs
 }
 
 template <class T>
-void RigidMechanics<T>::describe(StateValues& values) {
+template <class Self>
+void RigidMechanics<T>::describe(Self& self, StateValues& values) {
   for (const auto& [name, instant] :
-       {std::pair<std::string, Instant*>{"accepted ", &accepted_}, {"last ", &lastSolve_}}) {
+       {std::pair{std::string("accepted "), &self.accepted_}, {"last ", &self.lastSolve_}}) {
     values(name + "deformation gradient", instant->deformationGradient);
     values(name + "stretching", instant->stretching);
     values(name + "stress", instant->stress);
@@ -367,15 +392,16 @@ void RigidMechanics<T>::describe(StateValues& values) {
     values(name + "temperature", instant->temperature);
     values(name + "activation energy", instant->activationEnergy);
   }
-  values("last strain", lastStrain_);
-  values("pace", pace_);
-  values("is warm", isWarm_);
+  values("last strain", self.lastStrain_);
+  values("pace", self.pace_);
+  values.column("phase strains", self.phaseStrains_, std::identity());
+  values("is warm", self.isWarm_);
 }
 
 template <class T>
 void RigidMechanics<T>::save(std::ostream& stream) const {
   StateValues values;
-  const_cast<RigidMechanics*>(this)->describe(values);  // One list serves for saving and for restoring.
+  describe(*this, values);
   bool hasRise = rise_.size() > 0;
   values("has rise", hasRise);
   arrays_.save(stream, "mechanics", {{"power", power_}, {"temperature rise", rise_}}, values);
@@ -388,7 +414,7 @@ bool RigidMechanics<T>::restore(std::istream& stream) {
   bool hasRates = false;
   arrays_.restore(stream, "mechanics", [&](StateValues& values) -> std::vector<typename Arrays<T>::Saved> {
     hasRates = values.words.contains("accepted rate");
-    describe(values);
+    describe(*this, values);
     bool hasRise = false;
     values("has rise", hasRise);
     rise_ = {context_.device, hasRise ? count_ : 0};

@@ -1,6 +1,7 @@
 // Equilibrium of rigid crystals on a periodic grid, by Douglas and Rachford's splitting (docs/voxel.md).
 #pragma once
 
+#include "hpp/loading/integrator.hpp"
 #include "hpp/poisson/stokes.hpp"
 #include "loading/flow_balance.hpp"
 #include "voxel/arrays.hpp"
@@ -51,6 +52,13 @@ class RigidMechanics {
   /// Of the accepted state.
   [[nodiscard]] DatabaseAudit audit();
 
+  [[nodiscard]] std::vector<PhaseResult> phaseResults();
+
+  /// This is not collective.
+  void writeField(std::string_view quantity, std::span<float> field) const {
+    for (const RigidCells<T>& phase : phases_) phase.writeField(quantity, field);
+  }
+
   /// Brings the stress and the stretching to balance with exact solves, for read(). Later steps take no
   /// notice.
   void settle() const;
@@ -86,7 +94,10 @@ class RigidMechanics {
 
   [[nodiscard]] Motion<T> motionOf(const Instant& instant, const T* rise) const;
   [[nodiscard]] Vector<double, 2> meanWeights(double strain) const;
-  void describe(StateValues& values);
+
+  /// One list serves for saving and for restoring.
+  template <class Self>
+  static void describe(Self& self, StateValues& values);
 
   ExecutionContext context_;
   MechanicsOptions options_;
@@ -94,6 +105,7 @@ class RigidMechanics {
   double total_;  ///< This counts the cells of all ranks.
   Vector3<double> cellSides_{};
   double largestStrain_;
+  double largestTwinStep_ = INFINITY;
   Material guide_;  ///< The first phase's strength gives the first guess of the stress.
   Arrays<T> arrays_;
   mutable StokesProjector<T> projector_;
@@ -102,6 +114,8 @@ class RigidMechanics {
   Buffer<T> power_;
   Buffer<T> rise_;  ///< This is the accepted state's, if it had one.
 
+  std::vector<Sums> phaseMeans_;  ///< These are the solids' in the last solve.
+  std::vector<double> phaseStrains_;
   Instant accepted_;
   Instant trial_;
   const T* trialRise_ = nullptr;

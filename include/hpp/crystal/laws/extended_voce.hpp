@@ -4,6 +4,7 @@
 #pragma once
 
 #include "hpp/crystal/law.hpp"
+#include "hpp/crystal/law_steps.hpp"
 
 namespace hpp::laws {
 
@@ -49,32 +50,19 @@ struct ExtendedVoce : StrengthAsState {
             T(linear ? 0 : std::abs(law["theta0"] / law["tau1"])), T(!linear)};
   }
 
-  /// (V(from + step) - V(from)) / step, in a form that keeps its digits for a tiny step.
-  template <class T, class Real>
-  HPP_HD static Real meanSlope(const Constants<T>& law, Real from, Real step) {
-    const auto number = [](double value) HPP_INLINE_LAMBDA { return math::constant<Real>(value); };
-    const Real x = Real(law.decay) * step;
-    const Real left = math::quickExp(-x);
-    const Real seriesEnd = number(0.03);  // Up to here the series is good to 1e-8.
-    const Real spent = math::where(
-        x < seriesEnd, number(1) - x * (number(0.5) - x * (number(1.0 / 6) - x * number(1.0 / 24))),
-        (number(1) - left) * math::quickReciprocal(math::larger(x, seriesEnd)));
-    return Real(law.theta1) + Real(law.transient) * math::quickExp(Real(-law.decay) * from) *
-                                  ((Real(law.tau1) + Real(law.theta1) * from) * Real(law.decay) * spent -
-                                   Real(law.theta1) * left);
-  }
-
   template <class T, class Real>
   HPP_HD static void evolve(const LawSystems<Constants<T>, T>& systems, const Real* before,
                             const Slips<Real>& slips, const CrystalConditions<Real>& conditions,
                             Real* after) {
     Real slope = math::constant<Real>(0);
-    Constants<T> last{};
     for (int s = 0; s < systems.count; ++s) {
       const Constants<T> law = systems.constants[s];
-      if (law.tau1 != last.tau1 || law.theta1 != last.theta1 || law.decay != last.decay)
-        slope = meanSlope(law, conditions.slip, slips.total);
-      last = law;
+      if (systems.startsFamily(s)) {
+        slope = law.transient == 0 ? Real(law.theta1)
+                                   : extendedVoceSlopes(Real(law.tau1), Real(law.theta1), Real(law.decay),
+                                                        conditions.slip, slips.total)
+                                         .mean;
+      }
       // Softening with a latent coefficient above 1 must still leave some strength.
       after[s] = math::larger(before[s] + slope * systems.latentSlip(s, slips), Real(T(1e-3) * law.initial));
     }

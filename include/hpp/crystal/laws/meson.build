@@ -2,6 +2,12 @@
 laws = [
   ['voce', 'Voce'],
   ['extended_voce', 'ExtendedVoce'],
+  ['phenopowerlaw', 'Phenopowerlaw'],
+  ['mts', 'MechanicalThreshold'],
+  ['dislocation_density', 'DislocationDensity'],
+  ['dislotwin', 'Dislotwin'],
+  ['kinehardening', 'Kinehardening'],
+  ['isotropic', 'Isotropic'],
 ]
 
 law_includes = []

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "hpp/crystal/law.hpp"
+#include "hpp/crystal/law_steps.hpp"
 
 namespace hpp::laws {
 
@@ -44,22 +45,15 @@ struct Voce : StrengthAsState {
             T(law["exponent"])};
   }
 
-  /// The step is the first Pade approximant of the closed form below, so it is of second order.
   template <class T, class Real>
   HPP_HD static void evolve(const LawSystems<Constants<T>, T>& systems, const Real* before,
                             const Slips<Real>& slips, const CrystalConditions<Real>& /*conditions*/,
                             Real* after) {
-    const Real one = math::constant<Real>(1);
     for (int s = 0; s < systems.count; ++s) {
       const Constants<T> law = systems.constants[s];
-      const Real gap = Real(law.saturation) - before[s];
-      const Real relativeGap = math::larger(math::abs(gap) * Real(math::quickReciprocal(law.saturation)),
-                                            math::constant<Real>(1e-12));
-      const Real decay = Real(law.steepness) * math::quickPow(relativeGap, Real(law.exponent - 1)) *
-                         systems.latentSlip(s, slips);
       after[s] =
-          before[s] +
-          gap * math::smaller(decay * math::quickReciprocal(one + Real(law.exponent / 2) * decay), one);
+          before[s] + voceRise(Real(law.saturation) - before[s], Real(math::quickReciprocal(law.saturation)),
+                               Real(law.steepness), law.exponent, systems.latentSlip(s, slips));
     }
   }
 

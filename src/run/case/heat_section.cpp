@@ -1,0 +1,75 @@
+#include "run/case/heat_section.hpp"
+
+#include <fmt/format.h>
+
+#include "loading/suitability.hpp"
+
+namespace hpp::detail::inline run {
+namespace {
+
+std::optional<TomlSection> heatSection(const TomlSection& root) {
+  return root.section("heat", {"initial", "density", "specific_heat", "conductivity", "fraction",
+                               "boundaries", "wall", "activation_energy"});
+}
+
+HeatSettings readHeat(const TomlSection& section) {
+  section.require({"initial", "density", "specific_heat"});
+  HeatSettings heat{*section.number("initial"), *section.number("density"), *section.number("specific_heat"),
+                    section.number("conductivity").value_or(1)};
+  heat.fraction = section.number("fraction").value_or(heat.fraction);
+  heat.wall = section.number("wall");
+  heat.activationEnergy = section.number("activation_energy").value_or(0);
+  if (const auto code = section.text("boundaries"))
+    section.check("boundaries", [&] { heat.boundaries = parseBoundaries(*code); });
+  section.check("", [&] { heat.validate(); });
+  return heat;
+}
+
+}  // namespace
+
+std::optional<HeatSettings> readConduction(const TomlSection& root) {
+  const std::optional<TomlSection> section = heatSection(root);
+  if (section && root.has("fluid")) section->require({"conductivity"});
+  if (!section || !section->has("conductivity")) return {};
+  return readHeat(*section);
+}
+
+void readAdiabaticHeat(const TomlSection& root, Case& problem) {
+  const std::optional<TomlSection> section = heatSection(root);
+  if (!section || (problem.voxel && problem.voxel->options.heat)) return;
+  section->refuse({"conductivity", "boundaries", "wall"},
+                  problem.voxel ? "needs a conductivity"
+                                : "needs model = \"fft\" in [solver]; without it, the sample keeps its heat");
+  const HeatSettings heat = readHeat(*section);
+  section->check("", [&] { heatAdiabatically(heat, problem); });
+}
+
+void heatAdiabatically(const HeatSettings& heat, Case& problem) {
+  problem.solver.heating = {heat.initial, {heat.density * heat.specificHeat}, heat.fraction};
+  problem.solver.heating->validate();
+  if (heat.activationEnergy == 0) return;
+  for (CasePhase& phase : problem.phases) {
+    Material& material = phase.material;
+    if (material.activationEnergy > 0)
+      throw InputError(
+          fmt::format("{} has an activation_energy of its own, so [heat] cannot give one", material.name));
+    material.activationEnergy = heat.activationEnergy;
+    material.referenceTemperature = material.referenceTemperature.value_or(heat.initial);
+    problem.elastic ? material.validateElastic() : material.validate();
+  }
+}
+
+void fitToLoads(const Case& problem, Material& material) {
+  double temperature = problem.solver.heating ? problem.solver.heating->initial : 0;
+  const bool conducts = problem.voxel && problem.voxel->options.heat;
+  if (conducts) temperature = problem.voxel->options.heat->initial;
+  if (!material.thermal.isEmpty() && !material.thermal.stressFree && !problem.loads.empty())
+    material.thermal.stressFree =
+        material.temperatureOr(std::max(temperature, problem.loads[0].temperature[0]));
+  for (const Load& load : problem.loads) {
+    requireSuited(material, load, temperature, problem.elastic);
+    if (load.temperature[1] > 0) temperature = load.temperature[1];
+  }
+}
+
+}  // namespace hpp::detail::inline run

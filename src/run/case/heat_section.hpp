@@ -1,0 +1,22 @@
+// The [heat] table of a case, and the temperatures that a case's materials meet.
+#pragma once
+
+#include "hpp/run/case.hpp"
+#include "io/toml_section.hpp"
+
+namespace hpp::detail::inline run {
+
+/// It is unset unless [heat] has a conductivity.
+std::optional<HeatSettings> readConduction(const TomlSection& root);
+
+/// Reads [heat] unless the case's grid conducts it.
+void readAdiabaticHeat(const TomlSection& root, Case& problem);
+
+/// Makes the sample keep its heat, at one temperature throughout. Throws InputError.
+void heatAdiabatically(const HeatSettings& heat, Case& problem);
+
+/// Throws InputError if the material cannot take the case's loads. Unless it says otherwise, it is then free
+/// of stress at the temperature that the case starts at.
+void fitToLoads(const Case& problem, Material& material);
+
+}  // namespace hpp::detail::inline run
