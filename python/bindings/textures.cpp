@@ -68,7 +68,7 @@ Texture fromComponents(const Material& material, const Shares& fractions, std::i
   std::vector<TextureComponent> components;
   for (const auto& [name, fraction] : fractions)
     components.push_back(
-        {idealOrientation(material.lattice, material.cOverA, name), fraction, spread * degree});
+        {idealOrientation(material.lattice, material.cell(), name), fraction, spread * degree});
   return sampleComponents(components, grains, seed);
 }
 
@@ -78,7 +78,7 @@ Shares fractionsOf(const Texture& texture, const Material& material,
   std::vector<IdealOrientation> ideals;
   if (!names) ideals = standardComponents(material.lattice);
   for (const std::string& name : names.value_or(std::vector<std::string>())) {
-    ideals.push_back(idealOrientation(material.lattice, material.cOverA, name));
+    ideals.push_back(idealOrientation(material.lattice, material.cell(), name));
     ideals.back().name = name;
   }
   const auto found = volumeFractions(resolve(context), texture, material.lattice, ideals, tolerance * degree);

@@ -23,7 +23,13 @@ NEWEST_FORMAT = 1
 CELLS = 100
 
 # The values of phi2, in degrees, whose sections hold the lattice's usual components.
-SECTIONS = {"fcc": (0, 45, 65), "bcc": (0, 45), "hcp": (0, 30)}
+SECTIONS = {
+    "fcc": (0, 45, 65),
+    "bcc": (0, 45),
+    "hcp": (0, 30),
+    "tetragonal": (0, 45),
+    "orthorhombic": (0, 90),
+}
 
 
 def read_table(path: Path) -> dict[str, Array]:
@@ -161,18 +167,25 @@ def draw_tables(folder: Path, smoothing: float | None) -> Figure:
     left, right = top.subfigures(1, 2, width_ratios=[6, 5])
     draw_pole_figures(left, read_figures(folder / "pole_figures.csv"), smoothing)
     inverse = read_figures(folder / "inverse_pole_figures.csv")
-    draw_inverse_pole_figures(right, inverse, summary["lattice"] == "hcp", smoothing)
+    if summary["lattice"] in ("fcc", "bcc", "hcp"):
+        draw_inverse_pole_figures(right, inverse, summary["lattice"] == "hcp", smoothing)
+    else:
+        draw_pole_figures(right, inverse, smoothing)
+        right.suptitle("inverse pole figures, in the crystal's axes")
 
     left, right = middle.subfigures(1, 2, width_ratios=[6, 5])
-    draw_sections(left, read_table(folder / "odf.csv"), summary)
-    draw_components(right.subplots(), folder / "components.csv", summary["tolerance"])
+    if "odf" in summary:
+        draw_sections(left, read_table(folder / "odf.csv"), summary)
+    if summary.get("fractions"):
+        draw_components(right.subplots(), folder / "components.csv", summary["tolerance"])
 
     has_factors = (folder / "factors.csv").is_file()
-    row = bottom.subplots(1, 3 if has_factors else 2)
-    draw_spectrum(row[0], read_table(folder / "spectrum.csv"), summary["regular"])
-    draw_misorientations(row[1], read_table(folder / "misorientations.csv"))
+    row = bottom.subplots(1, 1 + ("odf" in summary) + has_factors, squeeze=False)[0]
+    if "odf" in summary:
+        draw_spectrum(row[0], read_table(folder / "spectrum.csv"), summary["regular"])
+    draw_misorientations(row[int("odf" in summary)], read_table(folder / "misorientations.csv"))
     if has_factors:
-        draw_taylor_factors(row[2], read_table(folder / "factors.csv"), summary)
+        draw_taylor_factors(row[-1], read_table(folder / "factors.csv"), summary)
     for axes in row:
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")

@@ -54,7 +54,8 @@ ElasticFlow<T>::ElasticFlow(const Material& material, const HardeningModel<T>& h
   }
   hasNonSchmid_ =
       std::ranges::any_of(material.slip, [](const SlipFamily& family) { return !family.nonSchmid.empty(); });
-  isPlain_ = hardening.isPlain && !hasNonSchmid_ && !hasAmbient() && !heatsByTerms_;
+  isPlain_ = hardening.isPlain && !hasLowSymmetry(material.lattice) && !hasNonSchmid_ && !hasAmbient() &&
+             !heatsByTerms_;
   // An isotropic solid's strength is a von Mises stress, and not a shear.
   yieldStrain_ = (isIsotropic_ ? 0.8 : 2) * material.weakestStrength() /
                  std::max(elasticity_.diagonal(0), elasticity_.diagonal(2));

@@ -87,7 +87,7 @@ struct Member {
 
 /// A family that DAMASK's lists do not know is -1.
 std::vector<Member> membersOf(Material material) {
-  material.cOverA = nominalCOverA;
+  if (material.lattice == Lattice::Hcp) material.cOverA = nominalCOverA;
   const auto named = detail::numberedFamilies(material.lattice);
   std::vector<Member> members;
   for (std::size_t entry = 0; entry < material.slip.size(); ++entry) {

@@ -45,16 +45,16 @@ std::vector<Vector3<double>> images(Lattice lattice, const Vector3<double>& vect
 
 }  // namespace
 
-std::string_view name(Lattice lattice) {
-  constexpr std::string_view names[] = {"fcc", "bcc", "hcp"};
-  return names[static_cast<int>(lattice)];
-}
-
 std::span<const Quaternion<double>> symmetry(Lattice lattice) {
   // Checkpoints store places in these lists, so the order must stay as it is.
   static const auto cubic = closure({{0, 0, pi / 2}, {pi / 2, 0, 0}});
-  static const auto hexagonal = closure({{0, 0, pi / 3}, {pi, 0, 0}});
-  return lattice == Lattice::Hcp ? hexagonal : cubic;
+  static const std::array others{closure({{0, 0, pi / 3}, {pi, 0, 0}}),
+                                 closure({{0, 0, 2 * pi / 3}, {pi, 0, 0}}),
+                                 closure({{0, 0, pi / 2}, {pi, 0, 0}}),
+                                 closure({{0, 0, pi}, {pi, 0, 0}}),
+                                 closure({{0, pi, 0}}),
+                                 closure({})};
+  return isCubic(lattice) ? cubic : others[static_cast<int>(lattice) - static_cast<int>(Lattice::Hcp)];
 }
 
 double misorientation(Lattice lattice, const Quaternion<double>& a, const Quaternion<double>& b) {
@@ -67,10 +67,10 @@ double misorientation(Lattice lattice, const Quaternion<double>& a, const Quater
   return rotationAngle(compose(conjugate(*nearest), difference));
 }
 
-std::vector<Vector3<double>> planeNormals(Lattice lattice, double cOverA, std::string_view indices) {
+std::vector<Vector3<double>> planeNormals(Lattice lattice, const UnitCell& cell, std::string_view indices) {
   const detail::Indices plane = detail::parseIndices(lattice, indices);
   if (plane.empty()) throw InputError(fmt::format("\"{}\" is not a plane of {}", indices, name(lattice)));
-  return images(lattice, detail::vectorOf(lattice, cOverA, detail::ofFamily(lattice, plane), true));
+  return images(lattice, detail::vectorOf(lattice, cell, detail::ofFamily(lattice, plane), true));
 }
 
 std::string canonicalFamily(Lattice lattice, std::string_view family) {
@@ -80,11 +80,11 @@ std::string canonicalFamily(Lattice lattice, std::string_view family) {
   return fmt::format("{{{}}}<{}>", fmt::join(plane, ""), fmt::join(direction, ""));
 }
 
-std::vector<SlipSystem> slipSystems(Lattice lattice, double cOverA, std::string_view family) {
+std::vector<SlipSystem> slipSystems(Lattice lattice, const UnitCell& cell, std::string_view family) {
   if (family == isotropicFamily) return {2, SlipSystem{{1, 0, 0}, {0, 1, 0}}};
   const auto [plane, direction, single] = detail::parseFamily(lattice, family).canonical(lattice);
   const auto members = [&, all = !single](const detail::Indices& indices, bool isPlane) {
-    const Vector3<double> vector = detail::vectorOf(lattice, cOverA, indices, isPlane);
+    const Vector3<double> vector = detail::vectorOf(lattice, cell, indices, isPlane);
     return all ? images(lattice, vector) : std::vector{normalized(vector)};
   };
   std::vector<SlipSystem> systems;

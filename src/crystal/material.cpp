@@ -39,6 +39,8 @@ std::string describeExtras(const Material& material, bool elastic) {
   if (!material.recordedFamilies().empty()) text += ", with activities";
   if (material.heatsByTerms) text += ", heat by terms";
   if (!elastic) return text;
+  if (hasLowSymmetry(material.lattice) && material.elastic)
+    text += fmt::format(", moduli {}", stiffnessOf(material.lattice, *material.elastic).values);
   for (const ThermalTerm<double>& term : thermalTerms(material))
     text += fmt::format(", thermal term from {} K {} {}", material.thermal.origin, term.moduli.values,
                         term.strain.values);
@@ -49,9 +51,9 @@ std::string describeExtras(const Material& material, bool elastic) {
 
 std::vector<SlipSystem> Material::systemsOf(const SlipFamily& family) const {
   std::vector<SlipSystem> systems =
-      family.isTwin              ? twinSystems(lattice, cOverA, family.family, family.twinShear)
-      : family.nonSchmid.empty() ? hpp::slipSystems(lattice, cOverA, family.family)
-                                 : nonSchmidSystems(lattice, cOverA, family.family, family.nonSchmid);
+      family.isTwin              ? twinSystems(lattice, cell(), family.family, family.twinShear)
+      : family.nonSchmid.empty() ? hpp::slipSystems(lattice, cell(), family.family)
+                                 : nonSchmidSystems(lattice, cell(), family.family, family.nonSchmid);
   for (SlipSystem& system : systems) {
     system.ratio = family.ratio;
     system.rateSensitivity = family.rateSensitivity.value_or(rateSensitivity);
@@ -91,6 +93,8 @@ std::vector<std::string> Material::recordedFamilies() const {
 
 Material Material::slipGeometry() const {
   Material plain{name, lattice, cOverA, {}, rateSensitivity};
+  plain.bOverA = bOverA;
+  plain.cellAngles = cellAngles;
   for (const SlipFamily& family : slip) {
     if (!family.isTwin) plain.slip.push_back({family.family, family.ratio});
   }
@@ -108,6 +112,7 @@ double Material::weakestStrength() const {
 std::string_view Material::whyNotProportional() const {
   if (!hardening.law().hasCurve) return "this hardening law has a state for each system";
   if (hasTwins()) return "there are twins";
+  if (hasLowSymmetry(lattice)) return "the lattice is neither cubic nor hcp";
   if (!recordedFamilies().empty()) return "each family's activity is recorded";
   for (const SlipFamily& family : slip) {
     if (family.hallPetch.value_or(hallPetch) > 0) return "hall_petch adds to the strengths";
@@ -155,10 +160,9 @@ Material Material::unhardened() const {
 ElasticConstants Material::elasticAt(double temperature) const {
   ElasticConstants sum = elastic.value();
   double power = 1;
-  for (const auto& [c11, c12, c44, c13, c33] : thermal.stiffness) {
+  for (const ElasticConstants& term : thermal.stiffness) {
     power *= temperature - thermal.origin;
-    sum = {sum.c11 + power * c11, sum.c12 + power * c12, sum.c44 + power * c44, sum.c13 + power * c13,
-           sum.c33 + power * c33};
+    for (const ElasticKey& key : elasticKeys(lattice)) sum.*key.member += power * term.*key.member;
   }
   return sum;
 }
@@ -190,10 +194,10 @@ std::string Material::fingerprint(bool isElastic) const {
   std::string text = fmt::format("{}, reference rate {}, hardening {}", flowRule(), referenceRate,
                                  fmt::join(hardening.values(), " "));
   if (isElastic || !isProportional()) {
-    const auto [c11, c12, c44, c13, c33] =
-        isElastic ? elastic.value_or(ElasticConstants()) : ElasticConstants();
-    text += fmt::format(", elastic {} {} {} {} {}, latent {} [{}], back stress {} {}", c11, c12, c44, c13,
-                        c33, latent, fmt::join(interactions, " "), backStress.modulus, backStress.recovery);
+    const ElasticConstants c = isElastic ? elastic.value_or(ElasticConstants()) : ElasticConstants();
+    text +=
+        fmt::format(", elastic {} {} {} {} {}, latent {} [{}], back stress {} {}", c.c11, c.c12, c.c44, c.c13,
+                    c.c33, latent, fmt::join(interactions, " "), backStress.modulus, backStress.recovery);
     // The order of the families is the order of the saved strengths.
     for (const SlipFamily& family : slip) {
       text += fmt::format(", {} {} {} {}", canonicalFamily(lattice, family.family),
@@ -228,6 +232,9 @@ std::string Material::flowRule() const {
     ratios[canonicalFamily(lattice, entry.family)] = entry.ratio;
   std::string text(hpp::name(lattice));
   if (lattice == Lattice::Hcp) text += fmt::format(" c/a {:.12g}", cOverA);
+  if (hasLowSymmetry(lattice))
+    text += fmt::format(" cell {:.12g} {:.12g} {:.12g}", bOverA, cOverA,
+                        fmt::join(((1 / degree) * cellAngles).values, " "));
   for (const auto& [family, ratio] : ratios) text += fmt::format(", {} ratio {:.12g}", family, ratio);
   return text + fmt::format(", m {:.12g}", rateSensitivity);
 }

@@ -1,10 +1,13 @@
 // What a material's constants must satisfy.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
+#include "crystal/miller.hpp"
 #include "crystal/numbered_families.hpp"
+#include "hpp/crystal/elasticity.hpp"
 #include "hpp/crystal/hardening_model.hpp"
 
 namespace hpp {
@@ -99,13 +102,23 @@ void validateSlip(const Material& material, bool elastic) {
 }
 
 void validateStiffness(Lattice lattice, const ElasticConstants& c) {
-  const bool stable =
-      lattice == Lattice::Hcp ? (c.c11 + c.c12) * c.c33 > 2 * c.c13 * c.c13 : c.c11 + 2 * c.c12 > 0;
-  if (!(stable && c.c11 > std::abs(c.c12) && c.c44 > 0)) {
+  // Cholesky's method gives NaN unless the deviatoric moduli are positive definite.
+  if (const auto elasticity = Elasticity<double>::of(stiffnessOf(lattice, c), {});
+      !(elasticity.bulk > 0 && std::isfinite(elasticity.compliance[4][4] + elasticity.compliance[0][0]))) {
     throw MaterialError("elastic",
                         fmt::format("the elastic constants do not give a stable {} crystal{}", name(lattice),
                                     lattice == Lattice::Hcp ? ", which needs c13 and c33 too" : ""));
   }
+}
+
+void validateCell(const Material& material) {
+  const auto isNear = [](double ratio) { return ratio >= 0.01 && ratio <= 100; };
+  if (!isNear(material.cOverA) || !isNear(material.bOverA))
+    throw MaterialError("cell", "the cell's edges must be positive, and within a factor of 100 of a");
+  if (hasFourIndices(material.lattice)) return;
+  const Matrix3<double> edges = detail::edgesOf(material.lattice, material.cell());
+  if (!(edges[1][1] > 0.01 * norm(edges[1]) && edges[2][2] > 0.01 * norm(edges[2])))
+    throw MaterialError("cell", "the cell's angles leave it no volume; give them in degrees");
 }
 
 void validateThermal(const Thermoelasticity& thermal) {
@@ -121,6 +134,7 @@ void validateThermal(const Thermoelasticity& thermal) {
 
 void validateCrystal(const Material& material, bool elastic) {
   if (material.lattice == Lattice::Hcp) requireRange("c_over_a", material.cOverA, 1, 3);
+  if (hasLowSymmetry(material.lattice)) validateCell(material);
   if (!elastic || !material.slip.empty())
     validateFlow(material.rateSensitivity, material.referenceRate, material.hardening);
   if (material.referenceTemperature)
@@ -168,9 +182,10 @@ void Material::validate() const {
 void Material::validateElastic() const {
   validateCrystal(*this, true);
   if (!elastic) {
-    throw MaterialError("elastic",
-                        fmt::format("elastic crystals need the constants elastic = {{ c11, c12, c44{} }}",
-                                    lattice == Lattice::Hcp ? ", c13, c33" : ""));
+    std::vector<std::string_view> keys;
+    for (const ElasticKey& key : elasticKeys(lattice)) keys.push_back(key.name);
+    throw MaterialError("elastic", fmt::format("elastic crystals need the constants elastic = {{ {} }}",
+                                               fmt::join(keys, ", ")));
   }
   const double weakest = weakestStrength();
   if (weakest < 2e-8 * elastic->c44) {

@@ -14,7 +14,12 @@ Indices parseIndices(Lattice lattice, std::string_view text);
 Indices ofFamily(Lattice lattice, Indices indices);
 
 /// A plane's normal or a direction, of any length.
-Vector3<double> vectorOf(Lattice lattice, double cOverA, const Indices& indices, bool isPlane);
+Vector3<double> vectorOf(Lattice lattice, const UnitCell& cell, const Indices& indices, bool isPlane);
+Vector3<double> vectorOf(Lattice lattice, const UnitCell& cell, std::span<const double> indices,
+                         bool isPlane);
+
+/// The rows are a, b and c, over the length of a, for a lattice with three indices that is not cubic.
+Matrix3<double> edgesOf(Lattice lattice, const UnitCell& cell);
 
 struct FamilyIndices {
   Indices plane;

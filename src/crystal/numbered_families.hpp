@@ -9,6 +9,7 @@ namespace hpp::detail::inline crystal {
 
 /// Spelled as by canonicalFamily().
 inline std::vector<std::string_view> numberedFamilies(Lattice lattice) {
+  if (hasLowSymmetry(lattice)) return {};
   if (lattice == Lattice::Fcc) return {"{111}<110>", "{110}<110>"};
   if (lattice == Lattice::Bcc) return {"{110}<111>", "{211}<111>", "{321}<111>"};
   return {"{0001}<11-20>", "{10-10}<11-20>", "{10-11}<11-20>", "{10-11}<11-23>", "{11-22}<11-23>"};
@@ -25,6 +26,7 @@ inline std::string wholeFamily(Lattice lattice, std::string_view family) {
 
 /// One system of each usual twin family, in the sense that it has in the usual metals.
 inline std::vector<std::string_view> numberedTwins(Lattice lattice) {
+  if (hasLowSymmetry(lattice)) return {};
   if (lattice == Lattice::Fcc) return {"(111)[-211]"};
   if (lattice == Lattice::Bcc) return {"(21-1)[1-11]"};
   return {"(10-12)[-1011]", "(11-21)[-1-126]", "(10-11)[10-1-2]", "(11-22)[11-2-3]"};

@@ -13,10 +13,10 @@ using detail::outer;
 
 constexpr double tolerance = 1e-9;
 
-SlipSystem asWritten(Lattice lattice, double cOverA, std::string_view family) {
+SlipSystem asWritten(Lattice lattice, const UnitCell& cell, std::string_view family) {
   const auto [plane, direction, single] = detail::parseFamily(lattice, family);
-  const SlipSystem system{.direction = normalized(detail::vectorOf(lattice, cOverA, direction, false)),
-                          .normal = normalized(detail::vectorOf(lattice, cOverA, plane, true)),
+  const SlipSystem system{.direction = normalized(detail::vectorOf(lattice, cell, direction, false)),
+                          .normal = normalized(detail::vectorOf(lattice, cell, plane, true)),
                           .oneWay = true};
   if (std::abs(dot(system.direction, system.normal)) > tolerance)
     throw InputError(fmt::format("as {} is written, its direction does not lie in its plane", family));
@@ -59,15 +59,16 @@ Matrix3<double> screwTerms(SlipSystem system, std::span<const double> coefficien
 
 }  // namespace
 
-std::vector<SlipSystem> twinSystems(Lattice lattice, double cOverA, std::string_view family, double shear) {
+std::vector<SlipSystem> twinSystems(Lattice lattice, const UnitCell& cell, std::string_view family,
+                                    double shear) {
   const int place = detail::placeOfTwin(lattice, family);
   const bool single = detail::parseFamily(lattice, family).single;
   if (place < 0 && shear == 0)
     throw InputError(
         fmt::format("{} is not one of the usual twins of {}, so it needs its shear", family, name(lattice)));
-  const double known = place < 0 ? 1 : signedShear(lattice, cOverA, place);
+  const double known = place < 0 ? 1 : signedShear(lattice, cell.cOverA, place);
   SlipSystem first =
-      asWritten(lattice, cOverA, single || place < 0 ? family : detail::numberedTwins(lattice)[place]);
+      asWritten(lattice, cell, single || place < 0 ? family : detail::numberedTwins(lattice)[place]);
   if (!single && known < 0) first.direction = -1 * first.direction;
   first.twinShear = shear != 0 ? shear : std::abs(known);
   constexpr double leastShear = 0.005;
@@ -92,13 +93,13 @@ bool onlyTwins(Lattice lattice, std::string_view family) {
          std::ranges::count(slipping, detail::wholeFamily(lattice, family)) == 0;
 }
 
-std::vector<SlipSystem> nonSchmidSystems(Lattice lattice, double cOverA, std::string_view family,
+std::vector<SlipSystem> nonSchmidSystems(Lattice lattice, const UnitCell& cell, std::string_view family,
                                          std::span<const double> coefficients) {
   const bool isScrew = lattice == Lattice::Bcc && detail::wholeFamily(lattice, family) == "{110}<111>";
   if (coefficients.size() > (isScrew ? 6U : 1U))
     throw InputError("non_schmid has up to six numbers for {110}<111> of bcc, and one for any other family");
   std::vector<SlipSystem> systems;
-  for (SlipSystem system : slipSystems(lattice, cOverA, family)) {
+  for (SlipSystem system : slipSystems(lattice, cell, family)) {
     system.oneWay = true;
     for (int sense = 0; sense < 2; ++sense, system.direction = -1 * system.direction) {
       system.nonSchmid = isScrew ? screwTerms(system, coefficients)

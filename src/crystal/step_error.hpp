@@ -15,4 +15,7 @@ inline double stepError(double slip, double shiftedSlip, double strain) {
   return shiftedSlip / (0.005 * strain + 0.05 * slip + 1e-12);
 }
 
+/// A factor on that error. Those of many crystals partly cancel, but a single crystal's shows in full.
+inline double strictnessFor(double crystals) { return crystals < 4 ? 4 / crystals : 1; }
+
 }  // namespace hpp::detail::inline crystal

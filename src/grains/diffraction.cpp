@@ -19,10 +19,11 @@ bool isHexagonal(const std::string& indices) {
 std::vector<std::string> Diffraction::reflectionsOf(Lattice lattice) const {
   std::vector<std::string> chosen;
   std::copy_if(reflections.begin(), reflections.end(), std::back_inserter(chosen),
-               [&](const std::string& indices) { return isHexagonal(indices) == (lattice == Lattice::Hcp); });
+               [&](const std::string& indices) { return isHexagonal(indices) == hasFourIndices(lattice); });
   if (!chosen.empty()) return chosen;
   if (lattice == Lattice::Fcc) return {"111", "200", "220", "311"};
   if (lattice == Lattice::Bcc) return {"110", "200", "211", "310"};
+  if (!hasFourIndices(lattice)) return {"100", "010", "001", "111"};
   return {"10-10", "0002", "10-11", "11-20"};
 }
 

@@ -40,7 +40,7 @@ ElasticGrains<T>::ElasticGrains(const ExecutionContext& context, const Material&
   std::vector<Vector3<T>> normals;
   std::vector<int> firstNormals{0};
   for (const std::string& reflection : diffraction.reflectionsOf(material.lattice)) {
-    for (const Vector3<double>& normal : planeNormals(material.lattice, material.cOverA, reflection))
+    for (const Vector3<double>& normal : planeNormals(material.lattice, material.cell(), reflection))
       normals.push_back(cast<T>(normal));
     firstNormals.push_back(static_cast<int>(normals.size()));
   }
@@ -133,7 +133,7 @@ void ElasticGrains<T>::easeShapes(const Matrix3<double>& mean, double share) {
 
 template <class T>
 std::vector<PoleFigure> ElasticGrains<T>::poleFigures() const {
-  PoleFigureCounter counter(store.context(), material_.lattice, material_.cOverA);
+  PoleFigureCounter counter(store.context(), material_.lattice, material_.cell());
   store.countPoles({1, 0, 0, 0}, counter);
   return counter.figures();
 }

@@ -103,7 +103,9 @@ struct AdvanceRigid {
     constexpr double mostParts = 4096;
     Real time = math::where(left < Real(1.000001 * step.longestSubstep), left, Real(step.longestSubstep));
     if (const TwinModel<double>& twins = hardening.twins; twins.count > 0) {
-      const Real room = Real(twins.reorients ? 1 : 0.5) * twins.room(variables);
+      const Real room = twins.reorients ? twins.room(variables)
+                                        : Real(0.5) * math::larger(twins.room(variables),
+                                                                   Real(TwinModel<double>::lastRoom));
       const Real reach = room / (twins.growth(rates.ofSystem) + Real(1e-100));
       time = math::smaller(math::larger(reach, Real(step.longestSubstep / mostParts)), time);
     }

@@ -14,8 +14,7 @@ HPP_HD Real unevenness(int systems, const Real* before, const Real* after) {
     least = math::smaller(least, after[s] / before[s]);
     most = math::larger(most, after[s] / before[s]);
   }
-  // One crystal whose twins have just filled it must not hold back a whole grid.
-  return math::smaller(most - least, math::constant<Real>(1));
+  return most - least;
 }
 
 }  // namespace hpp::detail::inline grains

@@ -45,9 +45,28 @@ std::vector<SlipFamily> usualSlip(const TomlSection& section, Lattice lattice) {
   return {};
 }
 
+/// It takes the edges and angles that the lattice's symmetry leaves free, and no others.
+void readCell(const TomlSection& parent, Material& material) {
+  TomlSection::Words keys{"a", "c"};
+  if (material.lattice >= Lattice::Orthorhombic) keys.emplace_back("b");
+  if (material.lattice >= Lattice::Monoclinic) keys.emplace_back("beta");
+  if (material.lattice == Lattice::Triclinic) keys.insert(keys.end(), {"alpha", "gamma"});
+  const TomlSection cell = *parent.section("cell", keys);
+  cell.require(keys);
+  const double a = *cell.number("a");
+  material.cOverA = *cell.number("c") / std::abs(a);
+  material.bOverA = cell.number("b").value_or(a) / std::abs(a);
+  for (int at = 0; const std::string_view angle : {"alpha", "beta", "gamma"}) {
+    const double degrees = cell.number(angle).value_or(90);
+    if (!(degrees > 10 && degrees < 170))
+      cell.fail(angle, fmt::format("{} must be from 10 to 170 degrees", angle));
+    material.cellAngles[at++] = degrees * degree;
+  }
+}
+
 /// A preset's families and elasticity mean nothing on another lattice.
 bool readLattice(const TomlSection& section, Material& material) {
-  const std::optional<int> choice = section.choice("lattice", {"fcc", "bcc", "hcp"});
+  const std::optional<int> choice = section.choice("lattice", {latticeNames.begin(), latticeNames.end()});
   const bool isNew = choice && (material.slip.empty() || static_cast<Lattice>(*choice) != material.lattice);
   if (isNew) {
     material.lattice = static_cast<Lattice>(*choice);
@@ -57,7 +76,10 @@ bool readLattice(const TomlSection& section, Material& material) {
     material.interactions.clear();
     material.slip.clear();
     if (material.lattice == Lattice::Hcp) section.require({"c_over_a"});
+    if (hasLowSymmetry(material.lattice)) section.require({"cell"});
   }
+  if (!hasLowSymmetry(material.lattice)) section.refuse({"cell"}, "does not apply to fcc, bcc or hcp");
+  if (section.has("cell")) readCell(section, material);
   if (section.has("c_over_a") && material.lattice != Lattice::Hcp)
     section.fail("c_over_a", "c_over_a applies only to hcp");
   material.cOverA = section.number("c_over_a").value_or(material.cOverA);

@@ -36,7 +36,8 @@ TomlSection::Words materialKeys() {
           "hall_petch",
           "grain_size",
           "expansion",
-          "stress_free_temperature"};
+          "stress_free_temperature",
+          "cell"};
 }
 
 void overrideNumber(const TomlSection& section, std::string_view key, double& value) {
@@ -70,21 +71,29 @@ void refuseMissedFamilies(const TomlSection& section, const Material& material) 
   }
 }
 
+TomlSection::Words namesOf(const std::vector<ElasticKey>& keys) {
+  TomlSection::Words names(keys.size());
+  std::ranges::transform(keys, names.begin(), &ElasticKey::name);
+  return names;
+}
+
 void readStiffness(const TomlSection& section, Material& material) {
   using Constants = ElasticConstants;
-  if (material.lattice != Lattice::Hcp) section.refuse({"c13", "c33"}, "applies only to hcp");
-  if (!material.elastic) section.require({"c11", "c12", "c44"});
+  const TomlSection::Words own = namesOf(elasticKeys(material.lattice));
+  for (const std::string_view key : namesOf(elasticKeys(Lattice::Triclinic))) {
+    if (std::ranges::count(own, key) > 0) continue;
+    section.refuse({key}, isCubic(material.lattice) ? "applies only to hcp, or a lattice of lower symmetry"
+                                                    : "is fixed by this lattice's symmetry");
+  }
+  if (!material.elastic)
+    section.require(hasLowSymmetry(material.lattice) ? own : namesOf(elasticKeys(Lattice::Fcc)));
   std::vector<Constants> terms = material.thermal.stiffness;
   terms.insert(terms.begin(), material.elastic.value_or(Constants()));
-  for (const auto& [key, member] : {std::pair{"c11", &Constants::c11},
-                                    {"c12", &Constants::c12},
-                                    {"c44", &Constants::c44},
-                                    {"c13", &Constants::c13},
-                                    {"c33", &Constants::c33}}) {
-    const std::vector<double> own = section.numbers(key);
-    terms.resize(std::max(terms.size(), own.size()));
-    for (std::size_t at = 0; !own.empty() && at < terms.size(); ++at)
-      terms[at].*member = at < own.size() ? own[at] : 0;
+  for (const auto& [key, member] : elasticKeys(material.lattice)) {
+    const std::vector<double> given = section.numbers(key);
+    terms.resize(std::max(terms.size(), given.size()));
+    for (std::size_t at = 0; !given.empty() && at < terms.size(); ++at)
+      terms[at].*member = at < given.size() ? given[at] : 0;
   }
   material.elastic = terms[0];
   material.thermal.stiffness.assign(terms.begin() + 1, terms.end());
@@ -93,16 +102,18 @@ void readStiffness(const TomlSection& section, Material& material) {
 void readExpansion(const TomlSection& section, Material& material) {
   std::array<std::vector<double>, 3> axes;
   if (section.node("expansion")->is_table()) {
-    if (material.lattice != Lattice::Hcp)
+    if (isCubic(material.lattice))
       section.fail("expansion", "a cubic crystal's expansion is one number, or a list");
-    const TomlSection table = *section.section("expansion", {"a", "c"});
-    table.require({"a", "c"});
-    axes = {table.numbers("a"), table.numbers("a"), table.numbers("c")};
+    const std::string_view second = material.lattice >= Lattice::Orthorhombic ? "b" : "a";
+    const TomlSection table = *section.section(
+        "expansion", second == "b" ? TomlSection::Words{"a", "b", "c"} : TomlSection::Words{"a", "c"});
+    table.require({"a", second, "c"});
+    axes = {table.numbers("a"), table.numbers(second), table.numbers("c")};
   } else {
     axes.fill(section.numbers("expansion"));
   }
   std::vector<Vector3<double>>& terms = material.thermal.expansion;
-  terms.assign(std::max(axes[0].size(), axes[2].size()), {});
+  terms.assign(std::max({axes[0].size(), axes[1].size(), axes[2].size()}), {});
   for (int axis = 0; axis < 3; ++axis) {
     for (std::size_t power = 0; power < axes[axis].size(); ++power) terms[power][axis] = axes[axis][power];
   }
@@ -115,7 +126,7 @@ void readElasticity(const TomlSection& section, Material& material) {
   if (section.has("reference_temperature") && thermal.origin != material.temperatureOr(0))
     section.fail("reference_temperature",
                  "reference_temperature cannot be changed, since the elastic constants refer to it");
-  if (const auto stiffness = section.section("elastic", {"c11", "c12", "c44", "c13", "c33"}))
+  if (const auto stiffness = section.section("elastic", namesOf(elasticKeys(Lattice::Triclinic))))
     readStiffness(*stiffness, material);
   if (section.has("expansion")) readExpansion(section, material);
   if ((!thermal.stiffness.empty() || thermal.expansion.size() > 1) && !material.referenceTemperature)
@@ -192,7 +203,7 @@ detail::MaterialTable readDamask(const TomlSection& section, const std::filesyst
                                  const std::string& phaseName, bool withTemperature) {
   const detail::DamaskConstants constants = detail::readDamaskConstants(path, phaseName);
   if (constants.phases.size() > 1)
-    section.refuse({"name", "lattice", "c_over_a", "slip", "twins"},
+    section.refuse({"name", "lattice", "c_over_a", "cell", "slip", "twins"},
                    "cannot be given for all the phases of a file");
   detail::MaterialTable table{{}, path, !constants.constituents.empty(), constants.note};
   for (const detail::DamaskPhase& phase : constants.phases) {

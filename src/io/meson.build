@@ -1,6 +1,6 @@
 presets = []
 foreach name : ['alpha_iron', 'aluminium', 'aluminium_5182', 'az31', 'copper', 'dp_ferrite', 'dp_martensite', 'ice',
-                'magnesium', 'titanium', 'zirconium']
+                'magnesium', 'olivine', 'titanium', 'zirconium']
   text = import('fs').read('../../data/materials/@0@.toml'.format(name))
   presets += '{"' + name + '", R"toml(' + text + ')toml"},'
 endforeach

@@ -135,7 +135,7 @@ struct LoadDriver::ElasticRule {
 
     Failure failure = scheme.trial(substep);
     const double error =
-        std::max(substep.stepError,
+        std::max(limits.strictness * substep.stepError,
                  0.5 * frobeniusNorm(spatial(substep.motion(), substep.start())) / limits.largestSubstep);
     if (!failure && error > largestError) {
       driver.nextTime_ = time * std::clamp(0.8 / std::sqrt(error), 0.1, 0.5);

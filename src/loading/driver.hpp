@@ -17,6 +17,7 @@ struct NextStep {
 struct ElasticLimits {
   double yieldStrain;
   double largestSubstep;  ///< This bounds |L| dt.
+  double strictness = 1;  ///< This multiplies each substep's error.
 };
 
 class LoadDriver {

@@ -120,7 +120,12 @@ void ElasticTaylorIntegrator::takeSteps(std::int64_t steps) {
       detail::requireSuited(phase.material, loads_.back().load, state_->driver.temperatureOf(lastState()),
                             true);
     detail::ElasticLimits limits{INFINITY, detail::largestElasticStep};
-    for (const auto& phase : grains) limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
+    double crystals = 0;
+    for (const auto& phase : grains) {
+      limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
+      crystals += static_cast<double>(phase.store.total());
+    }
+    limits.strictness = detail::strictnessFor(crystals);
     const auto trial = [&](detail::ElasticSubstep& substep) {
       UniformSystem<T> system{state_->phases, grains, substep, loads_.back().load.isMixed()};
       return detail::solveByNewton(system);

@@ -359,7 +359,7 @@ std::vector<double> TaylorIntegrator::weights(std::size_t phase, std::int64_t fi
 
 std::vector<PoleFigure> TaylorIntegrator::poleFigures(std::size_t phase) const {
   const Material& material = state_->phases.at(phase).material;
-  PoleFigureCounter counter(state_->context, material.lattice, material.cOverA);
+  PoleFigureCounter counter(state_->context, material.lattice, material.cell());
   state_->solvers[phase]->countPoles(state_->frame, counter);
   return counter.figures();
 }

@@ -5,12 +5,18 @@
 
 #include <functional>
 
+#include "hpp/core/error.hpp"
 #include "hpp/texture/odf.hpp"
 
 namespace hpp::detail::inline texture {
 
 /// The order of the crystal's rotation about z. Only its multiples occur as m.
-inline int foldOf(Lattice lattice) { return lattice == Lattice::Hcp ? 6 : 4; }
+/// Throws InputError unless it hasHarmonics().
+inline int foldOf(Lattice lattice) {
+  if (!hasHarmonics(lattice))
+    throw InputError("harmonics and ODFs need a cubic, hexagonal, tetragonal or orthorhombic crystal");
+  return lattice == Lattice::Hcp ? 6 : lattice == Lattice::Orthorhombic ? 2 : 4;
+}
 
 /// A factor for each whole frequency; the same on every axis, and even.
 using Gain = std::function<double(int)>;

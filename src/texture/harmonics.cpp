@@ -72,7 +72,7 @@ Harmonics Harmonics::withOrder(int order) const {
 Harmonics Harmonics::withSymmetry(Lattice lattice) const {
   const int fold = detail::foldOf(lattice);
   // 16 of the cube's 24 rotations have Phi = 90 degrees. All others have Phi = 0 or 180.
-  const double tilted = lattice == Lattice::Hcp ? 0 : 2.0 / 3;
+  const double tilted = isCubic(lattice) ? 2.0 / 3 : 0;
   Harmonics result(order_);
   for (WignerMatrix d(pi / 2); d.degree() <= order_; d.raiseDegree()) {
     const int l = d.degree();

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "crystal/miller.hpp"
 #include "hpp/core/error.hpp"
 #include "texture/variants.hpp"
 
@@ -40,7 +41,9 @@ constexpr Named names[] = {
 };
 
 bool holds(unsigned lattices, Lattice lattice) {
-  return (lattices & (lattice == Lattice::Fcc ? fcc : lattice == Lattice::Bcc ? bcc : hcp)) != 0;
+  return !hasLowSymmetry(lattice) && (lattices & (lattice == Lattice::Fcc   ? fcc
+                                                  : lattice == Lattice::Bcc ? bcc
+                                                                            : hcp)) != 0;
 }
 
 /// Lower case, with no blanks, hyphens or underscores, and one spelling of "fibre".
@@ -92,15 +95,15 @@ Quaternion<double> nearestVariant(Lattice lattice, const Quaternion<double>& q,
 
 class Reader {
  public:
-  Reader(Lattice lattice, double cOverA, std::string_view text)
-      : lattice_(lattice), cOverA_(cOverA), text_(text), rest_(text) {}
+  Reader(Lattice lattice, const UnitCell& cell, std::string_view text)
+      : lattice_(lattice), cell_(cell), text_(text), rest_(text) {}
 
   IdealOrientation read() {
     const std::optional<Bracket> first = bracket();
     if (!first) fail(fmt::format("it is not among the names, which are {}", knownNames()));
     if (const std::vector<double> angles = numbers(first->inside);
         plain(rest_).empty() && first->opening == '(' && angles.size() == 3) {
-      return idealOrientation(lattice_, cOverA_, first->inside);
+      return idealOrientation(lattice_, cell_, first->inside);
     }
     if (const std::optional<Bracket> second = bracket()) return sheetComponent(*first, *second);
     return fibre(*first);
@@ -112,7 +115,7 @@ class Reader {
     while (!rest_.empty()) {
       const std::string_view corner = rest_.substr(0, rest_.find(';'));
       rest_.remove_prefix(std::min(corner.size() + 1, rest_.size()));
-      Quaternion<double> to = idealOrientation(lattice_, cOverA_, corner).arcs[0].centre;
+      Quaternion<double> to = idealOrientation(lattice_, cell_, corner).arcs[0].centre;
       if (from) {
         to = nearestVariant(lattice_, to, *from);
         const Quaternion<double> turn = compose(to, conjugate(*from));
@@ -141,7 +144,7 @@ class Reader {
 
   [[nodiscard]] std::string forms() const {
     return fmt::format("indices like {}, or three Bunge angles in degrees",
-                       lattice_ == Lattice::Hcp ? "{0001}<10-10> or <0001>||z" : "{112}<111> or <111>||z");
+                       hasFourIndices(lattice_) ? "{0001}<10-10> or <0001>||z" : "{112}<111> or <111>||z");
   }
 
   [[nodiscard]] std::string knownNames() const {
@@ -167,7 +170,7 @@ class Reader {
 
   /// Of unit length, in the crystal's Cartesian frame.
   [[nodiscard]] Vector3<double> vector(const Bracket& indices) const {
-    const std::size_t count = lattice_ == Lattice::Hcp ? 4 : 3;
+    const std::size_t count = hasFourIndices(lattice_) ? 4 : 3;
     std::vector<double> v = numbers(indices.inside);
     if (v.size() <= 1) {
       std::string spaced;
@@ -175,13 +178,9 @@ class Reader {
       v = numbers(spaced);
     }
     if (v.size() != count) fail(fmt::format("each bracket needs {} indices", count));
-    Vector3<double> result{v[0], v[1], v[2]};
-    if (lattice_ == Lattice::Hcp) {
-      if (std::abs(v[0] + v[1] + v[2]) > tolerance) fail("the first three indices must sum to 0");
-      if (!(cOverA_ > 0)) fail("c/a must be positive");
-      result = {1.5 * v[0], std::sqrt(0.75) * (v[1] - v[2]),
-                v[3] * (indices.isPlane() ? 1.5 / cOverA_ : cOverA_)};
-    }
+    if (count == 4 && std::abs(v[0] + v[1] + v[2]) > tolerance) fail("the first three indices must sum to 0");
+    if (!isCubic(lattice_) && !(cell_.cOverA > 0)) fail("c/a must be positive");
+    const Vector3<double> result = detail::vectorOf(lattice_, cell_, v, indices.isPlane());
     if (!std::isnormal(norm(result))) fail("the indices give no direction");
     return normalized(result);
   }
@@ -224,7 +223,7 @@ class Reader {
   }
 
   Lattice lattice_;
-  double cOverA_;
+  UnitCell cell_;
   std::string_view text_;
   std::string_view rest_;
 };
@@ -240,7 +239,7 @@ IdealOrientation define(Lattice lattice, const Named& named) {
 
 }  // namespace
 
-IdealOrientation idealOrientation(Lattice lattice, double cOverA, std::string_view text) {
+IdealOrientation idealOrientation(Lattice lattice, const UnitCell& cell, std::string_view text) {
   const std::string key = plain(text);
   for (const Named& named : names) {
     const std::string known = plain(named.name);
@@ -250,7 +249,7 @@ IdealOrientation idealOrientation(Lattice lattice, double cOverA, std::string_vi
   if (const std::vector<double> angles = numbers(text); angles.size() == 3) {
     return idealOrientation(degree * EulerAngles<double>{angles[0], angles[1], angles[2]});
   }
-  return Reader(lattice, cOverA, text).read();
+  return Reader(lattice, cell, text).read();
 }
 
 IdealOrientation idealOrientation(const EulerAngles<double>& radians) {

@@ -37,17 +37,20 @@ std::vector<double> cellAreas() {
 
 }  // namespace
 
-PoleFigureCounter::PoleFigureCounter(const ExecutionContext& context, Lattice lattice, double cOverA,
+PoleFigureCounter::PoleFigureCounter(const ExecutionContext& context, Lattice lattice, const UnitCell& cell,
                                      std::vector<std::string> planes)
     : context_(context), planes_(std::move(planes)), copies_(detail::copiesOfCounts(context)) {
   if (planes_.empty()) {
-    planes_ = lattice == Lattice::Hcp ? std::vector<std::string>{"0001", "10-10", "11-20"}
-                                      : std::vector<std::string>{"111", "100", "110"};
+    using Planes = std::vector<std::string>;
+    planes_ = hasFourIndices(lattice)          ? Planes{"0001", "10-10", "11-20"}
+              : isCubic(lattice)               ? Planes{"111", "100", "110"}
+              : lattice == Lattice::Tetragonal ? Planes{"001", "100", "110"}
+                                               : Planes{"100", "010", "001"};
   }
   std::vector<Vector3<float>> poles;
   std::vector<std::int32_t> figureOfPole;
   for (std::size_t figure = 0; figure < planes_.size(); ++figure) {
-    for (const Vector3<double>& normal : planeNormals(lattice, cOverA, planes_[figure])) {
+    for (const Vector3<double>& normal : planeNormals(lattice, cell, planes_[figure])) {
       poles.push_back(cast<float>(normal));
       figureOfPole.push_back(static_cast<std::int32_t>(figure));
     }

@@ -25,8 +25,8 @@ std::vector<Quaternion<double>> unmirroredRotations(Lattice lattice) {
 }  // namespace
 
 std::vector<PoleFigure> poleFigures(const ExecutionContext& context, const Texture& texture, Lattice lattice,
-                                    double cOverA, std::vector<std::string> planes) {
-  PoleFigureCounter counter(context.alone(), lattice, cOverA, std::move(planes));
+                                    const UnitCell& cell, std::vector<std::string> planes) {
+  PoleFigureCounter counter(context.alone(), lattice, cell, std::move(planes));
   detail::forEachChunk(context, texture, [&](const detail::GrainChunk& grains) {
     counter.add(grains.orientations, grains.weights, grains.scale, grains.count);
   });

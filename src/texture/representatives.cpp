@@ -62,8 +62,7 @@ class Candidates {
   std::vector<std::int64_t> rows;
   std::vector<double> weights;
 
-  Candidates(const Texture& texture, Lattice lattice, std::uint64_t seed)
-      : hexagonal_(lattice == Lattice::Hcp) {
+  Candidates(const Texture& texture, Lattice lattice, std::uint64_t seed) : lattice_(lattice) {
     if (texture.size() > mostCandidates) {
       weights.assign(mostCandidates, 1.0 / mostCandidates);
       rows = detail::stratifiedRows(texture, lattice, weights, seed);
@@ -81,8 +80,9 @@ class Candidates {
 
   /// Adds one candidate's smoothed ODF, times a weight, to the values at all of them.
   void addBell(std::size_t centre, double weight, std::vector<float>& values) const {
-    hexagonal_ ? add<true>(centre, static_cast<float>(weight), values)
-               : add<false>(centre, static_cast<float>(weight), values);
+    if (hasLowSymmetry(lattice_)) return addEachEquivalent(centre, static_cast<float>(weight), values);
+    lattice_ == Lattice::Hcp ? add<true>(centre, static_cast<float>(weight), values)
+                             : add<false>(centre, static_cast<float>(weight), values);
   }
 
  private:
@@ -100,7 +100,15 @@ class Candidates {
     }
   }
 
-  bool hexagonal_;
+  void addEachEquivalent(std::size_t centre, float weight, std::vector<float>& values) const {
+    for (const Quaternion<double>& operation : symmetry(lattice_)) {
+      const Quaternion<float> equivalent = compose(orientation(centre), cast<float>(operation));
+      for (std::size_t at = 0; at < values.size(); ++at)
+        values[at] += weight * bells(larger(std::abs(dot(equivalent, orientation(at))), 0.5F));
+    }
+  }
+
+  Lattice lattice_;
   std::array<std::vector<float>, 4> parts_;
 };
 

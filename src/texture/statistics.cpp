@@ -57,7 +57,9 @@ std::vector<double> misorientationDistribution(const ExecutionContext& context, 
     return std::upper_bound(cumulative.begin(), cumulative.end() - 1, share * cumulative.back()) -
            cumulative.begin();
   };
-  std::vector<double> shares(lattice == Lattice::Hcp ? 94 : 63);
+  // These are the degrees up to the largest misorientation, in the order of Lattice.
+  constexpr std::size_t bins[] = {63, 63, 94, 105, 99, 121, 181, 181};
+  std::vector<double> shares(bins[static_cast<int>(lattice)]);
   detail::forEachOnHost(context, pairs, [&](std::int64_t pair) {
     const RandomBits bits = randomBits(seed, RandomPurpose::AuditSample, pair, 1);
     const std::int64_t first = grainAt(toUniform(bits[0], bits[1]));

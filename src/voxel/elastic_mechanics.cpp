@@ -128,6 +128,7 @@ ElasticMechanics<T>::ElasticMechanics(const ExecutionContext& context, const Mic
       options_(options),
       count_(ownCells(context, microstructure.cells).count),
       total_(microstructure.cellCount()),
+      strictness_(strictnessFor(countGrains(microstructure))),
       arrays_(context),
       displacements_(context, microstructure, usesFiniteDifferences(microstructure, options.derivative)),
       power_(arrays_.zeros(count_)),
@@ -163,7 +164,7 @@ double ElasticMechanics<T>::bytesPerCell(const Material& material) {
 template <class T>
 ElasticLimits ElasticMechanics<T>::limits() const {
   // Some cells strain several times as much as the mean.
-  ElasticLimits limits{INFINITY, largestElasticStep / 2};
+  ElasticLimits limits{INFINITY, largestElasticStep / 2, strictness_};
   for (const ElasticGrains<T>& phase : phases_)
     limits.yieldStrain = std::min(limits.yieldStrain, phase.yieldStrain());
   return limits;

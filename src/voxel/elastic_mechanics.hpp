@@ -67,6 +67,7 @@ class ElasticMechanics {
   ElasticGridOptions options_;
   std::int64_t count_;
   std::int64_t total_;  ///< Of the cells on all ranks.
+  double strictness_;
   Arrays<T> arrays_;
   Displacements<T> displacements_;
   std::vector<ElasticGrains<T>> phases_;

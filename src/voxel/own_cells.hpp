@@ -1,6 +1,8 @@
 // The part of a voxel grid that one rank holds.
 #pragma once
 
+#include <set>
+
 #include "core/ranks.hpp"
 #include "hpp/crystal/material.hpp"
 #include "hpp/voxel/microstructure.hpp"
@@ -30,6 +32,17 @@ inline void requireCells(const ExecutionContext& context, const std::vector<std:
                          const Material& phase) {
   if (!onAnyRank(context, !cells.empty()))
     throw InputError("no cell of the grid is of the phase " + phase.name);
+}
+
+inline constexpr std::size_t manyGrains = 64;
+
+/// It stops at manyGrains.
+inline double countGrains(const Microstructure& grid) {
+  std::set<std::int32_t> grains;
+  for (std::size_t cell = 0; cell < grid.values.size() && grains.size() < manyGrains; ++cell) {
+    if (cell == 0 || grid.values[cell] != grid.values[cell - 1]) grains.insert(grid.values[cell]);
+  }
+  return static_cast<double>(grains.size());
 }
 
 }  // namespace hpp::detail::inline voxel

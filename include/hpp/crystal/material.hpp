@@ -52,14 +52,38 @@ struct BackStress {
   double recovery = 0;
 };
 
-/// The rigid model does not use these. c13 and c33 belong to hexagonal crystals.
+/// In Voigt's notation. The rigid model does not use these, and a lattice reads only its own elasticKeys().
 struct ElasticConstants {
   double c11 = 0;
   double c12 = 0;
   double c44 = 0;
   double c13 = 0;
   double c33 = 0;
+  double c66 = 0;
+  double c22 = 0;
+  double c23 = 0;
+  double c55 = 0;
+  double c14 = 0;
+  double c15 = 0;
+  double c16 = 0;
+  double c24 = 0;
+  double c25 = 0;
+  double c26 = 0;
+  double c34 = 0;
+  double c35 = 0;
+  double c36 = 0;
+  double c45 = 0;
+  double c46 = 0;
+  double c56 = 0;
 };
+
+struct ElasticKey {
+  std::string_view name;
+  double ElasticConstants::*member;
+};
+
+/// The constants that the lattice's symmetry leaves free.
+std::vector<ElasticKey> elasticKeys(Lattice lattice);
 
 /// How elastic crystals change with temperature, as polynomials in its excess over `origin`.
 struct Thermoelasticity {
@@ -91,7 +115,7 @@ class MaterialError : public InputError {
 struct Material {
   std::string name = "unnamed";
   Lattice lattice = Lattice::Fcc;
-  double cOverA = 0;  ///< For Hcp.
+  double cOverA = 0;  ///< It is not for cubic crystals.
   std::vector<SlipFamily> slip = {};
   double rateSensitivity = 0;
   double referenceRate = 1e-3;
@@ -113,6 +137,10 @@ struct Material {
 
   std::string caution = {};  ///< What a preset leaves out, as a clause.
 
+  // See UnitCell.
+  double bOverA = 1;
+  Vector3<double> cellAngles{pi / 2, pi / 2, pi / 2};
+
   Twinning twinning = {};
   Thermoelasticity thermal = {};
 
@@ -123,6 +151,8 @@ struct Material {
 
   /// Heat comes from the magnitudes of the nine terms of the plastic work, as in DAMASK.
   bool heatsByTerms = false;
+
+  [[nodiscard]] UnitCell cell() const { return {cOverA, bOverA, cellAngles}; }
 
   /// Throws MaterialError unless rigid crystals can take these constants.
   void validate() const;

@@ -1,7 +1,7 @@
 // The isotropic moduli of a polycrystal without texture, in MPa.
 #pragma once
 
-#include "hpp/crystal/material.hpp"
+#include "hpp/crystal/elasticity.hpp"
 
 namespace hpp {
 
@@ -14,9 +14,8 @@ struct IsotropicModuli {
 
 /// Voigt's mean of the stiffness over all orientations.
 inline IsotropicModuli voigtModuli(Lattice lattice, const ElasticConstants& c) {
-  if (lattice != Lattice::Hcp) return {(c.c11 + 2 * c.c12) / 3, (c.c11 - c.c12 + 3 * c.c44) / 5};
-  return {(2 * (c.c11 + c.c12) + 4 * c.c13 + c.c33) / 9,
-          (7 * c.c11 - 5 * c.c12 + 2 * c.c33 - 4 * c.c13 + 12 * c.c44) / 30};
+  const auto elasticity = Elasticity<double>::of(stiffnessOf(lattice, c), {});
+  return {elasticity.diagonal(5) / 3, elasticity.shearModulus()};
 }
 
 }  // namespace hpp

@@ -29,6 +29,9 @@ struct TwinEvent {
 /// `state` is always all the variables of a HardeningModel, and `slips` has one for each of its systems.
 template <class T>
 struct TwinModel {
+  static constexpr double lastRoom =
+      1e-4;  ///< With less than this, a crystal that keeps its lattice is full.
+
   int firstSystem;
   int count;
   int firstVariable;
@@ -71,7 +74,6 @@ struct TwinModel {
   template <class Real>
   HPP_HD void limitRates(const Real* state, Real* strengths) const {
     if (count == 0 || reorients) return;
-    constexpr double lastRoom = 1e-4;
     const Real rest = room(state);
     const Real ramp =
         math::constant<Real>(101) - math::constant<Real>(100 / lastRoom) * math::clamped(rest, 0, lastRoom);

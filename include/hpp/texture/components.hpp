@@ -31,8 +31,7 @@ struct IdealOrientation {
 ///   one variant     "(112)[11-1]"
 ///   a fibre         "<111>||z", "{0001}||ND"
 ///   Bunge degrees   "35, 45, 0"
-/// `cOverA` matters for Hcp.
-IdealOrientation idealOrientation(Lattice lattice, double cOverA, std::string_view text);
+IdealOrientation idealOrientation(Lattice lattice, const UnitCell& cell, std::string_view text);
 
 /// One orientation, with no variants.
 IdealOrientation idealOrientation(const EulerAngles<double>& radians);

@@ -11,6 +11,11 @@
 
 namespace hpp {
 
+/// The series rest on twofold axes along x, y and z.
+constexpr bool hasHarmonics(Lattice lattice) {
+  return lattice != Lattice::Trigonal && lattice < Lattice::Monoclinic;
+}
+
 /// Wigner's small d at one angle, a degree at a time. Risbo's recurrence is stable at any degree.
 class WignerMatrix {
  public:

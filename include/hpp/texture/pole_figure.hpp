@@ -23,7 +23,7 @@ struct PoleFigure {
 class PoleFigureCounter {
  public:
   /// With no planes, takes 111, 100 and 110, or 0001, 10-10 and 11-20.
-  PoleFigureCounter(const ExecutionContext& context, Lattice lattice, double cOverA,
+  PoleFigureCounter(const ExecutionContext& context, Lattice lattice, const UnitCell& cell,
                     std::vector<std::string> planes = {});
 
   /// The arrays are on the context's device. Grain i counts scale * weights[i], or `scale` if weights is

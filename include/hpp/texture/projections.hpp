@@ -6,9 +6,9 @@
 
 namespace hpp {
 
-/// With no planes, takes 111, 100 and 110, or 0001, 10-10 and 11-20. `cOverA` matters for Hcp.
+/// With no planes, takes three usual ones of the lattice.
 std::vector<PoleFigure> poleFigures(const ExecutionContext& context, const Texture& texture, Lattice lattice,
-                                    double cOverA, std::vector<std::string> planes = {});
+                                    const UnitCell& cell, std::vector<std::string> planes = {});
 
 /// Where a sample direction, of any length, lies in the crystals: a figure over the whole disc about the
 /// crystal's z, with its symmetry. The figure's `plane` is empty.

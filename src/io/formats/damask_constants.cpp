@@ -18,14 +18,10 @@ void readStiffness(const YamlNode& node, DamaskPhase& phase, IgnoredKeys& ignore
   using Constants = ElasticConstants;
   if (node.at("type").text() == "hooke") refuseOlder(node.at("type"), "\"hooke\"", "Hooke");
   node.at("type").requireWord("elasticity", {"Hooke"});
-  std::map<std::string, double Constants::*> constants{
-      {"C_11", &Constants::c11}, {"C_12", &Constants::c12}, {"C_44", &Constants::c44}};
-  if (phase.material.lattice == Lattice::Hcp)
-    constants.insert({{"C_13", &Constants::c13}, {"C_33", &Constants::c33}});
   std::vector<std::string> keys{"type", "T_ref"};
   std::vector<Constants> terms;
-  for (const auto& [key, member] : constants) {
-    const Polynomial own = readPolynomial(node, key, keys);
+  for (const auto& [key, member] : elasticKeys(phase.material.lattice)) {
+    const Polynomial own = readPolynomial(node, fmt::format("C_{}", key.substr(1)), keys);
     terms.resize(std::max(terms.size(), own.size()));
     for (std::size_t power = 0; power < own.size(); ++power)
       terms[power].*member = own[power] / pascalsPerMegapascal;

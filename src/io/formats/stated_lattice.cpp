@@ -13,7 +13,9 @@
 namespace hpp {
 namespace {
 
-const char* systemOf(Lattice lattice) { return lattice == Lattice::Hcp ? "hexagonal" : "cubic"; }
+std::string_view systemOf(Lattice lattice) {
+  return isCubic(lattice) ? "cubic" : lattice == Lattice::Hcp ? "hexagonal" : name(lattice);
+}
 
 std::string askToOverrule(Lattice lattice) {
   return fmt::format("if that is meant, set read_as = \"{0}\" in [texture], or pass --read-as {0}",
@@ -105,6 +107,14 @@ void checkStatedLattice(const FilePhase& phase, Lattice lattice) {
   if (const Lattice stated = phase.lattice.value_or(lattice); stated != lattice) {
     throw InputError(fmt::format("the file says that phase {} is {}, but the material is {}; {}",
                                  phase.label(), name(stated), name(lattice), askToOverrule(lattice)));
+  }
+  // Programs differ in which of such a crystal's axes they put along x, y and z.
+  if ((lattice == Lattice::Trigonal || lattice >= Lattice::Monoclinic) && !phase.symmetry.empty() &&
+      !phase.lattice) {
+    throw InputError(
+        fmt::format("hpp cannot tell which axes of a {} crystal this file's angles refer to; they must have "
+                    "x along a, and z normal to a and b; {}",
+                    name(lattice), askToOverrule(lattice)));
   }
   if (lattice == Lattice::Hcp && !phase.hexAxisIsKnown) throw InputError(askForHexAxis);
 }

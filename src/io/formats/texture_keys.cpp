@@ -166,10 +166,8 @@ std::span<const TextureChoice> textureChoices() {
       {"read_as",
        "--read-as",
        "What the crystals are, whatever the file says",
-       {"fcc", "bcc", "hcp"},
-       [](TextureOptions& options, Word word) {
-         options.readAs = std::array{Lattice::Fcc, Lattice::Bcc, Lattice::Hcp}[word];
-       }},
+       {latticeNames.begin(), latticeNames.end()},
+       [](TextureOptions& options, Word word) { options.readAs = static_cast<Lattice>(word); }},
       {"length_unit",
        "--length-unit",
        "The unit of a map's lengths",

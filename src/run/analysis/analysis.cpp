@@ -114,7 +114,11 @@ class Analysis {
           *grains));
     }
     projections();
-    harmonics();
+    if (hasHarmonics(material.lattice)) {
+      harmonics();
+    } else {
+      leaveOutHarmonics();
+    }
     components();
     factors();
     statistics();
@@ -164,7 +168,7 @@ class Analysis {
 
   void projections() {
     addFigures(Files::poles, "pole_",
-               poleFigures(context_, texture_, material_.lattice, material_.cOverA, options_.planes));
+               poleFigures(context_, texture_, material_.lattice, material_.cell(), options_.planes));
     std::vector<PoleFigure> inverse;
     for (int axis = 0; axis < 3; ++axis) {
       inverse.push_back(
@@ -172,6 +176,15 @@ class Analysis {
       inverse.back().plane = "xyz"[axis];
     }
     addFigures(Files::inversePoles, "along_", std::move(inverse));
+  }
+
+  void leaveOutHarmonics() {
+    double squares = 0;
+    for (std::int64_t id = 0; id < texture_.size(); ++id) squares += std::pow(texture_.weight(id), 2);
+    summary_["effective_grains"] = effectiveGrains_ = 1 / squares;
+    summary_["texture_index"] = summary_["texture_index_error"] = nullptr;
+    findings.push_back(
+        fmt::format("there are no harmonics or ODF for a {} crystal", name(material_.lattice)));
   }
 
   void harmonics() {
@@ -214,7 +227,9 @@ class Analysis {
       return angles;
     };
     const EulerGrid grid{upTo(options_.orthotropic ? 90 : 360), upTo(90),
-                         upTo(material_.lattice == Lattice::Hcp ? 60 : 90)};
+                         upTo(material_.lattice == Lattice::Hcp            ? 60
+                              : material_.lattice == Lattice::Orthorhombic ? 180
+                                                                           : 90)};
     const std::vector<double> values = odfOnGrid(context_, smoothed, material_.lattice, grid);
     double meanSquare = 0;
     for (int l = 0; l <= smoothed.order(); ++l) meanSquare += smoothed.power(l);
@@ -287,7 +302,7 @@ class Analysis {
     for (std::size_t at = 0; material_.slip.size() > 1 && at < material_.slip.size(); ++at) {
       const std::string family = canonicalFamily(material_.lattice, material_.slip[at].family);
       add("schmid_" + family,
-          schmidFactors(context_, slipSystems(material_.lattice, material_.cOverA, family), texture_, axis,
+          schmidFactors(context_, slipSystems(material_.lattice, material_.cell(), family), texture_, axis,
                         keep));
     }
     findings.push_back(fmt::format("Taylor factor {} in tension along [{:g}], and {} in rolling", inTension,

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "hpp/core/detail/hdf5.hpp"
 #include "hpp/io/texture_file.hpp"
 #include "hpp/run/analysis.hpp"
@@ -18,10 +20,13 @@ Material fromFlowRule(const std::string& rule) {
     if (words[0] == "m") material.rateSensitivity = number(words.back());
     if (words[0].starts_with('{') || words[0].starts_with('('))
       material.slip.push_back({std::string(words[0]), number(words.back())});
-    if (words[0] == name(Lattice::Bcc)) material.lattice = Lattice::Bcc;
-    if (words[0] == name(Lattice::Hcp)) {
-      material.lattice = Lattice::Hcp;
-      material.cOverA = number(words.back());
+    if (const auto* known = std::ranges::find(latticeNames, words[0]); known != latticeNames.end())
+      material.lattice = static_cast<Lattice>(known - latticeNames.begin());
+    if (words[0] == name(Lattice::Hcp)) material.cOverA = number(words.back());
+    if (words.size() == 7 && words[1] == "cell") {
+      material.bOverA = number(words[2]);
+      material.cOverA = number(words[3]);
+      material.cellAngles = degree * Vector3<double>{number(words[4]), number(words[5]), number(words[6])};
     }
   }
   return material;

@@ -137,9 +137,9 @@ struct Unit {
 
 /// Converts the column to the quantity's own unit, and divides it by the specimen's size.
 Unit applyUnit(NumberColumn& column, const CurveQuantity& quantity, const std::string& given, double size) {
-  const Unit unit = !given.empty()       ? Unit{detail::plainUnit(given), UnitSource::Caller}
-                    : statesUnit(column) ? Unit{column.unit, UnitSource::File}
-                                         : Unit{quantity.defaultUnit, UnitSource::Assumed};
+  Unit unit = !given.empty()       ? Unit{detail::plainUnit(given), UnitSource::Caller}
+              : statesUnit(column) ? Unit{column.unit, UnitSource::File}
+                                   : Unit{quantity.defaultUnit, UnitSource::Assumed};
   const auto found = quantity.units.find(unit.name);
   if (found == quantity.units.end()) {
     throw InputError(fmt::format("{} is not a known unit of {} for the column {}; give {}",

@@ -30,15 +30,10 @@ std::string elasticText(const Material& material) {
   const Thermoelasticity& thermal = material.thermal;
   if (!material.elastic) return {};
   std::vector<std::string> keys;
-  for (const auto& [key, member] : {std::pair{"c11", &Constants::c11},
-                                    {"c12", &Constants::c12},
-                                    {"c44", &Constants::c44},
-                                    {"c13", &Constants::c13},
-                                    {"c33", &Constants::c33}}) {
+  for (const auto& [key, member] : elasticKeys(material.lattice)) {
     std::vector terms{(*material.elastic).*member};
     for (const Constants& term : thermal.stiffness) terms.push_back(term.*member);
-    if (keys.size() < 3 || material.lattice == Lattice::Hcp)
-      keys.push_back(fmt::format("{} = {}", key, polynomial(terms)));
+    keys.push_back(fmt::format("{} = {}", key, polynomial(terms)));
   }
   std::string text = fmt::format("elastic = {{ {} }}\n", fmt::join(keys, ", "));
   const auto along = [&](int axis) {
@@ -48,8 +43,20 @@ std::string elasticText(const Material& material) {
     return polynomial(terms);
   };
   if (thermal.expansion.empty()) return text;
-  if (material.lattice != Lattice::Hcp) return text + fmt::format("expansion = {}\n", along(0));
-  return text + fmt::format("expansion = {{ a = {}, c = {} }}\n", along(0), along(2));
+  if (isCubic(material.lattice)) return text + fmt::format("expansion = {}\n", along(0));
+  return text + fmt::format("expansion = {{ a = {}, {}c = {} }}\n", along(0),
+                            material.lattice >= Lattice::Orthorhombic ? "b = " + along(1) + ", " : "",
+                            along(2));
+}
+
+std::string cellText(const Material& material) {
+  const Vector3<double> angles = (1 / degree) * material.cellAngles;
+  std::string keys = fmt::format("a = 1, c = {}", material.cOverA);
+  if (material.lattice >= Lattice::Orthorhombic) keys += fmt::format(", b = {}", material.bOverA);
+  if (material.lattice >= Lattice::Monoclinic) keys += fmt::format(", beta = {:.12g}", angles[1]);
+  if (material.lattice == Lattice::Triclinic)
+    keys += fmt::format(", alpha = {:.12g}, gamma = {:.12g}", angles[0], angles[2]);
+  return fmt::format("cell = {{ {} }}\n", keys);
 }
 
 std::string materialText(const Material& material, const HardeningFit& fit) {
@@ -77,6 +84,7 @@ std::string materialText(const Material& material, const HardeningFit& fit) {
   text +=
       fmt::format("[material]\nname = {}\nlattice = \"{}\"\n", quoted(material.name), name(material.lattice));
   if (material.lattice == Lattice::Hcp) text += fmt::format("c_over_a = {}\n", number(material.cOverA));
+  if (hasLowSymmetry(material.lattice)) text += cellText(material);
   text += fmt::format("slip = [{}]\nrate_sensitivity = {}\nreference_rate = {}\n", fmt::join(families, ", "),
                       number(material.rateSensitivity), number(material.referenceRate));
   if (material.referenceTemperature)

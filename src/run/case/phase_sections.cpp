@@ -21,7 +21,7 @@ std::vector<TextureComponent> readComponents(const TomlSection& section, const M
     component.spread = entry.number("spread").value_or(component.spread / degree) * degree;
     const std::string text = *entry.text("name");
     entry.check("name", [&] {
-      component.ideal = idealOrientation(material.lattice, material.cOverA, text);
+      component.ideal = idealOrientation(material.lattice, material.cell(), text);
       component.validate();
     });
     total += component.fraction;

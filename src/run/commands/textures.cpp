@@ -67,7 +67,8 @@ std::tuple<Texture, Material, std::string> readInput(const AnalyseOptions& optio
     throw InputError(options.readingOption + " applies to an orientation file, not to a run");
   const RunTexture run = readRunTexture(path, options.reading.phase);
   const Material material = materialOf(options.crystal, run.material);
-  if ((material.lattice == Lattice::Hcp) != (run.material.lattice == Lattice::Hcp)) {
+  if (material.lattice != run.material.lattice &&
+      !(isCubic(material.lattice) && isCubic(run.material.lattice))) {
     throw InputError(
         fmt::format("the run's crystals are {}, not {}", name(run.material.lattice), name(material.lattice)));
   }
@@ -105,7 +106,7 @@ std::vector<TextureComponent> readComponents(const std::vector<std::string>& tex
   for (const std::string& text : texts) {
     const auto [name, fraction, spread] = parseComponent(text);
     if (!fraction) sharing.push_back(components.size());
-    components.push_back({idealOrientation(material.lattice, material.cOverA, name), fraction.value_or(0)});
+    components.push_back({idealOrientation(material.lattice, material.cell(), name), fraction.value_or(0)});
     if (spread) components.back().spread = *spread * degree;
     components.back().validate();
     left -= components.back().fraction;
@@ -155,7 +156,7 @@ AnalyseResult analyseTexture(const ExecutionContext& context, const AnalyseOptio
   analysis.source = options.input;
   const auto [texture, material, description] = readInput(options, analysis);
   for (const std::string& text : options.components)
-    analysis.components.push_back(idealOrientation(material.lattice, material.cOverA, text));
+    analysis.components.push_back(idealOrientation(material.lattice, material.cell(), text));
   AnalyseResult result{analysis.output, writeAnalysis(context, texture, material, analysis)};
   const std::string rule = material.flowRule();  // It ends with the rate sensitivity, which plays no part.
   say(messages, "{}: {}; {}", analysis.source, description, rule.substr(0, rule.rfind(',')));

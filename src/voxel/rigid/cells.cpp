@@ -258,7 +258,7 @@ void RigidCells<T>::writeField(std::string_view quantity, std::span<float> field
 
 template <class T>
 std::vector<PoleFigure> RigidCells<T>::poleFigures() const {
-  PoleFigureCounter counter(context_, material_.lattice, material_.cOverA);
+  PoleFigureCounter counter(context_, material_.lattice, material_.cell());
   store_.countPoles({1, 0, 0, 0}, counter);
   return counter.figures();
 }

@@ -97,6 +97,9 @@ struct CellArrays {
       for (int s = 0; s < hardening.systemCount; ++s)
         slips[s] =
             motion.isFinal ? amount(RateRow::systems + s) : scale * oldRates.of(lanes)[RateRow::systems + s];
+      // The room left for twins changes their strength too steeply to follow the iterations.
+      for (int s = hardening.twins.firstSystem; !motion.isFinal && s < hardening.systemCount; ++s)
+        slips[s] = Real(motion.strain) * oldRates.of(lanes)[RateRow::systems + s];
       hardening.evolve(variables, {slips, slip}, conditions, variables);
       if (hardening.twins.reorients) hardening.twins.restart(event, variables);
     }
@@ -272,9 +275,9 @@ struct AdvanceCells {
     Real earlier[maxLawVariables];
     state.read(cells.hardeningRow, hardening.variableCount, earlier);
     state.write(cells.hardeningRow, hardening.variableCount, variables);
-    hardening.strengths(variables, conditions, after);
+    hardening.template unlimitedStrengths<false>(variables, conditions, after);
     conditions.slip = slipBefore;
-    hardening.strengths(earlier, conditions, before);
+    hardening.template unlimitedStrengths<false>(earlier, conditions, before);
     cells.newRates.of(lanes).write(0, unevenness(hardening.systemCount, before, after));
   }
 };
@@ -321,6 +324,7 @@ struct TakeState {
 template <class T>
 using UnrolledMap = ProportionalMap<ReturnMapSolve<T, 12>>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define HPP_RIGID_SOLVE_LOOPS(T)                                 \
   HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapSolve<T>>>); \
   HPP_LANE_LOOP(SweepCells<GeneralMap<T>>);                      \
@@ -331,5 +335,6 @@ using UnrolledMap = ProportionalMap<ReturnMapSolve<T, 12>>;
 #define HPP_RIGID_DATABASE_LOOPS(T)                               \
   HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapSeries<T>>>); \
   HPP_LANE_LOOP(SweepCells<ProportionalMap<ReturnMapTable<T>>>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace hpp::detail::inline voxel

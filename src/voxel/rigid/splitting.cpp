@@ -1,7 +1,6 @@
 #include "voxel/rigid/splitting.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/constants.hpp"
 #include "core/threads.hpp"
@@ -21,12 +20,7 @@ const Identity cellsIdentity{{"stage", "rigid cells"}};
 /// all. A few grains take shorter substeps, since their errors do not average out.
 double largestStrainFor(const Microstructure& grid) {
   constexpr double forManyGrains = 0.05;
-  constexpr std::size_t many = 64;
-  std::set<std::int32_t> grains;
-  for (std::size_t cell = 0; cell < grid.values.size() && grains.size() < many; ++cell) {
-    if (cell == 0 || grid.values[cell] != grid.values[cell - 1]) grains.insert(grid.values[cell]);
-  }
-  return forManyGrains * std::sqrt(static_cast<double>(grains.size()) / many);
+  return forManyGrains * std::sqrt(countGrains(grid) / manyGrains);
 }
 
 Deviator<double> rowsAt(const Sums& sums, int row) {

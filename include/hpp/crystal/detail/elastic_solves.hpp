@@ -267,8 +267,11 @@ HPP_HD Matrix3<Real> ElasticFlow<T>::flowIsotropically(const Elasticity<Real>& e
   const auto powerOf = [&](Real drive) HPP_INLINE_LAMBDA {
     return math::quickExp(math::clamped(exponent * math::log(drive + number(1e-12)), -60, 40));
   };
+  // The volume answers to the second Piola stress, which is Mandel's over the square of the dilatation.
+  const Real swelling = math::sqrt(state.ambient[1]);
   const auto hardeningSlip = [&](Real shape, Real volume) HPP_INLINE_LAMBDA {
-    return unit * powerOf(math::sqrt(shape * shape + number(4.5) * volume * volume + number(1e-24)));
+    return unit * powerOf(math::sqrt(shape * shape + number(4.5) * state.ambient[1] * volume * volume +
+                                     number(1e-24)));
   };
   const Symmetric<Real> before = toSymmetric(conditions.stress);
   const Real size = math::sqrt(dot(deviatorOf(before), deviatorOf(before)) + number(1e-24));
@@ -286,7 +289,7 @@ HPP_HD Matrix3<Real> ElasticFlow<T>::flowIsotropically(const Elasticity<Real>& e
   // Mandel's stress is larger than the second Piola stress by the square of the thermal stretch.
   const Real strength = strengths[0] / (number(1) + number(2 / rootThree) * elasticity.eigenstrain[5]);
   FlowChannel<Real> shape{unit, number(0.81649658092772603273) * strength, {}, drives[0]};
-  FlowChannel<Real> volume{volumeUnit, number(rootThree) * strength, {}, drives[1]};
+  FlowChannel<Real> volume{volumeUnit, number(rootThree) * swelling * strength, {}, drives[1]};
   const IsotropicSolution<Real> solution =
       solveIsotropic(elasticity, problem.trial, exponent, dilates_, problem.leastIterations, shape, volume);
 
