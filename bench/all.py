@@ -21,6 +21,7 @@ PROGRAMS = [
     ("spectral", 0, {"cuda": "."}),
     ("return_map", 0, {"cpu": "^cpu", "cuda": "^gpu"}),
     ("voxel", 1, {"cpu": "/cpu", "cuda": "/gpu"}),
+    ("laws", 1, {"cpu": "^cpu", "cuda": "^cuda"}),
     ("points", 1, {"cpu": "/cpu"}),
     ("points", 0, {"cuda": "/cuda"}),
     ("texture", 1, {"cpu": "^cpu", "cuda": "^cuda"}),
@@ -98,6 +99,9 @@ def gpu_targets(build: Path) -> Iterator[Row]:
         yield judged(f"material points, {law}", rate, target, "e9", steps)
     elastic = median(build, "voxel", "elasticTension/gpu/128", "real_time", 1)
     yield judged("elastic grid of 128³, to a strain of 5%", elastic, 60, "", "s", most=True)
+    grid = measure(build, "voxel", "rolling/gpu/copper/256")[0]
+    yield judged("rigid grid of 256³, rolled to a strain of 1", grid["real_time"], 4, "", "s", most=True)
+    yield judged("its iterations", grid["cell-iterations/s"], 2, "e9", "cell-iterations/s")
     fluid = median(build, "fluid", "cuda/256/float/plain", "MLUPS", 1)
     yield judged("fluid, plain, 256³", fluid, 17600, "", "million updates/s")
     for code, pairs in (("000", 1.15), ("110", 1.5)):

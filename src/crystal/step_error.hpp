@@ -16,6 +16,6 @@ inline double stepError(double slip, double shiftedSlip, double strain) {
 }
 
 /// A factor on that error. Those of many crystals partly cancel, but a single crystal's shows in full.
-inline double strictnessFor(double crystals) { return crystals < 4 ? 4 / crystals : 1; }
+inline double strictnessFor(double crystals) { return crystals < 2 ? 16 : 1; }
 
 }  // namespace hpp::detail::inline crystal

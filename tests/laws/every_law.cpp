@@ -21,20 +21,12 @@ void forEachMaterial(const Check& check) {
       material.elastic = ElasticConstants{5e6, 3.6e6, 2.2e6};
       material.hardening = Hardening::of(law.name);
       law.guess({20, 60, 1}, material.hardening);
+      if (law.isIsotropic) material.slip = {{std::string(isotropicFamily)}};
+      // Such a law's strengths follow the shear modulus.
+      if (law.hasOwnRate) material.elastic = materialPreset("copper").elastic;
       check(material);
     }
   }
-}
-
-/// The GPU, or else each instruction set that this processor and build have.
-std::vector<ExecutionContext> backEnds() {
-  if (context().onGpu()) return {context()};
-  std::vector<ExecutionContext> all;
-  for (const InstructionSet set :
-       {InstructionSet::Scalar, InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
-    if (supported(set)) all.emplace_back(context()).instructionSet = set;
-  }
-  return all;
 }
 
 const Load path{generalFlow, 150, 4};
@@ -52,26 +44,30 @@ TEST_SUITE("device") {
       const auto stress = [&](Scheme scheme, const ExecutionContext& where, const Texture& texture) {
         return make(scheme, where, material, texture)->run(path).back().stress;
       };
-      const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
       const Deviator<double> elastic = stress(Scheme::ElasticTaylor, context().host(), grains);
       const Deviator<double> alone = stress(Scheme::ElasticTaylor, context().host(), crystal);
-      const Deviator<double> rigidGrid = stress(Scheme::RigidGrid, context().host(), crystal);
-      schemes = worst({schemes, relativeError(rigid, elastic),
-                       relativeError(rigidGrid, stress(Scheme::RigidTaylor, context().host(), crystal))});
-      CHECK(norm(rigid) > 1.5 * norm(make(Scheme::RigidTaylor, context(), material.unhardened(), grains)
-                                         ->run(path)
-                                         .back()
-                                         .stress));
+      const Load start{generalFlow, 5, 1};
+      CHECK(norm(elastic) >
+            1.5 * norm(make(Scheme::ElasticTaylor, context(), material, grains)->run(start).back().stress));
       for (const ExecutionContext& where : backEnds()) {
         lanes =
-            worst({lanes, relativeError(stress(Scheme::RigidTaylor, where, grains), rigid),
-                   relativeError(stress(Scheme::ElasticTaylor, where, grains), elastic),
-                   relativeError(stress(Scheme::RigidGrid, where, crystal), rigidGrid),
+            worst({lanes, relativeError(stress(Scheme::ElasticTaylor, where, grains), elastic),
                    relativeError(stress(Scheme::ElasticGrid, where, crystal), alone),
                    relativeError(pointStress(where, {material, grains, PointLaw::PerGrain}, path), elastic)});
         if (material.isProportional())
           series = worse(
               series, relativeError(pointStress(where, {material, grains, PointLaw::Exact}, path), elastic));
+      }
+      MESSAGE(std::string(material.hardening.law().name), " so far ", lanes);
+      if (material.hardening.law().needsElastic)
+        return checkRefused([&] { stress(Scheme::RigidTaylor, context(), grains); }, "needs elastic = true");
+      const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
+      const Deviator<double> rigidGrid = stress(Scheme::RigidGrid, context().host(), crystal);
+      schemes = worst({schemes, relativeError(rigid, elastic),
+                       relativeError(rigidGrid, stress(Scheme::RigidTaylor, context().host(), crystal))});
+      for (const ExecutionContext& where : backEnds()) {
+        lanes = worst({lanes, relativeError(stress(Scheme::RigidTaylor, where, grains), rigid),
+                       relativeError(stress(Scheme::RigidGrid, where, crystal), rigidGrid)});
       }
     });
     MESSAGE("rigid against elastic ", schemes, ", points in series ", series, ", the rest ", lanes);
@@ -85,6 +81,7 @@ TEST_SUITE("device") {
     flowRule.rateSensitivity = 0.05;
     const CrystalDatabase database = CrystalDatabase::build(context(), flowRule, {24, 600});
     forEachMaterial([&](const Material& material) {
+      if (material.hardening.law().needsElastic) return;
       const Phase many{material, Texture::random(1 << 20, 1)};
       CHECK(TaylorOptions().evaluatorFor(many) ==
             (material.isProportional() ? Evaluator::Table : Evaluator::Exact));
@@ -102,6 +99,8 @@ TEST_SUITE("device") {
 
   TEST_CASE("every law's constants come back from its own curve") {
     forEachMaterial([&](Material material) {
+      const HardeningLaw& law = material.hardening.law();
+      if (law.needsElastic || law.readsRate) return;  // A fit refuses these.
       const Texture grains = Texture::random(30, 1);
       const Hardening truth = material.hardening;
       Experiment experiment{{}, {namedLoad({LoadType::Rolling, 1e-3, 1000, 40})}, CurveMeasure::VonMises};
@@ -127,8 +126,8 @@ TEST_CASE("every law resumes bitwise in every scheme, and refuses another law's 
           doctest::test_suite("ranks")) {
   const Load pull = namedLoad({LoadType::Tension, 1e-3, 20, 2});
   forEachMaterial([&](const Material& material) {
-    for (const Scheme scheme :
-         {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::RigidGrid, Scheme::ElasticGrid}) {
+    for (const Scheme scheme : allSchemes) {
+      if (material.hardening.law().needsElastic && isRigid(scheme)) continue;
       const Texture grains = Texture::random(11, 1);
       // In single precision, the rounding of so stiff a crystal would hide a fault between ranks.
       const auto alone = make(scheme, context().alone(), material, grains, Precision::Double);

@@ -10,6 +10,22 @@ namespace hpp::test {
 
 enum class Scheme { RigidTaylor, ElasticTaylor, RigidGrid, ElasticGrid };
 
+inline constexpr Scheme allSchemes[] = {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::RigidGrid,
+                                        Scheme::ElasticGrid};
+
+inline bool isRigid(Scheme scheme) { return scheme == Scheme::RigidTaylor || scheme == Scheme::RigidGrid; }
+
+/// The GPU, or else each instruction set that this processor and build have.
+inline std::vector<ExecutionContext> backEnds() {
+  if (context().onGpu()) return {context()};
+  std::vector<ExecutionContext> all;
+  for (const InstructionSet set :
+       {InstructionSet::Scalar, InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
+    if (supported(set)) all.emplace_back(context()).instructionSet = set;
+  }
+  return all;
+}
+
 /// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
 /// The precision is that of all but rigid Taylor grains.
 inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,

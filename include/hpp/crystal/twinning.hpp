@@ -75,8 +75,9 @@ struct TwinModel {
   HPP_HD void limitRates(const Real* state, Real* strengths) const {
     if (count == 0 || reorients) return;
     const Real rest = room(state);
-    const Real ramp =
-        math::constant<Real>(101) - math::constant<Real>(100 / lastRoom) * math::clamped(rest, 0, lastRoom);
+    const Real spent =
+        math::constant<Real>(1) - math::constant<Real>(1 / lastRoom) * math::clamped(rest, 0, lastRoom);
+    const Real ramp = math::constant<Real>(1) + math::constant<Real>(100) * spent * spent * spent;
     Real factor = ramp;
     for (int s = firstSystem; s < firstSystem + count; ++s) {
       if (s == firstSystem || traits[s].sensitivity != traits[s - 1].sensitivity)
