@@ -101,9 +101,46 @@ def draw_voxel_histories(top: Any, result: Result) -> None:
         axes.legend(fontsize="small")
 
 
+def state_panels(result: Result) -> dict[str, dict[str, tuple[Array, Array]]]:
+    """For each label of an axis, the lines to draw against the strain: twins, activities and phases."""
+    curve, phases = result.curve, result.summary.get("phases", [])
+    panels: dict[str, dict[str, tuple[Array, Array]]] = {}
+    for number, phase in enumerate(phases, start=1):
+        prefix, suffix = (f"phase{number}_", f", {phase['material']}") if len(phases) > 1 else ("", "")
+        lines = [("volume fraction", name + "_fraction", name) for name in ("twin", "reoriented")]
+        lines += [
+            ("density (1/m²)", name + "_density", name) for name in ("forest", "debris", "mobile", "dipole")
+        ]
+        lines += [
+            ("share of the slip", f"activity_{place}", family)
+            for place, family in enumerate(phase.get("families", []), start=1)
+        ]
+        for label, column, legend in lines:
+            if prefix + column in curve:
+                panels.setdefault(label, {})[legend + suffix] = curve["strain"], curve[prefix + column]
+        if prefix and prefix + "stress" in curve and len(phases) <= MOST_TEXTURES:
+            line = curve[prefix + "strain"], curve[prefix + "stress"]
+            panels.setdefault("each phase's von Mises stress (MPa)", {})[f"{number}{suffix}"] = line
+    if "temperature" in curve and "peak_temperature" not in curve and not result.slices:
+        panels["temperature (K)"] = {"sample": (curve["strain"], curve["temperature"])}
+    return panels
+
+
+def draw_state(row: Any, panels: dict[str, dict[str, tuple[Array, Array]]]) -> None:
+    for axes, (label, lines) in zip(
+        row.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
+        for legend, (strain, values) in lines.items():
+            axes.plot(strain, values, label=legend.replace("$", r"\$"))
+        axes.set(xlabel="von Mises strain", ylabel=label, yscale="log" if "density" in label else "linear")
+        axes.set_xlim(left=0)
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize="small")
+
+
 def draw_slices(middle: Any, slices: list[Slice]) -> None:
     for axes, field in zip(middle.subplots(1, len(slices), squeeze=False)[0], slices, strict=True):
-        solid_only = field.name.startswith(("von_mises", "slip"))
+        solid_only = field.name.startswith(("von_mises", "slip", "twin", "reoriented", "forest", "mobile"))
         values = np.where(field.pores & solid_only, np.nan, field.values)
         image = axes.imshow(
             values, origin="lower", extent=(0, field.sides[0], 0, field.sides[1]), cmap="plasma"
@@ -164,7 +201,8 @@ def draw_result(result: Result, smoothing: float | None) -> Figure:
         result = from_rest(result)
     smoothing = smoothing or smoothing_for(1 if result.slices else summary["grains"] // len(result.phases))
     phases = [phase for phase in result.phases if phase.pole_figures][:MOST_TEXTURES]
-    rows = 1 + bool(result.slices) + len(phases)
+    state = state_panels(result)
+    rows = 1 + bool(result.slices) + bool(state) + len(phases)
     figure = Figure(figsize=(14 if result.slices else 12, 4 * rows), layout="constrained")
     method = "elasto-viscoplastic" if summary.get("elastic") else f"{summary['evaluator']} evaluator"
     figure.suptitle(
@@ -180,6 +218,8 @@ def draw_result(result: Result, smoothing: float | None) -> Figure:
         curve_axes, side_axes = panels[0].subplots(1, 2, width_ratios=[3, 2])
         draw_curve(curve_axes, result.curve, with_band=True)
         (draw_lattice_strains if len(result.directions) else draw_audit)(side_axes, result)
+    if state:
+        draw_state(panels[1 + bool(result.slices)], state)
     for panel, phase in zip(panels[rows - len(phases) :], phases, strict=True):
         draw_texture(panel, phase, smoothing)
     return figure

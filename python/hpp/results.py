@@ -72,7 +72,15 @@ def read_slices(file: Any) -> list[Slice]:
     middle = len(fields["material"]) // 2
     pores = fields["material"][middle] == fields["material"].attrs.get("pore", np.nan)
     slices = []
-    for name in ("von_mises_stress", "von_mises_strain_rate", "slip", "temperature_rise", "fluid_velocity"):
+    state = ("twin_fraction", "reoriented_fraction", "forest_density", "mobile_density")
+    for name in (
+        "von_mises_stress",
+        "von_mises_strain_rate",
+        "slip",
+        *state,
+        "temperature_rise",
+        "fluid_velocity",
+    ):
         if name in fields:
             plane = fields[name][middle]
             values = np.linalg.norm(plane, axis=2) if plane.ndim == 3 else plane

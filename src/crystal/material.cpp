@@ -135,6 +135,7 @@ void Material::requireProportional(std::string_view user) const {
 
 Material Material::unhardened() const {
   if (hasTwins()) throw MaterialError("twins", "it takes no twins");
+  if (hardening.law().isIsotropic) throw MaterialError("hardening.law", "it cannot take the law isotropic");
   if (hardening.law().readsRate)
     throw MaterialError("hardening.law", fmt::format("it cannot take the law {}, which reads the strain rate",
                                                      hardening.law().name));

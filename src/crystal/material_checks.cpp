@@ -41,7 +41,7 @@ void validateExtras(const Material& material, const SlipFamily& family, bool ela
   if (law.isIsotropic != (family.family == isotropicFamily) ||
       (law.isIsotropic && (family.hardening || family.ratio != 1)))
     throw InputError("the law isotropic has no slip families, and every other law needs them");
-  if (law.needsElastic && (family.isTwin || !family.nonSchmid.empty()))
+  if ((law.needsElastic || law.isIsotropic) && (family.isTwin || !family.nonSchmid.empty()))
     throw InputError(
         fmt::format("the law {} takes no {}", law.name, family.isTwin ? "twins" : "non_schmid terms"));
   if (!family.nonSchmid.empty() && (!elastic || family.isTwin || material.backStress.modulus != 0))
@@ -93,7 +93,8 @@ void validateSlip(const Material& material, bool elastic) {
     throw InputError(fmt::format("under this law, {} systems need {} variables, and the limit is {}",
                                  systems.size(), last.first + last.count, maxLawVariables));
   }
-  if (const int count = independentSystems(systems); count < 5 && !elastic) {
+  if (const int count = independentSystems(systems);
+      count < 5 && !elastic && !material.hardening.law().isIsotropic) {
     throw InputError(
         fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; add a "
                     "family, with a high ratio if it is hard",
@@ -150,6 +151,11 @@ void validateCrystal(const Material& material, bool elastic) {
         fmt::format("the law {} has its own softening, so it takes no activation_energy", law.name));
   if (law.needsElastic && !elastic)
     throw MaterialError("hardening.law", fmt::format("the law {} needs elastic = true", law.name));
+  for (const char* key : {"log_modulus", "rate_gain", "dilatation"}) {
+    if (law.isIsotropic && !elastic && material.hardening[key] != 0)
+      throw MaterialError(fmt::format("hardening.{}", key),
+                          fmt::format("hardening.{} needs elastic = true", key));
+  }
   if (material.elastic) validateStiffness(material.lattice, *material.elastic);
   validateThermal(material.thermal);
   requireRange("twinning.threshold", material.twinning.threshold, 0, 1);
@@ -201,7 +207,7 @@ void Material::validateElastic() const {
                                     "elastic in MPa, not GPa",
                                     elastic->c44, weakest));
   }
-  if (backStress.modulus != 0 && hardening.law().needsElastic)
+  if (backStress.modulus != 0 && (hardening.law().needsElastic || hardening.law().isIsotropic))
     throw MaterialError("back_stress", fmt::format("the law {} takes no back_stress", hardening.law().name));
   requireRange("back_stress.modulus", backStress.modulus, 0, 1e12);
   requireRange("back_stress.recovery", backStress.recovery, 0, 1e6);

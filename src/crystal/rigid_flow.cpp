@@ -5,8 +5,9 @@
 namespace hpp {
 
 template <class T>
-RigidFlow<T>::RigidFlow(const Material& material)
-    : RigidFlow((material.validate(), material.slipSystems())) {}
+RigidFlow<T>::RigidFlow(const Material& material) : RigidFlow((material.validate(), material.slipSystems())) {
+  isIsotropic_ = material.hardening.law().isIsotropic;
+}
 
 template <class T>
 RigidFlow<T>::RigidFlow(std::span<const SlipSystem> systems) : count_(static_cast<int>(systems.size())) {

@@ -82,8 +82,11 @@ struct UpdateElastic {
     stress[0] = math::where(taken.converged && determinant(gradient) > math::constant<Real>(0), stress[0],
                             math::constant<Real>(NAN));
     answer.write(ResponseRow::stress, stress);
-    // Errors count against the deviator, but the rounding of a pressure must not keep a solve from ending.
-    const Real size = norm(deviatorOf(stress)) + math::constant<Real>(0.05) * math::abs(stress[5]);
+    // Errors count against the deviator, but the rounding of a pressure or a thermal strain must not keep a
+    // solve
+    // from ending.
+    Real size = norm(deviatorOf(stress)) + math::constant<Real>(0.05) * math::abs(stress[5]);
+    if constexpr (!Plain) size = math::larger(size, math::constant<Real>(0.02) * flow.thermalStress(state));
     answer.write(ResponseRow::measures,
                  Vector<Real, 5>{taken.slip, taken.shiftedSlip,
                                  norm(flow.template elasticDeviator<Plain>(state)), size, taken.work});

@@ -11,7 +11,7 @@ gridless_libs = [static_library('hpp_gridless',
 gridless_dep = declare_dependency(link_with: gridless_libs, dependencies: [gridless_uses, points_dep])
 
 run_libs = [static_library('hpp_run',
-  'case_inputs.cpp', 'grid_error.cpp', 'grid_grains.cpp', 'method.cpp',
+  'case_inputs.cpp', 'field_series.cpp', 'grid_error.cpp', 'grid_grains.cpp', 'method.cpp',
   'result_fields.cpp', 'result_tables.cpp', 'results.cpp', 'run.cpp', 'run_checkpoints.cpp',
   'case/case.cpp', 'case/damask_case.cpp', 'case/grid_section.cpp', 'case/grid_solver_keys.cpp',
   'case/heat_section.cpp', 'case/load_section.cpp', 'case/other_models.cpp', 'case/voxel_sections.cpp',

@@ -31,14 +31,14 @@ void streamPhases(const Microstructure& grid, const PlaneSink<std::int32_t>& sin
 
 template <class T>
 void writeField(const Cell& cells, const std::string& name, int components, VtiWriter& image,
-                Hdf5File& archive, const std::function<void(const PlaneSink<T>&)>& stream) {
+                Hdf5File* archive, const std::function<void(const PlaneSink<T>&)>& stream) {
   Hdf5File::Shape shape{cells[2], cells[1], cells[0]};
   if (components > 1) shape.push_back(components);
-  archive.createDataset<T>("fields/" + name, shape);
+  if (archive != nullptr) archive->createDataset<T>("fields/" + name, shape);
   image.addInParts<T>(name, components, [&](const VtiWriter::Append<T>& append) {
     stream([&](const Share& planes, const std::vector<T>& values) {
       append(values);
-      archive.writeRows<T>("fields/" + name, planes.first, values);
+      if (archive != nullptr) archive->writeRows<T>("fields/" + name, planes.first, values);
     });
   });
 }
@@ -46,25 +46,27 @@ void writeField(const Cell& cells, const std::string& name, int components, VtiW
 }  // namespace
 
 void writeFields(const ExecutionContext& context, const VoxelIntegrator& integrator,
-                 const std::filesystem::path& path, std::optional<VtiWriter>& image, Hdf5File& archive) {
+                 const std::filesystem::path& path, std::optional<VtiWriter>& image, Hdf5File* archive) {
   const Microstructure& grid = integrator.microstructure();
   const Vector3<double> sides = integrator.sides();
   const Vector3<double> cells = cast<double>(grid.cells);
   image.emplace(path,
                 GridGeometry{grid.cells, {sides[0] / cells[0], sides[1] / cells[1], sides[2] / cells[2]}});
   image->add<std::int32_t>("material", grid.values);
-  archive.write<std::int32_t>("fields/material", {grid.cells[2], grid.cells[1], grid.cells[0]}, grid.values);
-  if (grid.pore) archive.setNumber("fields/material", "pore", *grid.pore);
+  if (archive != nullptr)
+    archive->write<std::int32_t>("fields/material", {grid.cells[2], grid.cells[1], grid.cells[0]},
+                                 grid.values);
+  if (grid.pore && archive != nullptr) archive->setNumber("fields/material", "pore", *grid.pore);
   if (grid.phases.size() > 1 && *std::max_element(grid.phases.begin(), grid.phases.end()) > 0) {
     writeField<std::int32_t>(grid.cells, "phase", 1, *image, archive,
                              [&](const PlaneSink<std::int32_t>& sink) { streamPhases(grid, sink); });
   }
-  archive.write<double>("box/sides", {3}, sides.values);
-  archive.setText("box/sides", "units", "m");
+  if (archive != nullptr) archive->write<double>("box/sides", {3}, sides.values);
+  if (archive != nullptr) archive->setText("box/sides", "units", "m");
   integrator.visitFields([&](const VoxelField& field) {
     writeField<float>(grid.cells, field.name, field.components, *image, archive,
                       [&](const PlaneSink<float>& sink) { streamField(context, grid.cells, field, sink); });
-    archive.setText("fields/" + field.name, "units", field.units);
+    if (archive != nullptr) archive->setText("fields/" + field.name, "units", field.units);
   });
 }
 

@@ -7,9 +7,9 @@
 
 namespace hpp::detail::inline run {
 
-/// On the first rank, which takes the others' planes a few at a time.
+/// On the first rank, which takes the others' planes a few at a time. The archive may be null.
 void writeFields(const ExecutionContext& context, const VoxelIntegrator& integrator,
-                 const std::filesystem::path& path, std::optional<VtiWriter>& image, Hdf5File& archive);
+                 const std::filesystem::path& path, std::optional<VtiWriter>& image, Hdf5File* archive);
 
 /// The other ranks' part of that.
 void sendFields(const ExecutionContext& context, const VoxelIntegrator& integrator);

@@ -9,6 +9,7 @@
 
 #include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
+#include "run/field_series.hpp"
 #include "run/result_fields.hpp"
 #include "run/result_tables.hpp"
 
@@ -101,6 +102,7 @@ std::vector<std::string> resultNames(const Case& problem, std::int64_t grains) {
   if (problem.elastic && !problem.diffraction.directions.empty())
     names.emplace_back(ResultFiles::latticeStrains);
   if (problem.voxel) names.insert(names.end(), {ResultFiles::fields, ResultFiles::grainMeans});
+  if (!problem.fieldSteps.empty()) names.emplace_back(ResultFiles::series);
   names.emplace_back(ResultFiles::summary);
   return names;
 }
@@ -148,10 +150,14 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     writeLatticeStrains(integrator, phases, problem.diffraction, add(ResultFiles::latticeStrains), archive);
   std::optional<VtiWriter> fields;
   if (withFields) {
-    writeFields(context, *voxel, folder->path() / ResultFiles::fields, fields, archive);
+    writeFields(context, *voxel, folder->path() / ResultFiles::fields, fields, &archive);
     files.push_back(&fields.value().finish());
     writeGrainMeans(*voxel, add(ResultFiles::grainMeans), archive);
   }
+  if (!problem.fieldSteps.empty())
+    add(ResultFiles::series).write([&](std::ostream& stream) {
+      stream << fieldSeriesText(problem, integrator.history());
+    });
   const std::string json = summaryText(context, problem, phases, voxel, summary, state);
   onFirstRank(context, [&] {
     archive.setText("/", "summary", json);

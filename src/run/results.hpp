@@ -11,6 +11,7 @@ struct ResultFiles {
   static constexpr const char* texture = "texture.csv";
   static constexpr const char* archive = "result.h5";
   static constexpr const char* fields = "fields.vti";
+  static constexpr const char* series = "fields.pvd";
   static constexpr const char* summary = "summary.json";
   static constexpr const char* grainMeans = "grain_means.csv";
   static constexpr const char* latticeStrains = "lattice_strains.csv";

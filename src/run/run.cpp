@@ -7,6 +7,7 @@
 
 #include "core/ranks.hpp"
 #include "core/same_inputs.hpp"
+#include "run/field_series.hpp"
 #include "run/grid_error.hpp"
 #include "run/method.hpp"
 #include "run/results.hpp"
@@ -43,6 +44,7 @@ void takeSteps(const ExecutionContext& context, const Case& problem, const RunOp
     }
     stopClock();
     done += count;
+    detail::writeStepFields(context, problem, integrator, options.output);
 
     const bool stopping =
         done < summary.steps && detail::onAnyRank(context, options.shouldStop && options.shouldStop());

@@ -20,6 +20,7 @@ struct Grain {
   };
 
   double weight;
+  bool isIsotropic;  ///< Its one system then follows the stress.
   std::vector<System> systems = {};
   Deviator<double> stress = {};
   Deviator<double> misfit = {};  ///< Slip does not make up this much of the stretching.
@@ -30,6 +31,13 @@ struct Grain {
   void linearise(const Deviator<double>& stretching, double imbalance) {
     misfit = stretching;
     DeviatorMap<double> compliance{};
+    if (isIsotropic) {
+      System& system = systems[0];
+      system.schmid = normalized(stress);
+      const double fluidity = system.law.secant(system.shear(stress)) / system.strength;
+      addDyad(compliance, -fluidity, system.schmid, system.schmid);
+      for (int i = 0; i < 5; ++i) compliance[i][i] += fluidity;
+    }
     for (const System& system : systems) {
       const double shear = system.shear(stress);
       const double secant = system.law.secant(shear);
@@ -74,12 +82,17 @@ struct Grain {
 void addGrains(const GrainGroup& group, const RigidFlow<double>& flow, double unitRate,
                const Deviator<double>& stretching, std::vector<Grain>& grains) {
   for (std::int64_t id = 0; id < std::ssize(group.orientations); ++id) {
-    Grain& grain = grains.emplace_back(Grain{group.phase.fraction * group.phase.texture.weight(id)});
+    Grain& grain = grains.emplace_back(Grain{group.phase.fraction * group.phase.texture.weight(id),
+                                             group.phase.material.hardening.law().isIsotropic});
     const Matrix3<double> rotation = rotationMatrix(group.orientations[id]);
     const double* strengths = &group.strengths[id * flow.systemCount()];
     for (int s = 0; s < flow.systemCount(); ++s) {
       const SlipKinetics<double>& law = flow.system(s);
       grain.systems.push_back({law, rotated(rotation, law.schmid), law.strengthAt(strengths[s], unitRate)});
+    }
+    if (grain.isIsotropic) {
+      grain.systems.pop_back();
+      grain.systems[0].strength *= std::sqrt(2.0 / 3);
     }
     double rates[maxSlipSystems];
     const Deviator<double> drive = unitRate * rotated(transposed(rotation), stretching);

@@ -1,6 +1,7 @@
 // The part of a voxel grid that one rank holds.
 #pragma once
 
+#include <array>
 #include <set>
 
 #include "core/ranks.hpp"
@@ -36,11 +37,15 @@ inline void requireCells(const ExecutionContext& context, const std::vector<std:
 
 inline constexpr std::size_t manyGrains = 64;
 
-/// It stops at manyGrains.
+/// Grains of one phase and orientation count once. It stops at manyGrains.
 inline double countGrains(const Microstructure& grid) {
-  std::set<std::int32_t> grains;
-  for (std::size_t cell = 0; cell < grid.values.size() && grains.size() < manyGrains; ++cell) {
-    if (cell == 0 || grid.values[cell] != grid.values[cell - 1]) grains.insert(grid.values[cell]);
+  std::set<std::pair<int, std::array<double, 4>>> grains;
+  for (std::int64_t cell = 0; cell < std::ssize(grid.values) && grains.size() < manyGrains; ++cell) {
+    if (cell > 0 && grid.values[cell] == grid.values[cell - 1]) continue;
+    const int phase = grid.phaseOfCell(cell);
+    grains.emplace(
+        phase, std::to_array(
+                   (phase < 0 ? Quaternion<double>{} : grid.texture.orientation(grid.values[cell])).values));
   }
   return static_cast<double>(grains.size());
 }

@@ -77,7 +77,7 @@ class Workspace:
         return np.atleast_1d(np.genfromtxt(self.folder / name, delimiter=",", names=True))
 
     def snapshot(self, name):
-        return {path.name: path.read_bytes() for path in (self.folder / name).iterdir()}
+        return {path.name: path.read_bytes() for path in (self.folder / name).iterdir() if path.is_file()}
 
 
 @pytest.fixture(scope="module")

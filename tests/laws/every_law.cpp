@@ -58,7 +58,7 @@ TEST_SUITE("device") {
           series = worse(
               series, relativeError(pointStress(where, {material, grains, PointLaw::Exact}, path), elastic));
       }
-      MESSAGE(std::string(material.hardening.law().name), " so far ", lanes);
+
       if (material.hardening.law().needsElastic)
         return checkRefused([&] { stress(Scheme::RigidTaylor, context(), grains); }, "needs elastic = true");
       const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
@@ -100,7 +100,7 @@ TEST_SUITE("device") {
   TEST_CASE("every law's constants come back from its own curve") {
     forEachMaterial([&](Material material) {
       const HardeningLaw& law = material.hardening.law();
-      if (law.needsElastic || law.readsRate) return;  // A fit refuses these.
+      if (law.needsElastic || law.readsRate || law.isIsotropic) return;  // A fit refuses these.
       const Texture grains = Texture::random(30, 1);
       const Hardening truth = material.hardening;
       Experiment experiment{{}, {namedLoad({LoadType::Rolling, 1e-3, 1000, 40})}, CurveMeasure::VonMises};

@@ -82,7 +82,7 @@ TEST_SUITE("device") {
   }
 
   TEST_CASE("dislotwin glides at the stress that its activation energy and drag give") {
-    Material material = materialPreset("copper");
+    Material material = nearlyRigid({});
     const double b = 2.5e-10;
     // With so long a path and no annihilation, the densities stay as they are.
     material.hardening = Hardening::of("dislotwin", {{"burgers", b},
@@ -97,9 +97,10 @@ TEST_SUITE("device") {
                                                      {"path_factor", 1e12},
                                                      {"annihilation", 0},
                                                      {"dipoles", 0},
-                                                     {"climb_energy", 1e-17}});
+                                                     {"climb_energy", 1e-17},
+                                                     {"modulus_factor", 0.03}});
     const ElasticConstants& c = *material.elastic;
-    const double passing = (c.c11 - c.c12 + 3 * c.c44) / 5 * b * std::sqrt(12e12);
+    const double passing = 0.03 * (c.c11 - c.c12 + 3 * c.c44) / 5 * b * std::sqrt(12e12);
     for (const auto& [kelvin, excess] : {std::pair{200.0, 120.0}, {600.0, 20.0}}) {
       const double slowness =
           std::exp(2e-19 / (1.380649e-23 * kelvin) * std::pow(1 - std::pow(excess / 300, 0.6), 1.4)) / 1000 +
@@ -138,6 +139,9 @@ TEST_SUITE("device") {
     const double expected =
         3 * (120 - 70 * std::exp(-900.0 / 120 * std::sqrt(1.5) * 0.1)) * std::pow(1.5, 0.05 / 2);
     checkEveryScheme(material, {tension, 100, 2}, expected);
+    const auto pulled = make(Scheme::RigidTaylor, context(), material, Texture::random(5, 1));
+    CHECK(vonMises(pulled->run(namedLoad({LoadType::Tension, 1e-3, 100, 2})).back().stress) ==
+          doctest::Approx(expected).epsilon(1e-3));
     const auto turned = make(Scheme::ElasticTaylor, context(), material, Texture::random(5, 1));
     CHECK(vonMises(turned->run({tension, 100, 2}).back().stress) == doctest::Approx(expected).epsilon(3e-3));
   }
@@ -207,7 +211,7 @@ TEST_SUITE("device") {
   }
 }
 
-TEST_CASE("every law's tangent is the derivative of its stress") {
+TEST_CASE("every law's tangent is the derivative of its stress" * doctest::test_suite("host")) {
   for (const HardeningLaw& law : hardeningLaws()) {
     INFO(std::string(law.name));
     Material material = materialPreset("copper");

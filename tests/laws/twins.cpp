@@ -27,7 +27,7 @@ const Texture upright({{1, 0, 0, 0}});
 
 }  // namespace
 
-TEST_CASE("a twin's shear carries the lattice's own plane of the first kind into its mirror image") {
+TEST_CASE("a twin's shear and sense leave its second plane undistorted" * doctest::test_suite("host")) {
   // A twin's second undistorted plane meets the first at an angle whose cotangent is half the shear.
   const auto check = [](Lattice lattice, double ratio, const char* family, const char* second,
                         std::size_t count) {
@@ -102,7 +102,9 @@ TEST_SUITE("device") {
         const double least = material.twinning.threshold;
         const double expected =
             std::max(quantity(material, step, "twin_fraction") - least, 0.0) / (1 - least);
-        CHECK(std::abs(quantity(material, step, "reoriented_fraction") - expected) < 0.02);
+        // Elastic crystals are reoriented at the start of a substep, so a row lags by half of one.
+        CHECK(std::abs(quantity(material, step, "reoriented_fraction") - expected) <
+              (isRigid(scheme) ? 0.005 : 0.03));
       }
       CHECK(quantity(material, steps.back(), "reoriented_fraction") > 0.75);
       CHECK(relativeError(make(scheme, context(), material, alike)->run({tension, 90, 180}).back().stress,

@@ -66,6 +66,13 @@ class ElasticFlow {
     }
   }
 
+  /// The size of the stress that would undo the thermal strain.
+  template <class Real>
+  HPP_HD Real thermalStress(const ElasticState<Real>& state) const {
+    const Elasticity<Real> elasticity = elasticityOf<false>(state.ambient);
+    return elasticity.diagonal(5) * hpp::norm(elasticity.eigenstrain);
+  }
+
   /// The Cauchy stress times det F, in sample components.
   template <bool Plain = false, class Real>
   HPP_HD Symmetric<Real> kirchhoffStress(const Quaternion<Real>& orientation, const Matrix3<Real>& stretch,
@@ -104,7 +111,11 @@ class ElasticFlow {
     if constexpr (!Plain) {
       // The deviator is still that before the step, but slip will hardly change the volume.
       Symmetric<Real> expected = greenStrain(state.stretch);
-      expected[5] = greenStrain(problem.trial)[5];
+      const Real swelling = detail::trace(increment);
+      expected[5] += math::constant<Real>(0.57735026918962576451) *
+                     (swelling + detail::determinant(increment) +
+                      math::constant<Real>(0.5) *
+                          (swelling * swelling - detail::contract(increment, transposed(increment))));
       problem.conditions.stress = toMatrix(elasticity.template stress<false>(expected));
       problem.conditions.shearModulus = elasticity.shearModulus();
       problem.conditions.poissonRatio = elasticity.poissonRatio();

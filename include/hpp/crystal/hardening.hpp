@@ -53,7 +53,7 @@ struct HardeningLaw {
   bool hasCurve;  ///< Where all systems harden alike, the strength is a function of the accumulated slip.
   bool readsTemperature;
   bool readsRate;     ///< The law, and not the power law, says how the stress follows the strain rate.
-  bool needsElastic;  ///< Such a law takes no twins or non-Schmid terms either.
+  bool needsElastic;  ///< Such a law has respond(), and takes no twins or non-Schmid terms.
   bool isIsotropic;
   bool hasOwnRate;  ///< The power law has no part in it.
   std::span<const LawOutput> outputs;

@@ -48,6 +48,7 @@ class RigidFlow {
                                       const Real* strengths, const Deviator<Real>& guess, Real* rates) const {
     const Real one = math::constant<Real>(1);
     const Real size = math::sqrt(math::larger(dot(drive, drive), math::constant<Real>(1e-36)));
+    if (isIsotropic_) return isotropicMap(drive, size, spring, strengths[0], rates);
     OwnStrengths<Real> own{*this};
     Real weakest = math::constant<Real>(1e30);
     Real strongest = math::constant<Real>(0);
@@ -73,7 +74,7 @@ class RigidFlow {
     return solution;
   }
 
-  /// The derivative of d with respect to the stress, in 1/(MPa s).
+  /// The derivative of d with respect to the stress, in 1/(MPa s), for a crystal that is not isotropic.
   template <class Real>
   HPP_HD DeviatorMap<Real> compliance(const Deviator<Real>& stress, const Real* strengths) const {
     auto sum = filled<Deviator<Real>, 5>(filled<Real, 5>(math::constant<Real>(0)));
@@ -166,6 +167,40 @@ class RigidFlow {
     const S residual = S(epsilon * (2 + T(0.03) / m));
     return {S(T(0.03) * m) / strongest, S(32 * epsilon) / weakest, step * step,
             single ? residual : residual * strongest / weakest};
+  }
+
+  /// Von Mises flow makes d a fluidity times the stress. In logarithms, the equation for that is nearly
+  /// linear.
+  template <class Real, class Spring>
+  HPP_HD FlowSolution<Real> isotropicMap(const Deviator<Real>& drive, Real size, const Spring& spring,
+                                         Real strength, Real* rates) const {
+    const Real zero = math::constant<Real>(0);
+    const Real one = math::constant<Real>(1);
+    const Real unit = math::constant<Real>(0.81649658092772603273) * system(0).strengthAt(strength, size);
+    const Real power = Real(system(0).exponent - 1);
+    Real logFluidity = zero;
+    FlowSolution<Real> solution;
+    for (solution.iterations = 1;; ++solution.iterations) {
+      const Real fluidity = math::quickExp(logFluidity);
+      DeviatorMap<Real> compliance = asMap(zero);
+      if constexpr (!std::is_same_v<Spring, NoSpring>) compliance = asMap(scaled(spring, unit / size));
+      for (int i = 0; i < 5; ++i) compliance[i][i] += fluidity;
+      DeviatorMap<Real> factor = compliance;
+      const Deviator<Real> stress = solvePositiveDefinite(factor, (one / size) * drive);
+      const Real squared = dot(stress, stress) + math::constant<Real>(1e-30);
+      const Real share = fluidity * dot(stress, solvePositiveDefinite(compliance, stress)) / squared;
+      const Real wanted = math::clamped(math::constant<Real>(0.5) * power * math::log(squared), -60, 60);
+      const Real step = (wanted - logFluidity) / (one + power * share);
+      solution.converged = math::abs(step) < Real(T(sizeof(T) == 4 ? 2e-6 : 1e-12) * T(solution.iterations) /
+                                                  (T(1e-2) + sensitivity_));
+      if (!math::anyLane(!solution.converged) || solution.iterations == maxIterations) {
+        solution.response = {unit * stress, filled<Real, 3>(zero), size * fluidity * math::sqrt(squared)};
+        rates[0] = solution.response.slip;
+        rates[1] = zero;
+        return solution;
+      }
+      logFluidity = math::where(solution.converged, logFluidity, logFluidity + step);
+    }
   }
 
   /// Newton's method is slow from outside the yield surface, so this draws a guess back to it. A guess
@@ -333,6 +368,7 @@ class RigidFlow {
   }
 
   int count_;
+  bool isIsotropic_ = false;
   T sensitivity_;  ///< This is the least of the systems'.
   Settings<T> settings_;
   System systems_[maxSlipSystems]{};

@@ -81,6 +81,8 @@ struct Case {
   std::optional<std::int64_t> terms;
   std::optional<int> databaseGrid;
 
+  std::vector<std::int64_t>
+      fieldSteps;  ///< A grid also writes its fields after these steps, which rise from 1.
   std::int64_t checkpointEvery = 0;
   std::optional<double> checkpointSeconds;  ///< Of wall time; 0 for never. Unset: as often as is cheap.
   std::optional<bool> writeTexture;         ///< Unset: only for textures of ordinary size.

@@ -176,10 +176,14 @@ void readStep(const YamlNode& step, bool elastic, bool fromRest, DamaskLoads& fi
   load.temperature = readTemperatures(conditions, load.time, file, ignored);
   const std::int64_t increments = clock.at("N").integer(1, INT32_MAX);
   // The longest stride that ends on each of DAMASK's outputs, and on the end of the step.
-  const std::int64_t stride = std::gcd(increments, frequency(step, "f_out", 1));
+  const std::int64_t period = frequency(step, "f_out", 1);
+  const std::int64_t stride = std::gcd(increments, period);
   load.steps = increments / stride;
   if (load.steps > Load::maxSteps)
     clock.fail(fmt::format("a case may have {} steps at most; raise f_out", Load::maxSteps));
+  for (std::int64_t increment = period; period > 0 && increment <= increments; increment += period)
+    file.outputSteps.push_back(file.steps + increment / stride);
+  file.steps += load.steps;
   if (const std::int64_t restart = frequency(step, "f_restart", 0); restart > 0) {
     const std::int64_t every = std::max<std::int64_t>(restart / stride, 1);
     file.checkpointEvery = file.checkpointEvery == 0 ? every : std::min(file.checkpointEvery, every);
@@ -272,12 +276,9 @@ DamaskLoads readDamaskLoads(const std::filesystem::path& path, bool elastic, boo
       file.initialTemperature = initialTemperature();
     }
   }
-  std::int64_t rows = 0;
   for (const YamlNode& step : steps) {
-    const std::size_t before = file.loads.size();
     readStep(step, elastic, fromRest, file, ignored);
-    for (const Load& load : std::span(file.loads).subspan(before)) rows += load.steps;
-    if (rows > Load::maxSteps)
+    if (file.steps > Load::maxSteps)
       step.fail(fmt::format("a case may have {} steps at most; raise f_out", Load::maxSteps));
   }
   file.note = fmt::format("{}: {} load step{}{}", path.string(), steps.size(), steps.size() == 1 ? "" : "s",

@@ -15,6 +15,9 @@ struct DamaskLoads {
   std::string note;                  ///< What was read and what was ignored.
   double initialTemperature =
       0;  ///< It is 0 without a thermal solver. With one, every load has a temperature.
+  std::int64_t steps = 0;
+  std::vector<std::int64_t>
+      outputSteps;  ///< These are the steps, from 1, that end where f_out asks for results.
   bool hasThermostat = false;
 };
 

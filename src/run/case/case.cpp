@@ -120,8 +120,14 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   if (solver && problem.phases.size() > 1)
     solver->refuse({"database"}, "serves one phase; with several, each takes its own from the cache");
   detail::readLoads(root, problem);
-  if (const auto section = root.section(
-          "output", {"checkpoint_every", "checkpoint_seconds", "texture", "lattice_strains", "activities"})) {
+  if (const auto section = root.section("output", {"checkpoint_every", "checkpoint_seconds", "texture",
+                                                   "lattice_strains", "activities", "fields_every"})) {
+    if (!onGrid) section->refuse({"fields_every"}, "needs model = \"fft\" in [solver]");
+    if (const auto every = section->integer("fields_every", 1, Load::maxSteps)) {
+      std::int64_t steps = 0;
+      for (const Load& load : problem.loads) steps += load.steps;
+      for (std::int64_t step = *every; step <= steps; step += *every) problem.fieldSteps.push_back(step);
+    }
     for (CasePhase& phase : problem.phases)
       phase.material.recordsActivity = section->flag("activities").value_or(false);
     problem.checkpointEvery = section->integer("checkpoint_every", 0).value_or(problem.checkpointEvery);

@@ -131,6 +131,7 @@ Case readDamaskCase(const DamaskFiles& files) {
   std::vector<bool> present(constants.phases.size(), onGrid);
   if (onGrid) {
     problem.namedModel = AggregateModel::Fft;
+    problem.fieldSteps = loads.outputSteps;
     VoxelCase& voxel = problem.voxel.emplace();
     voxel.gridFile = files.grid;
     voxel.gridOrigin = files.grid.string();

@@ -28,6 +28,7 @@ void leaveDatabase(Case& problem) {
 void leaveGrid(Case& problem) {
   const VoxelCase voxel = std::move(*problem.voxel);
   problem.voxel.reset();
+  problem.fieldSteps.clear();
   if (!voxel.matchesTexture) {
     problem.grainsFrom = voxel;
     problem.notes.emplace_back("the aggregate has the grid's grains, by volume");

@@ -122,7 +122,7 @@ HPP_HD Matrix3<Real> ElasticFlow<T>::slip(const Moduli& elasticity, Problem<Real
     }
     if constexpr (!Plain) {
       hardening_.withLaw([&](auto law, const auto& systems) HPP_INLINE_LAMBDA {
-        if constexpr (decltype(law)::needsElastic && !decltype(law)::isIsotropic)
+        if constexpr (decltype(law)::needsElastic)
           law.respond(systems, s, state.hardening, hardened, conditions, response);
       });
       if (s >= firstCapped) {

@@ -28,7 +28,6 @@ struct Isotropic : LawDefaults {
   /// The dilatation is the logarithm of the stretch that flow has given every axis.
   static constexpr std::array<std::string_view, 2> crystalVariables{"strength", "dilatation"};
   static constexpr int dilatationVariable = 1;
-  static constexpr bool needsElastic = true;
   static constexpr bool isIsotropic = true;
 
   static void validate(const Hardening& law) {
@@ -94,7 +93,10 @@ struct Isotropic : LawDefaults {
                             Real* after) {
     const Constants<T>& law = systems.constants[0];
     const Real one = math::constant<Real>(1);
-    const Real rate = math::larger(slips.ofSystem[0] / conditions.time, math::constant<Real>(1e-12));
+    // Rigid crystals give no time, and take no constant that needs one.
+    const bool readsRate = law.logModulus != 0 || law.rateGain > 0;
+    const Real rate =
+        readsRate ? math::larger(slips.ofSystem[0] / conditions.time, math::constant<Real>(1e-12)) : one;
     const Real logRate = math::log(rate);
     Real limit = Real(law.saturation);
     if (law.rateGain > 0) {
