@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr const char* commands[] = {"run", "compare", "analyse", "yield", "fit", "permeability"};
+constexpr const char* commands[] = {"run", "compare", "analyse", "yield", "fit", "permeability", "fields"};
 constexpr int maxSummaryBytes = 16000000;
 
 struct KnownFile {

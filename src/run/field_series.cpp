@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/ranks.hpp"
+#include "hpp/core/config.hpp"
 #include "run/result_fields.hpp"
 #include "run/results.hpp"
 
@@ -34,7 +35,7 @@ void writeStepFields(const ExecutionContext& context, const Case& problem, const
          : sendFields(context, voxel);
   onFirstRank(context, [&] {
     const nlohmann::ordered_json summary{
-        {"command", "fields"}, {"step", step}, {"time", integrator.history().back().time}};
+        {"hpp_version", version}, {"command", "fields"}, {"step", step}, {"time", integrator.history().back().time}};
     folder.value().commit(std::array{&image.value().finish()}, summary.dump(2));
   });
 }

@@ -4,6 +4,7 @@ damask/curve.csv is the mean F and Cauchy stress that DAMASK_grid 3.1.0 gives fo
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -320,8 +321,8 @@ BAD_MATERIALS = [
     ("C_12: 120.e+9", 'C_12: 120.e+9, "C_12,T^9": 1', "is not a term of C_12"),
     ("xi_0_sl: [30.e+6]", "xi_0_sl: [[30.e+6, 40.e+6]]", "lists 2 values for a family of 12"),
     ("n_sl: [10]", f"n_sl: [{[10] * 12}]", "must be a single value"),
-    ("N_sl: [12]", "N_sl: [12], N_tw: [12]", "material.yaml:9: twinning (N_tw) is not supported"),
-    ("N_sl: [12]", "N_sl: [12], a_non-Schmid: [[0.1]]", '"a_non-Schmid" is not supported'),
+    ("N_sl: [12]", "N_sl: [12], N_tw: [12]", "needs the key"),
+    ("N_sl: [12]", "N_sl: [12], a_non-Schmid: [[0.1]]", "a_non-Schmid does not apply to cF"),
     ("N_sl: [12]", "N_sl: [12], c_1: [1], c_2: [0]", "c_2 must be positive"),
     ("N_sl: [12]", "N_sl: [6]", "part of a family"),
     ("N_sl: [12]", "N_sl: [12, 0, 0]", "N_sl has 3 entries"),
@@ -331,18 +332,18 @@ BAD_MATERIALS = [
     ("n_sl: [10], ", "", "needs the key n_sl"),
     ("[1, 1, 2, 2, 2, 2, 2]", "[1, 1, 2]", "h_sl-sl: these slip families need 7"),
     ("[1, 1, 2, 2, 2, 2, 2]", "[]", "h_sl-sl is empty"),
-    ("phenopowerlaw", "kinehardening", 'plasticity "kinehardening" is not supported'),
+    ("phenopowerlaw", "nonlocal", 'plasticity "nonlocal" is not supported'),
+    ("phenopowerlaw", "dislotwin, N_tw: [12]", "of dislotwin (N_tw) is not supported"),
+    ("phenopowerlaw", "dislotwin, N_tr: [12]", "of dislotwin (N_tr) is not supported"),
     ("Hooke", "Neo", 'elasticity "Neo" is not supported'),
     ("C_12: 120.e+9", "C_12: 180.e+9", "stable"),
     ("C_12: 120.e+9", "C_12: 120 GPa", "not a finite number"),
     ("C_12: 120.e+9", 'C_12: 120.e+9, "C_12,T": 1', "needs the key T_ref"),
     ("lattice: cF", "lattice: tI", 'lattice "tI" is not supported'),
     ("lattice: cF", "lattice: hP", "needs the key c/a"),
-    ("lattice: cF", "lattice: cF\n    thermal: {C_p: 1}", '"thermal" is not supported'),
     ("lattice: cF", "lattice: cF\n    damage: {type: isobrittle}", '"damage" is not supported'),
-    ("      plastic: {type: ph", "      eigen: []\n      plastic: {type: ph", '"eigen" is not supported'),
+    ("      plastic: {type: ph", "      eigen: [{type: swelling}]\n      plastic: {type: ph", '"swelling" is not supported'),
     ("type: pass}", "type: RGC}", 'homogenization "RGC" is not supported'),
-    ("type: pass}", "type: pass}, thermal: {type: pass}", '"thermal" is not supported'),
     ("1, mechanical: {type: pass", "2, mechanical: {type: isostrain", "N_constituents is 2"),
     ("phase: 7,", "phase: 8,", 'no phase "8"'),
     ("phase: 7,", "phase: 7, V_e: [[1.1, 0, 0], [0, 1, 0], [0, 0, 1]],", "(V_e) is not supported"),
@@ -355,11 +356,11 @@ BAD_LOADS = [
     (PULL, "fdot 1e-3 0 0 0 * 0 0 0 * stress * * * * 0 * * * 0 time 10 incs 2\n", f"{OLDER}a load.yaml"),
     (PULL, "# pull: x\nL 1e-3 0 0\t0 * 0  0 0 * p * * * * 0 * * * 0 t 10 logincs 2\n", f"{OLDER}a load.yaml"),
     ("P:", "F_dot: [[1, 0, 0], [0, 1, 0], [0, 0, 1]], P:", "F_dot cannot be given with dot_F"),
-    ("spectral_basic", "spectral_basic, thermal: spectral", 'load.yaml:1: "thermal" is not supported'),
+    ("spectral_basic", "spectral_basic, thermal: spectral", 'grid.vti: it has no array "T"'),
     (
         "      mechanical: {dot",
         "      thermal: {T: 400}\n      mechanical: {dot",
-        '"thermal" is not supported',
+        "a thermal condition needs thermal: spectral under solver",
     ),
     ("dot_F", "dotF", '"dotF" is not supported'),
     ("P: [[x,", "P: [[0,", "component 11 must be x in exactly one of dot_F and P"),
@@ -435,3 +436,53 @@ def test_reference_fields(hpp, samples, name):
     print(f"{name}: mean stress {error:.3%}, grains' stress {grain_error:.3%}")
     assert error < 0.0015
     assert grain_error < 0.002
+
+
+# The folder, and the end of its yield in s, up to which 1% of the peak is fair.
+LAWS = [
+    *((f"single_crystals/{name}", 0) for name in (
+        "dilatation", "dislotwin_hot", "expansion", "isotropic", "non_schmid_bcc", "non_schmid_hcp",
+        "self_heating", "twin_bcc", "twin_fcc", "twin_hcp", "twin_zinc")),
+    ("taylor_dislotwin", 0),
+    ("taylor_kinehardening", 0),
+    ("taylor_mg_twin", 0),
+    ("field_dual_phase", 2),
+    ("field_mg_twin_12", 4),
+    ("field_thermal_hcp", 0),
+]
+
+
+@pytest.mark.parametrize(("name", "yielding"), LAWS)
+def test_reference_twins_densities_and_temperatures(hpp, samples, name, yielding):
+    folder = samples.parent / "reference" / "damask" / name
+    hpp("damask", *(word if word[0] == "-" else folder / word for word in FILES), "-o", "out")
+    ours, theirs = hpp.table("out/curve.csv"), hpp.table(folder / "curve.csv")
+    theirs = theirs[theirs["time"] > 0]
+    assert ours["time"] == pytest.approx(theirs["time"], rel=1e-5)
+
+    def tensors(table):
+        return columns(table, STRESS) * np.sqrt([1, 1, 1, 2, 2, 2])
+
+    peak = np.linalg.norm(deviators(theirs), axis=1).max()
+    errors = np.linalg.norm(tensors(ours) - tensors(theirs), axis=1) / peak
+    assert np.all(errors < np.where(ours["time"] <= yielding, 0.01, 0.005))
+    for key, column, tolerance in (
+        ("f_twin", "twin_fraction", {"abs": 0.003}),
+        ("rho_mob", "mobile_density", {"rel": 0.01}),
+        ("T", "temperature", {"abs": 0.02}),
+    ):
+        if key in theirs.dtype.names:
+            assert ours[column] == pytest.approx(theirs[key], **tolerance)
+    if "rho_dip" in theirs.dtype.names:
+        assert ours["dipole_density"] == pytest.approx(theirs["rho_dip"], abs=0.01 * theirs["rho_dip"].max())
+    if name.startswith("field"):
+        found, wanted = (tensors(hpp.table(p)) for p in ("out/grain_means.csv", folder / "final_grains.csv"))
+        assert np.linalg.norm(found - wanted) < 0.01 * np.linalg.norm(wanted)
+
+
+def test_fields_are_written_at_each_f_out(grains):
+    curve_of(grains)
+    curve_of(grains)  # It replaces its own files.
+    series = (grains.folder / "out/fields.pvd").read_text()
+    assert re.findall(r'timestep="([^"]*)"', series) == ["1", "2", "3", "4"]
+    assert all((grains.folder / "out" / file).is_file() for file in re.findall(r'file="([^"]*)"', series))
