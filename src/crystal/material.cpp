@@ -95,8 +95,15 @@ Material Material::slipGeometry() const {
   Material plain{name, lattice, cOverA, {}, rateSensitivity};
   plain.bOverA = bOverA;
   plain.cellAngles = cellAngles;
+  const bool byRatiosAlone = std::ranges::none_of(slip, [&](const SlipFamily& family) {
+    return family.hardening || family.hallPetch.value_or(hallPetch) > 0;
+  });
+  const std::vector<double> strengths = byRatiosAlone ? std::vector<double>() : initialStrengths(*this);
+  std::size_t system = 0;
   for (const SlipFamily& family : slip) {
-    if (!family.isTwin) plain.slip.push_back({family.family, family.ratio});
+    if (family.isTwin) break;
+    plain.slip.push_back({family.family, byRatiosAlone ? family.ratio : strengths[system] / strengths[0]});
+    system += systemsOf(family).size();
   }
   return plain;
 }
@@ -110,6 +117,7 @@ double Material::weakestStrength() const {
 }
 
 std::string_view Material::whyNotProportional() const {
+  if (hardening.law().isIsotropic) return "the law isotropic has no slip systems";
   if (!hardening.law().hasCurve) return "this hardening law has a state for each system";
   if (hasTwins()) return "there are twins";
   if (hasLowSymmetry(lattice)) return "the lattice is neither cubic nor hcp";
@@ -229,8 +237,9 @@ double Material::strengthSpread() const {
 
 std::string Material::flowRule() const {
   std::map<std::string, double> ratios;
-  for (const Material plain = slipGeometry(); const SlipFamily& entry : plain.slip)
-    ratios[canonicalFamily(lattice, entry.family)] = entry.ratio;
+  for (const SlipFamily& family : slip) {
+    if (!family.isTwin) ratios[canonicalFamily(lattice, family.family)] = family.ratio;
+  }
   std::string text(hpp::name(lattice));
   if (lattice == Lattice::Hcp) text += fmt::format(" c/a {:.12g}", cOverA);
   if (hasLowSymmetry(lattice))

@@ -34,8 +34,10 @@ void writeStepFields(const ExecutionContext& context, const Case& problem, const
   folder ? writeFields(context, voxel, folder->path() / ResultFiles::fields, image, nullptr)
          : sendFields(context, voxel);
   onFirstRank(context, [&] {
-    const nlohmann::ordered_json summary{
-        {"hpp_version", version}, {"command", "fields"}, {"step", step}, {"time", integrator.history().back().time}};
+    const nlohmann::ordered_json summary{{"hpp_version", version},
+                                         {"command", "fields"},
+                                         {"step", step},
+                                         {"time", integrator.history().back().time}};
     folder.value().commit(std::array{&image.value().finish()}, summary.dump(2));
   });
 }

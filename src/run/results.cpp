@@ -139,7 +139,7 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
     const std::string group = fmt::format("phases/{}", phase);
     archive.setText(group, "material", phases[phase].material.name);
-    archive.setText(group, "flow_rule", phases[phase].material.flowRule());
+    archive.setText(group, "flow_rule", phases[phase].material.slipGeometry().flowRule());
     archive.setNumber(group, "fraction", phases[phase].fraction);
     writePoleFigures(figures[phase], phase, archive);
   }

@@ -229,3 +229,20 @@ def test_a_map_s_errors_are_those_of_its_grains_and_not_of_its_points(hpp, noise
         hpp("analyse", "rows.csv", "--lattice", "fcc", "-o", "out")
         errors.append(json.loads(hpp.snapshot("out")["summary.json"])["taylor_tension_error"])
     assert errors[1] == pytest.approx(errors[0], rel=0.1)
+
+
+def test_taylor_factors_follow_a_familys_own_strength(hpp):
+    load = '[texture]\ngrains = 200\n[[load]]\ntype = "tension"\nrate = 1e-3\nstrain = 0.01\n'
+    material = (
+        '[material]\npreset = "alpha_iron"\nhardening = {{ initial = 50 }}\nslip = [{first}, {second}]\n'
+    )
+    first = '{ family = "{110}<111>" }'
+    factors = []
+    for own in ("ratio = 0.8", "hardening = { initial = 40 }", "ratio = 1"):
+        hpp.write(
+            "iron.toml", material.format(first=first, second=f'{{ family = "{{112}}<111>", {own} }}') + load
+        )
+        hpp.write("grains.csv", "phi1,Phi,phi2\n10,20,30\n70,50,10\n")
+        factors.append(analyse(hpp, "grains.csv", "--material", "iron.toml")["taylor_tension"])
+    assert factors[1] == pytest.approx(factors[0])
+    assert factors[1] < 0.9 * factors[2]

@@ -342,7 +342,11 @@ BAD_MATERIALS = [
     ("lattice: cF", "lattice: tI", 'lattice "tI" is not supported'),
     ("lattice: cF", "lattice: hP", "needs the key c/a"),
     ("lattice: cF", "lattice: cF\n    damage: {type: isobrittle}", '"damage" is not supported'),
-    ("      plastic: {type: ph", "      eigen: [{type: swelling}]\n      plastic: {type: ph", '"swelling" is not supported'),
+    (
+        "      plastic: {type: ph",
+        "      eigen: [{type: swelling}]\n      plastic: {type: ph",
+        '"swelling" is not supported',
+    ),
     ("type: pass}", "type: RGC}", 'homogenization "RGC" is not supported'),
     ("1, mechanical: {type: pass", "2, mechanical: {type: isostrain", "N_constituents is 2"),
     ("phase: 7,", "phase: 8,", 'no phase "8"'),
@@ -440,9 +444,22 @@ def test_reference_fields(hpp, samples, name):
 
 # The folder, and the end of its yield in s, up to which 1% of the peak is fair.
 LAWS = [
-    *((f"single_crystals/{name}", 0) for name in (
-        "dilatation", "dislotwin_hot", "expansion", "isotropic", "non_schmid_bcc", "non_schmid_hcp",
-        "self_heating", "twin_bcc", "twin_fcc", "twin_hcp", "twin_zinc")),
+    *(
+        (f"single_crystals/{name}", 0)
+        for name in (
+            "dilatation",
+            "dislotwin_hot",
+            "expansion",
+            "isotropic",
+            "non_schmid_bcc",
+            "non_schmid_hcp",
+            "self_heating",
+            "twin_bcc",
+            "twin_fcc",
+            "twin_hcp",
+            "twin_zinc",
+        )
+    ),
     ("taylor_dislotwin", 0),
     ("taylor_kinehardening", 0),
     ("taylor_mg_twin", 0),

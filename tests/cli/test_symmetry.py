@@ -23,9 +23,15 @@ def test_compressed_olivine_turns_its_easy_plane_to_the_load(hpp):
 
 
 def test_a_triclinic_cell_that_is_a_cube_deforms_as_copper(hpp):
-    planes = {"111": ("01-1", "10-1", "1-10"), "-111": ("01-1", "101", "110"),
-              "1-11": ("011", "10-1", "110"), "11-1": ("011", "101", "1-10")}
-    systems = ", ".join(f'{{ family = "({n})[{d}]" }}' for n, directions in planes.items() for d in directions)
+    planes = {
+        "111": ("01-1", "10-1", "1-10"),
+        "-111": ("01-1", "101", "110"),
+        "1-11": ("011", "10-1", "110"),
+        "11-1": ("011", "101", "1-10"),
+    }
+    systems = ", ".join(
+        f'{{ family = "({n})[{d}]" }}' for n, directions in planes.items() for d in directions
+    )
     law = "rate_sensitivity = 0.1\nreference_rate = 1e-3\n"
     law += "hardening = { initial = 16, modulus = 180, saturation = 148, exponent = 2.25 }"
     cell = "cell = { a = 2, b = 2, c = 2, alpha = 90, beta = 90, gamma = 90 }"

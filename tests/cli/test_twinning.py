@@ -30,7 +30,9 @@ def sheet(hpp):
 
 
 def case(hpp, load="compression", steps=12, material="", rest="", preset="az31"):
-    return hpp.write("case.toml", CASE.format(load=load, steps=steps, material=material, rest=rest, preset=preset))
+    return hpp.write(
+        "case.toml", CASE.format(load=load, steps=steps, material=material, rest=rest, preset=preset)
+    )
 
 
 def curve(hpp, ranks=None, **keys):

@@ -176,7 +176,7 @@ struct Material {
   [[nodiscard]] std::vector<std::string> recordedFamilies() const;
   [[nodiscard]] std::string recordedName(const SlipFamily& family) const;
 
-  /// Only the lattice, and the slip families with their ratios.
+  /// Only the lattice, and the slip families with their initial strengths as ratios.
   [[nodiscard]] Material slipGeometry() const;
 
   /// A family's own law or the material's, scaled by the family's ratio.

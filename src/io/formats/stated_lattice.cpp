@@ -90,7 +90,7 @@ void settleLattices(Scan& scan, const std::vector<bool>& kept, std::optional<Lat
     if (contradicted && !readAs) {
       scan.fail(
           fmt::format("phase {} is said to be {}, but {}; say what it is with read_as in [texture], or "
-                      "--read-as (fcc, bcc or hcp)",
+                      "--read-as, such as fcc, bcc or hcp",
                       phase.label(), phase.symmetry, scan.contradictions[phase.number]));
     }
     // Among several phases, those in doubt are meant, or else those of the same crystal system.
