@@ -125,7 +125,7 @@ foreach entry : instruction_sets
 endforeach
 
 foreach part : ['core', 'numerics', 'spectral', 'field', 'poisson', 'lb', 'crystal', 'texture', 'grains', 'loading',
-                'database', 'taylor', 'voxel', 'points', 'calibration', 'io', 'run']
+                'database', 'taylor', 'self_consistent', 'voxel', 'points', 'calibration', 'io', 'run']
   subdir('src' / part)
 endforeach
 
@@ -133,7 +133,7 @@ hpp_command = executable('hpp',
   'tools/hpp/analyse.cpp', 'tools/hpp/compare.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp', 'tools/hpp/fit.cpp',
   'tools/hpp/main.cpp', 'tools/hpp/run_options.cpp',
   'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp', 'tools/hpp/run.cpp', 'tools/hpp/sample.cpp',
-  'tools/hpp/texture.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
+  'tools/hpp/texture.cpp', 'tools/hpp/vpsc.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
   dependencies: [cli11_dep, job_dep, run_dep],
   override_options: ['optimization=1'],
   install: true,

@@ -21,6 +21,7 @@ PROGRAMS = [
     ("spectral", 0, {"cuda": "."}),
     ("return_map", 0, {"cpu": "^cpu", "cuda": "^gpu"}),
     ("voxel", 1, {"cpu": "/cpu", "cuda": "/gpu"}),
+    ("self_consistent", 1, {"cpu": "^cpu", "cuda": "^cuda"}),
     ("laws", 1, {"cpu": "^cpu", "cuda": "^cuda"}),
     ("points", 1, {"cpu": "/cpu"}),
     ("points", 0, {"cuda": "/cuda"}),
@@ -94,6 +95,8 @@ def gpu_targets(build: Path) -> Iterator[Row]:
     yield judged(
         "`hpp run`, 1e8 grains, from start to exit", statistics.median(commands), 2, "", "s", most=True
     )
+    embedded = median(build, "self_consistent", "cuda/affine/m:0.05", "grain_steps/s", 3)
+    yield judged("self-consistent, 2^20 grains", embedded, 0.2, "e9", steps)
     for law, target in (("database", 8), ("exact", 2)):
         rate = median(build, "points", f"cuda_{law}.*tangent:0", "grain_steps", 1)
         yield judged(f"material points, {law}", rate, target, "e9", steps)

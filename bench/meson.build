@@ -17,3 +17,5 @@ executable('bench_points', 'points.cpp', dependencies: [benchmark_dep, benchmark
   override_options: ['optimization=1'])
 executable('bench_laws', 'laws.cpp', dependencies: [benchmark_dep, benchmark_main_dep, gridless_dep],
   override_options: ['optimization=0'])
+executable('bench_self_consistent', 'self_consistent.cpp',
+  dependencies: [benchmark_dep, benchmark_main_dep, gridless_dep], override_options: ['optimization=0'])

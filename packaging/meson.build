@@ -1,7 +1,8 @@
 # The shared libraries, made of the objects of the parts' static ones, and all else that is installed.
 shared_parts = {
   'points': core_libs + numerics_libs + spectral_libs + crystal_libs + texture_libs + grains_libs + loading_libs +
-            database_libs + taylor_libs + points_libs + calibration_libs + io_libs + gridless_libs,
+            database_libs + taylor_libs + self_consistent_libs + points_libs + calibration_libs + io_libs +
+            gridless_libs,
   'rest': field_libs + poisson_libs + lb_libs + voxel_libs + run_libs,
 }
 

@@ -4,6 +4,7 @@
 
 #include "hpp/io/run.hpp"
 #include "hpp/run/comparison.hpp"
+#include "hpp/run/vpsc.hpp"
 #include "keywords.hpp"
 
 namespace hpp::python {
@@ -56,6 +57,17 @@ Summary runDamask(const Path& grid, const Path& material, const Path& load, cons
   const DamaskFiles files{grid, material, load};
   return run(withoutGil([&] { return readDamaskCase(files); }),
              output.value_or(Path("results") / files.jobName()), resume, context);
+}
+
+Summary runVpscFiles(const Path& input, const std::optional<Path>& output, std::uint64_t seed,
+                     bool constantDraws, const OptionalContext& context) {
+  const auto chooseContext = [&](std::int64_t grains) {
+    return context || grains >= leastVpscGrainsForGpu ? resolve(context) : ExecutionContext();
+  };
+  return stoppably(output.value_or("results" / input.stem()), false, [&](const RunOptions& options) {
+    runVpsc(chooseContext, input,
+            {options.output, seed, constantDraws, options.messages, {}, options.shouldStop});
+  });
 }
 
 }  // namespace
@@ -117,6 +129,9 @@ void bindCases(nb::module_& module) {
   module.def("damask", runDamask, "geom"_a, "material"_a, "load"_a, "output"_a = nb::none(), nb::kw_only(),
              "resume"_a = false, "context"_a = nb::none(),
              "Runs DAMASK's files as `hpp damask` does, and returns its summary.json.");
+  module.def("vpsc", runVpscFiles, "input"_a, "output"_a = nb::none(), nb::kw_only(), "seed"_a = 1,
+             "constant_draws"_a = false, "context"_a = nb::none(),
+             "Runs VPSC's files as `hpp vpsc` does, and returns its summary.json.");
 }
 
 }  // namespace hpp::python

@@ -3,6 +3,8 @@
 #include "io/formats/texture_keys.hpp"
 #include "io/material_section.hpp"
 #include "run/case/load_section.hpp"
+#include "run/case/self_consistent_keys.hpp"
+#include "run/case/solver_section.hpp"
 
 namespace hpp::python {
 namespace {
@@ -72,10 +74,10 @@ Material materialFrom(const nb::dict& keys, const std::string& phase) {
   if (!phase.empty() && !keys.contains("file")) throw InputError("phase applies only to a file");
   const detail::MaterialTable table = readAs("material", keys, [&](const TomlSection& root) {
     try {
-      return detail::readMaterialTable(root, {}, false, phase);
+      return detail::readMaterialTable(root, {}, detail::CrystalKind::Embedded, phase);
     } catch (const InputError&) {
       // Some constants suit only elastic crystals. Whatever uses the material checks it for its own model.
-      return detail::readMaterialTable(root, {}, true, phase);
+      return detail::readMaterialTable(root, {}, detail::CrystalKind::Elastic, phase);
     }
   });
   if (table.materials.size() > 1)
@@ -90,6 +92,27 @@ std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic) {
     problem.elastic = elastic;
     detail::readLoads(root, problem);
     return problem.loads;
+  });
+}
+
+std::optional<SelfConsistentOptions> selfConsistentFrom(const nb::dict& keys, bool elastic,
+                                                        const std::string& evaluator,
+                                                        const std::string& precision) {
+  if (keys.size() == 0) return {};
+  keys["elastic"] = elastic;
+  keys["evaluator"] = evaluator;
+  keys["precision"] = precision;
+  return readAs("solver", keys, [&](const TomlSection& root) {
+    Case problem;
+    const std::optional<TomlSection> solver = detail::readSolverSection(root, problem);
+    const bool isEmbedded = problem.namedModel == AggregateModel::SelfConsistent;
+    if (problem.namedModel == AggregateModel::Fft)
+      root.fail("solver", "a Polycrystal has no grid; run a case file for that");
+    if (solver)
+      solver->refuse({"database", "database_grid", "terms", "derivative"}, "is not a key of a Polycrystal");
+    if (solver && !isEmbedded)
+      solver->refuse({"tolerance", "max_iterations"}, "needs model = \"self_consistent\"");
+    return detail::readSelfConsistentKeys(root, solver, problem, isEmbedded);
   });
 }
 

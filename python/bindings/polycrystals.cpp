@@ -1,4 +1,4 @@
-// Stepping a Taylor polycrystal.
+// Stepping a Taylor or self-consistent polycrystal.
 #include <fmt/format.h>
 #include <nanobind/stl/map.h>
 
@@ -6,8 +6,10 @@
 
 #include "hpp/database/cache.hpp"
 #include "hpp/run/checkpoint.hpp"
+#include "hpp/self_consistent/integrator.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "keywords.hpp"
+#include "run/constituents.hpp"
 
 namespace hpp::python {
 namespace {
@@ -41,7 +43,10 @@ Precision parsePrecision(const std::string& word) {
 class Polycrystal {
  public:
   Polycrystal(std::vector<Phase> phases, bool elastic, const std::string& evaluator,
-              const std::string& precision, std::int64_t audit, const OptionalContext& context) {
+              const std::string& precision, std::int64_t audit, const OptionalContext& context,
+              const nb::kwargs& keys) {
+    const std::optional<SelfConsistentOptions> medium =
+        selfConsistentFrom(keys, elastic, evaluator, precision);
     const TaylorOptions options{parseEvaluator(evaluator), parsePrecision(precision), audit};
     options.validate();
     if (elastic && options.evaluator != Evaluator::Auto && options.evaluator != Evaluator::Exact)
@@ -51,11 +56,14 @@ class Polycrystal {
     for (Phase& phase : phases) {
       grains_.push_back(phase.texture.size());
       if (!phase.material.illustrative.empty()) log(phase.material.illustrativeNote());
-      if (elastic || phase.database || options.evaluatorFor(phase) == Evaluator::Exact) continue;
+      if (medium || elastic || phase.database || options.evaluatorFor(phase) == Evaluator::Exact) continue;
       options.requireMemory(where, phase);
       phase.database = cachedDatabase(where, phase.material, {}, log, checkSignals);
     }
-    if (elastic) {
+    if (medium) {
+      integrator_ =
+          std::make_unique<SelfConsistentIntegrator>(where, detail::converted<Constituent>(phases), *medium);
+    } else if (elastic) {
       integrator_ = std::make_unique<ElasticTaylorIntegrator>(
           where, std::move(phases), ElasticTaylorOptions{options.precision, {.directions = {}}});
     } else {
@@ -130,7 +138,7 @@ void bindHistory(nb::module_& module) {
   add("deformation_gradient", {3, 3}, &StepResult::deformationGradient, "Shaped (steps, 3, 3).");
   add("velocity_gradient", {3, 3}, &StepResult::velocityGradient, "In 1/s, shaped (steps, 3, 3).");
   add("temperature", {}, &StepResult::temperature, "In kelvin, as the loads give it; 0 until one does.");
-  add("stress_error", {}, &StepResult::stressError, "The audit's standard error of the stress, in MPa.");
+  add("stress_error", {}, &StepResult::stressError, "What the audit or the iteration measured, in MPa.");
   add(
       "texture_error", {}, [](const StepResult& step) { return step.textureError / degree; },
       "The mean misorientation from the audit's exact twins, in degrees.");
@@ -153,10 +161,13 @@ void bindPolycrystals(nb::module_& module) {
           },
           "material"_a, "texture"_a, "fraction"_a = 1.0, "database"_a = nb::none());
 
-  nb::class_<Polycrystal>(module, "Polycrystal", "Grains that all take the aggregate's velocity gradient.")
-      .def(nb::init<std::vector<Phase>, bool, std::string, std::string, std::int64_t, OptionalContext>(),
+  nb::class_<Polycrystal>(module, "Polycrystal", "Grains under Taylor's model or the self-consistent one.")
+      .def(nb::init<std::vector<Phase>, bool, std::string, std::string, std::int64_t, OptionalContext,
+                    nb::kwargs>(),
            "phases"_a, nb::kw_only(), "elastic"_a = false, "evaluator"_a = "auto", "precision"_a = "auto",
-           "audit"_a = TaylorOptions().audit, "context"_a = nb::none())
+           "audit"_a = TaylorOptions().audit, "context"_a = nb::none(), "keys"_a,
+           "The other keys are model, scheme, n_eff, shape, tolerance and max_iterations, as in a case's "
+           "[solver].")
       .def("deform", &Polycrystal::deform, "type"_a = nb::none(), "keys"_a,
            "Applies a load, given by the keys of a case's [[load]], and returns its steps.")
       .def_prop_ro(

@@ -32,6 +32,7 @@ __all__ = [
     "presets",
     "run",
     "sample",
+    "vpsc",
     "yield_surface",
 ]
 
@@ -84,6 +85,7 @@ if importlib.util.find_spec("hpp._core"):
         run,
         sample,
         version,
+        vpsc,
         yield_surface,
     )
 

@@ -13,7 +13,7 @@ from hpp.pole_figures import draw_pole_figure, multiples_of_random, smoothing_fo
 from hpp.results import PhaseResult, Result, ResultError, read_result
 from hpp.tables import read_summary
 
-TITLES = {"taylor": "Taylor", "fft": "full field"}
+TITLES = {"taylor": "Taylor", "self_consistent": "self-consistent", "fft": "full field"}
 LINE_STYLES = ("--", "-", ":", "-.")
 
 

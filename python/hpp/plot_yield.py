@@ -55,7 +55,7 @@ def draw_against_angle(axes: Axes, table: Table, column: str, error: str, suffix
         return np.where(np.isfinite(values), values, np.nan)[order]
 
     angle = table["angle"][order]
-    label = "Taylor aggregate, ± 1 standard error"
+    label = "aggregate, ± 1 standard error"
     axes.errorbar(angle, shown(table[column]), shown(table[error]), fmt=".", color="black", label=label)
     for key in functions_in(table, "stress"):
         name, colour, style = FUNCTIONS[key]

@@ -18,6 +18,12 @@ constexpr double leastSingleGrains = 500;
 
 std::int64_t blocksFor(std::int64_t grains) { return (grains + blockGrains - 1) / blockGrains; }
 
+double squaredWeightsOf(const Texture& texture) {
+  double squares = 0;
+  for (std::int64_t id = 0; id < texture.size(); ++id) squares += std::pow(texture.weight(id), 2);
+  return squares;
+}
+
 Texture withoutRepeats(const Texture& texture) {
   if (texture.seed()) return texture;
   std::map<std::array<double, 4>, std::size_t> places;
@@ -54,11 +60,22 @@ std::vector<Constituent> sampledPhases(std::vector<Constituent> phases, std::int
   requireSampleSize(most);
   normaliseFractions(phases);
   for (Constituent& phase : phases) {
-    phase.material.validate();
+    phase.material.validateEmbedded();
     phase.texture =
         withoutRepeats(phase.texture.size() > most ? phase.texture.sample(most, seed) : phase.texture);
   }
   return phases;
+}
+
+GrainCount countOf(const std::vector<Constituent>& phases) {
+  GrainCount count;
+  double squaredWeights = 0;
+  for (const Constituent& phase : phases) {
+    squaredWeights += phase.fraction * phase.fraction * squaredWeightsOf(phase.texture);
+    count.distinct += phase.texture.size();
+  }
+  count.effective = 1 / squaredWeights;
+  return count;
 }
 
 double AggregateStress::deviationAlong(const Deviator<double>& along) const {
@@ -69,17 +86,9 @@ double AggregateStress::deviationAlong(const Deviator<double>& along) const {
 
 FixedAggregate::FixedAggregate(const ExecutionContext& context, const std::vector<Constituent>& phases,
                                double rate)
-    : context_(context) {
-  std::vector<double> squaredWeights;
-  for (const Constituent& phase : phases) {
-    double& squares = squaredWeights.emplace_back(0);
-    for (std::int64_t id = 0; id < phase.texture.size(); ++id)
-      squares += std::pow(phase.texture.weight(id), 2);
-    squaredWeights_ += phase.fraction * phase.fraction * squares;
-    grains_ += phase.texture.size();
-  }
+    : context_(context), count_(countOf(phases)) {
   constexpr std::int64_t mostGuesses = 1 << 22;
-  slots_ = std::clamp<std::int64_t>(mostGuesses / grains_, 1, 256);
+  slots_ = std::clamp<std::int64_t>(mostGuesses / count_.distinct, 1, 256);
   for (std::size_t at = 0; at < phases.size(); ++at) {
     const Material material = phases[at].material.unhardened();
     const bool single = effectiveGrains() >= leastSingleGrains &&
@@ -89,7 +98,7 @@ FixedAggregate::FixedAggregate(const ExecutionContext& context, const std::vecto
                       phases[at].texture.size(),
                       phases[at].fraction * material.hardening["initial"] *
                           std::pow(rate / material.referenceRate, material.rateSensitivity),
-                      material.rateSensitivity, squaredWeights[at]});
+                      material.rateSensitivity, squaredWeightsOf(phases[at].texture)});
   }
 }
 

@@ -18,6 +18,13 @@ void requireGrainCount(std::optional<double> independentGrains);
 std::vector<Constituent> sampledPhases(std::vector<Constituent> phases, std::int64_t most,
                                        std::uint64_t seed);
 
+struct GrainCount {
+  std::int64_t distinct = 0;
+  double effective = 0;  ///< So many equal grains would have the same sampling error.
+};
+
+GrainCount countOf(const std::vector<Constituent>& phases);
+
 struct AggregateStress {
   Deviator<double> stress{};                 ///< In MPa.
   Vector<Deviator<double>, 5> covariance{};  ///< Of that mean, if the grains are independent draws.
@@ -32,10 +39,7 @@ class FixedAggregate {
   /// Stretchings will be in units of `rate`. Takes the result of sampledPhases().
   FixedAggregate(const ExecutionContext& context, const std::vector<Constituent>& phases, double rate);
 
-  [[nodiscard]] std::int64_t grains() const { return grains_; }
-
-  /// The number of equal grains that would have the same sampling error.
-  [[nodiscard]] double effectiveGrains() const { return 1 / squaredWeights_; }
+  [[nodiscard]] double effectiveGrains() const { return count_.effective; }
 
   /// As many as fit in a modest amount of memory.
   [[nodiscard]] std::int64_t slots() const { return slots_; }
@@ -67,10 +71,9 @@ class FixedAggregate {
                                          const Buffer<StretchingQuery>& queries) const;
 
   ExecutionContext context_;
+  GrainCount count_;
   std::vector<Part> parts_;
-  std::int64_t grains_ = 0;
   std::int64_t slots_ = 0;
-  double squaredWeights_ = 0;
 };
 
 }  // namespace hpp::detail::inline calibration

@@ -227,7 +227,7 @@ class Fitter {
   /// The residuals if the grains were harder to deform by one standard error.
   Numbers withSamplingError() {
     for (Series& series : series_) {
-      const double scale = 1 + models_[series.model].samplingError(options_.independentGrains);
+      const double scale = 1 + models_[series.model].samplingError(options_);
       for (auto& [rest, factor, slip] : series.points) {
         rest *= scale;
         factor *= scale;

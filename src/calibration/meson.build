@@ -3,11 +3,11 @@ calibration_libs = [static_library('hpp_calibration',
   'strain_groups.cpp', 'stress_probes.cpp', 'test_model.cpp', 'yield_function.cpp', 'yield_surface.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
-  dependencies: [grains_dep, loading_dep, eigen_dep])]
+  dependencies: [self_consistent_dep, eigen_dep])]
 foreach suffix, settings : simd_variants
   calibration_libs += static_library('hpp_calibration_' + suffix, 'host_kernels.cpp', kwargs: settings)
 endforeach
 if with_cuda
   calibration_libs += static_library('hpp_calibration_cuda', nvcc.process('../cuda/calibration/kernels.cu'))
 endif
-calibration_dep = declare_dependency(link_with: calibration_libs, dependencies: [grains_dep, loading_dep])
+calibration_dep = declare_dependency(link_with: calibration_libs, dependencies: self_consistent_dep)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numerics/convex_search.hpp"
+#include "self_consistent/aggregate.hpp"
 
 namespace hpp::detail::inline calibration {
 namespace {
@@ -82,31 +83,88 @@ void solveBatch(FixedAggregate& aggregate, std::span<StressProbe> probes) {
   throw NotConverged("no stretching was found for one of the directions of stress");
 }
 
+/// Minimises the potential over each probe's plane of stretchings.
+class TaylorProbes final : public ProbedAggregate {
+ public:
+  TaylorProbes(const ExecutionContext& context, const std::vector<Constituent>& phases, double rate)
+      : aggregate_(context, phases, rate) {}
+
+  void solve(std::span<StressProbe> probes, const Progress& progress) override {
+    for (std::size_t first = 0; first < probes.size();) {
+      const std::size_t count = std::min<std::size_t>(aggregate_.slots(), probes.size() - first);
+      solveBatch(aggregate_, probes.subspan(first, count));
+      first += count;
+      if (progress) progress(static_cast<double>(first) / static_cast<double>(probes.size()));
+    }
+  }
+
+  std::vector<AggregateStress> respond(std::span<const Deviator<double>> stretchings) override {
+    std::vector<AggregateStress> responses;
+    std::vector<StretchingQuery> queries;
+    for (const Deviator<double>& stretching : stretchings) {
+      queries.push_back({std::ssize(queries), stretching});
+      if (std::ssize(queries) < aggregate_.slots() && &stretching != &stretchings.back()) continue;
+      for (const AggregateStress& response : aggregate_.respond(queries)) responses.push_back(response);
+      queries.clear();
+    }
+    return responses;
+  }
+
+ private:
+  FixedAggregate aggregate_;
+};
+
+/// A self-consistent medium meets conditions on the stress by itself.
+class EmbeddedProbes final : public ProbedAggregate {
+ public:
+  EmbeddedProbes(const ExecutionContext& context, const std::vector<Constituent>& phases, double rate,
+                 const SelfConsistentOptions& options)
+      : aggregate_(context, phases, options), rate_(rate) {
+    for (std::size_t at = 0; at < phases.size(); ++at) instant_.shapes.push_back(options.shapeOf(at).initial);
+  }
+
+  void solve(std::span<StressProbe> probes, const Progress& progress) override {
+    for (std::size_t at = 0; at < probes.size(); ++at) {
+      StressProbe& probe = probes[at];
+      const Deviator<double> along = normalized(probe.direction);
+      FlowProblem problem{.free = unfolded(isotropicModulus(1.0)),
+                          .given = rate_ / norm(probe.direction) * along,
+                          .guess = rate_ * probe.stretching};
+      addDyad(problem.free, -1, along, along);
+      const FlowState found = aggregate_.solve(problem, instant_);
+      probe.stretching = (1 / rate_) * found.stretching;
+      probe.response = {found.stress, aggregate_.stressCovariance()};
+      if (progress) progress(static_cast<double>(at + 1) / static_cast<double>(probes.size()));
+    }
+  }
+
+  std::vector<AggregateStress> respond(std::span<const Deviator<double>> stretchings) override {
+    std::vector<AggregateStress> responses;
+    for (const Deviator<double>& stretching : stretchings) {
+      const FlowState found = aggregate_.solve({.given = rate_ * stretching}, instant_);
+      responses.push_back({found.stress, aggregate_.stressCovariance()});
+    }
+    return responses;
+  }
+
+ private:
+  Aggregate aggregate_;
+  double rate_;
+  Instant instant_;
+};
+
 }  // namespace
 
-void solveProbes(FixedAggregate& aggregate, std::span<StressProbe> probes, const Progress& progress) {
-  for (std::size_t first = 0; first < probes.size();) {
-    const std::size_t count = std::min<std::size_t>(aggregate.slots(), probes.size() - first);
-    solveBatch(aggregate, probes.subspan(first, count));
-    first += count;
-    if (progress) progress(static_cast<double>(first) / static_cast<double>(probes.size()));
-  }
+std::unique_ptr<ProbedAggregate> ProbedAggregate::make(
+    const ExecutionContext& context, const std::vector<Constituent>& phases, double rate,
+    const std::optional<SelfConsistentOptions>& selfConsistent) {
+  if (!selfConsistent) return std::make_unique<TaylorProbes>(context, phases, rate);
+  SelfConsistentOptions options = *selfConsistent;
+  options.tolerance = std::min(options.tolerance, 1e-4);  // An r-value magnifies the stretching's error.
+  return std::make_unique<EmbeddedProbes>(context, phases, rate, options);
 }
 
-std::vector<AggregateStress> respondToAll(FixedAggregate& aggregate,
-                                          std::span<const Deviator<double>> stretchings) {
-  std::vector<AggregateStress> responses;
-  std::vector<StretchingQuery> queries;
-  for (const Deviator<double>& stretching : stretchings) {
-    queries.push_back({std::ssize(queries), stretching});
-    if (std::ssize(queries) < aggregate.slots() && &stretching != &stretchings.back()) continue;
-    for (const AggregateStress& response : aggregate.respond(queries)) responses.push_back(response);
-    queries.clear();
-  }
-  return responses;
-}
-
-std::vector<Deviator<double>> flowSensitivities(FixedAggregate& aggregate,
+std::vector<Deviator<double>> flowSensitivities(ProbedAggregate& aggregate,
                                                 std::span<const StressProbe> probes,
                                                 std::span<const Deviator<double>> measures, double step) {
   // A grain's own tangent would not do: at a low rate sensitivity the curvature is nearly all in kinks.
@@ -116,7 +174,7 @@ std::vector<Deviator<double>> flowSensitivities(FixedAggregate& aggregate,
     for (int at = 0; at < 8; ++at)
       stretchings.push_back(probe.stretching + (at % 2 == 0 ? step : -step) * plane.axis(at / 2));
   }
-  const std::vector<AggregateStress> responses = respondToAll(aggregate, stretchings);
+  const std::vector<AggregateStress> responses = aggregate.respond(stretchings);
   std::vector<Deviator<double>> result;
   for (std::size_t at = 0; at < probes.size(); ++at) {
     const Plane plane(probes[at].direction);

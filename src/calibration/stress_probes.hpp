@@ -3,6 +3,7 @@
 
 #include "calibration/fixed_aggregate.hpp"
 #include "hpp/core/progress.hpp"
+#include "hpp/self_consistent/options.hpp"
 
 namespace hpp::detail::inline calibration {
 
@@ -18,16 +19,22 @@ struct StressProbe {
   [[nodiscard]] double stress() const { return dot(response.stress, stretching); }
 };
 
-/// Minimises the potential over each probe's plane of stretchings. Throws NotConverged.
-void solveProbes(FixedAggregate& aggregate, std::span<StressProbe> probes, const Progress& progress);
+/// An aggregate that does not evolve, under any model. Both functions throw NotConverged.
+class ProbedAggregate {
+ public:
+  /// Takes the result of sampledPhases(). Stretchings will be in units of `rate`.
+  static std::unique_ptr<ProbedAggregate> make(const ExecutionContext& context,
+                                               const std::vector<Constituent>& phases, double rate,
+                                               const std::optional<SelfConsistentOptions>& selfConsistent);
 
-/// The responses to any number of stretchings.
-std::vector<AggregateStress> respondToAll(FixedAggregate& aggregate,
-                                          std::span<const Deviator<double>> stretchings);
+  virtual ~ProbedAggregate() = default;
+  virtual void solve(std::span<StressProbe> probes, const Progress& progress) = 0;
+  virtual std::vector<AggregateStress> respond(std::span<const Deviator<double>> stretchings) = 0;
+};
 
 /// For each solved probe, the vector whose product with an error in the mean stress is the error in the
 /// stretching's product with that probe's `measure`. `step` is the scale on which the potential is smooth.
-std::vector<Deviator<double>> flowSensitivities(FixedAggregate& aggregate,
+std::vector<Deviator<double>> flowSensitivities(ProbedAggregate& aggregate,
                                                 std::span<const StressProbe> probes,
                                                 std::span<const Deviator<double>> measures, double step);
 

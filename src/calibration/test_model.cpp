@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "calibration/fixed_aggregate.hpp"
+#include "calibration/stress_probes.hpp"
 #include "hpp/crystal/hardening_model.hpp"
 #include "hpp/crystal/principal_stretching.hpp"
 #include "loading/kinematics.hpp"
@@ -173,13 +173,14 @@ std::vector<TestModel::Point> TestModel::at(const Numbers& strains) const {
   return points;
 }
 
-double TestModel::samplingError(std::optional<double> independentGrains) const {
-  const StretchingQuery query{0, normalized(firstStretching_)};
-  FixedAggregate aggregate(context_, phases_, norm(firstStretching_));
-  const AggregateStress response = aggregate.respond({&query, 1})[0];
-  const double repeats = std::max(aggregate.effectiveGrains() / independentGrains.value_or(INFINITY), 1.0);
-  return std::sqrt(repeats) * response.deviationAlong(query.stretching) /
-         dot(response.stress, query.stretching);
+double TestModel::samplingError(const FitOptions& options) const {
+  const Deviator<double> direction = normalized(firstStretching_);
+  const AggregateStress response =
+      ProbedAggregate::make(context_, phases_, norm(firstStretching_), options.selfConsistent)
+          ->respond({&direction, 1})[0];
+  const double repeats =
+      std::max(countOf(phases_).effective / options.independentGrains.value_or(INFINITY), 1.0);
+  return std::sqrt(repeats) * response.deviationAlong(direction) / dot(response.stress, direction);
 }
 
 Numbers TestModel::stresses(const std::vector<Point>& points, const Hardening& hardening) const {

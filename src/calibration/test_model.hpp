@@ -30,7 +30,7 @@ class TestModel {
   void correct(const Hardening& hardening, int refinement = 1);
 
   /// The relative standard error of the stress that the finite number of grains leaves.
-  [[nodiscard]] double samplingError(std::optional<double> independentGrains) const;
+  [[nodiscard]] double samplingError(const FitOptions& options) const;
 
   [[nodiscard]] int simulations() const { return simulations_; }
 

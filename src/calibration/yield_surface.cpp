@@ -10,7 +10,7 @@ namespace hpp {
 namespace {
 
 using detail::AggregateStress;
-using detail::FixedAggregate;
+using detail::ProbedAggregate;
 using detail::StressProbe;
 
 constexpr int fittedTests = 7;    ///< Every 15 degrees from 0 to 90, whatever angles are asked for.
@@ -106,10 +106,12 @@ class SurfaceSolver {
                 const YieldOptions& options)
       : phases_(solvedPhases(phases, options)),
         rate_(options.rate.value_or(phases_[0].material.referenceRate)),
-        aggregate_(context, phases_, rate_) {
-    if (aggregate_.grains() > 4 * scoutGrains)
-      scout_.emplace(context, detail::sampledPhases(phases_, scoutGrains, 1), rate_);
-    const double grains = aggregate_.effectiveGrains();
+        count_(detail::countOf(phases_)),
+        aggregate_(ProbedAggregate::make(context, phases_, rate_, options.selfConsistent)) {
+    if (count_.distinct > 4 * scoutGrains)
+      scout_ = ProbedAggregate::make(context, detail::sampledPhases(phases_, scoutGrains, 1), rate_,
+                                     options.selfConsistent);
+    const double grains = count_.effective;
     independentGrains_ =
         std::min(options.independentGrains.value_or(grains), options.orthotropic ? grains / 4 : grains);
     widening_ = std::sqrt(grains / independentGrains_);
@@ -122,12 +124,12 @@ class SurfaceSolver {
       probes_.push_back({piPlaneStress(locusAngle(at)), at == biaxialProbe});
     for (int at = 0; at < fittedTests; ++at) tensionProbe(15 * at * degree);
     for (const double angle : angles) tensionProbe(angle);
-    if (scout_) detail::solveProbes(*scout_, probes_, {});
-    detail::solveProbes(aggregate_, probes_, options.progress);
+    if (scout_) scout_->solve(probes_, {});
+    aggregate_->solve(probes_, options.progress);
 
     YieldSurface surface;
     surface.rate = rate_;
-    surface.grains = aggregate_.grains();
+    surface.grains = count_.distinct;
     surface.yieldStress = work_ = tensionProbe(0).stress();
     surface.tests = tensileTests(angles);
     for (int i = 0; i < 3; ++i)
@@ -181,7 +183,8 @@ class SurfaceSolver {
     }
     // The step spans the scatter that sampling gives the stretching.
     const double step = std::clamp(1.5 / std::sqrt(independentGrains_), 0.04, 0.3);
-    const auto sensitivities = detail::flowSensitivities(scout_ ? *scout_ : aggregate_, probes, widths, step);
+    const auto sensitivities =
+        detail::flowSensitivities(scout_ ? *scout_ : *aggregate_, probes, widths, step);
     std::vector<TensileTest> tests;
     for (std::size_t at = 0; at < angles.size(); ++at) {
       const StressProbe& probe = probes[at];
@@ -204,7 +207,7 @@ class SurfaceSolver {
     for (int at = 1; at < locusProbes; at += 2)
       points.push_back({onSurface(probes_[at]), probes_[at].stretching});
     const std::vector<Deviator<double>> stretchings = spreadStretchings();
-    const std::vector<AggregateStress> responses = detail::respondToAll(aggregate_, stretchings);
+    const std::vector<AggregateStress> responses = aggregate_->respond(stretchings);
     for (std::size_t at = 0; at < stretchings.size(); ++at)
       points.push_back({onSurface(responses[at].stress, stretchings[at]), stretchings[at]});
     return points;
@@ -212,8 +215,9 @@ class SurfaceSolver {
 
   std::vector<Constituent> phases_;
   double rate_;
-  FixedAggregate aggregate_;
-  std::optional<FixedAggregate> scout_;
+  detail::GrainCount count_;
+  std::unique_ptr<ProbedAggregate> aggregate_;
+  std::unique_ptr<ProbedAggregate> scout_;
   double independentGrains_ = 1;
   double widening_ = 1;
   std::vector<StressProbe> probes_;  ///< The locus comes first.

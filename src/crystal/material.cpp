@@ -28,6 +28,8 @@ std::string describeExtras(const Material& material, bool elastic) {
   std::string text;
   for (const SlipFamily& family : material.slip) {
     if (family.isTwin) text += fmt::format(", twin {} {} {}", family.family, family.ratio, family.twinShear);
+    for (const SlipSystem& system : family.listed)
+      text += fmt::format(", system {} {} {}", system.normal.values, system.direction.values, system.oneWay);
     if (!family.nonSchmid.empty()) text += fmt::format(", non-Schmid {} {}", family.family, family.nonSchmid);
     if (const double slope = family.hallPetch.value_or(material.hallPetch); slope > 0)
       text += fmt::format(", Hall-Petch {} {} {}", family.family, slope, material.grainSize);
@@ -51,7 +53,8 @@ std::string describeExtras(const Material& material, bool elastic) {
 
 std::vector<SlipSystem> Material::systemsOf(const SlipFamily& family) const {
   std::vector<SlipSystem> systems =
-      family.isTwin              ? twinSystems(lattice, cell(), family.family, family.twinShear)
+      !family.listed.empty()     ? family.listed
+      : family.isTwin            ? twinSystems(lattice, cell(), family.family, family.twinShear)
       : family.nonSchmid.empty() ? hpp::slipSystems(lattice, cell(), family.family)
                                  : nonSchmidSystems(lattice, cell(), family.family, family.nonSchmid);
   for (SlipSystem& system : systems) {
@@ -103,6 +106,7 @@ Material Material::slipGeometry() const {
   for (const SlipFamily& family : slip) {
     if (family.isTwin) break;
     plain.slip.push_back({family.family, byRatiosAlone ? family.ratio : strengths[system] / strengths[0]});
+    plain.slip.back().listed = family.listed;
     system += systemsOf(family).size();
   }
   return plain;
@@ -125,6 +129,7 @@ std::string_view Material::whyNotProportional() const {
   for (const SlipFamily& family : slip) {
     if (family.hallPetch.value_or(hallPetch) > 0) return "hall_petch adds to the strengths";
     if (!family.nonSchmid.empty()) return "there are non-Schmid terms";
+    if (!family.listed.empty()) return "a family lists systems of its own";
     if (family.hardening || family.rateSensitivity || family.referenceRate)
       return "a slip family has constants of its own";
     if (detail::wholeFamily(lattice, family.family) != canonicalFamily(lattice, family.family))
@@ -143,6 +148,10 @@ void Material::requireProportional(std::string_view user) const {
 
 Material Material::unhardened() const {
   if (hasTwins()) throw MaterialError("twins", "it takes no twins");
+  for (const SlipFamily& family : slip) {
+    if (std::ranges::any_of(family.listed, &SlipSystem::oneWay))
+      throw MaterialError("slip", "it takes no slip in one sense alone");
+  }
   if (hardening.law().isIsotropic) throw MaterialError("hardening.law", "it cannot take the law isotropic");
   if (hardening.law().readsRate)
     throw MaterialError("hardening.law", fmt::format("it cannot take the law {}, which reads the strain rate",
@@ -160,7 +169,9 @@ Material Material::unhardened() const {
       throw MaterialError("slip", "the slip families must share one rate_sensitivity");
     const double rateFactor =
         std::pow(referenceRate / family.referenceRate.value_or(referenceRate), rateSensitivity);
-    family = {family.family, strengths[system] * rateFactor / result.hardening["initial"]};
+    family = {.family = family.family,
+              .ratio = strengths[system] * rateFactor / result.hardening["initial"],
+              .listed = family.listed};
     system += systemsOf(family).size();
   }
   return result;

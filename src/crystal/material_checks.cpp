@@ -20,9 +20,13 @@ constexpr auto requireRange = MaterialError::requireRange;
 /// How many independent stretchings the systems can produce in both senses.
 int independentSystems(const std::vector<SlipSystem>& systems) {
   std::vector<Deviator<double>> basis;
+  const auto schmid = [](const SlipSystem& system) {
+    return toDeviator(detail::outer(system.direction, system.normal));
+  };
   for (const SlipSystem& system : systems) {
-    if (system.twinShear > 0) continue;
-    Deviator<double> rest = toDeviator(detail::outer(system.direction, system.normal));
+    Deviator<double> rest = schmid(system);
+    const auto reverses = [&](const SlipSystem& other) { return norm(schmid(other) + rest) < 1e-6; };
+    if (system.twinShear > 0 || (system.oneWay && std::ranges::none_of(systems, reverses))) continue;
     for (const Deviator<double>& known : basis) rest = rest - dot(rest, known) * known;
     if (norm(rest) > 1e-6) basis.push_back(normalized(rest));
   }
@@ -56,15 +60,17 @@ void validateExtras(const Material& material, const SlipFamily& family, bool ela
 
 void validateSlip(const Material& material, bool elastic) {
   if (material.slip.empty() && !elastic) throw InputError("slip must list at least one family");
+  if (!std::ranges::is_sorted(material.slip, {}, &SlipFamily::isTwin))
+    throw InputError("twin families must come after those of slip");
   std::set<std::string> seen;
   std::set<std::string> seenTwins;
   for (const SlipFamily& entry : material.slip) {
     requireRange("ratio", entry.ratio, 1e-4, 1e4);
-    if (!(entry.isTwin ? seenTwins : seen).insert(canonicalFamily(material.lattice, entry.family)).second) {
+    const std::string name = canonicalFamily(material.lattice, entry.family);
+    if (entry.listed.empty() && !(entry.isTwin ? seenTwins : seen).insert(name).second) {
       throw InputError(
           fmt::format("{} lists the family {} twice", entry.isTwin ? "twins" : "slip", entry.family));
     }
-    if (!entry.isTwin && !seenTwins.empty()) throw InputError("twin families must come after those of slip");
     validateExtras(material, entry, elastic);
     if (entry.hardening && entry.hardening->lawPlace() != material.hardening.lawPlace())
       throw InputError("every family must have the material's hardening law");
@@ -92,13 +98,6 @@ void validateSlip(const Material& material, bool elastic) {
   if (const VariableRun last = variableRuns(material).back(); last.first + last.count > maxLawVariables) {
     throw InputError(fmt::format("under this law, {} systems need {} variables, and the limit is {}",
                                  systems.size(), last.first + last.count, maxLawVariables));
-  }
-  if (const int count = independentSystems(systems);
-      count < 5 && !elastic && !material.hardening.law().isIsotropic) {
-    throw InputError(
-        fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; add a "
-                    "family, with a high ratio if it is hard",
-                    count));
   }
 }
 
@@ -181,6 +180,16 @@ void MaterialError::requireRange(const std::string& key, double value, double lo
 }
 
 void Material::validate() const {
+  validateEmbedded();
+  if (const int count = independentSystems(slipSystems()); count < 5 && !hardening.law().isIsotropic) {
+    throw MaterialError("slip",
+                        fmt::format("slip has only {} independent systems, and a rigid crystal needs 5; "
+                                    "add a family, with a high ratio if it is hard",
+                                    count));
+  }
+}
+
+void Material::validateEmbedded() const {
   validateCrystal(*this, false);
   if (backStress.modulus != 0) throw MaterialError("back_stress", "a back stress needs elastic = true");
 }

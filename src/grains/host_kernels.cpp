@@ -1,6 +1,7 @@
 // The grains' kernels on the CPU, compiled once for each instruction set.
 #include "core/simd_lanes.hpp"
 #include "grains/elastic_kernels.hpp"
+#include "grains/motion.hpp"
 #include "grains/rigid_kernel.hpp"
 #include "grains/shape_kernels.hpp"
 
@@ -13,6 +14,8 @@ HPP_LANE_LOOP(UpdateElastic<double, false>);
 HPP_LANE_LOOP(ApplyStiffness<float>);
 HPP_LANE_LOOP(ApplyStiffness<double>);
 HPP_LANE_LOOP(AdvanceRigid);
+HPP_LANE_LOOP(TakeMotion<float>);
+HPP_LANE_LOOP(TakeMotion<double>);
 HPP_LANE_LOOP(MeasureShapes<float>);
 HPP_LANE_LOOP(MeasureShapes<double>);
 HPP_LANE_LOOP(EaseShapes<float>);

@@ -70,6 +70,7 @@ class GrainStore {
 
   /// Rows of some of this rank's grains, indexed [grain][row].
   [[nodiscard]] std::vector<T> read(const Share& grains, int firstRow, int rows) const;
+  void write(const Share& grains, int firstRow, int rows, const T* values) const;
 
   // `frame` turns the stored components into the sample's.
   [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
@@ -81,7 +82,6 @@ class GrainStore {
 
  private:
   std::vector<double> meansOf(Tiles<const T> tiles, int rows);
-  void write(const Share& grains, int firstRow, int rows, const T* values) const;
 
   ExecutionContext context_;
   StateLayout layout_;

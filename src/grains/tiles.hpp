@@ -15,6 +15,8 @@ struct Tiles {
 
   static std::int64_t padded(std::int64_t grains) { return (grains + width - 1) / width * width; }
 
+  [[nodiscard]] HPP_HD Tiles fromRow(int row) const { return {data + row * width, rows}; }
+
   template <Lanes L>
   HPP_HD Rows<L, S> of(const L& lanes) const {
     return {lanes, data + lanes.first / width * rows * width + lanes.first % width, width};

@@ -8,6 +8,7 @@
 #include "hpp/io/presets.hpp"
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/file_kinds.hpp"
+#include "io/formats/vpsc_crystal.hpp"
 #include "io/material_families.hpp"
 #include "io/preset_files.hpp"
 #include "io/text_file.hpp"
@@ -15,6 +16,7 @@
 namespace hpp {
 namespace {
 
+using detail::CrystalKind;
 using detail::TomlSection;
 
 TomlSection::Words materialKeys() {
@@ -181,13 +183,9 @@ Material readSection(const TomlSection& section, std::optional<Material> base = 
   return material;
 }
 
-Material checked(const TomlSection& section, Material material, bool elastic) {
+Material checked(const TomlSection& section, Material material, CrystalKind kind) {
   try {
-    if (elastic) {
-      material.validateElastic();
-    } else {
-      material.validate();
-    }
+    detail::validateAs(kind, material);
   } catch (const MaterialError& error) {
     section.fail(error.key(), error.what());
   }
@@ -199,8 +197,8 @@ detail::MaterialTable noted(const Material& material, const std::filesystem::pat
 }
 
 /// The section's keys override those of every phase.
-detail::MaterialTable readDamask(const TomlSection& section, const std::filesystem::path& path, bool elastic,
-                                 const std::string& phaseName, bool withTemperature) {
+detail::MaterialTable readDamask(const TomlSection& section, const std::filesystem::path& path,
+                                 CrystalKind kind, const std::string& phaseName, bool withTemperature) {
   const detail::DamaskConstants constants = detail::readDamaskConstants(path, phaseName);
   if (constants.phases.size() > 1)
     section.refuse({"name", "lattice", "c_over_a", "cell", "slip", "twins"},
@@ -213,30 +211,60 @@ detail::MaterialTable readDamask(const TomlSection& section, const std::filesyst
       material.thermal = phase.thermal;
       material.referenceTemperature = phase.thermal.origin;
     }
-    table.materials.push_back(checked(section, readSection(section, material), elastic));
+    table.materials.push_back(checked(section, readSection(section, material), kind));
   }
+  return table;
+}
+
+detail::MaterialTable readVpsc(const TomlSection& section, const std::filesystem::path& path,
+                               CrystalKind kind) {
+  const detail::VpscCrystal crystal = detail::readVpscCrystal(path);
+  if (crystal.frame != identityMatrix<double>())
+    section.fail("file",
+                 "VPSC puts this crystal's c along z, and hpp its a along x, so their Euler angles differ; "
+                 "run it with `hpp vpsc`, or give its constants in [material]");
+  if (!crystal.isRateSensitive && !crystal.material.hardening.law().readsRate &&
+      !section.has("reference_rate"))
+    section.fail("file",
+                 "this crystal is marked as insensitive to rate; give the reference_rate at which its "
+                 "strengths hold, which VPSC takes as the norm of the stretching");
+  section.refuse({"lattice", "c_over_a", "cell"}, "cannot be given with a VPSC crystal file");
+  refuseMissedFamilies(section, crystal.material);
+  Material material = crystal.material;
+  material.twinning.reorients = crystal.twinScheme != 0;
+  detail::MaterialTable table = noted(checked(section, readSection(section, material), kind), path);
+  if (material.hasTwins() && material.twinning.reorients)
+    table.note = fmt::format("{}: grains are reoriented by hpp's own scheme, not by this file's thresholds",
+                             path.string());
   return table;
 }
 
 }  // namespace
 
+void detail::validateAs(CrystalKind kind, const Material& material) {
+  if (kind == CrystalKind::Elastic) return material.validateElastic();
+  if (kind == CrystalKind::Embedded) return material.validateEmbedded();
+  material.validate();
+}
+
 detail::MaterialTable detail::readMaterialTable(const TomlSection& parent,
-                                                const std::filesystem::path& folder, bool elastic,
+                                                const std::filesystem::path& folder, CrystalKind kind,
                                                 const std::string& phaseName, bool withTemperature) {
   parent.require({"material"});
   TomlSection::Words keys = materialKeys();
   keys.emplace_back("file");
   const TomlSection section = *parent.section("material", keys);
-  if (!section.has("file")) return noted(checked(section, readSection(section), elastic), {});
+  if (!section.has("file")) return noted(checked(section, readSection(section), kind), {});
   section.refuse({"preset"}, "cannot be given with file");
   const std::filesystem::path path = folder / *section.text("file");
-  if (isYaml(path)) return readDamask(section, path, elastic, phaseName, withTemperature);
+  if (isYaml(path)) return readDamask(section, path, kind, phaseName, withTemperature);
+  if (looksLikeVpscCrystal(path)) return readVpsc(section, path, kind);
   const toml::table table = parseToml(readText(path, maxTomlBytes), path.string());
   const TomlSection file =
       table.contains("material")
           ? *TomlSection(table, "a material's file", {"material"}).section("material", materialKeys())
           : TomlSection(table, "the material", materialKeys());
-  return noted(checked(section, readSection(section, readSection(file)), elastic), path);
+  return noted(checked(section, readSection(section, readSection(file)), kind), path);
 }
 
 std::vector<std::string> materialPresetNames() {

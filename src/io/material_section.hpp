@@ -8,6 +8,12 @@
 
 namespace hpp::detail::inline io {
 
+/// What the constants must suit. Embedded crystals are rigid ones in a self-consistent medium.
+enum class CrystalKind { Rigid, Embedded, Elastic };
+
+/// Throws MaterialError.
+void validateAs(CrystalKind kind, const Material& material);
+
 struct MaterialTable {
   std::vector<Material> materials;  ///< One, unless DAMASK's material.yaml gives more.
   std::filesystem::path file = {};
@@ -17,7 +23,7 @@ struct MaterialTable {
 
 /// Reads the parent's [material]. A file that it names is relative to `folder`. `phaseName`, if not empty,
 /// picks one phase of a material.yaml. That file's thermal terms are read only for a case `withTemperature`.
-MaterialTable readMaterialTable(const TomlSection& parent, const std::filesystem::path& folder, bool elastic,
-                                const std::string& phaseName, bool withTemperature = false);
+MaterialTable readMaterialTable(const TomlSection& parent, const std::filesystem::path& folder,
+                                CrystalKind kind, const std::string& phaseName, bool withTemperature = false);
 
 }  // namespace hpp::detail::inline io

@@ -1,4 +1,4 @@
-numerics_libs = [static_library('hpp_numerics', 'least_squares.cpp',
+numerics_libs = [static_library('hpp_numerics', 'fixed_point.cpp', 'least_squares.cpp',
   include_directories: private_inc,
   override_options: ['optimization=2'],
   dependencies: [core_dep, eigen_dep])]

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/constants.hpp"
+#include "core/quaternion_of_matrix.hpp"
 #include "database/theta_tables.hpp"
 #include "hpp/core/config.hpp"
 #include "hpp/database/evaluator.hpp"
@@ -87,19 +88,6 @@ Stiffness<double> crystalStiffness(const ElasticFlow<double>& flow, const Quater
     for (int j = 0; j <= i; ++j) stiffness[i * (i + 1) / 2 + j] = stress[j];
   }
   return stiffness;
-}
-
-/// The longest column of q q^T, which is linear in the matrix.
-Quaternion<double> toQuaternion(const Matrix3<double>& rotation) {
-  const Vector3<double> sine = 2 * axialVector(rotation);
-  Quaternion<double> longest{1 + trace(rotation), sine[0], sine[1], sine[2]};
-  for (int i = 0; i < 3; ++i) {
-    const Vector3<double> sum = rotation[i] + transposed(rotation)[i];
-    Quaternion<double> column{sine[i], sum[0], sum[1], sum[2]};
-    column[i + 1] += 1 - trace(rotation);
-    if (norm(column) > norm(longest)) longest = column;
-  }
-  return normalized(longest);
 }
 
 /// The highest temperature that the material's law and elasticity allow, to within a kelvin.

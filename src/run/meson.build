@@ -2,8 +2,9 @@
 gridless_uses = [calibration_dep, io_dep, taylor_dep]
 gridless_libs = [static_library('hpp_gridless',
   'checkpoint.cpp', 'result_folder.cpp', 'case/phase_sections.cpp', 'case/point_case.cpp', 'case/solver_section.cpp',
+  'case/self_consistent_keys.cpp',
   'analysis/analysis.cpp', 'analysis/harmonics_file.cpp', 'analysis/run_texture.cpp', 'calibration/curve_file.cpp',
-  'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/taylor_model.cpp',
+  'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/models.cpp',
   'calibration/yield_results.cpp', 'commands/convert_texture.cpp',
   override_options: ['optimization=1'],
   include_directories: private_inc,
@@ -18,7 +19,9 @@ run_libs = [static_library('hpp_run',
   'commands/calibration.cpp', 'commands/comparison.cpp',
   'commands/databases.cpp', 'commands/experiments.cpp', 'commands/permeability_file.cpp',
   'commands/poisson_file.cpp', 'commands/textures.cpp',
+  'vpsc/command.cpp', 'vpsc/input.cpp', 'vpsc/paths.cpp', 'vpsc/predominant_twins.cpp', 'vpsc/processes.cpp',
+  'vpsc/stepper.cpp', 'vpsc/tables.cpp',
   override_options: ['optimization=2'],
   include_directories: private_inc,
-  dependencies: [gridless_dep, voxel_dep, json_dep, toml_dep])]
+  dependencies: [gridless_dep, voxel_dep, eigen_dep, json_dep, toml_dep])]
 run_dep = declare_dependency(link_with: run_libs, dependencies: [gridless_dep, voxel_dep])

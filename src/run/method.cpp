@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "hpp/self_consistent/integrator.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
+#include "run/constituents.hpp"
 #include "voxel/rigid/costs.hpp"
 
 namespace hpp::detail::inline run {
@@ -31,7 +33,7 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
 
 Evaluator evaluatorFor(const ExecutionContext& context, const Case& problem, const CaseInputs& aggregate,
                        const Phase& phase) {
-  if (problem.elastic) return Evaluator::Exact;
+  if (problem.elastic || problem.selfConsistent) return Evaluator::Exact;
   if (!problem.voxel) return problem.solver.evaluatorFor(phase);
   if (problem.solver.evaluator != Evaluator::Auto) return problem.solver.evaluator;
   if (!problem.databaseFile.empty()) return Evaluator::Table;
@@ -89,6 +91,7 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
                   RunSummary& summary) {
   TaylorOptions solver = problem.solver;
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
+  if (problem.selfConsistent) solver.precision = Precision::Double;
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
     if (!problem.elastic && phase.material.isProportional())
@@ -97,7 +100,7 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
     if (const Evaluator evaluator = evaluatorFor(context, problem, aggregate, phase);
         evaluator != Evaluator::Exact)
       summary.evaluator = evaluator;
-    if (problem.elastic || problem.voxel) continue;
+    if (problem.elastic || problem.model() != AggregateModel::Taylor) continue;
     blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
               [&] { solver.requireMemory(context, phase); });
   }
@@ -107,6 +110,15 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
 
 std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
+  if (const auto& options = problem.selfConsistent) {
+    std::vector<Material> materials;
+    for (const CasePhase& phase : problem.phases) materials.push_back(phase.material);
+    const Linearisation scheme = options->schemeFor(materials);
+    return fmt::format("self-consistent, {}{}", name(scheme),
+                       scheme != options->scheme            ? " since the systems differ in rate_sensitivity"
+                       : scheme == Linearisation::Effective ? fmt::format(" = {:g}", options->nEff)
+                                                            : "");
+  }
   std::string method = fmt::format("evaluator {}", name(summary.evaluator));
   const auto isOwn = [](const CasePhase& phase) { return !phase.material.isProportional(); };
   const auto own = std::ranges::find_if(problem.phases, isOwn);
@@ -142,6 +154,12 @@ std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, cons
       if (phase.database) stages.mechanics.moreDatabases.push_back(*phase.database);
     }
     return std::make_unique<VoxelIntegrator>(context, std::move(*aggregate.grid), materials, stages);
+  }
+  if (problem.selfConsistent) {
+    SelfConsistentOptions options = *problem.selfConsistent;
+    options.heating = problem.solver.heating;
+    return std::make_unique<SelfConsistentIntegrator>(context, converted<Constituent>(aggregate.phases),
+                                                      options);
   }
   if (problem.elastic)
     return std::make_unique<ElasticTaylorIntegrator>(

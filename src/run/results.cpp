@@ -44,7 +44,7 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
       {"threads", context.threadCount()},
       {"ranks", context.rankCount()},
       {"material", describeMaterials(phases)},
-      {"model", name(voxel != nullptr ? AggregateModel::Fft : AggregateModel::Taylor)},
+      {"model", name(problem.model())},
       {"elastic", problem.elastic},
       {"evaluator", name(run.evaluator)},
       {"precision", name(run.precision)},
@@ -64,6 +64,16 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
     json["phases"].push_back({{"material", phase.material.name}, {"fraction", phase.fraction}});
     if (const std::vector<std::string> families = phase.material.recordedFamilies(); !families.empty())
       json["phases"].back()["families"] = families;
+  }
+  if (problem.selfConsistent) {
+    std::vector<Material> materials;
+    for (const Phase& phase : phases) materials.push_back(phase.material);
+    json["scheme"] = name(problem.selfConsistent->schemeFor(materials));
+  }
+  for (std::size_t at = 0; at < run.shapes.size(); ++at) {
+    const auto& [axes, orientation] = run.shapes[at];
+    json["phases"][at]["shape"] = {{"axes", axes.values},
+                                   {"angles", ((1 / degree) * toEuler(orientation)).values}};
   }
   if (voxel != nullptr) {
     const StageSeconds seconds = voxel->seconds();
@@ -109,7 +119,8 @@ std::vector<std::string> resultNames(const Case& problem, std::int64_t grains) {
 
 void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
                   const Integrator& integrator, const RunSummary& summary, FinalState state,
-                  const std::optional<ResultFolder>& folder) {
+                  const std::optional<ResultFolder>& folder,
+                  const std::map<std::string, std::string>& texts) {
   const auto* voxel = dynamic_cast<const VoxelIntegrator*>(&integrator);
   const bool withState = state != FinalState::Unusable;
   const bool withGrains = withState && writesGrains(problem, summary.grains);
@@ -158,6 +169,8 @@ void writeResults(const ExecutionContext& context, const Case& problem, std::spa
     add(ResultFiles::series).write([&](std::ostream& stream) {
       stream << fieldSeriesText(problem, integrator.history());
     });
+  for (const auto& entry : texts)
+    add(entry.first.c_str()).write([&](std::ostream& stream) { stream << entry.second; });
   const std::string json = summaryText(context, problem, phases, voxel, summary, state);
   onFirstRank(context, [&] {
     archive.setText("/", "summary", json);

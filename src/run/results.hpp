@@ -32,9 +32,10 @@ enum class FinalState {
   Unusable           ///< They match no moment, and are left out.
 };
 
-/// Only the first rank has a folder.
+/// Only the first rank has a folder. `texts` are more files, by name.
 void writeResults(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
                   const Integrator& integrator, const RunSummary& summary, FinalState state,
-                  const std::optional<ResultFolder>& folder);
+                  const std::optional<ResultFolder>& folder,
+                  const std::map<std::string, std::string>& texts = {});
 
 }  // namespace hpp::detail::inline run

@@ -7,6 +7,7 @@
 
 #include "core/ranks.hpp"
 #include "core/same_inputs.hpp"
+#include "hpp/self_consistent/integrator.hpp"
 #include "run/field_series.hpp"
 #include "run/grid_error.hpp"
 #include "run/method.hpp"
@@ -102,6 +103,10 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   const auto write = [&](FinalState state) {
     summary.steps = std::ssize(integrator->history());
     summary.last = integrator->history().back();
+    if (const auto* embedded = dynamic_cast<const SelfConsistentIntegrator*>(integrator.get())) {
+      for (std::size_t at = 0; at < aggregate.phases.size(); ++at)
+        summary.shapes.push_back(embedded->shape(at));
+    }
     detail::writeResults(context, problem, aggregate.phases, *integrator, summary, state, folder);
   };
   const auto keepSteps = [&](FinalState state) {
@@ -117,7 +122,8 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   } catch (const NotConverged&) {
     if (integrator->history().empty()) throw;
     // Under a plain load, rigid Taylor grains take several steps in one pass, each at its own pace.
-    const bool midPass = !problem.voxel && !problem.elastic && integrator->loads().back().load.isPlain();
+    const bool midPass = problem.model() == AggregateModel::Taylor && !problem.elastic &&
+                         integrator->loads().back().load.isPlain();
     throw NotConverged(keepSteps(midPass ? FinalState::Unusable : FinalState::WithinFailedStep));
   } catch (const Error&) {
     // Other failures of a step may strike one rank alone, and the ranks cannot write without each other.

@@ -13,7 +13,8 @@ if test_python.found()
                   'analyse', 'bad_input', 'calibration', 'compare', 'damask', 'databases', 'elastic',
                   'formats', 'full_field',
                   'hardware', 'interruptions', 'laws', 'limits', 'loading', 'maps', 'permeability_ranks',
-                  'presets', 'ranks', 'run', 'slabs', 'symmetry', 'temperature', 'textures', 'twinning', 'voxels']
+                  'presets', 'ranks', 'run', 'slabs', 'symmetry', 'temperature', 'textures', 'twinning', 'voxels',
+                  'self_consistent', 'vpsc', 'vpsc_reference']
     test('command ' + name, test_python,
       args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_@0@.py'.format(name))],
       env: command_env,

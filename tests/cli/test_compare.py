@@ -31,7 +31,7 @@ def test_the_example_gives_a_table_the_curves_and_a_picture(hpp):
     printed = hpp("compare", hpp.write("sheet.toml", text.replace("20000", "2000")))
     folder = "results/sheet-compare"
     curves, models = hpp.table(f"{folder}/curves.csv"), summary(hpp, folder)["models"]
-    assert list(models) == ["taylor", "fft"]
+    assert list(models) == ["taylor", "self_consistent", "fft"]
     for model, found in models.items():
         own = hpp.table(f"{folder}/{model}/curve.csv")
         assert summary(hpp, f"{folder}/{model}")["model"] == model
@@ -41,6 +41,7 @@ def test_the_example_gives_a_table_the_curves_and_a_picture(hpp):
         assert f"{found['stress']:.5g}" in printed
     assert curves["fft_grid_error"][-1] == models["fft"]["grid_error"]
     assert np.all(curves["fft_stress"] < 0.93 * curves["taylor_stress"])
+    assert curves["self_consistent_stress"] == pytest.approx(curves["fft_stress"], rel=0.1)
     assert matplotlib.image.imread(hpp.folder / folder / "report.png").std() > 0.1
 
 
@@ -55,6 +56,15 @@ def test_each_model_gives_what_its_own_run_does_whichever_the_case_names(hpp, el
             assert hpp.snapshot(f"out/{model}")["curve.csv"] == hpp.snapshot(model)["curve.csv"]
     assert not (hpp.folder / "out/report.png").exists()
     hpp("out", program="hpp-plot")
+
+
+def test_the_self_consistent_model_takes_its_own_keys_and_sits_out_an_elastic_case(hpp):
+    solver = '[solver]\nmodel = "self_consistent"\nscheme = "tangent"\ntolerance = 1e-5\n'
+    hpp("run", hpp.write("own.toml", PLAIN + solver), "-o", "own")
+    compare(hpp, CASE + solver)
+    assert hpp.snapshot("out/self_consistent")["curve.csv"] == hpp.snapshot("own")["curve.csv"]
+    assert "self-consistent model is left out" in compare(hpp, CASE + "[solver]\nelastic = true")
+    assert list(summary(hpp)["models"]) == ["taylor", "fft"]
 
 
 def test_taylor_takes_the_grains_of_a_grid_file_by_volume(hpp):

@@ -1,4 +1,6 @@
 // The readers of text, and of .vti grids.
+#include <sstream>
+
 #include "fuzz/textures.hpp"
 #include "hpp/run/analysis.hpp"
 #include "hpp/run/case.hpp"
@@ -6,6 +8,7 @@
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/damask_loads.hpp"
 #include "io/load_history.hpp"
+#include "run/vpsc/input.hpp"
 
 namespace hpp::fuzz {
 namespace {
@@ -103,6 +106,22 @@ void readAnyLoads(std::string bytes) {
   checkLoads(detail::readDamaskLoads(writeScratch("load.yaml", bytes), choices != 1, choices != 2).loads);
 }
 
+/// Form feeds cut the bytes into the main input and the files a, b, c and so on, which it may name.
+void readAnyVpscInput(std::string bytes) {
+  // It may then name no file outside the scratch folder.
+  std::ranges::replace_if(
+      bytes, [](char byte) { return byte == '\\' || byte == '/'; }, '_');
+  std::istringstream parts(bytes);
+  std::string part;
+  std::getline(parts, part, '\f');
+  const std::filesystem::path main = writeScratch("vpsc8.in", part);
+  for (const char* name : {"a", "b", "c", "d", "e"})
+    writeScratch(name, std::getline(parts, part, '\f') ? part : "");
+  const detail::VpscInput input = detail::readVpscInput(main);
+  expect(!input.phases.empty() && !input.processes.empty(), "a phase and a process");
+  for (const Constituent& phase : input.phases) expect(phase.material.weakestStrength() > 0, "a strength");
+}
+
 }  // namespace
 
 Targets textTargets() {
@@ -119,6 +138,9 @@ Targets textTargets() {
       {"odf", textureTarget("odf.txt")},
       {"table", textureTarget("table.txt")},
       {"vpsc", textureTarget("texture.tex")},
+      {"vpsc_crystal",
+       {[](const std::string& bytes) { detail::readVpscCrystal(writeScratch("crystal.sx", bytes)); }}},
+      {"vpsc_input", {readAnyVpscInput}},
       {"vti", {[](const std::string& bytes) { checkGeometry(readVti(writeScratch("grid.vti", bytes))); }}}};
 }
 

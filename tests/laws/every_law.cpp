@@ -63,10 +63,12 @@ TEST_SUITE("device") {
         return checkRefused([&] { stress(Scheme::RigidTaylor, context(), grains); }, "needs elastic = true");
       const Deviator<double> rigid = stress(Scheme::RigidTaylor, context().host(), grains);
       const Deviator<double> rigidGrid = stress(Scheme::RigidGrid, context().host(), crystal);
-      schemes = worst({schemes, relativeError(rigid, elastic),
+      const Deviator<double> embedded = stress(Scheme::SelfConsistent, context().host(), crystal);
+      schemes = worst({schemes, relativeError(rigid, elastic), relativeError(embedded, rigidGrid),
                        relativeError(rigidGrid, stress(Scheme::RigidTaylor, context().host(), crystal))});
       for (const ExecutionContext& where : backEnds()) {
         lanes = worst({lanes, relativeError(stress(Scheme::RigidTaylor, where, grains), rigid),
+                       relativeError(stress(Scheme::SelfConsistent, where, crystal), embedded),
                        relativeError(stress(Scheme::RigidGrid, where, crystal), rigidGrid)});
       }
     });

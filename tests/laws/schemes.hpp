@@ -2,18 +2,21 @@
 #pragma once
 
 #include "hpp/points/material_points.hpp"
+#include "hpp/self_consistent/integrator.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "hpp/voxel/integrator.hpp"
 #include "taylor/fixtures.hpp"
 
 namespace hpp::test {
 
-enum class Scheme { RigidTaylor, ElasticTaylor, RigidGrid, ElasticGrid };
+enum class Scheme { RigidTaylor, ElasticTaylor, RigidGrid, ElasticGrid, SelfConsistent };
 
 inline constexpr Scheme allSchemes[] = {Scheme::RigidTaylor, Scheme::ElasticTaylor, Scheme::RigidGrid,
-                                        Scheme::ElasticGrid};
+                                        Scheme::ElasticGrid, Scheme::SelfConsistent};
 
-inline bool isRigid(Scheme scheme) { return scheme == Scheme::RigidTaylor || scheme == Scheme::RigidGrid; }
+inline bool isRigid(Scheme scheme) {
+  return scheme != Scheme::ElasticTaylor && scheme != Scheme::ElasticGrid;
+}
 
 /// The GPU, or else each instruction set that this processor and build have.
 inline std::vector<ExecutionContext> backEnds() {
@@ -26,8 +29,8 @@ inline std::vector<ExecutionContext> backEnds() {
   return all;
 }
 
-/// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
-/// The precision is that of all but rigid Taylor grains.
+/// A grid and a medium take only the texture's first orientation, so that they stand for one crystal.
+/// The precision is that of elastic crystals and of grids.
 inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,
                                         const Material& material, const Texture& texture,
                                         Precision precision = Precision::Single) {
@@ -35,6 +38,10 @@ inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& w
   if (scheme == Scheme::RigidTaylor) return std::make_unique<TaylorIntegrator>(where, phases);
   if (scheme == Scheme::ElasticTaylor)
     return std::make_unique<ElasticTaylorIntegrator>(where, phases, ElasticTaylorOptions{precision});
+  if (scheme == Scheme::SelfConsistent)
+    return std::make_unique<SelfConsistentIntegrator>(
+        where, std::vector<Constituent>{{material, Texture({texture.orientation(0)})}},
+        SelfConsistentOptions{.tolerance = 1e-5});
   const Microstructure grid{{3, 2, 4}, {1, 1, 1}, std::vector<std::int32_t>(24), texture};
   if (scheme == Scheme::RigidGrid)
     return std::make_unique<VoxelIntegrator>(

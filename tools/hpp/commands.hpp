@@ -10,6 +10,7 @@ namespace hpp::cli {
 void addRunCommand(CLI::App& app);
 void addCompareCommand(CLI::App& app);
 void addDamaskCommand(CLI::App& app);
+void addVpscCommand(CLI::App& app);
 void addDatabaseCommands(CLI::App& app);
 void addTextureCommand(CLI::App& app);
 void addAnalyseCommand(CLI::App& app);

@@ -19,14 +19,14 @@ struct Arguments {
 };
 
 void report(const Comparison& comparison) {
-  say(fmt::format("{:<8}{:>10}{:>14}{:>10}   {}", "model", "strain", "stress (MPa)", "time (s)", "errors"));
+  say(fmt::format("{:<16}{:>10}{:>14}{:>10}   {}", "model", "strain", "stress (MPa)", "time (s)", "errors"));
   for (const auto& [model, summary] : comparison.runs) {
     if (!summary.failure.empty()) {
-      say(fmt::format("{:<8}{:>10}", name(model), "failed"));
+      say(fmt::format("{:<16}{:>10}", name(model), "failed"));
       continue;
     }
     const std::string errors = describeErrors(model, summary);
-    say(fmt::format("{:<8}{:10.4g}{:14.5g}{:10.3g}   {}", name(model), summary.last.strain,
+    say(fmt::format("{:<16}{:10.4g}{:14.5g}{:10.3g}   {}", name(model), summary.last.strain,
                     vonMises(summary.last.stress), summary.solveSeconds,
                     errors.empty() ? "none reported" : errors));
   }

@@ -47,6 +47,7 @@ void run(int argc, char** argv) {
   hpp::cli::addRunCommand(app);
   hpp::cli::addCompareCommand(app);
   hpp::cli::addDamaskCommand(app);
+  hpp::cli::addVpscCommand(app);
   hpp::cli::addDatabaseCommands(app);
   hpp::cli::addTextureCommand(app);
   hpp::cli::addAnalyseCommand(app);

@@ -29,8 +29,7 @@ void run(const Case& problem, const std::filesystem::path& name, const Arguments
                    arguments.resume);
   const RunSummary summary = runCase(context, problem, options);
 
-  const std::string errors =
-      describeErrors(problem.voxel ? AggregateModel::Fft : AggregateModel::Taylor, summary);
+  const std::string errors = describeErrors(problem.model(), summary);
   say(fmt::format("stress {:.5g} MPa at strain {:.4g}{}{}", vonMises(summary.last.stress),
                   summary.last.strain, errors.empty() ? "" : ", ", errors));
   say(fmt::format("solved in {:.3g} s ({:.3g} grain-steps/s); results are in {}", summary.solveSeconds,

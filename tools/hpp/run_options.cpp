@@ -46,6 +46,8 @@ std::string describeErrors(AggregateModel model, const RunSummary& summary) {
     if (std::isfinite(share))
       errors.push_back(fmt::format("grid error about {:.1f}% ({:.2g} MPa)", 100 * share, error));
   }
+  if (model == AggregateModel::SelfConsistent)
+    errors.push_back(fmt::format("iteration error {:.2g} MPa", last.stressError));
   if (summary.audit > 0) {
     errors.push_back(model == AggregateModel::Fft
                          ? fmt::format("database error {:.2g} MPa", last.stressError)

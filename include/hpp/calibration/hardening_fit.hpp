@@ -8,6 +8,7 @@
 #include "hpp/core/context.hpp"
 #include "hpp/grains/constituent.hpp"
 #include "hpp/loading/integrator.hpp"
+#include "hpp/self_consistent/options.hpp"
 
 namespace hpp {
 
@@ -41,6 +42,8 @@ struct FitOptions {
 
   /// How many independent grains the orientations come from, where they are the points of a map.
   std::optional<double> independentGrains = {};
+
+  std::optional<SelfConsistentOptions> selfConsistent = {};  ///< Unset for Taylor's model.
 };
 
 /// The lists follow the order of the law's parameters.

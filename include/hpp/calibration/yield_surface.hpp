@@ -1,10 +1,11 @@
-// The yield surface and r-values of a Taylor aggregate of sheet, with z as its normal (docs/calibration.md).
+// The yield surface and r-values of a sheet, with z as its normal (docs/calibration.md).
 #pragma once
 
 #include "hpp/calibration/yield_function.hpp"
 #include "hpp/core/context.hpp"
 #include "hpp/core/progress.hpp"
 #include "hpp/grains/constituent.hpp"
+#include "hpp/self_consistent/options.hpp"
 
 namespace hpp {
 
@@ -20,6 +21,8 @@ struct YieldOptions {
   /// the errors and changes nothing else.
   std::optional<double> independentGrains = {};
   Progress progress = {};
+
+  std::optional<SelfConsistentOptions> selfConsistent = {};  ///< Unset for Taylor's model.
 
   /// Throws InputError.
   void validate() const;

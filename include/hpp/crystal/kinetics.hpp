@@ -1,6 +1,8 @@
 // A slip system's geometry and its power law, which the rigid and the elastic crystal share.
 #pragma once
 
+#include <cstdint>
+
 #include "hpp/core/detail/split_power.hpp"
 #include "hpp/core/maps.hpp"
 #include "hpp/crystal/material.hpp"
@@ -19,6 +21,7 @@ struct SlipKinetics {
   T smallestShear;  ///< Below this the power would underflow.
   T fastShear;      ///< At this it slips four times as fast as at 1. No Newton step goes far beyond it.
   bool oneWay;
+  std::int16_t wholePower;  ///< This is the exponent less 1, or -1 if that is no whole number.
 
   static SlipKinetics of(const SlipSystem& system) {
     const Matrix3<double> dyad = detail::outer(system.direction, system.normal);
@@ -31,13 +34,28 @@ struct SlipKinetics {
             .exponent = static_cast<T>(1 / m),
             .smallestShear = static_cast<T>(std::pow(smallestPower, 1 / std::max(1 / m - 1, 1.0))),
             .fastShear = static_cast<T>(std::pow(4, m)),
-            .oneWay = system.oneWay};
+            .oneWay = system.oneWay,
+            .wholePower = static_cast<std::int16_t>(
+                std::abs(std::remainder(1 / m, 1)) < 1e-9 ? std::lround(1 / m) - 1 : -1)};
   }
 
   /// The slip rate over the reference rate and the shear. `unit` is a typical size of the shear.
   template <class Real>
   HPP_HD Real secant(Real shear, Real unit = math::constant<Real>(1)) const {
     return inItsSense(finishSecant(beginSecant(shear, unit)), shear);
+  }
+
+  /// The same by squaring where the exponent is whole. In double precision that is several times as quick.
+  template <class Real>
+  HPP_HD Real quickSecant(Real shear) const {
+    if (wholePower < 0) return secant(shear);
+    Real square = math::larger(math::abs(shear), Real(smallestShear));
+    Real power = (wholePower & 1) != 0 ? square : math::constant<Real>(1);
+    for (int bits = wholePower >> 1; bits > 0; bits >>= 1) {
+      square *= square;
+      if ((bits & 1) != 0) power *= square;
+    }
+    return inItsSense(power, shear);
   }
 
   // These are the secant's three stages; see split_power.hpp.

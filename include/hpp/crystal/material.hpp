@@ -31,6 +31,10 @@ struct SlipFamily {
 
   bool isTwin = false;   ///< Twin families come after those of slip.
   double twinShear = 0;  ///< See twinSystems().
+
+  /// If there are any, the family has these systems alone, in these senses. The ratio and the power law above
+  /// replace theirs.
+  std::vector<SlipSystem> listed = {};
 };
 
 /// What becomes of a crystal as it twins (docs/twinning.md).
@@ -156,6 +160,9 @@ struct Material {
 
   /// Throws MaterialError unless rigid crystals can take these constants.
   void validate() const;
+
+  /// The same for rigid crystals in a medium that yields, which need not have five independent systems.
+  void validateEmbedded() const;
 
   /// The same for elastic crystals, which may have any number of slip systems, or none.
   void validateElastic() const;

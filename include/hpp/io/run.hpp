@@ -39,6 +39,7 @@ struct RunSummary {
   std::int64_t peakMemoryBytes = 0;  ///< Of this rank's arrays on the device, without a coarser grid's.
   StepResult last;
   std::vector<StepResult> history;
+  std::vector<Ellipsoid> shapes;       ///< Each phase's at the end, in a self-consistent medium.
   std::optional<GridError> gridError;  ///< Set if the case asks for it, and all its steps were taken.
   std::string failure;                 ///< Why the run ended early; empty if it did not.
 

@@ -3,6 +3,7 @@
 
 #include "hpp/io/presets.hpp"
 #include "hpp/io/texture_file.hpp"
+#include "hpp/self_consistent/options.hpp"
 #include "hpp/taylor/integrator.hpp"
 #include "hpp/texture/components.hpp"
 #include "hpp/voxel/integrator.hpp"
@@ -30,10 +31,12 @@ struct CasePhase {
 };
 
 /// A way to find a polycrystal's response from its crystals'.
-enum class AggregateModel { Taylor, Fft };
+enum class AggregateModel { Taylor, Fft, SelfConsistent };
 
-/// As a case's [solver] spells it.
-std::string_view name(AggregateModel model);
+/// As a case's [solver] spells them, in the order of AggregateModel.
+inline constexpr std::array<std::string_view, 3> modelNames{"taylor", "fft", "self_consistent"};
+
+inline std::string_view name(AggregateModel model) { return modelNames[static_cast<int>(model)]; }
 
 /// The parts of a case that belong to model = "fft".
 struct VoxelCase {
@@ -74,8 +77,9 @@ struct Case {
   AggregateModel namedModel = AggregateModel::Taylor;  ///< The file's own, even if it was read for another.
   bool elastic = false;
   TaylorOptions solver;
+  std::optional<SelfConsistentOptions> selfConsistent;  ///< Its heating is that of `solver`.
   std::optional<VoxelCase> voxel;
-  std::optional<VoxelCase> grainsFrom;  ///< A grid whose grains, by volume, make up a Taylor aggregate.
+  std::optional<VoxelCase> grainsFrom;  ///< A grid whose grains, by volume, make up an aggregate.
   std::filesystem::path databaseFile;   ///< Empty to use the cache.
   std::string databaseOrigin;
   std::optional<std::int64_t> terms;
@@ -87,6 +91,13 @@ struct Case {
   std::optional<double> checkpointSeconds;  ///< Of wall time; 0 for never. Unset: as often as is cheap.
   std::optional<bool> writeTexture;         ///< Unset: only for textures of ordinary size.
   Diffraction diffraction;
+
+  /// The one that it will be run with.
+  [[nodiscard]] AggregateModel model() const {
+    return voxel            ? AggregateModel::Fft
+           : selfConsistent ? AggregateModel::SelfConsistent
+                            : AggregateModel::Taylor;
+  }
 
   /// Every file that it names, itself too. Results must replace none of them.
   [[nodiscard]] std::vector<std::filesystem::path> inputFiles() const;

@@ -1,5 +1,5 @@
-// What `hpp yield` and `hpp fit` do with a case (docs/calibration.md). Both take its crystals as a rigid
-// Taylor aggregate, and estimate the independent grains of a map unless they are given.
+// What `hpp yield` and `hpp fit` do with a case (docs/calibration.md). Both take its crystals as rigid, and
+// estimate the independent grains of a map unless they are given.
 #pragma once
 
 #include "hpp/calibration/yield_surface.hpp"

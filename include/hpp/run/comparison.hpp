@@ -5,8 +5,9 @@
 
 namespace hpp {
 
-/// In the order in which they run, the quickest first.
-inline constexpr AggregateModel comparedModels[] = {AggregateModel::Taylor, AggregateModel::Fft};
+/// In the order in which they run, the quickest first. An elastic case leaves out the self-consistent one.
+inline constexpr AggregateModel comparedModels[] = {AggregateModel::Taylor, AggregateModel::SelfConsistent,
+                                                    AggregateModel::Fft};
 
 struct ModelRun {
   AggregateModel model = AggregateModel::Taylor;

@@ -2,6 +2,7 @@
 #include "cuda/core/for_each.cuh"
 #include "grains/elastic_kernels.hpp"
 #include "grains/lattice_strains.hpp"
+#include "grains/motion.hpp"
 #include "grains/rigid_kernel.hpp"
 #include "grains/shape_kernels.hpp"
 
@@ -14,6 +15,8 @@ HPP_LANE_LOOP(UpdateElastic<double, false>);
 HPP_LANE_LOOP(ApplyStiffness<float>);
 HPP_LANE_LOOP(ApplyStiffness<double>);
 HPP_LANE_LOOP(AdvanceRigid);
+HPP_LANE_LOOP(TakeMotion<float>);
+HPP_LANE_LOOP(TakeMotion<double>);
 HPP_LANE_LOOP(MeasureShapes<float>);
 HPP_LANE_LOOP(MeasureShapes<double>);
 HPP_LANE_LOOP(EaseShapes<float>);

@@ -193,17 +193,6 @@ double requireWeight(const TextFile& file, double weight) {
   return weight;
 }
 
-Quaternion<double> fromBungeMatrix(const std::array<double, 9>& g) {
-  // Row i is 4 q_i q; the one with the largest q_i is the best conditioned.
-  const Quaternion<double> rows[] = {{1 + g[0] + g[4] + g[8], g[5] - g[7], g[6] - g[2], g[1] - g[3]},
-                                     {g[5] - g[7], 1 + g[0] - g[4] - g[8], g[1] + g[3], g[2] + g[6]},
-                                     {g[6] - g[2], g[1] + g[3], 1 - g[0] + g[4] - g[8], g[5] + g[7]},
-                                     {g[1] - g[3], g[2] + g[6], g[5] + g[7], 1 - g[0] - g[4] + g[8]}};
-  int best = 0;
-  for (int at = 1; at < 4; ++at) best = rows[at][at] > rows[best][best] ? at : best;
-  return rows[best];
-}
-
 bool couldBeRadians(const std::vector<EulerAngles<double>>& angles,
                     const std::vector<std::int32_t>& phaseOf) {
   std::int64_t excess = 0;

@@ -11,6 +11,7 @@
 #include "run/case/load_section.hpp"
 #include "run/case/other_models.hpp"
 #include "run/case/phase_sections.hpp"
+#include "run/case/self_consistent_keys.hpp"
 #include "run/case/solver_section.hpp"
 #include "run/case/voxel_sections.hpp"
 
@@ -106,15 +107,16 @@ Case read(const std::filesystem::path& path, bool forAnyModel) {
   const toml::table table = detail::parseToml(problem.text, path.string());
   const TomlSection root = detail::caseRoot(table);
   const auto solver = detail::readSolverSection(root, problem);
-  if (solver)
-    problem.namedModel = static_cast<AggregateModel>(
-        solver->choice("model", {name(AggregateModel::Taylor), name(AggregateModel::Fft)}).value_or(0));
   const bool onGrid = forAnyModel || problem.namedModel == AggregateModel::Fft;
+  const bool isEmbedded = problem.namedModel == AggregateModel::SelfConsistent;
   if (!onGrid) {
     root.refuse({"grid", "fluid"}, "needs model = \"fft\" in [solver]");
-    if (solver)
-      solver->refuse({"tolerance", "max_iterations", "derivative"}, "applies only to model = \"fft\"");
+    if (solver) solver->refuse({"derivative"}, "applies only to model = \"fft\"");
+    if (solver && !isEmbedded)
+      solver->refuse({"tolerance", "max_iterations"},
+                     R"(applies only to model = "fft" or "self_consistent")");
   }
+  problem.selfConsistent = detail::readSelfConsistentKeys(root, solver, problem, forAnyModel || isEmbedded);
   const std::filesystem::path orientations = detail::readPhaseSections(root, problem);
   if (problem.texture.isGiven()) problem.solver.seed = problem.texture.seed;
   if (solver && problem.phases.size() > 1)
@@ -157,8 +159,6 @@ std::vector<std::filesystem::path> Case::inputFiles() const {
   std::erase(files, std::filesystem::path());
   return files;
 }
-
-std::string_view name(AggregateModel model) { return model == AggregateModel::Fft ? "fft" : "taylor"; }
 
 Case readCase(const std::filesystem::path& path) { return read(path, false); }
 

@@ -22,6 +22,8 @@ void readGridSolverKeys(const TomlSection& solver, const Case& problem, VoxelOpt
   mechanics.audit = problem.solver.audit;
   for (const CasePhase& phase : problem.phases)
     solver.check("evaluator", [&] { mechanics.validate(phase.material); });
+  if (problem.namedModel == AggregateModel::SelfConsistent)
+    return;  // The last two keys are then that model's.
   mechanics.tolerance = solver.number("tolerance").value_or(mechanics.tolerance);
   mechanics.maxIterations =
       static_cast<int>(solver.integer("max_iterations", 1, 1000000).value_or(mechanics.maxIterations));

@@ -4,6 +4,8 @@
 
 #include "loading/suitability.hpp"
 
+#include "run/case/phase_sections.hpp"
+
 namespace hpp::detail::inline run {
 namespace {
 
@@ -55,7 +57,7 @@ void heatAdiabatically(const HeatSettings& heat, Case& problem) {
           fmt::format("{} has an activation_energy of its own, so [heat] cannot give one", material.name));
     material.activationEnergy = heat.activationEnergy;
     material.referenceTemperature = material.referenceTemperature.value_or(heat.initial);
-    problem.elastic ? material.validateElastic() : material.validate();
+    validateAs(crystalKindOf(problem), material);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "run/case/heat_section.hpp"
+#include "run/case/phase_sections.hpp"
 #include "run/case_inputs.hpp"
 
 namespace hpp::detail::inline run {
@@ -45,7 +46,7 @@ void leaveGrid(Case& problem) {
     Material& material = phase.material;
     if (material.activationEnergy == 0) material.activationEnergy = heat->activationEnergy;
     material = material.atTemperature(heat->initial);
-    blamingOn(phase.origin, [&] { problem.elastic ? material.validateElastic() : material.validate(); });
+    blamingOn(phase.origin, [&] { validateAs(crystalKindOf(problem), material); });
   }
 }
 
@@ -56,6 +57,10 @@ Case adaptedTo(AggregateModel model, Case problem) {
     problem.text = fmt::format("# This was run with model = \"{}\".\n{}", name(model), problem.text);
     leaveDatabase(problem);
   }
+  if (model != AggregateModel::SelfConsistent) problem.selfConsistent.reset();
+  if (problem.selfConsistent && problem.elastic)
+    throw InputError(problem.path.string() +
+                     ": self-consistent crystals are rigid, and the case has elastic = true");
   if (model != AggregateModel::Fft) leaveGrid(problem);
   return problem;
 }

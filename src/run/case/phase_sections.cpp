@@ -6,7 +6,6 @@
 
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/texture_keys.hpp"
-#include "io/material_section.hpp"
 
 namespace hpp::detail::inline run {
 namespace {
@@ -74,8 +73,8 @@ bool hasTemperature(const TomlSection& root) {
 
 MaterialTable readMaterials(const TomlSection& root, const TomlSection& parent, const std::string& phaseName,
                             Case& problem) {
-  MaterialTable table =
-      readMaterialTable(parent, problem.path.parent_path(), problem.elastic, phaseName, hasTemperature(root));
+  MaterialTable table = readMaterialTable(parent, problem.path.parent_path(), crystalKindOf(problem),
+                                          phaseName, hasTemperature(root));
   if (!table.file.empty()) problem.includes.push_back(table.file);
   if (!table.note.empty()) problem.notes.push_back(table.note);
   return table;
@@ -83,10 +82,18 @@ MaterialTable readMaterials(const TomlSection& root, const TomlSection& parent, 
 
 }  // namespace
 
+std::vector<TomlSection> phaseSections(const TomlSection& root) {
+  return root.sections("phase", {"material", "name", "fraction", "texture", "shape"});
+}
+
+CrystalKind crystalKindOf(const Case& problem) {
+  if (problem.elastic) return CrystalKind::Elastic;
+  return problem.namedModel == AggregateModel::SelfConsistent ? CrystalKind::Embedded : CrystalKind::Rigid;
+}
+
 std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem) {
   if (root.has("phase")) root.refuse({"material"}, "cannot be given with [[phase]]; each phase has its own");
-  const std::vector<TomlSection> sections =
-      root.sections("phase", {"material", "name", "fraction", "texture"});
+  const std::vector<TomlSection> sections = phaseSections(root);
   if (sections.size() > maxCasePhases)
     root.fail("phase", fmt::format("a case may have {} phases at most", maxCasePhases));
   std::filesystem::path orientations;

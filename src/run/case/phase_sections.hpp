@@ -2,11 +2,16 @@
 #pragma once
 
 #include "hpp/run/case.hpp"
-#include "io/toml_section.hpp"
+#include "io/material_section.hpp"
 
 namespace hpp::detail::inline run {
 
-/// Needs the case's path, and whether it is elastic.
+std::vector<TomlSection> phaseSections(const TomlSection& root);
+
+/// What the case's model needs of its materials.
+CrystalKind crystalKindOf(const Case& problem);
+
+/// Needs the case's path and model, and whether it is elastic.
 /// Returns the material.yaml of [material], if there is one and it lists orientations.
 std::filesystem::path readPhaseSections(const TomlSection& root, Case& problem);
 

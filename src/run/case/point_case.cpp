@@ -6,6 +6,7 @@
 #include "io/text_file.hpp"
 #include "points/model.hpp"
 #include "run/case/phase_sections.hpp"
+#include "run/case/self_consistent_keys.hpp"
 #include "run/case/solver_section.hpp"
 #include "run/case_inputs.hpp"
 
@@ -42,8 +43,9 @@ PointMaterial readPointMaterial(const ExecutionContext& context, const std::file
   const detail::TomlSection root = detail::caseRoot(table);
   root.refuse({"grid", "heat", "fluid"}, "does not apply to material points, which are Taylor aggregates");
   const auto solver = detail::readSolverSection(root, problem);
-  if (solver && solver->choice("model", {"taylor", "fft"}) == 1)
+  if (problem.namedModel != AggregateModel::Taylor)
     solver->fail("model", "material points are Taylor aggregates, so model must be \"taylor\"");
+  detail::readSelfConsistentKeys(root, solver, problem, false);
   if (problem.solver.evaluator == Evaluator::Series)
     solver->fail("evaluator", R"(material points take evaluator = "table" or "exact")");
   const std::filesystem::path orientations = detail::readPhaseSections(root, problem);

@@ -4,6 +4,8 @@ namespace hpp::detail::inline run {
 namespace {
 
 void readSolver(const TomlSection& section, Case& problem) {
+  problem.namedModel = static_cast<AggregateModel>(
+      section.choice("model", {modelNames.begin(), modelNames.end()}).value_or(0));
   problem.elastic = section.flag("elastic").value_or(false);
   TaylorOptions& options = problem.solver;
   options.evaluator =
@@ -19,6 +21,14 @@ void readSolver(const TomlSection& section, Case& problem) {
       static_cast<Precision>(section.choice("precision", {"single", "double", "auto"}).value_or(2));
   options.audit = section.integer("audit", 0).value_or(options.audit);
   section.check("audit", [&] { options.validate(); });
+  if (problem.namedModel == AggregateModel::SelfConsistent) {
+    constexpr std::string_view reason =
+        "does not apply to self-consistent grains, which are solved exactly and in double precision";
+    section.refuse({"database", "database_grid", "terms"}, reason);
+    if (options.evaluator == Evaluator::Series || options.evaluator == Evaluator::Table)
+      section.refuse({"evaluator"}, reason);
+    if (options.precision == Precision::Single) section.refuse({"precision"}, reason);
+  }
   problem.terms = section.integer("terms", 1);
   if (const auto grid =
           section.integer("database_grid", DatabaseSettings::minGrid, DatabaseSettings::maxGrid)) {
@@ -40,8 +50,9 @@ TomlSection caseRoot(const toml::table& table) {
 }
 
 std::optional<TomlSection> readSolverSection(const TomlSection& root, Case& problem) {
-  auto solver = root.section("solver", {"model", "elastic", "evaluator", "database", "database_grid", "terms",
-                                        "audit", "precision", "tolerance", "max_iterations", "derivative"});
+  auto solver = root.section(
+      "solver", {"model", "elastic", "evaluator", "database", "database_grid", "terms", "audit", "precision",
+                 "tolerance", "max_iterations", "derivative", "scheme", "n_eff", "shape"});
   if (solver) readSolver(*solver, problem);
   return solver;
 }

@@ -1,6 +1,7 @@
 #include "hpp/run/case_calibration.hpp"
 #include "hpp/run/yield_results.hpp"
 #include "hpp/texture/statistics.hpp"
+#include "io/material_section.hpp"
 #include "run/commands/experiments.hpp"
 #include "run/commands/support.hpp"
 
@@ -13,15 +14,18 @@ std::filesystem::path folderOf(const std::filesystem::path& output, const Case& 
   return output.empty() ? "results" / problem.path.stem().concat(suffix) : output;
 }
 
-/// Throws InputError for a case that a rigid Taylor aggregate cannot stand for.
+/// Throws InputError for a case that an aggregate of rigid crystals cannot stand for.
 std::vector<Phase> rigidPhases(const Case& problem, const Messages& messages) {
   const std::string origin = problem.path.string();
   if (problem.voxel)
-    throw InputError(origin + ": this command uses the Taylor model; give it a case without model = \"fft\"");
+    throw InputError(origin +
+                     ": this command uses the Taylor model or the self-consistent one; give it a case "
+                     "without model = \"fft\"");
   std::vector<Phase> phases = readPhases(problem, messages);
   try {
     for (const Phase& phase : phases) {
-      phase.material.validate();
+      validateAs(problem.selfConsistent ? detail::CrystalKind::Embedded : detail::CrystalKind::Rigid,
+                 phase.material);
       static_cast<void>(phase.material.unhardened());
     }
   } catch (const MaterialError& error) {
@@ -89,6 +93,7 @@ YieldCaseResult yieldCase(const ExecutionContext& context, const Case& problem, 
   constexpr std::int64_t quickGrains = 30000;  // So few are solved too soon to need a sign of progress.
   YieldOptions options = given.surface;
   options.validate();
+  options.selfConsistent = problem.selfConsistent;
   const ResultFolder folder = yieldFolder(folderOf(given.output, problem, "-yield"), problem.inputFiles());
   const std::vector<Phase> phases = rigidPhases(problem, messages);
   if (!options.independentGrains) options.independentGrains = independentGrains(phases, messages);
@@ -113,6 +118,7 @@ FitCaseResult fitCase(const ExecutionContext& context, const Case& problem, cons
   const Messages keep = [&](const std::string& line) { lines.push_back(line); };
   const std::vector<Phase> phases = rigidPhases(problem, keep);
   FitOptions options = fitOptions(given, phases);
+  options.selfConsistent = problem.selfConsistent;
   if (!options.independentGrains) options.independentGrains = independentGrains(phases, keep);
   FitReport report;
   report.material = phases[options.phase].material;

@@ -71,9 +71,8 @@ ResultFolder checkedFolder(const fs::path& output, const std::vector<Case>& case
   std::vector<fs::path> inputs;
   for (const Case& problem : cases) std::ranges::copy(problem.inputFiles(), std::back_inserter(inputs));
   ResultFolder folder(output, {"curves.csv", detail::ResultFiles::summary}, inputs);
-  for (std::size_t at = 0; at < cases.size(); ++at)
-    static_cast<void>(
-        ResultFolder(output / name(comparedModels[at]), detail::resultNames(cases[at], 0), inputs));
+  for (const Case& problem : cases)
+    static_cast<void>(ResultFolder(output / name(problem.model()), detail::resultNames(problem, 0), inputs));
   return folder;
 }
 
@@ -105,14 +104,17 @@ fs::path comparisonFolder(const fs::path& casePath) {
 Comparison compareModels(const ExecutionContext& context, const fs::path& casePath,
                          const RunOptions& options) {
   std::vector<Case> cases;
-  for (const AggregateModel model : comparedModels) cases.push_back(readCaseAs(casePath, model));
+  for (const AggregateModel model : comparedModels) {
+    if (model != AggregateModel::SelfConsistent || !cases[0].elastic)
+      cases.push_back(readCaseAs(casePath, model));
+  }
   std::optional<ResultFolder> folder;
   detail::onFirstRank(context, [&] { folder = checkedFolder(options.output, cases); });
 
   Comparison comparison;
   for (const Case& problem : cases) {
     const bool isFirst = comparison.runs.empty();
-    ModelRun& run = comparison.runs.emplace_back(ModelRun{comparedModels[comparison.runs.size()]});
+    ModelRun& run = comparison.runs.emplace_back(ModelRun{problem.model()});
     const RunOptions own = optionsFor(context, run.model, options);
     try {
       run.summary = runCase(context, problem, own);
@@ -123,6 +125,8 @@ Comparison compareModels(const ExecutionContext& context, const fs::path& casePa
       run.summary.failure = refusal.what();
     }
   }
+  if (cases[0].elastic && options.messages)
+    options.messages("the self-consistent model is left out, since its crystals are rigid");
   if (std::ranges::all_of(comparison.runs, hasFailed)) comparison.requireComplete();
   detail::onFirstRank(context, [&] {
     folder->write({curvesText(comparison.runs), summaryText(comparison.runs)});

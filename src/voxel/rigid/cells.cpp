@@ -22,11 +22,6 @@ std::int64_t runsFor(const ExecutionContext& context, std::int64_t count) {
   return (count + length - 1) / length;
 }
 
-template <class T>
-Tiles<T> fromRow(const Tiles<T>& tiles, int row) {
-  return {tiles.data + row * tileWidth, tiles.rows};
-}
-
 }  // namespace
 
 template <class T>
@@ -124,14 +119,10 @@ void RigidCells<T>::setConditions(const LogUnits& units, double temperature, dou
 
 template <class T>
 CellArrays<T> RigidCells<T>::arraysOver(Tiles<T> state, std::int64_t count, const GridPlaces& grid) const {
-  return {count,
-          grid,
-          hardening_,
-          layout_.places.hardening,
-          state,
-          fromRow(state, layout_.rates),
-          store_.response(),
-          fromRow(state, layout_.iterate)};
+  return {
+      {grid, hardening_, layout_.places.hardening, state, state.fromRow(layout_.rates), store_.response()},
+      count,
+      state.fromRow(layout_.iterate)};
 }
 
 template <class T>
@@ -185,7 +176,7 @@ void RigidCells<T>::findRates(T powerUnit, const T* oldPower, T* field) {
 template <class T>
 double RigidCells<T>::advance(Motion<T> motion, const Vector<T, 2>& meanWeights) {
   motion.temperature = static_cast<T>(material_.temperatureOr(motion.temperature));
-  forEachLanes(context_, store_.count(), AdvanceCells<T>{arrays(), motion, meanWeights});
+  forEachLanes(context_, store_.count(), TakeMotion<T>{arrays(), motion, meanWeights});
   if (layout_.rateRows == RateRow::systems) return 0;
   return store_.meanResponse(1)[0] /
          std::ranges::min(material_.slipSystems(), {}, &SlipSystem::rateSensitivity).rateSensitivity;
@@ -233,11 +224,10 @@ template <class T>
 void RigidCells<T>::read(VoxelQuantity quantity, const Share& cells, T scale, std::vector<T>& values) const {
   const CellArrays<T> all = arrays();
   const Tiles<T> source =
-      quantity == VoxelQuantity::Stress ? fromRow(all.iterate, IterateRow::stress)
+      quantity == VoxelQuantity::Stress ? all.iterate.fromRow(IterateRow::stress)
       : quantity == VoxelQuantity::StrainRate
-          ? fromRow(all.iterate, IterateRow::stretching)
-          : fromRow(all.state,
-                    quantity == VoxelQuantity::Slip ? CrystalRows::slip : CrystalRows::orientation);
+          ? all.iterate.fromRow(IterateRow::stretching)
+          : all.state.fromRow(quantity == VoxelQuantity::Slip ? CrystalRows::slip : CrystalRows::orientation);
   const int rows = componentsOf(quantity);
   forEachPiece(cells_.grainsIn(cells), 1 << 16, [&](const Share& grains) {
     Buffer<T> staged(context_.device, grains.count * rows);

@@ -1,21 +1,21 @@
 #include "hpp/run/calibration.hpp"
 
+#include "hpp/self_consistent/integrator.hpp"
+#include "run/constituents.hpp"
+
 namespace hpp {
-namespace {
 
-template <class To, class From>
-std::vector<To> converted(const std::vector<From>& phases) {
-  std::vector<To> result;
-  result.reserve(phases.size());
-  for (const From& phase : phases) result.push_back({phase.material, phase.texture, phase.fraction});
-  return result;
-}
-
-}  // namespace
+using detail::converted;
 
 HardeningFit fitHardening(const ExecutionContext& context, const std::vector<Phase>& phases,
                           const std::vector<Experiment>& experiments, const FitOptions& options) {
-  const auto make = [](const ExecutionContext& where, const std::vector<Constituent>& tried) {
+  const auto make = [&](const ExecutionContext& where,
+                        const std::vector<Constituent>& tried) -> std::unique_ptr<Integrator> {
+    if (std::optional<SelfConsistentOptions> medium = options.selfConsistent) {
+      // A fit takes differences of curves, which the iteration's noise must not spoil.
+      medium->tolerance = std::min(medium->tolerance, 1e-5);
+      return std::make_unique<SelfConsistentIntegrator>(where, tried, *medium);
+    }
     return std::make_unique<TaylorIntegrator>(where, converted<Phase>(tried),
                                               TaylorOptions{Evaluator::Exact});
   };

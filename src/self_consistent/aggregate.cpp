@@ -1,0 +1,210 @@
+#include "self_consistent/aggregate.hpp"
+
+#include <Eigen/LU>
+
+#include "self_consistent/eigen_views.hpp"
+
+namespace hpp::detail::inline self_consistent {
+namespace {
+
+std::vector<EmbeddedPhase> embed(const ExecutionContext& context, std::span<const Constituent> phases,
+                                 const SelfConsistentOptions& options) {
+  options.validate(phases.size());
+  std::vector<EmbeddedPhase> embedded;
+  embedded.reserve(phases.size());
+  for (const Constituent& phase : phases) {
+    if (options.scheme == Linearisation::FullConstraint) phase.material.validate();
+    embedded.emplace_back(context, phase);
+  }
+  return embedded;
+}
+
+template <class Member>
+std::vector<Member> eachOf(std::span<const Constituent> phases, Member Constituent::*member) {
+  std::vector<Member> values;
+  for (const Constituent& phase : phases) values.push_back(phase.*member);
+  return values;
+}
+
+RateSensitivities sensitivitiesOf(std::span<const EmbeddedPhase> phases) {
+  RateSensitivities range;
+  for (const EmbeddedPhase& phase : phases) {
+    for (const SlipSystem& system : phase.systems()) range.include(system.rateSensitivity);
+  }
+  return range;
+}
+
+std::string failureOf(std::span<const EmbeddedPhase> phases) {
+  std::string text = "the grains and their self-consistent medium did not come to agree";
+  try {
+    for (const EmbeddedPhase& phase : phases) phase.material().validate();
+  } catch (const MaterialError&) {
+    text += " (with so few independent slip systems, the aggregate may have locked)";
+  }
+  return text;
+}
+
+template <int N, int Count>
+Vector<double, N> rowsAt(const Vector<double, Count>& sums, int row) {
+  Vector<double, N> values{};
+  std::copy_n(&sums[row], N, values.values);
+  return values;
+}
+
+}  // namespace
+
+Aggregate::Aggregate(const ExecutionContext& context, std::span<const Constituent> phases,
+                     const SelfConsistentOptions& options)
+    : phases_(embed(context, phases, options)),
+      fractions_(eachOf(phases, &Constituent::fraction)),
+      sensitivities_(sensitivitiesOf(phases_)),
+      scheme_(options.schemeFor(eachOf(phases, &Constituent::material))),
+      tolerance_(options.tolerance),
+      medium_(context.instructionSet, options, fractions_,
+              scheme_ == Linearisation::Effective ? options.nEff
+              : scheme_ == Linearisation::Tangent ? 1 / sensitivities_.least
+                                                  : 1) {}
+
+PassMeans Aggregate::pass(std::size_t phase, Coupling coupling, bool exactly) {
+  passes_ += phase == 0 ? 1 : 0;
+  const bool isSecant = scheme_ != Linearisation::Affine && scheme_ != Linearisation::FullConstraint;
+  coupling.spring = (1 / stressUnit_) * coupling.spring;
+  const auto sums = phases_[phase].solve(coupling, exactly, isSecant);
+  const auto scaled = (1 / stressUnit_) * sums;
+  return {rowsAt<5>(scaled, PassSum::stress), rowsAt<15>(scaled, PassSum::stiffness),
+          rowsAt<15>(scaled, isSecant ? PassSum::secantStiffness : PassSum::stiffness),
+          sums[PassSum::squaredResidual]};
+}
+
+Deviator<double> Aggregate::stressAgainst(double spring, const Deviator<double>& drive) {
+  Deviator<double> mean{};
+  solution_.phases.clear();
+  for (std::size_t at = 0; at < phases_.size(); ++at) {
+    const Coupling coupling{isotropicModulus(spring), drive};
+    const Deviator<double> stress = pass(at, coupling, true).stress;
+    solution_.phases.push_back({coupling, {}, stress, drive});
+    mean = mean + fractions_[at] * stress;
+  }
+  return mean;
+}
+
+void Aggregate::solveAt(double rate, const FlowProblem& problem, const Instant& instant, bool startsCold) {
+  const Motion<double> motion{.meanTurn = instant.turn,
+                              .turnWeights = {instant.strain, 0},
+                              .slipWeights = {instant.strain, 0},
+                              .rate = instant.lawRate.value_or(rate),
+                              .temperature = instant.temperature,
+                              .strain = instant.strain};
+  unitRate_ = rate;
+  Vector<double, 2> logarithms{};
+  for (std::size_t at = 0; at < phases_.size(); ++at) {
+    logarithms = logarithms + fractions_[at] * phases_[at].prepare(motion, instant.speed * rate,
+                                                                   instant.limitsTwins, startsCold);
+  }
+  stressUnit_ = startsCold ? 2 * std::exp(logarithms[1]) : stressUnit_ * std::exp(logarithms[0]);
+  const auto inUnits = [&] {
+    return FlowProblem{problem.free, (1 / rate) * problem.given, (1 / stressUnit_) * problem.stress,
+                       (1 / rate) * problem.guess};
+  };
+
+  if (scheme_ == Linearisation::FullConstraint) {
+    // So stiff a spring changes no rate that counts, and lets a grain with few busy systems be linearised.
+    const auto meanStress = [&](const Deviator<double>& stretching) {
+      return stressAgainst(1e-6, stretching);
+    };
+    solution_.flow = balanceMean(inUnits(), tolerance_ / 10, meanStress);
+    solution_.converged =
+        solution_.flow.residual < 10 * tolerance_ && std::isfinite(norm(solution_.flow.stress));
+    for (PhaseFlow& phase : solution_.phases)
+      phase.coupling.drive = phase.stretching = solution_.flow.stretching;
+    return;
+  }
+  if (startsCold) {
+    constexpr double spring = 0.2;  // With it, even a crystal that cannot take the stretching has a stress.
+    const Deviator<double> stretching = (1 / rate) * (problem.given + mapped(problem.free, problem.guess));
+    const Deviator<double> stress = stressAgainst(spring, (1 + spring) * stretching);
+    stressUnit_ *= norm(stress);
+    medium_.start({stretching, normalized(stress)},
+                  scheme_ == Linearisation::Affine ? 1 / std::sqrt(sensitivities_.most) : 1);
+  }
+  solution_ = medium_.solve(
+      inUnits(), instant.shapes, instant.carry,
+      [&](std::size_t phase, const Coupling& coupling) { return pass(phase, coupling, false); });
+}
+
+FlowState Aggregate::solve(const FlowProblem& problem, const Instant& instant) {
+  // Beyond this angle from the last stretching, its medium is a worse start than none.
+  constexpr double leastCosine = 0.7;
+  const bool readsRate = !instant.lawRate && std::ranges::any_of(phases_, [](const EmbeddedPhase& phase) {
+    return phase.material().hardening.law().readsRate;
+  });
+  FlowProblem present = problem;
+  present.guess = problem.given + mapped(problem.free, problem.guess);
+  const bool turnsAway = scheme_ != Linearisation::FullConstraint &&
+                         dot(normalized(present.guess), medium_.direction()) < leastCosine;
+  bool startsCold = stressUnit_ == 0 || turnsAway;
+  for (Instant now = instant;; now.carry = 0) {
+    const double rate = norm(present.guess);
+    solveAt(rate, present, now, startsCold);
+    if (!solution_.converged) {
+      forget();
+      if (std::exchange(startsCold, true)) throw NotConverged(failureOf(phases_));
+      continue;
+    }
+    startsCold = false;
+    const FlowState& found = solution_.flow;
+    present.guess = problem.given + rate * mapped(problem.free, found.stretching);
+    // A law must be read at the rate that is found. The stress follows that rate only by the power m.
+    if (!readsRate || std::abs(norm(found.stretching) - 1) < 5 * std::max(tolerance_, 1e-4))
+      return {present.guess, stressUnit_ * found.stress, found.residual};
+  }
+}
+
+AggregateRates Aggregate::findRates() {
+  const Deviator<double>& mean = solution_.flow.stretching;
+  const double perRate = 1 / norm(mean);
+  AggregateRates rates;
+  for (std::size_t at = 0; at < phases_.size(); ++at) {
+    const auto& [coupling, spin, stress, stretching, stiffness] = solution_.phases[at];
+    const auto sums =
+        phases_[at].findRates({(1 / stressUnit_) * coupling.spring, coupling.drive}, mean, spin);
+    rates.power += fractions_[at] * sums[RateSum::power];
+    rates.change += fractions_[at] * sums[RateSum::squaredChange];
+    const Deviator<double> excess = perRate * (stretching - mean);
+    const Vector3<double> turn{dot(spin[0], excess), dot(spin[1], excess), dot(spin[2], excess)};
+    rates.phases.push_back({stressUnit_ * stress, perRate * stretching, toMatrix(excess) + skewMatrix(turn)});
+  }
+  rates.change = std::sqrt(rates.change);
+  return rates;
+}
+
+// An error e in the grains' mean stress moves the medium's by s, which moves theirs by H C s.
+DeviatorMap<double> Aggregate::stressCovariance() {
+  using Matrix = Eigen::Matrix<double, 5, 5>;
+  Matrix scatter = Matrix::Zero();
+  Matrix feedback = Matrix::Identity();
+  for (std::size_t at = 0; at < phases_.size(); ++at) {
+    const PhaseFlow& flow = solution_.phases[at];
+    const auto grains = static_cast<double>(phases_[at].store().total());
+    if (grains > 1)
+      scatter += fractions_[at] * fractions_[at] / (grains - 1) *
+                 toEigen(unfolded(phases_[at].scatterAbout(stressUnit_ * flow.stress)));
+    feedback -= fractions_[at] * toEigen(unfolded(flow.stiffness)) * toEigen(unfolded(flow.coupling.spring));
+  }
+  const Matrix gain = feedback.inverse();
+  return toRows<5, 5>(gain * scatter * gain.transpose());
+}
+
+double Aggregate::move(const Motion<double>& motion) {
+  double unevenness = 0;
+  for (EmbeddedPhase& phase : phases_) unevenness = std::max(unevenness, phase.move(motion));
+  return unevenness;
+}
+
+void Aggregate::describe(StateValues& values) {
+  values("stress unit", stressUnit_);
+  values("passes", passes_);
+  medium_.describe(values);
+}
+
+}  // namespace hpp::detail::inline self_consistent
