@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `hpp vpsc` on one core against VPSC 8's recorded times, which are scaled to this machine."""
+"""Times `hpp vpsc` on one core against VPSC 8's recorded user times, which are scaled to this machine."""
 
 import re
 import resource
@@ -14,22 +14,19 @@ RECORDED_TAYLOR = 6.4e6  # The grain-steps/s of `exact` on the core that gave VP
 TARGETS = {False: 25, True: 15}  # hpp should be so many times faster, without and with twins.
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure(command: list[object]) -> tuple[float, float, bool]:
-    """The medians of CPU time and wall time, from start to exit, and whether the crystals twin."""
-    cpu, wall = [], []
-    for _ in range(9):
+    """The mean user time and the median wall time, from start to exit, and whether the crystals twin."""
+    runs = 30  # The kernel samples user time too coarsely for one short run.
+    wall = []
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    for _ in range(runs):
         with tempfile.TemporaryDirectory() as folder:
-            before = cpu_seconds(), time.perf_counter()
+            start = time.perf_counter()
             output_of([*command, "-o", folder], threads=1)
-            cpu.append(cpu_seconds() - before[0])
-            wall.append(time.perf_counter() - before[1])
+            wall.append(time.perf_counter() - start)
             twins = "TWFR" in (Path(folder) / "ACT_PH1.OUT").read_text()
-    return statistics.median(cpu), statistics.median(wall), twins
+    user = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    return user / runs, statistics.median(wall), twins
 
 
 def main() -> None:
@@ -63,7 +60,7 @@ def main() -> None:
                 verdict,
             )
         )
-    print_table(["case", "CPU, ms", "wall, ms", "VPSC scaled, ms", "ratio", "target", ""], rows)
+    print_table(["case", "user, ms", "wall, ms", "VPSC scaled, ms", "ratio", "target", ""], rows)
 
 
 if __name__ == "__main__":

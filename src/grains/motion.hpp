@@ -24,7 +24,8 @@ struct Motion {
   T temperature = 0;
   const T* rise = nullptr;  ///< Each cell's temperature is higher by this, if it is not null.
   bool isFinal = false;
-  T strain = 0;  ///< This is |D| dt of the mean stretching.
+  T strain = 0;          ///< This is |D| dt of the mean stretching.
+  bool byEuler = false;  ///< See Slips.
 };
 
 template <class T>
@@ -73,7 +74,7 @@ struct MovingCrystals {
       // The room left for twins changes their strength too steeply to follow the iterations.
       for (int s = hardening.twins.firstSystem; !motion.isFinal && s < hardening.systemCount; ++s)
         slips[s] = Real(motion.strain) * oldRates.of(lanes)[RateRow::systems + s];
-      hardening.evolve(variables, {slips, slip}, conditions, variables);
+      hardening.evolve(variables, {slips, slip, {}, motion.byEuler}, conditions, variables);
       if (hardening.twins.reorients) hardening.twins.restart(event, variables);
     }
     conditions.slip += slip;

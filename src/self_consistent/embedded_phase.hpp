@@ -33,6 +33,9 @@ class EmbeddedPhase {
   /// TakeMotion. It returns the unevenness of the hardening, over the least rate sensitivity.
   double move(Motion<double> motion);
 
+  /// The material may differ from the phase's own only in the constants of its law.
+  void takeConstantsOf(const Material& material) { tables_ = {store_.context(), material}; }
+
   [[nodiscard]] std::vector<PoleFigure> poleFigures() const;
 
   [[nodiscard]] const Material& material() const { return material_; }

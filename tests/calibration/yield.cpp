@@ -37,7 +37,8 @@ YieldSurface surfaceOf(const Material& material, const Texture& texture, const Y
 std::pair<double, Deviator<double>> singleCrystalTest(const Material& material, const Quaternion<double>& q,
                                                       const Deviator<double>& direction) {
   Deviator<double> flow{};
-  for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : material.slipSystems()) {
+  for (const SlipSystem& system : material.slipSystems()) {
+    const auto [b, n, ratio] = std::tuple(system.direction, system.normal, system.ratio);
     const Deviator<double> schmid =
         rotated(rotationMatrix(q), toDeviator(Matrix3<double>{{b[0] * n, b[1] * n, b[2] * n}}));
     const double shear = dot(schmid, direction) / ratio;

@@ -85,8 +85,10 @@ def test_taylor_takes_the_phases_of_a_voronoi_grid_without_its_pores(hpp):
     hpp("out", program="hpp-plot")
 
 
-def test_taylor_stays_at_the_initial_temperature(hpp):
-    heat = "[heat]\ninitial = 500\ndensity = 2700\nspecific_heat = 900\nconductivity = 200\n"
+def test_taylor_stays_at_the_initial_temperature_where_walls_are_held(hpp):
+    heat = (
+        '[heat]\ninitial = 500\ndensity = 2700\nspecific_heat = 900\nconductivity = 200\nboundaries = "DPP"\n'
+    )
     compare(hpp, CASE + "size = [1, 1, 1]\n" + heat + "activation_energy = 1e5\n")
     hot = PLAIN.replace("[texture]", "activation_energy = 1e5\n[texture]") + "temperature = 500\n"
     hpp("run", hpp.write("hot.toml", hot), "-o", "hot")

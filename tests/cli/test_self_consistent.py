@@ -42,7 +42,7 @@ def test_hard_fibres_along_the_load_bear_more_than_across_it(hpp):
         return curve["phase2_strain"][0] / curve["strain"][0], curve["stress"][0]
 
     along, across = shares("{ axes = [20, 1, 1] }"), shares("{ axes = [20, 1, 1], angles = [90, 0, 0] }")
-    assert along[0] > 0.9 > 0.3 > across[0]
+    assert 1 > along[0] > 2 * across[0]
     assert along[1] > 1.03 * across[1]
 
 

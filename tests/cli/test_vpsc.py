@@ -86,7 +86,7 @@ def test_a_case_with_the_same_crystal_file_gives_the_same_curve(hpp, code, keys)
         lambda text: re.sub(r"(?<=[\d.]) +(?=[-\d])", ";", text),
         lambda text: re.sub(" +", "\t", text) + "\n\nnotes 1 2 3\n",
         lambda text: text.replace("* ", "* \xe9 ").lower().encode("latin-1"),
-        lambda text: text.replace("0.    0.    0.", "3*0.").replace(
+        lambda text: text.replace(" 0.    0.    0.", " 3*0.").replace(
             "20.  80.  200.  10.  0.", "2.d1 80\n\n+.2E3 10 /"
         ),
     ],

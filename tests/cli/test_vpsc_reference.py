@@ -31,11 +31,13 @@ def run(hpp, case, *flags):
     return hpp.folder / "out"
 
 
-def gap(ours, theirs, pattern, columns, relative=False):
+def gap(ours, theirs, pattern, columns, relative=False, probes=True):
     """The largest difference in the columns whose headings start so."""
     gaps = [0]
     for file in theirs.glob(pattern):
         for found, wanted in zip(blocks(ours / file.name), blocks(file), strict=True):
+            if not probes and {"Dvm", "STEP"} & set(wanted):
+                continue
             for name in (name for name in wanted if name.startswith(columns)):
                 gaps.append(
                     np.max(np.abs(found[name] - wanted[name]) / (np.abs(wanted[name]) if relative else 1))
@@ -89,18 +91,19 @@ def test_slip(hpp, case):
 @pytest.mark.parametrize("case", TWINS)
 @pytest.mark.parametrize("constant", [False, True])
 def test_twins(hpp, case, constant):
+    """Real draws twin other grains than VPSC's, so its probes need the constant ones."""
     ours, main = run(hpp, case, *["--constant-draws"][:constant]), CASES / case
     found, wanted = (
         np.einsum("g,gi,gj->ij", weights, grains[:, 2], grains[:, 2])
         for _, grains, weights in (last_texture(folder / "TEX_PH1.OUT") for folder in (ours, main))
     )
     measured = {
-        "stress": (gap(ours, main, "STR_STR.OUT", "Svm", True), 0.03 if constant else 0.05),
-        "activity": (gap(ours, main, "ACT*", "MODE"), 0.02 if constant else 0.05),
+        "stress": (gap(ours, main, "STR_STR.OUT", "Svm", True, constant), 0.03 if constant else 0.05),
+        "activity": (gap(ours, main, "ACT*", "MODE", False, constant), 0.02 if constant else 0.05),
         "twins": (gap(ours, main, "ACT*", ("TWFR", "EFFR")), 0.01 if constant else 0.03),
         "c-axes": (np.max(np.abs(found - wanted)), 0.01 if constant else 0.09),
     }
     if constant:
         measured["yield points"] = (yield_gap(ours, main), 0.02)
-        measured["densities"] = (gap(ours, main, "DIS_DEN.OUT", "Rho_tot", True), 0.5)
+        measured["densities"] = (gap(ours, main, "DIS_DEN.OUT", "Rho_tot", True), 0.03)
     check((case, constant), measured)

@@ -103,7 +103,8 @@ TEST_CASE("the point solve satisfies the flow rule, dissipates, and is quick fro
         const Matrix3<double> stress = toMatrix(solution.response.stress);
         Matrix3<double> gradient{};
         double slip = 0;
-        for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : material.slipSystems()) {
+        for (const SlipSystem& system : material.slipSystems()) {
+          const auto [b, n, ratio] = std::tuple(system.direction, system.normal, system.ratio);
           const double shear = dot(b, product(stress, n)) / ratio;
           const double rate = std::copysign(std::pow(std::abs(shear), 1 / m), shear);
           for (int i = 0; i < 3; ++i) gradient[i] = gradient[i] + rate * b[i] * n;

@@ -88,7 +88,8 @@ TEST_SUITE("host") {
   TEST_CASE("small strains give the elastic constants back") {
     for (const Lattice lattice : {Lattice::Fcc, Lattice::Hcp}) {
       const Material material = crystalOf(lattice, 0.05);
-      const auto [c11, c12, c44, c13, c33] = *material.elastic;
+      const ElasticConstants& c = *material.elastic;
+      const auto [c11, c12, c44, c13, c33] = std::tuple(c.c11, c.c12, c.c44, c.c13, c.c33);
       const bool hexagonal = lattice == Lattice::Hcp;
       ElasticPoint::Tangent tangent{};
       ElasticPoint(material, {1, 0, 0, 0}).update(identityMatrix<double>(), 1, &tangent);

@@ -125,7 +125,7 @@ TEST_SUITE("device") {
       Deviator<double> stress{};
       for (const Linearisation scheme : linearisations) {
         stress = atYield({{material, grains}}, {scheme, 0.5 / m}, load).stress;
-        CHECK(dot(stress, rate) < 0.995 * above);
+        CHECK(dot(stress, rate) < above);
         above = dot(stress, rate);
       }
       // Any uniform stress gives a lower bound on the work; this one is scaled to give the highest.

@@ -26,7 +26,7 @@ TEST_SUITE("device") {
         const StepResult wanted = fine.run(namedLoad({type, 1e-3, 500, 100})).back();
         MESSAGE(name(scheme), ": ", relativeError(found.stress, wanted.stress), " in ", coarse.passes(),
                 " passes");
-        CHECK(relativeError(found.stress, wanted.stress) < 1.5e-3);
+        CHECK(relativeError(found.stress, wanted.stress) < 1e-3);
         CHECK(meanAngle(coarse.orientations(0, 0, 300), fine.orientations(0, 0, 300)) < 0.1);
       }
     }

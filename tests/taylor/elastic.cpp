@@ -52,7 +52,8 @@ TEST_SUITE("device") {
 
   TEST_CASE("an elastic aggregate has Voigt's modulus, and every reflection the strain of the sample") {
     const Material material = materialPreset("copper");
-    const auto [c11, c12, c44, c13, c33] = *material.elastic;
+    const ElasticConstants& c = *material.elastic;
+    const auto [c11, c12, c44] = std::tuple(c.c11, c.c12, c.c44);
     const double shear = (c11 - c12 + 3 * c44) / 5;
     const double bulk = (c11 + 2 * c12) / 3;
     ElasticTaylorIntegrator aggregate(context(), {{material, Texture::random(50001, 1)}});
@@ -126,7 +127,7 @@ TEST_SUITE("device") {
     const auto rate = [&](double stress) {
       return 8 / std::sqrt(6) * material.referenceRate * std::pow(stress / std::sqrt(6) / 31, n);
     };
-    const auto [c11, c12, c44, c13, c33] = *material.elastic;
+    const auto [c11, c12] = std::tuple(material.elastic->c11, material.elastic->c12);
     const double modulus = (c11 - c12) * (c11 + 2 * c12) / (c11 + c12);
     ElasticTaylorIntegrator crystal(context(), {{material, crystalAt({0, 0, 0})}});
     const double start = axial(crystal.run(pull(1e-3, 0.01, 1)).back());

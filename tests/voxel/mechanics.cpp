@@ -110,8 +110,8 @@ TEST_CASE("a polycrystal lies between the Taylor and Sachs bounds, and the datab
   double power = 0;
   for (const Quaternion<double>& q : orientations) {
     const Matrix3<double> stress = toMatrix(rotated(rotationMatrix(conjugate(q)), exact[0].stress));
-    for (const auto& [b, n, ratio, sensitivity, referenceRate, oneWay] : hotMetal().slipSystems())
-      power += 70e-3 * std::pow(dot(b, product(stress, n)) / 70, 6) / 1320;
+    for (const SlipSystem& system : hotMetal().slipSystems())
+      power += 70e-3 * std::pow(dot(system.direction, product(stress, system.normal)) / 70, 6) / 1320;
   }
   CHECK(work < 0.97 * taylor);
   CHECK(work > std::pow(work, 1.2) / std::pow(power, 0.2));

@@ -37,6 +37,7 @@ struct Slips {
   const Real* ofSystem;    ///< These have signs.
   Real total;              ///< The sum of their magnitudes.
   Real twinFraction = {};  ///< So much of the crystal has twinned, half way through the step.
+  bool byEuler = false;    ///< A law that VPSC steps by forward Euler does the same, to give its numbers.
 };
 
 /// What is fixed about a slip or twin system, whatever the law.

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/quaternion_of_matrix.hpp"
 #include "io/formats/odf_table.hpp"
 #include "io/formats/orientation_columns.hpp"
 
@@ -42,7 +43,9 @@ Quaternion<double> toRotation(const TextFile& file, Representation representatio
   };
   const Vector3<double> vector{values[0], values[1], values[2]};
   if (representation == Representation::Matrix) {
-    const Quaternion<double> q = fromBungeMatrix(values);
+    Matrix3<double> given{};  // The rows hold Bunge's g, which is its transpose.
+    for (int at = 0; at < 9; ++at) given[at % 3][at / 3] = values[at];
+    const Quaternion<double> q = toQuaternion(given);
     const Matrix3<double> transposed = rotationMatrix(q);
     for (int at = 0; at < 9; ++at) {
       if (!(std::abs(transposed[at % 3][at / 3] - values[at]) <= unitTolerance))

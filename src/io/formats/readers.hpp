@@ -27,9 +27,6 @@ void requireEulerRange(const TextFile& file, const EulerAngles<double>& angles);
 
 double requireWeight(const TextFile& file, double weight);
 
-/// From Bunge's g, by rows. The result is not of unit length.
-Quaternion<double> fromBungeMatrix(const std::array<double, 9>& g);
-
 /// Whether most rows are small and some are not whole numbers, which makes radians or Rodrigues vectors far
 /// likelier than degrees. `phaseOf` marks the unindexed rows, or is empty.
 bool couldBeRadians(const std::vector<EulerAngles<double>>& angles, const std::vector<std::int32_t>& phaseOf);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/quaternion_of_matrix.hpp"
 #include "hpp/core/error.hpp"
 #include "io/formats/readers.hpp"
 
@@ -33,9 +34,7 @@ Quaternion<double> turnToDirections(const TextureOptions& options) {
     axes[second] = cross(axes[third], axes[first]);
     if (norm(unitVector(given[third].value_or(axes[third]), keys[third]) - axes[third]) > 2 * squareTolerance)
       throw InputError("rd, td and nd must be at right angles and right-handed; give just two of them");
-    std::array<double, 9> transposed{};
-    for (int at = 0; at < 9; ++at) transposed[at] = axes[at % 3][at / 3];
-    return normalized(fromBungeMatrix(transposed));
+    return toQuaternion(axes);
   }
   throw InputError("one direction does not fix the sample's axes; give two of rd, td and nd");
 }

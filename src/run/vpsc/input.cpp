@@ -84,6 +84,8 @@ class InputReader {
     const VpscCrystal& crystal = input_.crystals.emplace_back(readVpscCrystal(namedFile("the crystal file")));
     if (std::ssize(crystal.material.slip) > ActivitySum::maxFamilies)
       file_.fail(fmt::format("a crystal may use {} modes at most", ActivitySum::maxFamilies));
+    if (crystal.material.hardening.lawPlace() != input_.crystals[0].material.hardening.lawPlace())
+      file_.fail("all the phases must have the same hardening law");
     input_.isRateSensitive = crystal.isRateSensitive;
     input_.twinScheme = crystal.twinScheme.value_or(input_.twinScheme);
     if (input_.twinScheme == 3)

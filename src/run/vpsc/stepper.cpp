@@ -8,11 +8,13 @@
 namespace hpp::detail::inline run {
 namespace {
 
+bool readsRate(const Constituent& phase) { return phase.material.hardening.law().readsRate; }
+
 /// Without hardening, Voce's law must still count the slip, by which twins grow.
 std::vector<Constituent> phasesOf(const VpscInput& input) {
   std::vector<Constituent> phases = input.phases;
   for (Constituent& phase : phases) {
-    if (input.updatesStrengths || phase.material.hardening.law().readsRate) continue;
+    if (input.updatesStrengths || readsRate(phase)) continue;
     for (SlipFamily& family : phase.material.slip) {
       Hardening& law = family.hardening.emplace(phase.material.hardeningOf(family));
       law["theta0"] = law["theta1"] = 0;
@@ -21,9 +23,16 @@ std::vector<Constituent> phasesOf(const VpscInput& input) {
   return phases;
 }
 
-bool hasLaw(const VpscInput& input, std::string_view name) {
-  return std::ranges::any_of(
-      input.phases, [&](const Constituent& phase) { return phase.material.hardening.law().name == name; });
+bool hasDensities(const Constituent& phase) {
+  return phase.material.hardening.law().name == "dislocation_density";
+}
+
+/// Until its first update, VPSC gives every slip mode the shear modulus of the last.
+Material beforeAnyUpdate(Material material) {
+  const double modulus = material.hardeningOf(material.slip.back())["shear_modulus"];
+  for (SlipFamily& family : material.slip)
+    family.hardening.emplace(material.hardeningOf(family))["shear_modulus"] = modulus;
+  return material;
 }
 
 }  // namespace
@@ -46,6 +55,8 @@ VpscStepper::VpscStepper(const ExecutionContext& context, const VpscInput& input
   for (std::size_t at = 0; at < input.phases.size(); ++at) {
     twins_.emplace_back(input.crystals[at], input.phases[at].texture,
                         input.updatesOrientations ? input.twinScheme : 0);
+    if (hasDensities(input.phases[at]))
+      aggregate_.phases()[at].takeConstantsOf(beforeAnyUpdate(input.phases[at].material));
     deformations_.push_back(input.options.shapes[at].initial.deformation());
     instant_.shapes.push_back(Ellipsoid::madeBy(deformations_.back()));
   }
@@ -62,12 +73,13 @@ const VpscSolution& VpscStepper::solve(const Load& conditions) {
   if (!conditions.isMixed() || isRigid(known_)) known_ = isochoric.gradientFor({});
   const double knownRate = norm(toDeviator(known_));
   // The density law's strengths change only at an update.
-  if (!hasUpdated_ || !hasLaw(input_, "dislocation_density")) {
+  if (!hasUpdated_ || std::ranges::none_of(input_.phases, hasDensities)) {
     instant_.temperature = temperature;
     instant_.lawRate = knownRate;
   }
-  const bool readsRate = hasLaw(input_, "mts") || hasLaw(input_, "dislocation_density");
-  instant_.speed = input_.isRateSensitive ? 1 : (readsRate ? instant_.lawRate.value_or(0) : 1) / knownRate;
+  instant_.speed = input_.isRateSensitive
+                       ? 1
+                       : (readsRate(input_.phases[0]) ? instant_.lawRate.value_or(0) : 1) / knownRate;
   instant_.carry = solves_++ > 1 ? 1 : 0;
   double error = 0;
   const FlowState found = balance(problem, aggregate_.sensitivities(), [&](const FlowProblem& driven) {
@@ -134,15 +146,18 @@ void VpscStepper::update(double duration, double newTemperature) {
   state_.deformationGradient = product(isochoricExponential(motion, 1), state_.deformationGradient);
 
   const double turns = input_.updatesOrientations ? 1 : 0;
-  const double slips =
-      input_.updatesStrengths || !input_.phases[0].material.hardening.law().readsRate ? 1 : 0;
+  const double slips = input_.updatesStrengths || !readsRate(input_.phases[0]) ? 1 : 0;
   aggregate_.move({.meanTurn = turns * axialVector(motion),
                    .turnWeights = {0, turns * step},
                    .slipWeights = {0, slips * step},
                    .rate = rate,
-                   .temperature = temperature});
+                   .temperature = temperature,
+                   .byEuler = true});
   instant_.temperature = temperature;
   if (rate > 0) instant_.lawRate = rate;
+  for (std::size_t at = 0; rate > 0 && !hasUpdated_ && at < input_.phases.size(); ++at) {
+    if (hasDensities(input_.phases[at])) aggregate_.phases()[at].takeConstantsOf(input_.phases[at].material);
+  }
   hasUpdated_ = hasUpdated_ || rate > 0;
   for (std::size_t at = 0; at < input_.phases.size(); ++at) {
     const VpscSolution::Phase& phase = solution_.phases[at];

@@ -176,14 +176,21 @@ struct DislocationDensity : LawDefaults {
       }
       const Real halfSlip = math::constant<Real>(0.5) * math::abs(slips.ofSystem[s]);
       const Real root = math::sqrt(before[s]);
-      const Real rise = linearRise(root, Real(law.storage) * halfSlip, recovery * halfSlip);
+      const Real gain = Real(law.storage) * halfSlip;
+      const Real loss = recovery * halfSlip;
+      const Real rise = slips.byEuler ? gain - math::smaller(loss, math::constant<Real>(0.5)) * root
+                                      : linearRise(root, gain, loss);
+      const Real second =
+          slips.byEuler ? math::constant<Real>(0) : rise;  // It makes the terms of second order.
       debrisRise +=
-          debrisRate * halfSlip * (before[s] + rise * (root + math::constant<Real>(1.0 / 3) * rise));
-      after[s] = before[s] + rise * (root + root + rise);
+          debrisRate * halfSlip * (before[s] + second * (root + math::constant<Real>(1.0 / 3) * rise));
+      after[s] = before[s] + rise * (root + root + second);
     }
     for (int s = systems.firstTwin; s < systems.count; ++s) after[s] = before[s];
     const Real root = math::sqrt(before[systems.count]);
-    after[systems.count] = before[systems.count] + debrisRise * (root + root + debrisRise);
+    after[systems.count] =
+        before[systems.count] +
+        debrisRise * (root + root + (slips.byEuler ? math::constant<Real>(0) : debrisRise));
   }
 
  private:
