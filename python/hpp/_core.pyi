@@ -104,6 +104,16 @@ def damask(
     Runs DAMASK's files as `hpp damask` does, and returns its summary.json.
     """
 
+def vpsc(
+    input: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    seed: int = 1,
+    constant_draws: bool = False,
+    context: Context | None = None,
+) -> dict[str, Any]:
+    """Runs VPSC's files as `hpp vpsc` does, and returns its summary.json."""
+
 class Database:
     """
     The dominant Fourier terms of periodic or bounded functions. Immutable.
@@ -416,7 +426,7 @@ class History:
 
     @property
     def stress_error(self) -> NDArray[numpy.float64]:
-        """The audit's standard error of the stress, in MPa."""
+        """What the audit or the iteration measured, in MPa."""
 
     @property
     def texture_error(self) -> NDArray[numpy.float64]:
@@ -434,7 +444,7 @@ class Phase:
     ) -> None: ...
 
 class Polycrystal:
-    """Grains that all take the aggregate's velocity gradient."""
+    """Grains under Taylor's model or the self-consistent one."""
 
     def __init__(
         self,
@@ -445,7 +455,12 @@ class Polycrystal:
         precision: str = "auto",
         audit: int = 32768,
         context: Context | None = None,
-    ) -> None: ...
+        **keys: Any,
+    ) -> None:
+        """
+        The other keys are model, scheme, n_eff, shape, tolerance and max_iterations, as in a case's [solver].
+        """
+
     def deform(self, type: str | None = None, **keys: Any) -> History:
         """
         Applies a load, given by the keys of a case's [[load]], and returns its steps.

@@ -232,7 +232,7 @@ def test_a_map_s_errors_are_those_of_its_grains_and_not_of_its_points(hpp, noise
 
 
 def test_taylor_factors_follow_a_familys_own_strength(hpp):
-    load = '[texture]\ngrains = 200\n[[load]]\ntype = "tension"\nrate = 1e-3\nstrain = 0.01\n'
+    load = '[texture]\nrandom = 200\n[[load]]\ntype = "tension"\nrate = 1e-3\nstrain = 0.01\nsteps = 1\n'
     material = (
         '[material]\npreset = "alpha_iron"\nhardening = {{ initial = 50 }}\nslip = [{first}, {second}]\n'
     )

@@ -31,7 +31,7 @@ BAD_CASES = [
     ({"solver": 'database = "absent.h5"'}, "case.toml:14: absent.h5 does not exist"),
     ({"solver": 'database = "out/../case.toml"'}, "complete HDF5 file"),
     ({"load": 'type = "shear"\nrate = 1e-200\nstrain = 1\nsteps = 1'}, "must be zero, or from"),
-    ({"output": "[heat]"}, 'needs model = "fft"'),
+    ({"output": "[fluid]"}, 'needs model = "fft"'),
     ({"solver": "elastic = true"}, "only to rigid crystals"),
     ({"output": "[outputs]"}, 'the nearest known key is "output"'),
 ]

@@ -60,5 +60,8 @@ def test_what_a_law_cannot_take_is_refused_by_its_key(hpp, material, rest, sayin
 
 def test_a_law_that_needs_a_temperature_asks_for_one(hpp):
     lines = (ROOT / "data/materials/aluminium_5182.toml").read_text().splitlines()
-    hpp.write("alloy.toml", "\n".join(line for line in lines if not line.startswith("reference_temperature")))
+    hpp.write(
+        "alloy.toml",
+        "\n".join(line for line in lines if not line.startswith(("reference_temperature", "illustrative"))),
+    )
     hpp.refuses("run", case(hpp, 'file = "alloy.toml"'), saying="needs a temperature")

@@ -92,6 +92,7 @@ TEST_CASE("the point solve satisfies the flow rule, dissipates, and is quick fro
     return normalized(d);
   };
   for (const std::string& preset : materialPresetNames()) {
+    if (!materialPreset(preset).isProportional()) continue;  // The others take the return map.
     for (const double m : {minRateSensitivity, 0.012, 0.3, maxRateSensitivity}) {
       Material material = materialPreset(preset);
       material.rateSensitivity = m;

@@ -163,7 +163,8 @@ TEST_SUITE("host") {
     const RigidFlow<double> flow(std::span(&twin, 1));
     const double strength = 50;
     const Deviator<double> shear{0, 0, 0, 0, std::sqrt(0.5)};  // This is a unit rate of slip.
-    double rate = 0;
+    double rates[maxSlipSystems] = {};
+    double& rate = rates[0];
     const auto stressFor = [&](const Deviator<double>& drive) {
       return toMatrix(flow.returnMap(drive, 1e-6, &strength, {}, &rate).response.stress)[0][1];
     };

@@ -29,7 +29,7 @@ inline std::vector<ExecutionContext> backEnds() {
   return all;
 }
 
-/// A grid and a medium take only the texture's first orientation, so that they stand for one crystal.
+/// On a grid every cell has the texture's first orientation, so that it stands for one crystal.
 /// The precision is that of elastic crystals and of grids.
 inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& where,
                                         const Material& material, const Texture& texture,
@@ -39,9 +39,8 @@ inline std::unique_ptr<Integrator> make(Scheme scheme, const ExecutionContext& w
   if (scheme == Scheme::ElasticTaylor)
     return std::make_unique<ElasticTaylorIntegrator>(where, phases, ElasticTaylorOptions{precision});
   if (scheme == Scheme::SelfConsistent)
-    return std::make_unique<SelfConsistentIntegrator>(
-        where, std::vector<Constituent>{{material, Texture({texture.orientation(0)})}},
-        SelfConsistentOptions{.tolerance = 1e-5});
+    return std::make_unique<SelfConsistentIntegrator>(where, std::vector<Constituent>{{material, texture}},
+                                                      SelfConsistentOptions{.tolerance = 1e-7});
   const Microstructure grid{{3, 2, 4}, {1, 1, 1}, std::vector<std::int32_t>(24), texture};
   if (scheme == Scheme::RigidGrid)
     return std::make_unique<VoxelIntegrator>(

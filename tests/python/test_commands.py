@@ -41,9 +41,11 @@ def command(line):
 def assert_same_results(summary, ours, theirs="theirs"):
     """Every file is the same, but for the times in the summary and in HDF5 files."""
     assert summary == json.loads(Path(ours, "summary.json").read_text())
-    names = {path.name for path in Path(ours).iterdir()}
-    assert names == {path.name for path in Path(theirs).iterdir()}
-    for name in names - {"summary.json", "result.h5"}:
+    names, others = (
+        {path.relative_to(folder) for path in Path(folder).rglob("*.*")} for folder in (ours, theirs)
+    )
+    assert names == others
+    for name in (name for name in names if name.name not in ("summary.json", "result.h5")):
         assert Path(ours, name).read_bytes() == Path(theirs, name).read_bytes(), name
 
 

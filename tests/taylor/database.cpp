@@ -76,6 +76,7 @@ TEST_CASE("the exact solve converges for ideal and random orientations over the 
     orientations.push_back(fromEuler(15 * degree * cast<double>(Vector3<int>{at / 49, at / 7 % 7, at % 7})));
   }
   for (const std::string& preset : materialPresetNames()) {
+    if (!materialPreset(preset).isProportional()) continue;  // The others take the return map.
     for (const double m : {minRateSensitivity, 0.012, 0.2, maxRateSensitivity}) {
       Material material = materialPreset(preset);
       material.rateSensitivity = m;
