@@ -98,7 +98,7 @@ std::vector<Load> loadsFrom(const nb::dict& keys, bool elastic) {
 std::optional<SelfConsistentOptions> selfConsistentFrom(const nb::dict& keys, bool elastic,
                                                         const std::string& evaluator,
                                                         const std::string& precision) {
-  if (keys.size() == 0) return {};
+  if (keys.empty()) return {};
   keys["elastic"] = elastic;
   keys["evaluator"] = evaluator;
   keys["precision"] = precision;

@@ -91,6 +91,7 @@ struct TakeMotion {
   MovingCrystals<T> crystals;
   Motion<T> motion;
   Vector<T, 2> meanWeights;
+  bool findsUnevenness = true;
 
   template <Lanes L>
   HPP_HD void operator()(const L& lanes) const {
@@ -112,6 +113,7 @@ struct TakeMotion {
     }
     if (!hasVariables) return;
 
+    if (!findsUnevenness) return state.write(crystals.hardeningRow, hardening.variableCount, variables);
     Real before[maxSlipSystems];
     Real after[maxSlipSystems];
     Real earlier[maxLawVariables];

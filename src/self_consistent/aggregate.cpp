@@ -34,7 +34,9 @@ RateSensitivities sensitivitiesOf(std::span<const EmbeddedPhase> phases) {
   return range;
 }
 
-std::string failureOf(std::span<const EmbeddedPhase> phases) {
+std::string failureOf(std::span<const EmbeddedPhase> phases, Linearisation scheme) {
+  if (scheme == Linearisation::FullConstraint)
+    return "under full constraint, the grains could not meet the stresses given";
   std::string text = "the grains and their self-consistent medium did not come to agree";
   try {
     for (const EmbeddedPhase& phase : phases) phase.material().validate();
@@ -68,9 +70,9 @@ Aggregate::Aggregate(const ExecutionContext& context, std::span<const Constituen
 PassMeans Aggregate::pass(std::size_t phase, Coupling coupling, bool exactly) {
   passes_ += phase == 0 ? 1 : 0;
   const bool isSecant = scheme_ != Linearisation::Affine && scheme_ != Linearisation::FullConstraint;
-  coupling.spring = (1 / stressUnit_) * coupling.spring;
+  coupling.spring = (1 / medium_.stressUnit) * coupling.spring;
   const auto sums = phases_[phase].solve(coupling, exactly, isSecant);
-  const auto scaled = (1 / stressUnit_) * sums;
+  const auto scaled = (1 / medium_.stressUnit) * sums;
   return {rowsAt<5>(scaled, PassSum::stress), rowsAt<15>(scaled, PassSum::stiffness),
           rowsAt<15>(scaled, isSecant ? PassSum::secantStiffness : PassSum::stiffness),
           sums[PassSum::squaredResidual]};
@@ -88,7 +90,8 @@ Deviator<double> Aggregate::stressAgainst(double spring, const Deviator<double>&
   return mean;
 }
 
-void Aggregate::solveAt(double rate, const FlowProblem& problem, const Instant& instant, bool startsCold) {
+double Aggregate::solveAt(double rate, const FlowProblem& problem, const Instant& instant, Start start) {
+  const bool startsCold = start != Start::Warm;
   const Motion<double> motion{.meanTurn = instant.turn,
                               .turnWeights = {instant.strain, 0},
                               .slipWeights = {instant.strain, 0},
@@ -96,45 +99,50 @@ void Aggregate::solveAt(double rate, const FlowProblem& problem, const Instant& 
                               .temperature = instant.temperature,
                               .strain = instant.strain};
   unitRate_ = rate;
-  Vector<double, 2> logarithms{};
+  Vector<double, PrepareSum::end> means{};
+  double strongest = 0;
   for (std::size_t at = 0; at < phases_.size(); ++at) {
-    logarithms = logarithms + fractions_[at] * phases_[at].prepare(motion, instant.speed * rate,
-                                                                   instant.limitsTwins, startsCold);
+    const auto own = phases_[at].prepare(motion, instant.speed * rate, instant.limitsTwins, startsCold);
+    means = means + fractions_[at] * own;
+    strongest = std::max(strongest, own[PrepareSum::strongest]);
   }
-  stressUnit_ = startsCold ? 2 * std::exp(logarithms[1]) : stressUnit_ * std::exp(logarithms[0]);
-  const auto inUnits = [&] {
-    return FlowProblem{problem.free, (1 / rate) * problem.given, (1 / stressUnit_) * problem.stress,
-                       (1 / rate) * problem.guess};
-  };
+  double& unit = medium_.stressUnit;
+  unit = startsCold ? 2 * std::exp(means[PrepareSum::logWeakest])
+                    : unit * std::exp(means[PrepareSum::logGrowth]);
+  FlowProblem scaled{problem.free, (1 / rate) * problem.given, problem.stress, (1 / rate) * problem.guess};
 
   if (scheme_ == Linearisation::FullConstraint) {
     // So stiff a spring changes no rate that counts, and lets a grain with few busy systems be linearised.
     const auto meanStress = [&](const Deviator<double>& stretching) {
       return stressAgainst(1e-6, stretching);
     };
-    solution_.flow = balanceMean(inUnits(), tolerance_ / 10, meanStress);
+    scaled.stress = (1 / unit) * scaled.stress;
+    solution_.flow = balanceMean(scaled, tolerance_ / 10, meanStress);
     solution_.converged =
         solution_.flow.residual < 10 * tolerance_ && std::isfinite(norm(solution_.flow.stress));
     for (PhaseFlow& phase : solution_.phases)
       phase.coupling.drive = phase.stretching = solution_.flow.stretching;
-    return;
+    return strongest;
   }
   if (startsCold) {
     constexpr double spring = 0.2;  // With it, even a crystal that cannot take the stretching has a stress.
     const Deviator<double> stretching = (1 / rate) * (problem.given + mapped(problem.free, problem.guess));
     const Deviator<double> stress = stressAgainst(spring, (1 + spring) * stretching);
-    stressUnit_ *= norm(stress);
+    unit *= norm(stress);
     medium_.start({stretching, normalized(stress)},
-                  scheme_ == Linearisation::Affine ? 1 / std::sqrt(sensitivities_.most) : 1);
+                  scheme_ == Linearisation::Affine ? 1 / std::sqrt(sensitivities_.most) : 1,
+                  start == Start::Cautious);
   }
-  solution_ = medium_.solve(
-      inUnits(), instant.shapes, instant.carry,
-      [&](std::size_t phase, const Coupling& coupling) { return pass(phase, coupling, false); });
+  solution_ = medium_.solve(scaled, instant.shapes, instant.carry, std::bind_front(&Aggregate::pass, this));
+  return strongest;
 }
 
 FlowState Aggregate::solve(const FlowProblem& problem, const Instant& instant) {
   // Beyond this angle from the last stretching, its medium is a worse start than none.
   constexpr double leastCosine = 0.7;
+  // An aggregate that needs this many times its hardest systems' strength flows only by rounding.
+  constexpr double lockedStress = 100;
+  constexpr int mostAttempts = 50;
   const bool readsRate = !instant.lawRate && std::ranges::any_of(phases_, [](const EmbeddedPhase& phase) {
     return phase.material().hardening.law().readsRate;
   });
@@ -142,22 +150,29 @@ FlowState Aggregate::solve(const FlowProblem& problem, const Instant& instant) {
   present.guess = problem.given + mapped(problem.free, problem.guess);
   const bool turnsAway = scheme_ != Linearisation::FullConstraint &&
                          dot(normalized(present.guess), medium_.direction()) < leastCosine;
-  bool startsCold = stressUnit_ == 0 || turnsAway;
-  for (Instant now = instant;; now.carry = 0) {
+  Start start = medium_.stressUnit == 0 || turnsAway ? Start::Cold : Start::Warm;
+  Instant now = instant;
+  for (int attempt = 0; attempt < mostAttempts; ++attempt, now.carry = 0) {
     const double rate = norm(present.guess);
-    solveAt(rate, present, now, startsCold);
-    if (!solution_.converged) {
-      forget();
-      if (std::exchange(startsCold, true)) throw NotConverged(failureOf(phases_));
-      continue;
-    }
-    startsCold = false;
+    const double strongest = solveAt(rate, present, now, start);
     const FlowState& found = solution_.flow;
-    present.guess = problem.given + rate * mapped(problem.free, found.stretching);
+    const bool isSolved =
+        solution_.converged && medium_.stressUnit * norm(found.stress) < lockedStress * strongest;
+    if (isSolved || solution_.needsOtherRate)
+      present.guess = problem.given + rate * mapped(problem.free, found.stretching);
     // A law must be read at the rate that is found. The stress follows that rate only by the power m.
-    if (!readsRate || std::abs(norm(found.stretching) - 1) < 5 * std::max(tolerance_, 1e-4))
-      return {present.guess, stressUnit_ * found.stress, found.residual};
+    if (isSolved && (!readsRate || std::abs(norm(found.stretching) - 1) < 5 * std::max(tolerance_, 1e-4)))
+      return {present.guess, medium_.stressUnit * found.stress, found.residual};
+    if (isSolved || solution_.needsOtherRate) {
+      start = isSolved ? Start::Warm : std::max(start, Start::Cold);
+    } else if (start == Start::Cautious) {
+      break;
+    } else {
+      start = start == Start::Warm ? Start::Cold : Start::Cautious;
+    }
   }
+  forget();
+  throw NotConverged(failureOf(phases_, scheme_));
 }
 
 AggregateRates Aggregate::findRates() {
@@ -167,12 +182,13 @@ AggregateRates Aggregate::findRates() {
   for (std::size_t at = 0; at < phases_.size(); ++at) {
     const auto& [coupling, spin, stress, stretching, stiffness] = solution_.phases[at];
     const auto sums =
-        phases_[at].findRates({(1 / stressUnit_) * coupling.spring, coupling.drive}, mean, spin);
+        phases_[at].findRates({(1 / medium_.stressUnit) * coupling.spring, coupling.drive}, mean, spin);
     rates.power += fractions_[at] * sums[RateSum::power];
     rates.change += fractions_[at] * sums[RateSum::squaredChange];
     const Deviator<double> excess = perRate * (stretching - mean);
     const Vector3<double> turn{dot(spin[0], excess), dot(spin[1], excess), dot(spin[2], excess)};
-    rates.phases.push_back({stressUnit_ * stress, perRate * stretching, toMatrix(excess) + skewMatrix(turn)});
+    rates.phases.push_back(
+        {medium_.stressUnit * stress, perRate * stretching, toMatrix(excess) + skewMatrix(turn)});
   }
   rates.change = std::sqrt(rates.change);
   return rates;
@@ -188,7 +204,7 @@ DeviatorMap<double> Aggregate::stressCovariance() {
     const auto grains = static_cast<double>(phases_[at].store().total());
     if (grains > 1)
       scatter += fractions_[at] * fractions_[at] / (grains - 1) *
-                 toEigen(unfolded(phases_[at].scatterAbout(stressUnit_ * flow.stress)));
+                 toEigen(unfolded(phases_[at].scatterAbout(medium_.stressUnit * flow.stress)));
     feedback -= fractions_[at] * toEigen(unfolded(flow.stiffness)) * toEigen(unfolded(flow.coupling.spring));
   }
   const Matrix gain = feedback.inverse();
@@ -202,7 +218,6 @@ double Aggregate::move(const Motion<double>& motion) {
 }
 
 void Aggregate::describe(StateValues& values) {
-  values("stress unit", stressUnit_);
   values("passes", passes_);
   medium_.describe(values);
 }

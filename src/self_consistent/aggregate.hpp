@@ -54,7 +54,7 @@ class Aggregate {
   double move(const Motion<double>& motion);
 
   /// Makes the next solve independent of those before it.
-  void forget() { stressUnit_ = 0; }
+  void forget() { medium_.stressUnit = 0; }
 
   [[nodiscard]] const RateSensitivities& sensitivities() const { return sensitivities_; }
   [[nodiscard]] double unitRate() const { return unitRate_; }  ///< This is the last solve's, in 1/s.
@@ -65,8 +65,11 @@ class Aggregate {
   void describe(StateValues& values);
 
  private:
-  /// In units of `rate` and of stressUnit_.
-  void solveAt(double rate, const FlowProblem& problem, const Instant& instant, bool startsCold);
+  enum class Start { Warm, Cold, Cautious };
+
+  /// In units of `rate` and of the medium's stress. Returns the greatest strength of a phase's hardest
+  /// system, in MPa.
+  double solveAt(double rate, const FlowProblem& problem, const Instant& instant, Start start);
   PassMeans pass(std::size_t phase, Coupling coupling, bool exactly);
 
   /// The mean stress with the same isotropic spring for all grains, solved exactly.
@@ -79,7 +82,6 @@ class Aggregate {
   double tolerance_;
   Medium medium_;
   MediumSolution solution_;
-  double stressUnit_ = 0;  ///< In MPa. It is 0 while the grains hold no guess.
   double unitRate_ = 0;
   std::int64_t passes_ = 0;
 };

@@ -46,6 +46,7 @@ EmbeddedPhase::Layout::Layout(const Material& material, int systems)
 EmbeddedPhase::EmbeddedPhase(const ExecutionContext& context, const Constituent& phase)
     : material_((phase.material.validateEmbedded(), phase.material)),
       systems_(material_.slipSystems()),
+      isProportional_(material_.isProportional()),
       layout_(material_, static_cast<int>(systems_.size())),
       tables_(context, material_),
       flow_(flowAtUnitRate(material_)),
@@ -128,7 +129,10 @@ std::vector<PoleFigure> EmbeddedPhase::poleFigures() const {
 double EmbeddedPhase::move(Motion<double> motion) {
   motion.temperature = material_.temperatureOr(motion.temperature);
   motion.isFinal = true;
-  forEachLanes(store_.context(), store_.count(), TakeMotion<double>{crystals(), motion, {0, 1}});
+  const bool findsUnevenness = !isProportional_ && !motion.byEuler;
+  forEachLanes(store_.context(), store_.count(),
+               TakeMotion<double>{crystals(), motion, {0, 1}, findsUnevenness});
+  if (!findsUnevenness) return 0;
   return store_.meanResponse(1)[0] /
          std::ranges::min(systems_, {}, &SlipSystem::rateSensitivity).rateSensitivity;
 }

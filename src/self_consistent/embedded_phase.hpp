@@ -30,7 +30,8 @@ class EmbeddedPhase {
   /// MeasureActivity. The material may have ActivitySum::maxFamilies.
   Vector<double, ActivitySum::end> activity();
 
-  /// TakeMotion. It returns the unevenness of the hardening, over the least rate sensitivity.
+  /// TakeMotion. It returns the unevenness of the hardening, over the least rate sensitivity, or 0 for a step
+  /// by Euler, whose size is fixed.
   double move(Motion<double> motion);
 
   /// The material may differ from the phase's own only in the constants of its law.
@@ -60,6 +61,7 @@ class EmbeddedPhase {
 
   Material material_;
   std::vector<SlipSystem> systems_;
+  bool isProportional_;
   Layout layout_;
   HardeningTables<double> tables_;
   RigidFlow<double> flow_;

@@ -38,10 +38,17 @@ HPP_HD Deviator<typename L::Real> sampleStress(const L& lanes, const Tiles<doubl
                  state.of(lanes).template read<5>(CrystalRows::guess));
 }
 
+struct PrepareSum {
+  static constexpr int logGrowth = 0;   ///< This is of the stress,
+  static constexpr int logWeakest = 1;  ///< and this of the least strength. It is found only at a cold start.
+  static constexpr int strongest = 2;
+  static constexpr int end = 3;
+};
+
 /// Finds the orientations and strengths after a motion, and scales each grain's stress with its strength.
 struct PrepareGrains {
   using Scalar = double;
-  static constexpr int sumCount = 2;  ///< They are the logarithms of that scale, and of the least strength.
+  static constexpr int sumCount = PrepareSum::end;
 
   EmbeddedGrains grains;
   Motion<double> motion;
@@ -72,11 +79,14 @@ struct PrepareGrains {
     Real shearBefore = zero;
     Real shearAfter = zero;
     Real softest = zero;
+    Real strongest = zero;
     for (int s = 0; s < grains.flow.systemCount(); ++s) {
       const SlipKinetics<double>& system = grains.flow.system(s);
       const Real resolved = dot(cast<Real>(system.schmid), stress);
       const Real load = system.inItsSense(math::abs(resolved), resolved) + Real(1e-30);
-      const Real softness = Real(1) / (Real(rateFactors[s]) * strengths[s]);
+      const Real strength = Real(rateFactors[s]) * strengths[s];
+      const Real softness = Real(1) / strength;
+      strongest = math::larger(strongest, strength);
       shearBefore = math::larger(shearBefore, load * linear[LinearRow::softness + s]);
       shearAfter = math::larger(shearAfter, load * softness);
       softest = math::larger(softest, softness);
@@ -84,8 +94,7 @@ struct PrepareGrains {
     }
     const Real scale = startsCold ? Real(1) : shearBefore / shearAfter;
     state.write(CrystalRows::guess, scale * stress);
-    linear.write(LinearRow::stiffness, scale * linear.template read<15>(LinearRow::stiffness));
-    return {math::log(scale), startsCold ? -math::log(softest) : zero};
+    return {math::log(scale), startsCold ? -math::log(softest) : zero, strongest};
   }
 };
 

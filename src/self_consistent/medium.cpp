@@ -20,8 +20,14 @@ constexpr int excessAt = 25;
 /// A relative change in the compliance moves the stress by less than this share of it.
 constexpr double complianceWeight = 0.1;
 
-/// A sharp texture may have next to no compliance in some directions. It is rounded up to this.
-constexpr double leastCompliance = 1e-3;
+/// A sharp texture may have next to no compliance in some directions. It is rounded up to one of these. The
+/// second may move the stress by the share `cautiousError`.
+constexpr double usualLeastCompliance = 1e-3;
+constexpr double cautiousLeastCompliance = 3e-2;
+constexpr double cautiousError = 2e-3;
+
+/// After so many iterations, each pass solves the grains exactly.
+constexpr int quickIterations = 20;
 
 Matrix matrixOf(const Modulus<double>& a) { return toEigen(unfolded(a)); }
 
@@ -43,7 +49,7 @@ Matrix withEigenvalues(const Eigen::SelfAdjointEigenSolver<Matrix>& parts, const
   return parts.eigenvectors() * values.asDiagonal() * parts.eigenvectors().transpose();
 }
 
-void setCompliance(Unknowns& unknowns, const Matrix& compliance) {
+void setCompliance(Unknowns& unknowns, const Matrix& compliance, double leastCompliance) {
   const Eigen::SelfAdjointEigenSolver<Matrix> parts((compliance + compliance.transpose()) / 2);
   const Column values =
       (parts.eigenvalues().array().max(0).square() + leastCompliance * leastCompliance).sqrt();
@@ -57,7 +63,7 @@ struct LinearSolid {
   Modulus<double> stiffness;
   double anisotropy;
 
-  explicit LinearSolid(const Unknowns& unknowns) {
+  LinearSolid(const Unknowns& unknowns, double leastCompliance) {
     Modulus<double> logarithm = entryWeights();
     for (int at = 0; at < 15; ++at) logarithm[at] = unknowns[at] / logarithm[at];
     const Eigen::SelfAdjointEigenSolver<Matrix> parts(matrixOf(logarithm));
@@ -87,9 +93,10 @@ Medium::Medium(InstructionSet set, const SelfConsistentOptions& options, std::ve
       yielding_(yielding),
       quadrature_(set, options.tolerance / 5) {}
 
-void Medium::start(const FlowState& flow, double compliance) {
+void Medium::start(const FlowState& flow, double compliance, bool isCautious) {
+  leastCompliance_ = isCautious ? cautiousLeastCompliance : usualLeastCompliance;
   unknowns_ = lastChange_ = {};
-  setCompliance(unknowns_, compliance * Matrix::Identity());
+  setCompliance(unknowns_, compliance * Matrix::Identity(), leastCompliance_);
   partOf(unknowns_, stressAt) = toEigen(flow.stress);
   partOf(unknowns_, stretchingAt) = toEigen(flow.stretching);
   accelerator_.forget();
@@ -106,7 +113,7 @@ Deviator<double> Medium::direction() const {
 // B = H (M + C) and Mg H = I - C H.
 Unknowns Medium::improved(const Unknowns& present, const FlowProblem& problem,
                           std::span<const Ellipsoid> shapes, const Pass& pass, MediumSolution& solution) {
-  const LinearSolid solid(present);
+  const LinearSolid solid(present, leastCompliance_);
   const Matrix& compliance = solid.compliance;
   Eigen::Vector<double, 10> remote;
   remote << partOf(present, stressAt) + partOf(present, excessAt),
@@ -134,7 +141,7 @@ Unknowns Medium::improved(const Unknowns& present, const FlowProblem& problem,
     const Column drive = driveSlope * remote;
     phase.coupling.drive = toVector<5>(drive);
 
-    const PassMeans means = pass(at, phase.coupling);
+    const PassMeans means = pass(at, phase.coupling, solution.iterations > quickIterations);
     const double share = fractions_[at];
     const Slope slope = matrixOf(means.stiffness).lazyProduct(driveSlope);
     phase.stress = means.stress;
@@ -154,11 +161,14 @@ Unknowns Medium::improved(const Unknowns& present, const FlowProblem& problem,
   const Matrix held = Matrix::Identity() - free;
   Slope line;
   line << -compliance, Matrix::Identity();
+  // On a face of a single crystal's yield surface, the stretching does not fix the stress.
+  const Slope damped = stretchingSlope + leastCompliance_ * stressSlope;
   Eigen::Matrix<double, 10, 10> jacobian;
-  jacobian << free.lazyProduct(stressSlope) + held.lazyProduct(stretchingSlope),
-      line + compliance.lazyProduct(stressSlope) - stretchingSlope;
+  jacobian << free.lazyProduct(stressSlope) + held.lazyProduct(damped),
+      line + compliance.lazyProduct(stressSlope) - damped;
   Eigen::Vector<double, 10> residual;
-  residual << free * (toEigen(problem.stress) - stress) + held * (toEigen(problem.given) - stretching),
+  residual << free * (toEigen(problem.stress) / stressUnit - stress) +
+                  held * (toEigen(problem.given) - stretching),
       stretching - compliance * stress - line * remote;
   const Eigen::Vector<double, 10> step = jacobian.partialPivLu().solve(residual);
   stress += stressSlope * step;
@@ -174,11 +184,22 @@ Unknowns Medium::improved(const Unknowns& present, const FlowProblem& problem,
   solution.flow.stretching = toVector<5>(stretching);
 
   Unknowns next{};
-  setCompliance(next, compliance + misfit * concentration.inverse());
+  setCompliance(next, compliance + misfit * concentration.inverse(), leastCompliance_);
   partOf(next, stressAt) = stress;
   partOf(next, stretchingAt) = stretching;
   partOf(next, excessAt) = (remote + step).head<5>() - stress;
   return next;
+}
+
+bool Medium::followStress() {
+  const double size = partOf(unknowns_, stressAt).norm();
+  if (size > 0.5 && size < 2) return false;
+  stressUnit *= size;
+  partOf(unknowns_, stressAt) /= size;
+  partOf(unknowns_, excessAt) /= size;
+  for (int i = 0; i < 5; ++i) unknowns_[placeOf(i, i)] += complianceWeight * std::log(size);
+  isSolved_ = false;
+  return true;
 }
 
 MediumSolution Medium::solve(const FlowProblem& problem, std::span<const Ellipsoid> shapes, double carry,
@@ -189,16 +210,24 @@ MediumSolution Medium::solve(const FlowProblem& problem, std::span<const Ellipso
   unknowns_ = unknowns_ + (1 / std::max(boldness(guess, unknowns_), 1.0)) * guess;
   const Matrix free = toEigen(problem.free);
   partOf(unknowns_, stretchingAt) = toEigen(problem.given) + free * partOf(unknowns_, stretchingAt);
-  partOf(unknowns_, stressAt) += free * (toEigen(problem.stress) - partOf(unknowns_, stressAt));
+  partOf(unknowns_, stressAt) += free * (toEigen(problem.stress) / stressUnit - partOf(unknowns_, stressAt));
   accelerator_.beginProblem();
 
   MediumSolution solution;
   double least = INFINITY;
   int sinceLeast = 0;
   while (!solution.converged && solution.iterations++ < maxIterations_) {
+    const double rate = partOf(unknowns_, stretchingAt).norm();
+    solution.needsOtherRate = solution.iterations > 1 && (rate > 4 || rate < 0.25);
+    if (solution.needsOtherRate) {
+      solution.flow.stretching = toVector<5>(partOf(unknowns_, stretchingAt));
+      break;
+    }
+    if (followStress()) accelerator_.beginProblem();
     const Unknowns residual = improved(unknowns_, problem, shapes, pass, solution) - unknowns_;
     if (!std::isfinite(norm(residual))) break;
-    if (norm(residual) > 3 * least || ++sinceLeast > patience) {
+    // Far from the solution, secants mislead.
+    if (boldness(residual, unknowns_) > 1 || norm(residual) > 3 * least || ++sinceLeast > patience) {
       accelerator_.forget();
       least = INFINITY;
     }
@@ -211,16 +240,22 @@ MediumSolution Medium::solve(const FlowProblem& problem, std::span<const Ellipso
     // A grain's error after Newton's step goes as the square of its residual before it.
     const double grainError = 0.1 * solution.flow.residual;
     solution.flow.residual = std::max({norm(step), norm(residual), grainError});
-    solution.converged = solution.flow.residual < tolerance_;
+    // Where a sharp texture stalls the iteration, it takes up to five times the tolerance, and reports it.
+    const double lenience = std::clamp(solution.iterations / (2.0 * quickIterations), 1.0, 5.0);
+    solution.converged = solution.flow.residual < lenience * tolerance_;
     unknowns_ = unknowns_ + (1 / std::max(boldness(step, unknowns_), 1.0)) * step;
   }
+  if (leastCompliance_ > usualLeastCompliance)
+    solution.flow.residual = std::max(solution.flow.residual, cautiousError);
   lastChange_ = isSolved_ ? unknowns_ - last : Unknowns{};
   isSolved_ = solution.converged;
   return solution;
 }
 
 void Medium::describe(StateValues& values) {
+  values("stress unit", stressUnit);
   values("medium", unknowns_);
+  values("medium's least compliance", leastCompliance_);
   values("medium's last change", lastChange_);
   values("medium is solved", isSolved_);
   values.column("medium's gain", accelerator_.gain, std::identity());

@@ -31,25 +31,29 @@ struct MediumSolution {
   std::vector<PhaseFlow> phases = {};
   int iterations = 0;
   bool converged = false;
+  bool needsOtherRate = false;  ///< It stopped because the stretching went far from its unit.
 };
 
 class Medium {
  public:
-  using Pass = std::function<PassMeans(std::size_t phase, const Coupling&)>;
+  using Pass = std::function<PassMeans(std::size_t phase, const Coupling&, bool exactly)>;
 
   /// The grains' springs are `yielding` times Eshelby's.
   Medium(InstructionSet set, const SelfConsistentOptions& options, std::vector<double> fractions,
          double yielding);
 
-  /// Starts afresh, from an isotropic medium.
-  void start(const FlowState& flow, double compliance);
+  /// Starts afresh, from an isotropic medium. A cautious start rounds the compliance up further.
+  void start(const FlowState& flow, double compliance, bool isCautious);
 
-  /// The first guess goes on from the last solution by `carry` times the change that led to it.
+  /// The problem's stress is in MPa. The first guess goes on from the last solution by `carry` times the
+  /// change that led to it.
   MediumSolution solve(const FlowProblem& problem, std::span<const Ellipsoid> shapes, double carry,
                        const Pass& pass);
 
   /// The direction of the last stretching, or zero.
   [[nodiscard]] Deviator<double> direction() const;
+
+  double stressUnit = 0;  ///< In MPa. A solve keeps it near the stress.
 
   void describe(StateValues& values);
 
@@ -58,6 +62,9 @@ class Medium {
   using Unknowns = Vector<double, 30>;
 
  private:
+  /// Changes the unit of stress if the stress has gone far from it.
+  bool followStress();
+
   /// One plain iteration.
   Unknowns improved(const Unknowns& present, const FlowProblem& problem, std::span<const Ellipsoid> shapes,
                     const Pass& pass, MediumSolution& solution);
@@ -70,6 +77,7 @@ class Medium {
   FixedPoint accelerator_{30};
   Unknowns unknowns_{};
   Unknowns lastChange_{};
+  double leastCompliance_ = 0;
   bool isSolved_ = false;
 };
 

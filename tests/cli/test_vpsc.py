@@ -122,6 +122,28 @@ def test_version_7s_layout(hpp):
     assert list(run(hpp, *TWINS, scheme("3"), *older)[0]["Svm"]) == list(wanted)
 
 
+def test_control_7_gives_a_time(hpp):
+    faster = [(LOAD, "1.   0.   0.", "4 0 0"), (LOAD, "0.  -1.", "0 -4")]
+    wanted = run(hpp, *faster, processes=[(0, LOAD)])[0]
+    found = run(hpp, *faster, (LOAD, "5  3  0.02", "5 7 0.005"), processes=[(0, LOAD)])[0]
+    assert (list(found["E11"]), list(found["Svm"])) == (list(wanted["E11"]), list(wanted["Svm"]))
+
+
+def test_a_texture_has_any_name_and_gives_its_first_block(hpp):
+    wanted = list(run(hpp)[0]["Svm"])
+    hpp.write("grains.ang", EXAMPLE["random.tex"] + "a\nb\nc\nB 1\n10 20 30 1\n")
+    assert list(run(hpp, (IN, "random.tex", "grains.ang"))[0]["Svm"]) == wanted
+
+
+def test_densities_may_be_probed_first_and_twins_turn_grains_without_hardening(hpp):
+    law = "20\n0\n0 3d-5\n.9 .1\n1e11 300 0\nslip\n3e-10 4e-3\n1e8 300\n1e7\n1e10\n0 40 300\n0 4 200\n.1\n"
+    law += "twin\n6e-11\n15 0 1e6\n15 0 1e6\n0\n0 1 0.02 0.1\n"
+    densities = [*TWINS[:2], (SX, "0                     Voce", law), (IN, "1  1  1  ", "1 1 0 ")]
+    assert run(hpp, *densities, processes=[(3, 90), (0, LOAD)])[0]["TEMP"][0] == 300
+    assert blocks(hpp.folder / "out/ACT_PH1.OUT")[1]["EFFR2"][-1] > 0.02
+    assert blocks(hpp.folder / "out/DIS_DEN.OUT")[0]["Rho_tot"] == pytest.approx(2.2e11)
+
+
 def test_a_history_is_a_series_of_loads_in_fixed_axes(hpp):
     sheared = (LOAD, "1.   0.   0.\n", "1.   0.   2.\n")
     wanted = run(hpp, sheared, processes=[(0, LOAD)])[0]

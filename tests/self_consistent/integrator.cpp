@@ -97,8 +97,44 @@ TEST_SUITE("device") {
     CHECK(norm(atYield({{material, Texture::random(200, 1)}}, {}, load).stress) ==
           doctest::Approx(open).epsilon(1e-3));
     material.slip.resize(1);
+    material.rateSensitivity = 0.05;
     CHECK_THROWS_WITH_AS(atYield({{material, Texture::random(200, 1)}}, {}, load),
                          doctest::Contains("locked"), NotConverged);
+  }
+
+  TEST_CASE("a single crystal at an ideal orientation has its own stress") {
+    const Material copper = materialPreset("copper");
+    for (const EulerAngles<double>& angles : {EulerAngles<double>{0, 0, 0}, {0, 45, 0}, {35.26, 45, 0}}) {
+      const Texture crystal({fromEuler(degree * angles)});
+      const Load load{planeStrain, 100, 2};
+      const Deviator<double> wanted =
+          TaylorIntegrator(context(), {{copper, crystal}}).run(load).back().stress;
+      const Deviator<double> found =
+          SelfConsistentIntegrator(context(), {{copper, crystal}}).run(load).back().stress;
+      CHECK(dot(found, toDeviator(planeStrain)) ==
+            doctest::Approx(dot(wanted, toDeviator(planeStrain))).epsilon(5e-4));
+    }
+  }
+
+  TEST_CASE("a stress may drive the sample far faster than the rate that is given") {
+    const std::vector<Constituent> phases{{unitCrystal(0.05), Texture::random(100, 1)}};
+    Load load{{{{}, {}, {0, 0, 1}}}};
+    load.stressGiven[0][0] = load.stressGiven[1][1] = true;
+    load.stress[0][0] = 4;
+    const StepResult driven = atYield(phases, {.tolerance = 1e-6}, load);
+    CHECK(driven.velocityGradient[0][0] > 20);
+    CHECK(relativeError(atYield(phases, {.tolerance = 1e-6}, {driven.velocityGradient}).stress,
+                        driven.stress) < 1e-5);
+  }
+
+  TEST_CASE("the stress grows in proportion to very hard systems") {
+    const auto stress = [](double ratio) {
+      Material material = materialPreset("magnesium");
+      material.rateSensitivity = 0.012;
+      material.slip = {{"basal"}, {"prismatic", ratio}, {"{11-22}<11-23>", ratio}};
+      return norm(atYield({{material, Texture::random(100, 1)}}, {}, {tension}).stress);
+    };
+    CHECK(stress(1000) / stress(500) == doctest::Approx(2).epsilon(0.01));
   }
 
   TEST_CASE("a yield surface has the runs' stress and r-value, and errors that match its scatter") {

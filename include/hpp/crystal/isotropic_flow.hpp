@@ -64,7 +64,7 @@ HPP_HD IsotropicSolution<Real> solveIsotropic(const Elasticity<Real>& elasticity
   const Real zero = math::constant<Real>(0);
   shape.logFluidity = math::clamped(shape.logFluidityAt(shape.drive, exponent), -60, 5);
   volume.logFluidity = math::clamped(volume.logFluidityAt(volume.drive, exponent), -60, 5);
-  IsotropicSolution<Real> solution{filled<Real, 6>(zero), filled<Real, 6>(zero), zero < zero, 0};
+  IsotropicSolution<Real> solution{filled<Real, 6>(zero), filled<Real, 6>(zero), MaskOf<Real>(false), 0};
   while (math::anyLane(!solution.converged) && solution.iterations++ < maxIterations) {
     const Symmetric<Real> stress = elasticity.template stress<false>(
         greenStrain(relaxedBy(trial, toMatrix(math::constant<Real>(-1) * solution.plastic))));

@@ -21,13 +21,14 @@ class Processes {
 
   void operator()(const VpscLoad& process) {
     const auto& [load, control, increment, isCreep] = process;
+    const bool isTimed = isCreep || control == VpscLoad::byTime;
     stepper_.beginProcess(load.velocityGradient);
     stepper_.temperature = load.temperature[0];
     tables_.beginProcess(isCreep ? VpscTables::Rows::Creep : VpscTables::Rows::Steps);
     for (std::int64_t step = 0; step <= load.steps; ++step) {
       const VpscSolution& solution = solve(load);
-      double rate = isCreep ? 1 : solution.equivalentRate();
-      if (control > 0 && !isCreep) {
+      double rate = isTimed ? 1 : solution.equivalentRate();
+      if (control > 0 && !isTimed) {
         const auto [i, j] = symmetricComponents[control - 1];
         rate = std::abs(toMatrix(solution.stretching())[i][j]);
       }
@@ -35,7 +36,7 @@ class Processes {
       report(solution, step, load.steps);
       if (step == load.steps) break;
       const double warming = (load.temperature[1] - load.temperature[0]) / static_cast<double>(load.steps);
-      update(isCreep ? solution.equivalentRate() * increment : increment, warming);
+      update(isTimed ? solution.equivalentRate() * increment : increment, warming);
     }
   }
 

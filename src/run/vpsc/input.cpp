@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/quaternion_of_matrix.hpp"
-#include "hpp/io/texture_file.hpp"
 #include "io/formats/damask_constants.hpp"
 #include "io/formats/fortran_lists.hpp"
-#include "io/text_file.hpp"
+#include "io/formats/readers.hpp"
 #include "run/case_inputs.hpp"
 #include "run/vpsc/paths.hpp"
 #include "self_consistent/kernels.hpp"
@@ -20,6 +19,16 @@ constexpr int maxProcesses = 10000;
 
 /// The results are held in memory until the run ends.
 constexpr double mostTextureRows = 5e7;
+
+/// The crystals must still count their slip, by which twins grow.
+void stopHardening(Material& material) {
+  for (SlipFamily& family : material.slip) {
+    Hardening& law = family.hardening.emplace(material.hardeningOf(family));
+    if (law.law().name == "extended_voce") law["theta0"] = law["theta1"] = 0;
+    if (law.law().name == "mts") law["modulus"] = 0;
+    if (law.law().name == "dislocation_density") law["storage"] = 1;
+  }
+}
 
 class InputReader {
  public:
@@ -38,7 +47,7 @@ class InputReader {
       fraction = file_.real("a phase's fraction", 0, 1e6);
       if (fraction == 0)
         file_.fail(
-            "each phase needs a fraction above 0; hpp does not have twinning by volume transfer (scheme 3)");
+            "each phase needs a fraction above 0; remove an empty one, also if it is for twinning scheme 3");
     }
     for (const double fraction : fractions) readPhase(fraction);
     normaliseFractions(input_.phases);
@@ -91,16 +100,14 @@ class InputReader {
     if (input_.twinScheme == 3)
       file_.fail("hpp does not have twinning by volume transfer (scheme 3); use 1 or 2");
 
-    const TextureFile read = readTexture(texturePath, {.angles = AngleUnit::Degrees, .hexAxis = HexAxis::A});
+    TextFile textureFile(texturePath);
+    Scan read = readVpsc(textureFile, {.angles = AngleUnit::Degrees, .block = 1});
     for (const std::string& note : read.notes)
       input_.notes.push_back(fmt::format("{}: {}", texturePath.string(), note));
     const Quaternion<double> frame = toQuaternion(crystal.frame);
-    std::vector<Quaternion<double>> orientations(read.texture.size());
-    for (std::int64_t id = 0; id < read.texture.size(); ++id)
-      orientations[id] = compose(read.texture.orientation(id), frame);
-    input_.phases.push_back({crystal.material,
-                             Texture(std::move(orientations), read.texture.weights(0, read.texture.size())),
-                             fraction});
+    for (Quaternion<double>& orientation : read.orientations) orientation = compose(orientation, frame);
+    const auto texture = [&] { return Texture(std::move(read.orientations), std::move(read.weights)); };
+    input_.phases.push_back({crystal.material, blamingOn(texturePath.string(), texture), fraction});
     input_.phases.back().material.twinning.reorients = false;
 
     file_.line("the name of the morphology file");
@@ -160,7 +167,9 @@ class InputReader {
     });
     input_.updatesOrientations = file_.list().flag("the flag for updating orientations");
     input_.updatesShapes = file_.flag("the flag for updating shapes");
-    input_.updatesStrengths = file_.flag("the flag for updating strengths");
+    if (!file_.flag("the flag for updating strengths")) {
+      for (Constituent& phase : input_.phases) stopHardening(phase.material);
+    }
     if (file_.list().integer("the number of neighbours", 0, INT32_MAX) > 0)
       file_.fail("hpp does not have the co-rotation of neighbours; set their number to 0");
     if (file_.list().flag("the flag for fluctuations"))
@@ -173,6 +182,12 @@ class InputReader {
     if (load != nullptr && !load->load.imposesRate() && !input_.isRateSensitive)
       file_.fail("this load imposes no strain rate, so the crystals must be sensitive to rate");
     if (load != nullptr) temperatures_ = load->load.temperature;
+    const bool isProbe = std::holds_alternative<VpscYieldProbes>(process) ||
+                         std::holds_alternative<VpscLankfordProbes>(process);
+    if (isProbe && solves_ == 0 && input_.phases[0].material.dependsOnTemperature()) {
+      temperatures_ = filled<double, 2>(input_.firstTemperature = 300);
+      input_.notes.emplace_back("the probes before the first load are at 300 K");
+    }
     for (const Constituent& phase : input_.phases) {
       if (!phase.material.dependsOnTemperature() || std::holds_alternative<VpscRotation>(process)) continue;
       for (const double temperature : temperatures_.values) {

@@ -20,7 +20,7 @@ struct VpscInput {
 
   bool updatesOrientations = true;
   bool updatesShapes = true;
-  bool updatesStrengths = true;
+  double firstTemperature = 0;  ///< It holds until a load gives one.
   std::int64_t textureEvery = 0;
   std::vector<VpscProcess> processes;
 

@@ -52,6 +52,10 @@ void checkControl(const std::filesystem::path& path, VpscLoad& process) {
   if (!load.stressGiven[0][0] && !load.stressGiven[1][1] && !load.stressGiven[2][2] &&
       std::abs(trace(gradient)) > 1e-2 * frobeniusNorm(gradient))
     fail("L11, L22 and L33 are all imposed, so they must sum to zero");
+  if (process.control == VpscLoad::byTime) {
+    process.isCreep = !load.imposesRate();
+    return;
+  }
   if (process.control > 0) {
     const auto [i, j] = symmetricComponents[process.control - 1];
     process.isCreep = load.stressGiven[i][j] || load.stressGiven[j][i];
@@ -74,7 +78,7 @@ VpscLoad readVpscLoad(const std::filesystem::path& path) {
   Load& load = process.load;
   load.time = 1;
   load.steps = file.list().integer("the number of steps", 0, Load::maxSteps);
-  process.control = file.integer("the controlling component", 0, 6);
+  process.control = file.integer("the controlling component", 0, VpscLoad::byTime);
   process.increment = file.real("the increment", 1e-30, 1e30);
   // Version 7 gives one temperature.
   load.temperature = filled<double, 2>(file.real("the temperature", 0, maxTemperature));

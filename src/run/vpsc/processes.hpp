@@ -11,6 +11,8 @@
 namespace hpp::detail::inline run {
 
 struct VpscLoad {
+  static constexpr int byTime = 7;  ///< Under this control of version 7's, the increment is a time.
+
   /// It has the conditions, steps and temperatures. Its free components of L are first guesses.
   Load load;
   int control = 0;  ///< This is 0 for the von Mises strain, or else a place in symmetricComponents, from 1.

@@ -10,19 +10,6 @@ namespace {
 
 bool readsRate(const Constituent& phase) { return phase.material.hardening.law().readsRate; }
 
-/// Without hardening, Voce's law must still count the slip, by which twins grow.
-std::vector<Constituent> phasesOf(const VpscInput& input) {
-  std::vector<Constituent> phases = input.phases;
-  for (Constituent& phase : phases) {
-    if (input.updatesStrengths || readsRate(phase)) continue;
-    for (SlipFamily& family : phase.material.slip) {
-      Hardening& law = family.hardening.emplace(phase.material.hardeningOf(family));
-      law["theta0"] = law["theta1"] = 0;
-    }
-  }
-  return phases;
-}
-
 bool hasDensities(const Constituent& phase) {
   return phase.material.hardening.law().name == "dislocation_density";
 }
@@ -47,9 +34,10 @@ double VpscSolution::equivalentRate() const {
 
 VpscStepper::VpscStepper(const ExecutionContext& context, const VpscInput& input, const TwinDraws& draws)
     : input_(input),
-      aggregate_(context, phasesOf(input), input.options),
+      aggregate_(context, input.phases, input.options),
       draws_(draws),
       keepsLengths_(input.phases.size()) {
+  temperature = input.firstTemperature;
   instant_.limitsTwins = false;
   state_.phases.resize(input.phases.size());
   for (std::size_t at = 0; at < input.phases.size(); ++at) {
@@ -146,10 +134,9 @@ void VpscStepper::update(double duration, double newTemperature) {
   state_.deformationGradient = product(isochoricExponential(motion, 1), state_.deformationGradient);
 
   const double turns = input_.updatesOrientations ? 1 : 0;
-  const double slips = input_.updatesStrengths || !readsRate(input_.phases[0]) ? 1 : 0;
   aggregate_.move({.meanTurn = turns * axialVector(motion),
                    .turnWeights = {0, turns * step},
-                   .slipWeights = {0, slips * step},
+                   .slipWeights = {0, step},
                    .rate = rate,
                    .temperature = temperature,
                    .byEuler = true});

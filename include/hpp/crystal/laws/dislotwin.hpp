@@ -91,6 +91,8 @@ struct Dislotwin : LawDefaults {
     T fault;         ///< This is the stacking fault energy over b, in MPa.
     T faultSlope;
     T modulusFactor;
+    T perBurgers;
+    T perObstacleStrength;
   };
 
   template <class T>
@@ -114,7 +116,9 @@ struct Dislotwin : LawDefaults {
             T(1e6 * b * b * b / boltzmann),
             T(1e-6 * law["fault_energy"] / b),
             T(1e-6 * law["fault_slope"] / b),
-            T(law["modulus_factor"])};
+            T(law["modulus_factor"]),
+            T(1 / b),
+            T(1 / law["obstacle_strength"])};
   }
 
   /// W, by which the dislocations of each system pierce the plane of each, as [pierced][piercing].
@@ -186,7 +190,7 @@ struct Dislotwin : LawDefaults {
     const Real over = math::abs(response.shear) - response.resistance + Real(typicalExcess(law));
     const Real excess = math::larger(over, Real(T(1e-9) * law.obstacleStrength));
     const Real power =
-        math::quickPow(math::smaller(excess * Real(1 / law.obstacleStrength), one), Real(law.p));
+        math::quickPow(math::smaller(excess * Real(law.perObstacleStrength), one), Real(law.p));
     const Real rest = math::larger(one - power, math::constant<Real>(1e-9));
     const Real barrier = Real(law.glideTemperature) * math::quickReciprocal(conditions.temperature) *
                          math::quickPow(rest, Real(law.q));
@@ -212,27 +216,25 @@ struct Dislotwin : LawDefaults {
     const int count = systems.count;
     const Real zero = math::constant<Real>(0);
     const Real half = math::constant<Real>(0.5);
-    Real totals[maxSlipSystems];
-    Real middles[maxSlipSystems];
-    const auto perPathOf = [&](int s, const Real* densities) HPP_INLINE_LAMBDA {
-      Real forest = math::constant<Real>(1);
-      for (int t = 0; t < count; ++t) forest += Real(systems.table[s * count + t]) * densities[t];
-      return Real(systems.constants[s].perGrainSize) +
-             Real(systems.constants[s].perPathFactor) * math::sqrt(forest);
-    };
-    for (int s = 0; s < count; ++s) totals[s] = before[s] + before[count + s];
+    Real densities[maxSlipSystems];
+    Real perPaths[maxSlipSystems];
+    for (int s = 0; s < count; ++s) densities[s] = before[s] + before[count + s];
+    findPaths(systems, densities, perPaths);
     for (int s = 0; s < count; ++s) {
       const Constants<T>& law = systems.constants[s];
       const Real slip = half * math::abs(slips.ofSystem[s]);
-      middles[s] = totals[s] + linearRise(totals[s], slip * perPathOf(s, totals) * Real(1 / law.burgers),
-                                          Real(2 * law.annihilation) * slip);
+      densities[s] += linearRise(densities[s], slip * perPaths[s] * Real(law.perBurgers),
+                                 Real(2 * law.annihilation) * slip);
     }
+    findPaths(systems, densities, perPaths);
     Real climb = zero;
+    const Real perKelvin = math::quickReciprocal(conditions.temperature);
+    const Real perTime = math::constant<Real>(1) / conditions.time;
     for (int s = 0; s < count; ++s) {
       const Constants<T>& law = systems.constants[s];
       if (systems.startsFamily(s)) climb = climbOf(law, conditions);
       const Real slip = math::abs(slips.ofSystem[s]);
-      const Real perPath = perPathOf(s, middles);
+      const Real perPath = perPaths[s];
       const Vector3<Real> normal = cast<Real>(systems.traits[s].normal);
       const Vector3<Real> traction = product(conditions.stress, normal);
       // A dipole may be so many b high, less the height at which it annihilates.
@@ -240,26 +242,50 @@ struct Dislotwin : LawDefaults {
       if (law.dipoles > 0) {
         const Real shear =
             math::abs(dot(cast<Real>(systems.traits[s].direction), traction)) + math::constant<Real>(1e-9);
-        height = math::smaller(height,
-                               Real(T(3 / (16 * pi)) * law.modulusFactor) * conditions.shearModulus / shear);
+        height = math::smaller(height, Real(T(3 / (16 * pi)) * law.modulusFactor) * conditions.shearModulus *
+                                           math::quickReciprocal(shear));
       }
       height = math::larger(height - Real(law.annihilation), zero);
       const Real paired = Real(2 * law.dipoles) * height * slip;
       const Real annihilated = Real(2 * law.annihilation) * slip;
-      const Real push = Real(law.climbVolume) * math::abs(dot(normal, traction)) / conditions.temperature;
+      const Real push = Real(law.climbVolume) * math::abs(dot(normal, traction)) * perKelvin;
       const Real pushed =
           math::quickExp(math::smaller(push, math::constant<Real>(20))) - math::constant<Real>(1);
       const Real climbed = math::where(
-          zero < height, climb * math::larger(pushed, zero) / (height + math::constant<Real>(1e-6)), zero);
-      const Real rise = linearRise(before[s], slip * perPath * Real(1 / law.burgers), paired + annihilated);
+          zero < height,
+          climb * math::larger(pushed, zero) * math::quickReciprocal(height + math::constant<Real>(1e-6)),
+          zero);
+      const Real rise = linearRise(before[s], slip * perPath * Real(law.perBurgers), paired + annihilated);
       after[count + s] = before[count + s] + linearRise(before[count + s], paired * (before[s] + half * rise),
                                                         annihilated + climbed);
       after[s] = before[s] + rise;
-      after[2 * count + s] = slips.ofSystem[s] / conditions.time;
+      after[2 * count + s] = slips.ofSystem[s] * perTime;
     }
   }
 
  private:
+  /// One over each system's free path. Several sums share each density that is loaded.
+  template <class T, class Real>
+  HPP_HD static void findPaths(const LawSystems<Constants<T>, T>& systems, const Real* densities,
+                               Real* perPaths) {
+    constexpr int together = 6;
+    const int count = systems.count;
+    for (int first = 0; first < count; first += together) {
+      auto forests = filled<Real, together>(math::constant<Real>(1));
+      for (int t = 0; t < count; ++t) {
+        HPP_UNROLL
+        for (int i = 0; i < together; ++i)
+          forests[i] += Real(systems.table[math::smaller(first + i, count - 1) * count + t]) * densities[t];
+      }
+      HPP_UNROLL
+      for (int i = 0; i < together; ++i) {
+        const Constants<T>& law = systems.constants[math::smaller(first + i, count - 1)];
+        perPaths[math::smaller(first + i, count - 1)] =
+            Real(law.perGrainSize) + Real(law.perPathFactor) * math::sqrt(forests[i]);
+      }
+    }
+  }
+
   template <class T>
   HPP_HD static T typicalExcess(const Constants<T>& law) {
     return law.obstacleStrength / 4;
