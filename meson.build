@@ -8,6 +8,13 @@ project('hpp', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-fno-math-errno', language: 'cpp')
 
+# Most of a part's build would go into the same headers and templates, once for each source.
+as_one = get_option('whole_parts') ? ['unity=on', 'unity_size=100'] : []
+if get_option('whole_parts') and cpp.get_id() == 'gcc'
+  # GCC takes a source that is included for a header.
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
+
 nvcc_program = find_program('nvcc', required: get_option('cuda'))
 with_cuda = nvcc_program.found()
 if with_cuda
@@ -135,7 +142,7 @@ hpp_command = executable('hpp',
   'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp', 'tools/hpp/run.cpp', 'tools/hpp/sample.cpp',
   'tools/hpp/texture.cpp', 'tools/hpp/vpsc.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
   dependencies: [cli11_dep, job_dep, run_dep],
-  override_options: ['optimization=1'],
+  override_options: as_one + ['optimization=1'],
   install: true,
   install_rpath: ':'.join(cuda_rpath),
   install_tag: 'command')

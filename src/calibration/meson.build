@@ -1,7 +1,7 @@
 calibration_libs = [static_library('hpp_calibration',
   'curve_shape.cpp', 'curve_units.cpp', 'fixed_aggregate.cpp', 'flow_curve.cpp', 'hardening_fit.cpp', 'noise.cpp',
   'strain_groups.cpp', 'stress_probes.cpp', 'test_model.cpp', 'yield_function.cpp', 'yield_surface.cpp',
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   include_directories: private_inc,
   dependencies: [self_consistent_dep, eigen_dep])]
 foreach suffix, settings : simd_variants

@@ -20,11 +20,11 @@ constexpr std::string_view signature = "hpp state\n";
 constexpr std::uint32_t formatVersion = 1;
 
 /// A field's kind is Field plus the place of its type in FieldPiece.
-enum class Kind : std::uint16_t { Fact, Value, EndOfHead, EndOfFields, Field };
+enum class RecordKind : std::uint16_t { Fact, Value, EndOfHead, EndOfFields, Field };
 
 struct Label {
   std::uint32_t checksum;  ///< It covers the rest of the record.
-  Kind kind;
+  RecordKind kind;
   std::uint16_t nameBytes;
   std::int64_t firstItem;
   std::uint64_t dataBytes;
@@ -62,7 +62,7 @@ struct Record {
   }
 
   FieldPiece piece() {
-    const int type = static_cast<int>(label.kind) - static_cast<int>(Kind::Field);
+    const int type = static_cast<int>(label.kind) - static_cast<int>(RecordKind::Field);
     if (type == 0) return data<std::vector<float>>();
     if (type == 1) return data<std::vector<double>>();
     if (type == 2) return data<std::vector<std::uint32_t>>();
@@ -80,7 +80,7 @@ void readRecords(StateInput& input, const std::vector<StateField>& fields) {
   std::vector<std::int64_t> done(fields.size());
   while (true) {
     Record record(input);
-    if (record.label.kind == Kind::EndOfFields && record.data<std::string>().empty()) break;
+    if (record.label.kind == RecordKind::EndOfFields && record.data<std::string>().empty()) break;
     const auto field = std::ranges::find(fields, record.name, &StateField::name);
     if (field == fields.end()) refuseDamagedState();
     std::int64_t& first = done[field - fields.begin()];
@@ -104,7 +104,7 @@ void refuseDamagedState() { throw InputError("the saved state is cut short or da
 
 void writeState(const ExecutionContext& context, const ByteSink& sink, const Identity& identity,
                 const StateValues& values, const std::vector<StateField>& fields) {
-  const auto write = [&](Kind kind, std::string_view name, std::string_view data,
+  const auto write = [&](RecordKind kind, std::string_view name, std::string_view data,
                          std::int64_t firstItem = 0) {
     Label label{0, kind, static_cast<std::uint16_t>(name.size()), firstItem, data.size()};
     label.checksum = checksumOf(label, name, data);
@@ -113,19 +113,20 @@ void writeState(const ExecutionContext& context, const ByteSink& sink, const Ide
   };
   onFirstRank(context, [&] {
     sink(std::string(signature).append(bytesOf(&formatVersion)));
-    for (const auto& [name, text] : identity) write(Kind::Fact, name, text);
+    for (const auto& [name, text] : identity) write(RecordKind::Fact, name, text);
     for (const auto& [name, words] : values.words)
-      write(Kind::Value, name, bytesOf(words.data(), words.size()));
-    write(Kind::EndOfHead, "", "");
+      write(RecordKind::Value, name, bytesOf(words.data(), words.size()));
+    write(RecordKind::EndOfHead, "", "");
   });
   for (const StateField& field : fields) {
     forEachPiece({0, field.items}, field.pieceItems, [&](const Share& piece) {
       const FieldPiece numbers = field.gather(piece);
-      const auto kind = static_cast<Kind>(static_cast<std::size_t>(Kind::Field) + numbers.index());
+      const auto kind =
+          static_cast<RecordKind>(static_cast<std::size_t>(RecordKind::Field) + numbers.index());
       onFirstRank(context, [&] { write(kind, field.name, bytesOf(numbers), piece.first); });
     });
   }
-  onFirstRank(context, [&] { write(Kind::EndOfFields, "", ""); });
+  onFirstRank(context, [&] { write(RecordKind::EndOfFields, "", ""); });
 }
 
 void writeState(const ExecutionContext& context, std::ostream& stream, const Identity& identity,
@@ -151,11 +152,11 @@ StateReader::StateReader(std::istream& stream) {
   }
   for (bool ended = false; !ended;) {
     Record record(input);
-    if (record.label.kind == Kind::Value) {
+    if (record.label.kind == RecordKind::Value) {
       values.words[record.name] = record.data<std::vector<std::int64_t>>();
-    } else if (record.label.kind == Kind::Fact) {
+    } else if (record.label.kind == RecordKind::Fact) {
       identity.emplace_back(record.name, record.data<std::string>());
-    } else if (!(ended = record.label.kind == Kind::EndOfHead && record.data<std::string>().empty())) {
+    } else if (!(ended = record.label.kind == RecordKind::EndOfHead && record.data<std::string>().empty())) {
       refuseDamagedState();
     }
   }

@@ -1,8 +1,13 @@
 crystal_libs = [static_library('hpp_crystal',
-  'elastic_flow.cpp', 'elastic_point.cpp', 'elasticity.cpp', 'hardening.cpp', 'hardening_model.cpp', 'interactions.cpp',
+  'elastic_flow.cpp', 'elasticity.cpp', 'hardening.cpp', 'hardening_model.cpp', 'interactions.cpp',
   'lattice.cpp', 'material.cpp', 'material_checks.cpp', 'miller.cpp', 'one_way_systems.cpp',
   'principal_stretching.cpp', 'rigid_flow.cpp',
   include_directories: private_inc,
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   dependencies: [core_dep, eigen_dep])]
+# Its dual numbers take twice as long to compile at the next level.
+crystal_libs += static_library('hpp_crystal_point', 'elastic_point.cpp',
+  include_directories: private_inc,
+  override_options: ['optimization=1'],
+  dependencies: core_dep)
 crystal_dep = declare_dependency(link_with: crystal_libs, dependencies: core_dep)

@@ -11,14 +11,14 @@ namespace {
 
 using detail::outer;
 
-constexpr double tolerance = 1e-9;
+constexpr double rounding = 1e-9;
 
 SlipSystem asWritten(Lattice lattice, const UnitCell& cell, std::string_view family) {
   const auto [plane, direction, single] = detail::parseFamily(lattice, family);
   const SlipSystem system{.direction = normalized(detail::vectorOf(lattice, cell, direction, false)),
                           .normal = normalized(detail::vectorOf(lattice, cell, plane, true)),
                           .oneWay = true};
-  if (std::abs(dot(system.direction, system.normal)) > tolerance)
+  if (std::abs(dot(system.direction, system.normal)) > rounding)
     throw InputError(fmt::format("as {} is written, its direction does not lie in its plane", family));
   return system;
 }
@@ -42,7 +42,7 @@ Matrix3<double> screwTerms(SlipSystem system, std::span<const double> coefficien
   const SlipSystem model = asWritten(Lattice::Bcc, 0, "(01-1)[111]");
   const auto givesSystem = [&](const Quaternion<double>& rotation) {
     const SlipSystem image = turned(rotation, model);
-    return norm(image.direction - system.direction) + norm(image.normal - system.normal) < tolerance;
+    return norm(image.direction - system.direction) + norm(image.normal - system.normal) < rounding;
   };
   const double sign = std::ranges::any_of(symmetry(Lattice::Bcc), givesSystem) ? 1 : -1;
   const Vector3<double> d = sign * system.direction;
@@ -80,7 +80,7 @@ std::vector<SlipSystem> twinSystems(Lattice lattice, const UnitCell& cell, std::
   for (const Quaternion<double>& rotation : symmetry(lattice)) {
     const SlipSystem image = turned(rotation, first);
     const auto isSame = [&](const SlipSystem& other) {
-      return dot(image.direction, other.direction) * dot(image.normal, other.normal) > 1 - tolerance;
+      return dot(image.direction, other.direction) * dot(image.normal, other.normal) > 1 - rounding;
     };
     if (std::ranges::none_of(systems, isSame)) systems.push_back(image);
   }

@@ -3,6 +3,7 @@ database_libs = [static_library('hpp_database',
   'foreign_database.cpp', 'response_model.cpp', 'return_map.cpp', 'return_map_build.cpp', 'return_map_model.cpp',
   'return_map_seams.cpp', 'return_map_table.cpp', 'table.cpp',
   'theta_tables.cpp', 'fused/audit.cpp', 'fused/grain_set.cpp',
+  override_options: as_one,
   include_directories: private_inc,
   dependencies: [spectral_dep, grains_dep, boost_dep, eigen_dep, json_dep, zlib_dep])]
 foreach suffix, settings : simd_variants

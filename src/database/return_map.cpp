@@ -12,9 +12,9 @@ namespace hpp {
 namespace {
 
 template <class T>
-std::vector<CrystalResponse<double>> respondIn(const ExecutionContext& context, const Material& material,
-                                               std::span<const SpringDrive> drives, Evaluator evaluator,
-                                               const std::optional<CrystalDatabase>& database) {
+std::vector<CrystalResponse<double>> mapIn(const ExecutionContext& context, const Material& material,
+                                           std::span<const SpringDrive> drives, Evaluator evaluator,
+                                           const std::optional<CrystalDatabase>& database) {
   const std::int64_t count = std::ssize(drives);
   std::vector<T> rows(6 * count);
   for (std::int64_t at = 0; at < count; ++at) {
@@ -68,8 +68,7 @@ std::vector<CrystalResponse<double>> returnMapResponses(const ExecutionContext& 
     throw InputError("each drive must have a norm of 1, and a softness of 0 or more");
   material.requireProportional("this return map");
   if (evaluator == Evaluator::Auto) evaluator = database ? Evaluator::Table : Evaluator::Exact;
-  const auto respond =
-      precisionFor(material, precision) == Precision::Single ? respondIn<float> : respondIn<double>;
+  const auto respond = precisionFor(material, precision) == Precision::Single ? mapIn<float> : mapIn<double>;
   return respond(context, material, drives, evaluator, database);
 }
 

@@ -8,7 +8,7 @@
 namespace hpp::detail::inline database {
 namespace {
 
-constexpr int functions = 9;
+constexpr int ringFunctions = 9;
 enum Axis { Chi = 1, Beta, Gamma, Alpha };
 using Response = CrystalResponse<float>;
 
@@ -52,8 +52,9 @@ void average(float* values, std::size_t count, std::size_t length) {
 void averageWithImage(const Face& face, int cells, float* ring) {
   const int nodes = cells + 1;
   const auto read = [&](int node) {
-    Vector<float, functions> values{};
-    for (int function = 0; function < functions; ++function) values[function] = ring[function * nodes + node];
+    Vector<float, ringFunctions> values{};
+    for (int function = 0; function < ringFunctions; ++function)
+      values[function] = ring[function * nodes + node];
     return toResponse(values);
   };
   const auto write = [&](int node, const Response& response) {
@@ -77,7 +78,7 @@ void averageWithImage(const Face& face, int cells, float* ring) {
 }  // namespace
 
 void closeSeams(bool hexagonal, const TableCells& cells, int chi, std::span<float> values) {
-  const std::size_t ringSize = functions * (cells[Alpha] + std::size_t{1});
+  const std::size_t ringSize = ringFunctions * (cells[Alpha] + std::size_t{1});
   const std::size_t gammas = cells[Gamma] + 1;
   const auto faces = hexagonal ? std::span<const Face>(hexagonalFaces) : cubicFaces;
   // An angle is idle where the drive does not depend on it.
@@ -88,7 +89,7 @@ void closeSeams(bool hexagonal, const TableCells& cells, int chi, std::span<floa
     const bool gammaIdle = chi == 0 || (!hexagonal && beta == 0);
     if (gammaIdle) average(rings, gammas, ringSize);
     if (chi == cells[Chi] || (hexagonal && beta == cells[Beta])) {
-      for (std::size_t row = 0; row < gammas * functions; ++row)
+      for (std::size_t row = 0; row < gammas * ringFunctions; ++row)
         average(rings + row * (cells[Alpha] + 1), cells[Alpha] + 1, 1);
     }
     for (int gamma = 0; gamma <= cells[Gamma]; ++gamma) {

@@ -20,7 +20,7 @@ io_libs = [static_library('hpp_io',
   'formats/yaml_limits.cpp', 'formats/yaml_node.cpp',
   'grid/vti_reader.cpp', 'grid/vti_writer.cpp', 'grid/vtk_bytes.cpp', 'table/cells.cpp', 'table/number_table.cpp',
   'table/table.cpp', 'table/table_header.cpp',
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   include_directories: private_inc,
   dependencies: [texture_dep, loading_dep, format_deps, json_dep, pugixml_dep, toml_dep, zlib_dep])]
 io_dep = declare_dependency(link_with: io_libs, dependencies: [texture_dep, loading_dep])

@@ -6,7 +6,7 @@ gridless_libs = [static_library('hpp_gridless',
   'analysis/analysis.cpp', 'analysis/harmonics_file.cpp', 'analysis/run_texture.cpp', 'calibration/curve_file.cpp',
   'calibration/curve_quantities.cpp', 'calibration/fit_results.cpp', 'calibration/models.cpp',
   'calibration/yield_results.cpp', 'commands/convert_texture.cpp',
-  override_options: ['optimization=1'],
+  override_options: as_one + ['optimization=1'],
   include_directories: private_inc,
   dependencies: [gridless_uses, json_dep, toml_dep, zlib_dep])]
 gridless_dep = declare_dependency(link_with: gridless_libs, dependencies: [gridless_uses, points_dep])
@@ -21,7 +21,7 @@ run_libs = [static_library('hpp_run',
   'commands/poisson_file.cpp', 'commands/textures.cpp',
   'vpsc/command.cpp', 'vpsc/input.cpp', 'vpsc/paths.cpp', 'vpsc/predominant_twins.cpp', 'vpsc/processes.cpp',
   'vpsc/stepper.cpp', 'vpsc/tables.cpp',
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   include_directories: private_inc,
   dependencies: [gridless_dep, voxel_dep, eigen_dep, json_dep, toml_dep])]
 run_dep = declare_dependency(link_with: run_libs, dependencies: [gridless_dep, voxel_dep])

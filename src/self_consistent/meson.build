@@ -2,7 +2,7 @@ self_consistent_libs = [static_library('hpp_self_consistent',
   'aggregate.cpp', 'elastic_average.cpp', 'embedded_phase.cpp', 'inclusion.cpp', 'integrator.cpp', 'medium.cpp',
   'options.cpp',
   include_directories: private_inc,
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   dependencies: [grains_dep, loading_dep, eigen_dep])]
 foreach suffix, settings : simd_variants
   self_consistent_libs += static_library('hpp_self_consistent_' + suffix, 'host_kernels.cpp', kwargs: settings)

@@ -2,7 +2,7 @@ taylor_libs = [static_library('hpp_taylor',
   'elastic_integrator.cpp', 'factors.cpp', 'fused_phase.cpp', 'general_phase.cpp', 'grain_balance.cpp',
   'integrator.cpp', 'integrator_state.cpp',
   include_directories: private_inc,
-  override_options: ['optimization=2'],
+  override_options: as_one + ['optimization=2'],
   dependencies: [database_dep, loading_dep, eigen_dep])]
 if with_cuda
   taylor_libs += static_library('hpp_taylor_cuda', nvcc.process('../cuda/taylor/factors.cu'))

@@ -7,8 +7,6 @@
 namespace hpp {
 namespace {
 
-constexpr int cells = PoleFigure::cells;
-
 /// One rotation of the lattice from each set that differs only by half turns about the crystal's axes.
 std::vector<Quaternion<double>> unmirroredRotations(Lattice lattice) {
   std::vector<Quaternion<double>> chosen;
@@ -40,7 +38,7 @@ PoleFigure inversePoleFigure(const ExecutionContext& context, const Texture& tex
   const Buffer<Vector3<float>> pole(context, std::vector{cast<float>(normalized(direction))});
   const Buffer<std::int32_t> figureOfPole(context, std::vector<std::int32_t>{0});
   Buffer<Quaternion<double>> inverses(context.device, std::min(texture.size(), detail::grainsPerChunk));
-  Buffer<unsigned long long> counts(context.device, copies * cells * cells);
+  Buffer<unsigned long long> counts(context.device, copies * PoleFigure::cells * PoleFigure::cells);
   counts.zero(context);
   detail::forEachChunk(context, texture, [&](const detail::GrainChunk& grains) {
     const std::int64_t calls = context.onGpu() ? grains.count : copies;
@@ -50,17 +48,19 @@ PoleFigure inversePoleFigure(const ExecutionContext& context, const Texture& tex
       detail::forEach(context, calls,
                       detail::CountPoles{inverses.data(), grains.weights, grains.scale, grains.count,
                                          (grains.count + calls - 1) / calls, pole.data(), figureOfPole.data(),
-                                         1, counts.data(), copies, cells * cells});
+                                         1, counts.data(), copies, PoleFigure::cells * PoleFigure::cells});
     }
   });
   // The half turns mirror the disc in x and in y.
   PoleFigure figure = detail::figuresOf(counts.toHost(context), std::vector<std::string>(1))[0];
   const std::vector<double> counted = figure.weight;
-  for (int y = 0; y < cells; ++y) {
+  for (int y = 0; y < PoleFigure::cells; ++y) {
     const auto both = [&](int row, int x) {
-      return counted[row * cells + x] + counted[row * cells + cells - 1 - x];
+      return counted[row * PoleFigure::cells + x] +
+             counted[row * PoleFigure::cells + PoleFigure::cells - 1 - x];
     };
-    for (int x = 0; x < cells; ++x) figure.weight[y * cells + x] = (both(y, x) + both(cells - 1 - y, x)) / 4;
+    for (int x = 0; x < PoleFigure::cells; ++x)
+      figure.weight[y * PoleFigure::cells + x] = (both(y, x) + both(PoleFigure::cells - 1 - y, x)) / 4;
   }
   return figure;
 }

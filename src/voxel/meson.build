@@ -2,6 +2,7 @@ voxel_libs = [static_library('hpp_voxel',
   'arrays.cpp', 'heat.cpp', 'integrator.cpp', 'integrator_output.cpp', 'mechanics.cpp', 'microstructure.cpp',
   'displacements.cpp', 'elastic_mechanics.cpp', 'grain_means.cpp', 'integrator_state.cpp', 'pore_flow.cpp', 
   'interfaces.cpp', 'rigid/cells.cpp', 'rigid/costs.cpp', 'rigid/splitting.cpp',
+  override_options: as_one,
   include_directories: private_inc,
   dependencies: [database_dep, loading_dep, poisson_dep, lb_dep, zlib_dep])]
 foreach suffix, settings : simd_variants

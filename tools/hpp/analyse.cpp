@@ -4,13 +4,13 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct AnalyseArguments {
   AnalyseOptions options;
   std::vector<const CLI::Option*> fileFlags;  ///< Those that mean nothing for a run.
   DeviceOptions device;
 };
 
-void analyse(Arguments& arguments) {
+void analyse(AnalyseArguments& arguments) {
   const auto given = std::ranges::find(arguments.fileFlags, false, &CLI::Option::empty);
   if (given != arguments.fileFlags.end()) arguments.options.readingOption = (*given)->get_name();
   analyseTexture(arguments.device.context(), arguments.options, say);
@@ -19,7 +19,7 @@ void analyse(Arguments& arguments) {
 }  // namespace
 
 void addAnalyseCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<AnalyseArguments>();
   AnalyseOptions& request = arguments->options;
   AnalysisOptions& options = request.analysis;
   CLI::App& command =

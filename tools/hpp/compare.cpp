@@ -10,7 +10,7 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct CompareArguments {
   std::string casePath;
   std::optional<std::filesystem::path> output;
   bool resume = false;
@@ -47,7 +47,7 @@ bool plot(const std::filesystem::path& folder) {
          waitpid(child, &status, 0) == child && status == 0;
 }
 
-void compare(const Arguments& arguments) {
+void compare(const CompareArguments& arguments) {
   const ExecutionContext context = arguments.device.context();
   const std::filesystem::path folder = arguments.output.value_or(comparisonFolder(arguments.casePath));
   const Comparison comparison =
@@ -62,7 +62,7 @@ void compare(const Arguments& arguments) {
 }  // namespace
 
 void addCompareCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CompareArguments>();
   CLI::App& command =
       *app.add_subcommand("compare", "Run a case under each model, and draw them side by side");
   command.add_option("case", arguments->casePath, "The case file (TOML)")->required();

@@ -10,7 +10,7 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct DatabaseArguments {
   std::string input;
   std::string output;
   std::optional<int> grid;
@@ -22,7 +22,7 @@ struct Arguments {
   DeviceOptions device;
 };
 
-void build(const Arguments& arguments) {
+void build(const DatabaseArguments& arguments) {
   const Case problem = readCase(arguments.input);
   buildDatabase(arguments.device.context(), problem,
                 {.output = arguments.output,
@@ -34,7 +34,7 @@ void build(const Arguments& arguments) {
                 say);
 }
 
-void info(const Arguments& arguments) {
+void info(const DatabaseArguments& arguments) {
   const auto contents = SpectralContents<double>::load(arguments.input);
   const auto show = [](std::string_view key, const auto& value) { fmt::print("{:<16} {}\n", key, value); };
   Provenance provenance = contents.provenance;
@@ -72,7 +72,7 @@ void printBySoftness(const std::vector<DatabaseError>& errors) {
   }
 }
 
-void check(const Arguments& arguments) {
+void check(const DatabaseArguments& arguments) {
   const CrystalDatabase database = CrystalDatabase::load(arguments.input);
   const auto errors = checkDatabase(arguments.device.context(), database, arguments.samples);
   fmt::print("{} ({})\nRMS error of one crystal against exact solves, over {} random orientations\n",
@@ -85,7 +85,7 @@ void check(const Arguments& arguments) {
   }
 }
 
-void importForeign(const Arguments& arguments) {
+void importForeign(const DatabaseArguments& arguments) {
   importDatabase(arguments.input,
                  {.output = arguments.output, .terms = arguments.terms, .asStored = arguments.asStored}, say);
 }
@@ -93,11 +93,11 @@ void importForeign(const Arguments& arguments) {
 }  // namespace
 
 void addDatabaseCommands(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DatabaseArguments>();
   CLI::App& group =
       *app.add_subcommand("db", "Build, inspect and import spectral databases")->require_subcommand(1);
   const auto add = [&](const char* name, const char* help, const char* input,
-                       void (*action)(const Arguments&)) {
+                       void (*action)(const DatabaseArguments&)) {
     const std::function<void()> work = [=] { action(*arguments); };
     CLI::App* command =
         group.add_subcommand(name, help)->callback(action == build ? work : onFirstRankOnly(work));

@@ -5,12 +5,12 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments : CalibrationArguments<FitCaseOptions> {
+struct FitArguments : CalibrationArguments<FitCaseOptions> {
   bool engineering = false;
   bool isTrue = false;
 };
 
-void fit(Arguments& arguments) {
+void fit(FitArguments& arguments) {
   if (arguments.engineering) arguments.options.file.kind = CurveKind::Engineering;
   if (arguments.isTrue) arguments.options.file.kind = CurveKind::True;
   const Case problem = readCase(arguments.casePath);
@@ -20,7 +20,7 @@ void fit(Arguments& arguments) {
 }  // namespace
 
 void addFitCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FitArguments>();
   FitCaseOptions& options = arguments->options;
   CLI::App& command = *app.add_subcommand("fit", "Fit the hardening constants to stress-strain curves");
   arguments->addTo(command, options.independentGrains);

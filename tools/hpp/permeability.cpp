@@ -5,13 +5,13 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct PermeabilityArguments {
   PermeabilityFileOptions options;
   std::string precision = "double";
   DeviceOptions device;
 };
 
-void solve(Arguments& arguments) {
+void solve(PermeabilityArguments& arguments) {
   arguments.options.singlePrecision = arguments.precision == "single";
   arguments.options.progress = [](int axis) {
     return progressBar(fmt::format("flow along {}", "xyz"[axis]));
@@ -22,7 +22,7 @@ void solve(Arguments& arguments) {
 }  // namespace
 
 void addPermeabilityCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PermeabilityArguments>();
   PermeabilityFileOptions& options = arguments->options;
   CLI::App& command = *app.add_subcommand("permeability", "Find the permeability tensor of a voxel sample");
   addPath(command, "GRID", options.grid, "A .vti file with an id for each cell")->required();

@@ -5,13 +5,13 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct PoissonArguments {
   PoissonFileOptions options;
   std::string precision = "double";
   DeviceOptions device;
 };
 
-void solve(Arguments& arguments) {
+void solve(PoissonArguments& arguments) {
   if (arguments.precision != "double" && arguments.precision != "single")
     throw InputError(fmt::format("unknown precision \"{}\"; choose double or single", arguments.precision));
   arguments.options.singlePrecision = arguments.precision == "single";
@@ -21,7 +21,7 @@ void solve(Arguments& arguments) {
 }  // namespace
 
 void addPoissonCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PoissonArguments>();
   PoissonFileOptions& options = arguments->options;
   CLI::App& command = *app.add_subcommand("poisson", "Solve L u - screening u = f on a box of cells");
   addPath(command, "input", options.input, "HDF5 file with the dataset f, shaped (z, y, x)")->required();

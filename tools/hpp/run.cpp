@@ -7,7 +7,7 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct RunArguments {
   std::string casePath;
   DamaskFiles damask;
   std::string output;
@@ -22,7 +22,7 @@ struct Arguments {
   }
 };
 
-void run(const Case& problem, const std::filesystem::path& name, const Arguments& arguments) {
+void run(const Case& problem, const std::filesystem::path& name, const RunArguments& arguments) {
   const ExecutionContext context = arguments.device.context();
   const RunOptions options =
       stoppableRun(arguments.output.empty() ? "results" / name : std::filesystem::path(arguments.output),
@@ -39,7 +39,7 @@ void run(const Case& problem, const std::filesystem::path& name, const Arguments
 }  // namespace
 
 void addRunCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   CLI::App& command = *app.add_subcommand("run", "Deform a polycrystal as a case file says");
   command.add_option("case", arguments->casePath, "The case file (TOML)")->required();
   arguments->addTo(command, "CASE");
@@ -50,7 +50,7 @@ void addRunCommand(CLI::App& app) {
 }
 
 void addDamaskCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   DamaskFiles& files = arguments->damask;
   CLI::App& command = *app.add_subcommand("damask", "Run DAMASK's grid, material and load files as they are");
   addPath(command, "-g,--geom,--geometry", files.grid, "The grid (.vti)")->required();

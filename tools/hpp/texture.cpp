@@ -4,13 +4,13 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct TextureArguments {
   std::string input;
   std::string output;
   TextureOptions options;
 };
 
-void inspect(const Arguments& arguments) {
+void inspect(const TextureArguments& arguments) {
   if (arguments.output.empty())
     return fmt::print("{}", describeTextureFile(arguments.input, arguments.options));
   convertTexture(arguments.input, arguments.output, arguments.options,
@@ -20,7 +20,7 @@ void inspect(const Arguments& arguments) {
 }  // namespace
 
 void addTextureCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TextureArguments>();
   CLI::App& command = *app.add_subcommand("texture", "Say what an orientation file holds, and convert it");
   command
       .add_option("file", arguments->input,

@@ -7,13 +7,13 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments {
+struct VpscArguments {
   std::filesystem::path input;
   VpscOptions options;
   DeviceOptions device;
 };
 
-void run(Arguments& arguments) {
+void run(VpscArguments& arguments) {
   VpscOptions& options = arguments.options;
   if (options.output.empty()) options.output = "results" / arguments.input.stem();
   const RunOptions stoppable = stoppableRun(options.output, false);
@@ -35,7 +35,7 @@ void run(Arguments& arguments) {
 }  // namespace
 
 void addVpscCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<VpscArguments>();
   VpscOptions& options = arguments->options;
   CLI::App& command = *app.add_subcommand("vpsc", "Run VPSC's input files as they are");
   addPath(command, "input", arguments->input, "The main input, such as vpsc8.in")->required();

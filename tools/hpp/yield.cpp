@@ -5,7 +5,7 @@
 namespace hpp::cli {
 namespace {
 
-struct Arguments : CalibrationArguments<YieldCaseOptions> {
+struct YieldArguments : CalibrationArguments<YieldCaseOptions> {
   std::vector<double> degrees;
 };
 
@@ -34,7 +34,7 @@ void report(const YieldSurface& surface) {
   }
 }
 
-void findYield(Arguments& arguments) {
+void findYield(YieldArguments& arguments) {
   for (const double angle : arguments.degrees) arguments.options.surface.angles.push_back(angle * degree);
   arguments.options.surface.progress = progressBar("directions");
   const Case problem = readCase(arguments.casePath);
@@ -48,7 +48,7 @@ void findYield(Arguments& arguments) {
 }  // namespace
 
 void addYieldCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<YieldArguments>();
   YieldOptions& options = arguments->options.surface;
   CLI::App& command =
       *app.add_subcommand("yield", "Find a texture's r-values, yield loci and yield functions");

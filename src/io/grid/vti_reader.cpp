@@ -21,7 +21,6 @@ namespace {
 
 using Ids = std::vector<std::int32_t>;
 
-constexpr std::string_view blanks = " \t\r\n";
 constexpr std::size_t nowhere = std::string_view::npos;
 constexpr std::string_view legacyMark = "# vtk DataFile";
 constexpr double maxCells = 1e11;
@@ -29,8 +28,8 @@ constexpr double maxCells = 1e11;
 /// Calls use(number) for each blank-separated number. `what` names the text in messages.
 template <class Use>
 void forEachNumber(std::string_view text, std::string_view what, const Use& use) {
-  for (std::size_t start = text.find_first_not_of(blanks); start != nowhere;) {
-    const std::string_view word = text.substr(start, text.find_first_of(blanks, start) - start);
+  for (std::size_t start = text.find_first_not_of(detail::xmlSpace); start != nowhere;) {
+    const std::string_view word = text.substr(start, text.find_first_of(detail::xmlSpace, start) - start);
     const char* const end = word.data() + word.size();
     double value = 0;
     const auto [stop, error] = std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), end, value);
@@ -38,7 +37,7 @@ void forEachNumber(std::string_view text, std::string_view what, const Use& use)
       throw InputError(fmt::format("\"{}\" in {} is not a number", word.substr(0, 40), what));
     }
     use(value);
-    start = text.find_first_not_of(blanks, start + word.size());
+    start = text.find_first_not_of(detail::xmlSpace, start + word.size());
   }
 }
 

@@ -15,7 +15,7 @@ namespace hpp::detail::inline io {
 namespace {
 
 constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-constexpr std::string_view blanks = " \t\r\n";
+
 constexpr std::uint64_t bestZlibRatio = 1032;
 constexpr std::size_t blockSize = 1 << 18;  ///< Of those that we write.
 
@@ -34,7 +34,7 @@ class ByteReader {
   ByteReader(std::string_view stored, const VtkEncoding& encoding) : rest_(stored), encoding_(encoding) {}
 
   [[nodiscard]] bool atEnd() const {
-    return decoded_.empty() && rest_.find_first_not_of(blanks) == std::string_view::npos;
+    return decoded_.empty() && rest_.find_first_not_of(xmlSpace) == std::string_view::npos;
   }
 
   std::string take(std::uint64_t count) {
@@ -69,7 +69,7 @@ class ByteReader {
     for (int digits = 0; digits < 4; rest_.remove_prefix(1)) {
       if (rest_.empty()) refuseShort();
       const int value = digitValues[static_cast<unsigned char>(rest_[0])];
-      if (value < 0 && blanks.find(rest_[0]) != std::string_view::npos) continue;
+      if (value < 0 && xmlSpace.find(rest_[0]) != std::string_view::npos) continue;
       if (rest_[0] == '=' && digits >= 2) {
         ++padding;
       } else if (value < 0 || padding > 0) {

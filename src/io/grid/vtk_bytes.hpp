@@ -10,6 +10,8 @@
 
 namespace hpp::detail::inline io {
 
+inline constexpr std::string_view xmlSpace = " \t\r\n";
+
 struct VtkEncoding {
   bool base64 = true;
   bool compressed = false;
