@@ -8,8 +8,6 @@
 namespace hpp::detail::inline run {
 namespace {
 
-bool readsRate(const Constituent& phase) { return phase.material.hardening.law().readsRate; }
-
 bool hasDensities(const Constituent& phase) {
   return phase.material.hardening.law().name == "dislocation_density";
 }
@@ -55,6 +53,10 @@ void VpscStepper::beginProcess(const Matrix3<double>& guess) {
   solves_ = 0;
 }
 
+double VpscStepper::referenceRate() const {
+  return input_.phases[0].material.hardening.law().readsRate ? instant_.lawRate.value_or(0) : 1;
+}
+
 const VpscSolution& VpscStepper::solve(const Load& conditions) {
   const IsochoricConditions isochoric(Conditions(conditions, {}));
   const FlowProblem problem = isochoric.problem(0, known_);
@@ -65,9 +67,7 @@ const VpscSolution& VpscStepper::solve(const Load& conditions) {
     instant_.temperature = temperature;
     instant_.lawRate = knownRate;
   }
-  instant_.speed = input_.isRateSensitive
-                       ? 1
-                       : (readsRate(input_.phases[0]) ? instant_.lawRate.value_or(0) : 1) / knownRate;
+  instant_.speed = input_.isRateSensitive ? 1 : referenceRate() / knownRate;
   instant_.carry = solves_++ > 1 ? 1 : 0;
   double error = 0;
   const FlowState found = balance(problem, aggregate_.sensitivities(), [&](const FlowProblem& driven) {
@@ -98,10 +98,8 @@ void VpscStepper::measure(const AggregateRates& rates) {
     phase.activeSystems =
         rate * sums[ActivitySum::activeSystems] / std::reduce(phase.slipRates.begin(), phase.slipRates.end());
     // VPSC's strengths are those at the reference rate.
-    const Material& material = input_.phases[at].material;
-    const double reference = material.hardening.law().readsRate ? instant_.lawRate.value_or(0) : 1;
-    const double factor =
-        std::pow(instant_.speed * aggregate_.unitRate() / reference, material.rateSensitivity);
+    const double factor = std::pow(instant_.speed * aggregate_.unitRate() / referenceRate(),
+                                   input_.phases[at].material.rateSensitivity);
     const double share = input_.phases[at].fraction;
     for (int i = 0; i < 5; ++i)
       solution_.taylorFactor +=

@@ -80,6 +80,8 @@ class VpscStepper final : public Integrator {
   }
   void takeSteps(std::int64_t /*steps*/) override { refuse(); }
 
+  /// The laws' strengths hold at this strain rate. Every phase has the same law.
+  [[nodiscard]] double referenceRate() const;
   void measure(const AggregateRates& rates);
   void updateShape(std::size_t phase, const Matrix3<double>& deformation);
   [[nodiscard]] double heatingIn(double duration) const;
