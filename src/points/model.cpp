@@ -154,11 +154,12 @@ void PointModel::useReturnMap(const ExecutionContext& context, Precision wanted)
   // A host's Newton iteration would stall near 1e-6 on the rounding of single precision.
   if (wanted == Precision::Auto && !context.onGpu()) wanted = Precision::Double;
   const ElasticFlow<double>& flow = crystal_.flow();
-  if (precisionFor(material_, wanted) == Precision::Double)
-    return usePass(context, ReturnMapPass<double>(material_, flow));
-  if (context.onGpu() && material_.lattice != Lattice::Hcp && flow.systemCount() == 12)
-    return usePass(context, UnrolledPass(material_, flow));
-  usePass(context, ReturnMapPass<float>(material_, flow));
+  const auto useIn = [&]<class T>(T /*precision*/) {
+    if (OctahedralSystems<T>::describes(material_))
+      return usePass(context, ReturnMapPass<OctahedralSystems<T>>(material_, flow));
+    usePass(context, ReturnMapPass<ListedSystems<T>>(material_, flow));
+  };
+  precisionFor(material_, wanted) == Precision::Double ? useIn(0.0) : useIn(0.0F);
 }
 
 template <class Pass>
@@ -173,12 +174,10 @@ void PointModel::usePass(const ExecutionContext& context, const Pass& pass) {
       return;
     }
   }
-  if constexpr (!std::is_same_v<Pass, UnrolledPass>) {
-    const auto kernel =
-        dispatch(context.instructionSet, [](auto set) { return &passOnHost<decltype(set)::value, Pass>; });
-    run_ = onHost(context.threadCount(), constants_,
-                  [kernel, pass](PointTask task, const GrainArrays& arrays) { kernel(pass, task, arrays); });
-  }
+  const auto kernel =
+      dispatch(context.instructionSet, [](auto set) { return &passOnHost<decltype(set)::value, Pass>; });
+  run_ = onHost(context.threadCount(), constants_,
+                [kernel, pass](PointTask task, const GrainArrays& arrays) { kernel(pass, task, arrays); });
 }
 
 std::vector<double> PointModel::initialState(const Texture& texture, const Matrix3<double>& stress,

@@ -13,13 +13,12 @@ template <class Pass>
 void runOnDevice(Stream stream, PointTask task, const Pass& pass, const PointConstants& constants,
                  const PointBatch& batch);
 
-/// Only a GPU gains by unrolling the loops over a crystal's twelve systems.
-using UnrolledPass = ReturnMapPass<float, 12>;
-
-#define HPP_FOR_EACH_PASS(macro) \
-  macro(ReturnMapPass<float>);   \
-  macro(ReturnMapPass<double>);  \
-  macro(PerGrainPass<true>);     \
+#define HPP_FOR_EACH_PASS(macro)                   \
+  macro(ReturnMapPass<ListedSystems<float>>);      \
+  macro(ReturnMapPass<ListedSystems<double>>);     \
+  macro(ReturnMapPass<OctahedralSystems<float>>);  \
+  macro(ReturnMapPass<OctahedralSystems<double>>); \
+  macro(PerGrainPass<true>);                       \
   macro(PerGrainPass<false>)
 
 }  // namespace hpp::detail::inline points

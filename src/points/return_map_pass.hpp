@@ -11,9 +11,9 @@ namespace hpp::detail::inline points {
 inline constexpr SubstepRule returnMapSubsteps{
     .shareOfKnee = 0.15, .leastUnsteadiness = 0.005, .growth = 1.15, .longest = 0.0075};
 
-/// A nonzero `Count` is the number of slip systems of a cubic crystal.
-template <class T, int Count = 0>
+template <class Systems>
 struct ReturnMapPass {
+  using T = typename Systems::Scalar;
   using Scalar = T;
 
   /// An update leaves the change in each of a grain's rows, and a commit adds them to the state. That is in
@@ -21,9 +21,9 @@ struct ReturnMapPass {
   static constexpr int changeRows = CrystalRows::guess + 5;
 
   /// A cubic crystal's deviator takes no notice of the volume, so its tangent needs no sixth column.
-  static constexpr int columns = Count > 0 ? 5 : 6;
+  static constexpr int columns = Systems::isCubic ? 5 : 6;
 
-  SlipSteps<T, Count> slips;
+  SlipSteps<Systems> slips;
   HardeningCurve<T> hardening;
   Deviator<T> compliance;  ///< It is diagonal in a cubic or hexagonal crystal.
   Deviator<T> dilation;
@@ -115,7 +115,12 @@ struct ReturnMapPass {
             grain.stress;
       }
       const Deviator<Real> start = grain.stress + grain.gainedStress;
-      advance(loading, grain, wantsTangent);
+      // Most steps are taken whole, which spares a GPU the registers for the derivatives so far.
+      if (!std::is_class_v<Real> && loading.substeps.areOne()) {
+        advance<!std::is_class_v<Real>>(loading, grain, wantsTangent);
+      } else {
+        advance<false>(loading, grain, wantsTangent);
+      }
 
       const auto changes = rowsOf(lanes, reinterpret_cast<T*>(grains.changes), grains.count);
       changes.write(CrystalRows::orientation, grain.turn);
@@ -181,10 +186,9 @@ struct ReturnMapPass {
     return columns > 5 ? gradient + cast<Real>(dilation) : gradient;
   }
 
-  /// A substep's strength is that at its end if it slips as fast as the one before. The
-  /// derivatives leave out how the lattice's turn depends on the strain,
-  /// which is of the order of the stress.
-  template <class Real>
+  /// A substep's strength is that at its end if it slips as fast as the one before. The derivatives leave out
+  /// how the lattice's turn depends on the strain, which is of the order of the stress.
+  template <bool Whole, class Real>
   HPP_HD void advance(const Loading& loading, Grain<Real>& grain, bool wantsTangent) const {
     const Real zero = math::constant<Real>(0);
     const Real one = math::constant<Real>(1);
@@ -196,10 +200,11 @@ struct ReturnMapPass {
       grain.slipSlopes[by] = zero;
       grain.slipRateSlopes[by] = Real(by < 5 ? loading.expectedSlope[by % 5] : T(0));
     }
-    for (Substeps<T> substeps = loading.substeps; substeps.left > 0;) {
-      Deviator<T> lengthening;
-      const T fraction = substeps.take(lengthening);
-      const bool isLast = !(substeps.left > 0);
+    Substeps<T> substeps = loading.substeps;
+    for (bool isLast = false; !isLast;) {
+      Deviator<T> lengthening{};
+      const T fraction = Whole ? 1 : substeps.take(lengthening);
+      isLast = Whole || !(substeps.left > 0);
 
       constexpr T probe = 2e-3;  // The hardening's slope is taken over so much slip.
       const Real expected = Real(fraction) * grain.slipRate;
@@ -252,11 +257,14 @@ struct ReturnMapPass {
       HPP_UNROLL
       for (int by = 0; by < columns; ++by) {
         const Real longer = Real(by < 5 ? lengthening[by % 5] : T(0));
-        const Real stronger = hardeningRate * (grain.slipSlopes[by] +
-                                               Real(fraction) * grain.slipRateSlopes[by] + expected * longer);
-        const Deviator<Real> drive =
-            Real(fraction) * (by < 5 ? toCrystal[by % 5] : cast<Real>(dilation)) +
-            byComponents(cast<Real>(compliance), grain.stressSlopes[by] + longer * change - stronger * end);
+        Real moreSlip = Real(fraction) * grain.slipRateSlopes[by];
+        Deviator<Real> drive = Real(fraction) * (by < 5 ? toCrystal[by % 5] : cast<Real>(dilation));
+        if constexpr (!Whole) {
+          moreSlip += grain.slipSlopes[by] + expected * longer;
+          drive = drive + byComponents(cast<Real>(compliance), grain.stressSlopes[by] + longer * change);
+        }
+        const Real stronger = hardeningRate * moreSlip;
+        drive = drive - stronger * byComponents(cast<Real>(compliance), end);
         const Deviator<Real> answer = step.answerTo(drive);
         grain.stressSlopes[by] = stronger * end + (stressUnit * Real(1 / strainUnit)) * answer;
         if (isLast) continue;

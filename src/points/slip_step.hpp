@@ -9,8 +9,7 @@
 // slips by 1, and the strain is at most 1.
 #pragma once
 
-#include "hpp/crystal/kinetics.hpp"
-#include "self_consistent/moduli.hpp"
+#include "points/slip_geometry.hpp"
 
 namespace hpp::detail::inline points {
 
@@ -57,20 +56,13 @@ HPP_HD Deviator<Real> byComponents(Deviator<Real> a, const Deviator<Real>& b) {
   return a;
 }
 
-/// A nonzero `Count` is the number of slip systems; it unrolls the loops.
-template <class T, int Count>
+template <class Systems>
 class SlipSteps {
+  using T = typename Systems::Scalar;
+
  public:
   explicit SlipSteps(std::span<const SlipSystem> systems)
-      : law_(SlipKinetics<T>::of(systems[0])), count_(static_cast<int>(systems.size())) {
-    for (int s = 0; s < count_; ++s) {
-      const auto kinetics = SlipKinetics<double>::of(systems[s]);
-      const Deviator<double> gradient = 1 / systems[s].ratio * kinetics.schmid;
-      Modulus<double> dyad{};
-      addOuter(dyad, kinetics.schmid, gradient);
-      systems_[s] = {cast<T>(gradient), cast<T>(dyad), cast<T>(kinetics.spin)};
-    }
-  }
+      : law_(SlipKinetics<T>::of(systems[0])), systems_(systems) {}
 
   [[nodiscard]] HPP_HD T sensitivity() const { return law_.sensitivity; }
 
@@ -88,12 +80,14 @@ class SlipSteps {
     const Real one = math::constant<Real>(1);
     const Real exponent = Real(law_.exponent);
     const T tolerance = lastStep * math::smaller(law_.sensitivity, T(0.05));
-    Real shears[capacity];
-    Real secants[capacity];
+    Real shears[Systems::capacity];
+    Real secants[Systems::capacity];
+    Real changes[Systems::capacity];
 
     // Newton's method is slow from outside the yield surface, so a guess is drawn back to it.
     Real largest = math::constant<Real>(1e-20);
-    forSystems([&](int s) HPP_INLINE_LAMBDA { largest = math::larger(largest, math::abs(shear(s, start))); });
+    systems_.resolve(start, [&](int /*s*/, Real shear)
+                                HPP_INLINE_LAMBDA { largest = math::larger(largest, math::abs(shear)); });
     SlipStep<Real> result;
     result.change =
         (math::smaller(growth, Real(law_.fastShear) * math::quickReciprocal(largest)) - one) * start;
@@ -103,14 +97,8 @@ class SlipSteps {
     Deviator<Real> step;
     for (int iteration = 1;; ++iteration) {
       const Deviator<Real> stress = start + result.change;
-      Modulus<Real> secant = filled<Real, 15>(zero);
-      inStages<Real>([&](int s) HPP_INLINE_LAMBDA { shears[s] = shear(s, stress); },
-                     [&](int s) HPP_INLINE_LAMBDA { secants[s] = SlipPower<Real>::begin(law_, shears[s]); },
-                     [&](int s) HPP_INLINE_LAMBDA { secants[s] = SlipPower<Real>::finish(law_, secants[s]); },
-                     [&](int s) HPP_INLINE_LAMBDA {
-                       HPP_UNROLL
-                       for (int at = 0; at < 15; ++at) secant[at] += secants[s] * Real(systems_[s].dyad[at]);
-                     });
+      systems_.resolve(stress, [&](int s, Real shear) HPP_INLINE_LAMBDA { shears[s] = shear; });
+      const Modulus<Real> secant = secantCompliance(shears, secants);
       const Deviator<Real> residual = drive - byComponents(spring, result.change) - applied(secant, stress);
       result.factor = unfolded(exponent * secant);
       HPP_UNROLL
@@ -120,17 +108,16 @@ class SlipSteps {
 
       // The slips take the step to first order, which makes them add up to the plastic strain. Only the
       // shears need settle: where no system is near slipping, the problem is linear.
-      Real overshoot = one;
       Real unsettled = zero;
-      result.spin = filled<Real, 3>(zero);
-      result.slip = zero;
-      forSystems([&](int s) HPP_INLINE_LAMBDA {
-        const Real change = shear(s, step);
+      systems_.resolve(step, [&](int s, Real change) HPP_INLINE_LAMBDA {
+        changes[s] = change;
         unsettled = math::larger(unsettled, math::abs(change));
-        overshoot = math::larger(overshoot, law_.overshoot(shears[s], change));
-        const Real slip = secants[s] * (shears[s] + exponent * change);
-        result.spin = result.spin + slip * cast<Real>(systems_[s].spin);
+      });
+      result.slip = zero;
+      result.spin = systems_.sumOfSpins([&](int s) HPP_INLINE_LAMBDA {
+        const Real slip = secants[s] * (shears[s] + exponent * changes[s]);
         result.slip += math::abs(slip);
+        return slip;
       });
       const Deviator<Real> turned =
           strain + toDeviator(product(skewMatrix(result.spin + result.spin), toMatrix(lever)));
@@ -138,6 +125,10 @@ class SlipSteps {
       const Deviator<Real> gain = turned - drive;
       result.converged = unsettled < Real(tolerance) && dot(gain, gain) < unseenGain * unseenGain;
       if (!math::anyLane(!result.converged) || iteration == maxIterations) break;
+      Real overshoot = one;
+      systems_.forEach([&](int s) HPP_INLINE_LAMBDA {
+        overshoot = math::larger(overshoot, law_.overshoot(shears[s], changes[s]));
+      });
       // A lane that has converged stays put, so its result does not depend on its neighbours.
       const Real share = math::where(result.converged, zero, math::quickReciprocal(overshoot));
       result.change = result.change + share * step;
@@ -146,50 +137,29 @@ class SlipSteps {
     result.change = result.change + step;
     result.slipGradient = filled<Real, 5>(zero);
     if (!wantsGradient) return result;
-    forSystems([&](int s) HPP_INLINE_LAMBDA {
-      const Real slope = math::where(shears[s] < zero, -exponent, exponent) * secants[s];
-      result.slipGradient = result.slipGradient + slope * cast<Real>(systems_[s].gradient);
+    result.slipGradient = systems_.sumOfGradients([&](int s) HPP_INLINE_LAMBDA -> Real {
+      return math::where(shears[s] < zero, -exponent, exponent) * secants[s];
     });
     return result;
   }
 
  private:
-  static constexpr int capacity = Count > 0 ? Count : maxSlipSystems;
-
-  struct System {
-    Deviator<T> gradient;  ///< The Schmid tensor over the system's strength ratio.
-    Modulus<T> dyad;       ///< The Schmid tensor times that.
-    Vector3<T> spin;
-  };
-
+  /// A batch gets a loop for each stage of the power, and a single lane one for all; see split_power.hpp.
   template <class Real>
-  HPP_HD Real shear(int s, const Deviator<Real>& stress) const {
-    return dot(cast<Real>(systems_[s].gradient), stress);
-  }
-
-  template <class Body>
-  HPP_HD void forSystems(const Body& body) const {
-    if constexpr (Count > 0) {
-      HPP_UNROLL
-      for (int s = 0; s < Count; ++s) body(s);
-    } else {
-      for (int s = 0, count = count_; s < count; ++s) body(s);
-    }
-  }
-
-  /// A batch gets a loop for each stage, and a single lane one loop for all; see split_power.hpp.
-  template <class Real, class... Stages>
-  HPP_HD void inStages(const Stages&... stages) const {
+  HPP_HD Modulus<Real> secantCompliance(const Real* shears, Real* secants) const {
+    using Power = SlipPower<Real>;
     if constexpr (std::is_class_v<Real>) {
-      (forSystems(stages), ...);
-    } else {
-      forSystems([&](int s) HPP_INLINE_LAMBDA { (stages(s), ...); });
+      systems_.forEach([&](int s) HPP_INLINE_LAMBDA { secants[s] = Power::begin(law_, shears[s]); });
+      systems_.forEach([&](int s) HPP_INLINE_LAMBDA { secants[s] = Power::finish(law_, secants[s]); });
     }
+    return systems_.sumOfDyads([&](int s) HPP_INLINE_LAMBDA -> Real {
+      if constexpr (!std::is_class_v<Real>) secants[s] = Power::finish(law_, Power::begin(law_, shears[s]));
+      return secants[s];
+    });
   }
 
   SlipKinetics<T> law_;
-  int count_;
-  System systems_[capacity]{};
+  Systems systems_;
 };
 
 }  // namespace hpp::detail::inline points

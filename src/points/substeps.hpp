@@ -47,6 +47,10 @@ struct Substeps {
     return {knee.template as<To>(), longest.template as<To>(), relaxation.template as<To>()};
   }
 
+  [[nodiscard]] HPP_HD bool areOne() const {
+    return knee.next >= 1 && longest.next >= 1 && relaxation.next >= 1;
+  }
+
   /// The next fraction, with the derivative of its logarithm.
   HPP_HD T take(Deviator<T>& slope) {
     T fraction = math::smaller(knee.next, longest.next);

@@ -90,6 +90,5 @@ void runOnDevice(Stream stream, PointTask task, const Pass& pass, const PointCon
 #define HPP_INSTANTIATE(...) \
   template void runOnDevice(Stream, PointTask, const __VA_ARGS__&, const PointConstants&, const PointBatch&)
 HPP_FOR_EACH_PASS(HPP_INSTANTIATE);
-HPP_INSTANTIATE(UnrolledPass);
 
 }  // namespace hpp::detail::inline points
