@@ -18,6 +18,7 @@ dependencies:
   - fmt
   - hdf5=*=nompi*
   - libboost-devel
+  - libdeflate
   - libtiff
   - libzip
   - nlohmann_json

@@ -25,6 +25,7 @@ struct Readings {
   bool stress = false;
   bool deformation = false;
   bool slip = false;
+  bool onThreads = false;  ///< The visitor may be called for several cells at once, and must not throw.
 };
 
 using CellVisitor = std::function<void(std::int64_t cell, const CellReading&)>;

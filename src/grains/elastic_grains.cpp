@@ -161,7 +161,8 @@ std::vector<std::pair<double, double>> ElasticGrains<T>::latticeStrains() const 
 
 template <class T>
 void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const CellVisitor& visitor) const {
-  forEachPiece(cells_.grainsIn(cells), 1 << 15, [&](const Share& grains) {
+  // Each read from a GPU costs about as much as copying megabytes.
+  forEachPiece(cells_.grainsIn(cells), store.context().onGpu() ? 1 << 19 : 1 << 15, [&](const Share& grains) {
     const auto rowsIf = [&](bool needed, int row, int count) {
       return store.read(needed ? grains : Share{}, row, count);
     };
@@ -175,6 +176,7 @@ void ElasticGrains<T>::visit(const Share& cells, const Readings& wanted, const C
         wanted.deformation && released_ ? released_->read(grains, 0, 9) : std::vector<T>();
     const std::vector<T> slips = rowsIf(wanted.slip, CrystalRows::slip, 1);
     const std::vector<std::int64_t> places = cells_.cellsOf(grains);
+#pragma omp parallel for num_threads(store.context().threadCount()) if (wanted.onThreads)
     for (std::int64_t at = 0; at < grains.count; ++at) {
       const auto own = [&](const std::vector<T>& rows, int count) {
         return Rows<OneLane<T>, const T>{{at}, &rows[at * count], 1};

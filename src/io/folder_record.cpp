@@ -1,7 +1,7 @@
 #include "io/folder_record.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <chrono>
@@ -63,7 +63,7 @@ std::string toText(const Json& json) {
 
 std::string checksumOf(const Json& json) {
   const std::string text = toText(json);
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+  return fmt::format("{:08x}", libdeflate_crc32(0, text.data(), text.size()));
 }
 
 bool isPlainFile(const fs::path& path) {
@@ -152,10 +152,10 @@ std::string keptSummaryName(const std::string& command) { return fmt::format("su
 std::string journalName(const std::string& command) { return fmt::format(".hpp-replacing-{}.json", command); }
 
 std::string fingerprintOf(const fs::path& file) {
-  uLong checksum = 0;
+  std::uint32_t checksum = 0;
   std::size_t size = 0;
   forEachBlock(file, [&](std::string_view bytes) {
-    checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    checksum = libdeflate_crc32(checksum, bytes.data(), bytes.size());
     size += bytes.size();
   });
   return fmt::format("{} bytes, crc32 {:08x}", size, checksum);

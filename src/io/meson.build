@@ -6,7 +6,7 @@ foreach name : ['alpha_iron', 'aluminium', 'aluminium_5182', 'az31', 'copper', '
 endforeach
 configure_file(input: 'preset_files.hpp.in', output: 'preset_files.hpp', configuration: {'presets': '\n'.join(presets)})
 
-format_deps = [dependency('yaml-cpp'), dependency('libtiff-4', version: '>=4.5')]
+format_deps = [dependency('libdeflate', version: '>=1.7'), dependency('yaml-cpp'), dependency('libtiff-4', version: '>=4.5')]
 io_libs = [static_library('hpp_io',
   'folder_record.cpp', 'load_history.cpp', 'material_families.cpp', 'material_section.cpp',
   'side_table.cpp', 'text_file.cpp',
@@ -19,7 +19,8 @@ io_libs = [static_library('hpp_io',
   'formats/texture_keys.cpp', 'formats/vpsc.cpp', 'formats/vpsc_crystal.cpp', 'formats/vpsc_laws.cpp',
   'formats/scanned_map.cpp', 'formats/vendor_hdf5.cpp', 'formats/yaml_limits.cpp', 'formats/yaml_node.cpp',
   'grid/grid_file.cpp', 'grid/tesr.cpp', 'grid/tiff_stack.cpp',
-  'grid/vti_reader.cpp', 'grid/vti_writer.cpp', 'grid/vtk_bytes.cpp', 'table/cells.cpp', 'table/number_table.cpp',
+  'grid/vti_reader.cpp', 'grid/vti_writer.cpp', 'grid/vtk_array_writer.cpp', 'grid/vtk_bytes.cpp',
+  'table/cells.cpp', 'table/number_table.cpp',
   'table/table.cpp', 'table/table_header.cpp',
   override_options: as_one + ['optimization=2'],
   include_directories: private_inc,

@@ -9,7 +9,6 @@
 #include "core/ranks.hpp"
 #include "hpp/core/config.hpp"
 #include "io/folder_record.hpp"
-#include "io/formats/file_kinds.hpp"
 #include "run/result_fields.hpp"
 #include "run/result_tables.hpp"
 #include "run/results.hpp"
@@ -63,7 +62,7 @@ FieldSeries::FieldSeries(const ExecutionContext& context, const Case& problem, s
 }
 
 bool FieldSeries::isWhole(std::int64_t step) const {
-  return !problem_.voxel || !isYaml(problem_.path) || step == steps_.front() || step == steps_.back();
+  return problem_.texturesAtEachFieldStep || step == steps_.front() || step == steps_.back();
 }
 
 ResultFolder FieldSeries::folderFor(std::int64_t step) const {

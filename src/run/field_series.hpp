@@ -24,8 +24,7 @@ class FieldSeries {
   void removeOthers(std::int64_t done) const;
 
  private:
-  /// Whether the step has textures and an archive beside its fields. DAMASK's loads ask for output at nearly
-  /// every increment, where those would take longer than the solve.
+  /// Whether the step has textures and an archive beside its fields.
   [[nodiscard]] bool isWhole(std::int64_t step) const;
 
   [[nodiscard]] ResultFolder folderFor(std::int64_t step) const;

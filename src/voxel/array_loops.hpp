@@ -49,18 +49,34 @@ struct ReducePart {
   double* results;
 
   HPP_HD void operator()(std::int64_t part) const {
+    if (kind == Fold::Largest) {
+      results[part] =
+          folded(part, x[0], [&](double most, std::int64_t i) { return math::larger(most, double{x[i]}); });
+    } else if (kind == Fold::Product) {
+      results[part] = folded(part, 0, [&](double sum, std::int64_t i) { return sum + double{x[i]} * y[i]; });
+    } else {
+      results[part] = folded(part, 0, [&](double sum, std::int64_t i) { return sum + x[i]; });
+    }
+  }
+
+  /// It keeps several results, so that no load or addition waits for the one before.
+  template <class Take>
+  HPP_HD double folded(std::int64_t part, double first, const Take& take) const {
+    constexpr int chains = 8;
     const std::int64_t end = interleaved ? count : count * (part + 1) / parts;
     const std::int64_t stride = interleaved ? parts : 1;
     std::int64_t i = interleaved ? part : count * part / parts;
-    double result = kind == Fold::Largest ? x[0] : 0;
-    if (kind == Fold::Product) {
-      for (; i < end; i += stride) result += double{x[i]} * y[i];
-    } else if (kind == Fold::Sum) {
-      for (; i < end; i += stride) result += x[i];
-    } else {
-      for (; i < end; i += stride) result = math::larger(result, double{x[i]});
+    auto partial = filled<double, chains>(first);
+    for (; i + (chains - 1) * stride < end; i += chains * stride) {
+      HPP_UNROLL
+      for (int at = 0; at < chains; ++at) partial[at] = take(partial[at], i + at * stride);
     }
-    results[part] = result;
+    double result = first;
+    for (; i < end; i += stride) result = take(result, i);
+    HPP_UNROLL
+    for (int at = 0; at < chains; ++at)
+      result = kind == Fold::Largest ? math::larger(result, partial[at]) : result + partial[at];
+    return result;
   }
 };
 

@@ -19,7 +19,7 @@ Identity identify(const std::string& stage, std::size_t scalarBytes) {
 template <class T>
 Arrays<T>::Arrays(const ExecutionContext& context)
     : context_(context),
-      parts_(context.device, context.onGpu() ? 1 << 17 : 64),
+      parts_(context.device, context.onGpu() ? 1 << 16 : 64),
       fewerParts_(context.device, 1024) {}
 
 template <class T>

@@ -84,8 +84,9 @@ void VoxelIntegrator::State::visitCells(const detail::Share& cells, const detail
         const auto stress = read(wanted.stress, VoxelQuantity::Stress);
         const auto orientation = read(wanted.orientation, VoxelQuantity::Orientation);
         const auto slip = read(wanted.slip, VoxelQuantity::Slip);
-        CellReading reading{{}, {}, identityMatrix<double>(), 0};
+#pragma omp parallel for num_threads(context.threadCount()) if (wanted.onThreads)
         for (std::int64_t at = 0; at < piece.count; ++at) {
+          CellReading reading{{}, {}, identityMatrix<double>(), 0};
           if (wanted.stress)
             reading.kirchhoffStress = toMatrix(cast<double>(readCell<5>(stress.data(), piece.count, at)));
           if (wanted.orientation)
@@ -107,12 +108,16 @@ std::vector<float> VoxelIntegrator::State::quantityField(std::string_view name) 
 
 void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& visitor) const {
   const std::int64_t count = state_->own.count;
+  const auto visitAll = [&](detail::Readings wanted, const detail::CellVisitor& cellVisitor) {
+    wanted.onThreads = true;
+    state_->visitCells({0, count}, wanted, cellVisitor);
+  };
   // Hands over what `convert` makes of each cell's reading; a void has zeros.
   const auto give = [&](const char* name, const char* units, const detail::Readings& wanted,
                         const auto& convert) {
     constexpr int components = sizeof(convert(0, CellReading())) / sizeof(double);
     VoxelField field{name, units, components, std::vector<float>(components * count)};
-    state_->visitCells({0, count}, wanted, [&](std::int64_t cell, const CellReading& reading) {
+    visitAll(wanted, [&](std::int64_t cell, const CellReading& reading) {
       detail::writeCell(&field.values[components * cell], 1, 0, cast<float>(convert(cell, reading)));
     });
     visitor(field);
@@ -131,9 +136,8 @@ void VoxelIntegrator::visitFields(const std::function<void(const VoxelField&)>& 
   const auto giveTensor = [&](const char* name, TensorFields::Kind kind, const detail::Readings& wanted,
                               Matrix3<double> (*tensorOf)(const CellReading&)) {
     TensorFields fields(name, kind, count);
-    state_->visitCells({0, count}, wanted, [&](std::int64_t cell, const CellReading& reading) {
-      fields.set(cell, tensorOf(reading));
-    });
+    visitAll(wanted,
+             [&](std::int64_t cell, const CellReading& reading) { fields.set(cell, tensorOf(reading)); });
     fields.handTo(visitor);
   };
 
@@ -208,14 +212,16 @@ VoxelField VoxelIntegrator::cornerShifts() const {
   VoxelField shifts{"shift", "m", 3, std::vector<float>(3 * count)};
   if (!isElastic() || history_.empty()) return shifts;
   detail::CornerShifts solver(state_->context, microstructure());
+  std::vector gradients(3, std::vector<float>(3 * count));
+  state_->visitCells({0, count}, {.deformation = true, .onThreads = true},
+                     [&](std::int64_t cell, const CellReading& reading) {
+                       const Matrix3<double> fluctuation =
+                           reading.deformationGradient - history_.back().deformationGradient;
+                       for (int row = 0; row < 3; ++row)
+                         detail::writeCell(gradients[row].data(), count, cell, cast<float>(fluctuation[row]));
+                     });
   for (int row = 0; row < 3; ++row) {
-    std::vector<float> gradients(3 * count);
-    state_->visitCells({0, count}, {.deformation = true}, [&](std::int64_t cell, const CellReading& reading) {
-      detail::writeCell(
-          gradients.data(), count, cell,
-          cast<float>(reading.deformationGradient[row] - history_.back().deformationGradient[row]));
-    });
-    const std::vector<float> found = solver.solve(std::move(gradients));
+    const std::vector<float> found = solver.solve(std::move(gradients[row]));
     for (std::int64_t cell = 0; cell < count; ++cell) shifts.values[3 * cell + row] = found[cell];
   }
   return shifts;

@@ -90,12 +90,22 @@ struct Case {
   std::optional<std::int64_t> terms;
   std::optional<int> databaseGrid;
 
-  std::vector<std::int64_t>
-      fieldSteps;  ///< A grid also writes its fields after these steps, which rise from 1.
+  /// A grid also writes its fields after these steps, which rise from 1.
+  std::vector<std::int64_t> fieldSteps;
+  bool texturesAtEachFieldStep =
+      true;  ///< Otherwise only the start and the end have textures and an archive.
   std::int64_t checkpointEvery = 0;
   std::optional<double> checkpointSeconds;  ///< Of wall time; 0 for never. Unset: as often as is cheap.
   std::optional<bool> writeTexture;         ///< Unset: only for textures of ordinary size.
   Diffraction diffraction;
+
+  /// Of each phase.
+  [[nodiscard]] std::vector<Material> materials() const {
+    std::vector<Material> all;
+    all.reserve(phases.size());
+    for (const CasePhase& phase : phases) all.push_back(phase.material);
+    return all;
+  }
 
   /// The one that it will be run with.
   [[nodiscard]] AggregateModel model() const {

@@ -3,35 +3,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <fstream>
-#include <pugixml.hpp>
-#include <sstream>
+#include <ostream>
 
-#include "core/split.hpp"
 #include "hpp/core/error.hpp"
 #include "hpp/io/vti.hpp"
-#include "io/grid/vtk_bytes.hpp"
+#include "io/grid/vtk_array_writer.hpp"
 
 namespace hpp {
 namespace {
-
-template <class T>
-constexpr const char* typeName = std::is_integral_v<T> ? "Int32" : (sizeof(T) == 4 ? "Float32" : "Float64");
-
-/// The element's opening tag. Only the tag goes through pugixml, so that the data can be streamed.
-std::string arrayTag(const char* type, const std::string& name, int components) {
-  pugi::xml_document document;
-  pugi::xml_node array = document.append_child("DataArray");
-  array.append_attribute("type") = type;
-  array.append_attribute("Name") = name.c_str();
-  array.append_attribute("NumberOfComponents") = components;
-  array.append_attribute("format") = "binary";
-  std::ostringstream out;
-  array.print(out, "", pugi::format_raw | pugi::format_no_empty_element_tags);
-  const std::string element = out.str();
-  return element.substr(0, element.rfind('<'));
-}
 
 void requireFilled(const std::string& name, std::int64_t values, int components, std::int64_t cells) {
   if (components < 1 || values != cells * components) {
@@ -81,30 +60,16 @@ template <class T>
 void VtiWriter::addInParts(const std::string& name, int components,
                            const std::function<void(const Append<T>&)>& produce) {
   if (components < 1) requireFilled(name, 0, components, cellCount_);
-  file_.write([&](std::ostream& out) {
-    out << "        " << arrayTag(typeName<T>, name, components) << "\n          ";
-  });
-  const auto headerPlace = static_cast<std::streamoff>(std::filesystem::file_size(file_.temporaryPath()));
-  detail::VtkEncoder encoder(cellCount_ * components * sizeof(T));
-  file_.write([&](std::ostream& out) {
-    encoder.writeHeader(out);
+  detail::writeVtkArray<T>(file_, name, components, cellCount_, [&](const Append<T>& append) {
     std::int64_t count = 0;
     produce([&](std::span<const T> values) {
       count += std::ssize(values);
       if (count > cellCount_ * components) requireFilled(name, count, components, cellCount_);
       requireFinite(name, values);
-      detail::forEachPiece({0, std::ssize(values)}, detail::itemsPerPiece(sizeof(T)),
-                           [&](const detail::Share& piece) {
-                             encoder.append(out, std::as_bytes(values.subspan(piece.first, piece.count)));
-                           });
+      append(values);
     });
     requireFilled(name, count, components, cellCount_);
-    out << "\n        </DataArray>\n";
   });
-  std::fstream written(file_.temporaryPath(), std::ios::in | std::ios::out | std::ios::binary);
-  encoder.writeHeader(written.seekp(headerPlace));
-  written.close();
-  if (!written) file_.fail(errno);
 }
 
 AtomicFile& VtiWriter::finish() {

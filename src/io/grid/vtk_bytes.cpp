@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <ostream>
 #include <string>
 
 #include "hpp/core/error.hpp"
@@ -14,15 +13,12 @@
 namespace hpp::detail::inline io {
 namespace {
 
-constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
 constexpr std::uint64_t bestZlibRatio = 1032;
-constexpr std::size_t blockSize = 1 << 18;  ///< Of those that we write.
 
 constexpr auto digitValues = [] {
   std::array<int, 256> values{};
   values.fill(-1);
-  for (int i = 0; i < 64; ++i) values[static_cast<unsigned char>(alphabet[i])] = i;
+  for (int i = 0; i < 64; ++i) values[static_cast<unsigned char>(base64Digits[i])] = i;
   return values;
 }();
 
@@ -132,68 +128,6 @@ std::vector<char> decodeVtkBytes(std::string_view stored, const VtkEncoding& enc
   } while (!appended && !reader.atEnd());
   if (bytes.size() < expected) refuseLength("fewer", expected);
   return bytes;
-}
-
-void Base64Writer::write(std::ostream& out, std::span<const std::byte> bytes) {
-  std::string text((held_ + 8 * bytes.size()) / 6, '\0');
-  char* next = text.data();
-  std::uint32_t bits = bits_;
-  int held = held_;
-  for (const std::byte byte : bytes) {
-    bits = bits << 8 | std::to_integer<std::uint32_t>(byte);
-    for (held += 8; held >= 6; held -= 6) *next++ = alphabet[bits >> (held - 6) & 63];
-  }
-  bits_ = bits;
-  held_ = held;
-  out << text;
-}
-
-void Base64Writer::finish(std::ostream& out) {
-  if (held_ > 0) out << alphabet[bits_ << (6 - held_) & 63] << (held_ == 2 ? "==" : "=");
-  held_ = 0;
-}
-
-VtkEncoder::VtkEncoder(std::uint64_t byteCount, bool packs)
-    : packs_(packs),
-      missing_(byteCount),
-      header_{(byteCount + blockSize - 1) / blockSize, blockSize, byteCount % blockSize},
-      nextEntry_(header_.size()) {
-  header_.resize(nextEntry_ + header_[0]);
-}
-
-void VtkEncoder::writeHeader(std::ostream& out) const {
-  Base64Writer text;
-  text.write(out, std::as_bytes(std::span(header_)));
-  text.finish(out);
-}
-
-void VtkEncoder::append(std::ostream& out, std::span<const std::byte> bytes) {
-  missing_ -= bytes.size();
-  std::vector<std::byte>& plain = unpacked_;
-  plain.insert(plain.end(), bytes.begin(), bytes.end());
-  const std::size_t ready = plain.size() - (missing_ > 0 ? plain.size() % blockSize : 0);
-  if (ready == 0) return;
-
-  std::vector<std::vector<std::byte>> blocks((ready + blockSize - 1) / blockSize,
-                                             std::vector<std::byte>(compressBound(blockSize)));
-  bool failed = false;
-#pragma omp parallel for schedule(dynamic) reduction(|| : failed) if (blocks.size() > 8)
-  for (std::size_t i = 0; i < blocks.size(); ++i) {
-    uLongf size = blocks[i].size();
-    const int status =
-        compress2(reinterpret_cast<Bytef*>(blocks[i].data()), &size,
-                  reinterpret_cast<const Bytef*>(&plain[i * blockSize]),
-                  std::min(blockSize, ready - i * blockSize), packs_ ? Z_BEST_SPEED : Z_NO_COMPRESSION);
-    failed = failed || status != Z_OK;
-    blocks[i].resize(size);
-  }
-  if (failed) throw Error("zlib could not pack an array");
-  for (const auto& block : blocks) {
-    header_[nextEntry_++] = block.size();
-    text_.write(out, block);
-  }
-  plain.erase(plain.begin(), plain.begin() + static_cast<std::ptrdiff_t>(ready));
-  if (missing_ == 0) text_.finish(out);
 }
 
 }  // namespace hpp::detail::inline io

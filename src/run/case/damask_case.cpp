@@ -132,6 +132,9 @@ Case readDamaskCase(const DamaskFiles& files) {
   if (onGrid) {
     problem.namedModel = AggregateModel::Fft;
     problem.fieldSteps = loads.outputSteps;
+    // DAMASK's loads ask for output at nearly every increment, where textures would take longer than the
+    // solve.
+    problem.texturesAtEachFieldStep = false;
     VoxelCase& voxel = problem.voxel.emplace();
     voxel.gridFile = files.grid;
     voxel.gridOrigin = files.grid.string();

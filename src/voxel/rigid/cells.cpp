@@ -14,7 +14,7 @@ constexpr int tileWidth = Tiles<float>::width;
 
 /// A GPU needs many runs to stay busy, and a CPU few. It does not depend on the number of threads.
 int tilesPerRun(const ExecutionContext& context, std::int64_t count) {
-  constexpr std::int64_t mostRuns = 16384;
+  constexpr std::int64_t mostRuns = 32768;
   return static_cast<int>(std::max<std::int64_t>(count / tileWidth / mostRuns, context.onGpu() ? 1 : 8));
 }
 
@@ -88,6 +88,8 @@ void RigidCells<T>::chooseAudited(const MechanicsOptions& options) {
   audited_ = {context_, grains};
   auditState_ = {context_.device, Tiles<T>::padded(audited_.size()) * layout_.rows()};
   auditField_ = {context_.device, 5 * audited_.size()};
+  auditRises_ = {context_.device, audited_.size()};
+  auditPairs_ = {context_.device, 10 * audited_.size()};
 }
 
 template <class T>
@@ -192,17 +194,18 @@ AuditSums RigidCells<T>::audit(Motion<T> motion) {
   const std::int64_t samples = audited_.size();
   if (samples == 0) return {};
   const CellArrays<T> sample = arraysOver({auditState_.data(), layout_.rows()}, samples, {samples, nullptr});
-  Buffer<T> rises(context_.device, motion.rise != nullptr ? samples : 0);
-  forEach(context_, rises.size(), PickValues<T>{cells_.places(), audited_.data(), motion.rise, rises.data()});
-  motion.rise = rises.data();
+  if (motion.rise != nullptr) {
+    forEach(context_, samples,
+            PickValues<T>{cells_.places(), audited_.data(), motion.rise, auditRises_.data()});
+    motion.rise = auditRises_.data();
+  }
   const auto respond = [&](Map& map) {
     forEach(context_, samples, PickGrains<T>{store_.mutableState(), audited_.data(), sample.state});
     run(map, sample, {motion, {}, 0, false, auditField_.data()});
     std::vector<Deviator<T>> pairs(2 * samples);
-    Buffer<T> staged(context_.device, 10 * samples);
-    forEach(context_, staged.size(),
-            CopyRows<T>{sample.iterate, 0, IterateRow::stretching, 10, staged.data(), true});
-    copyBytes(context_, pairs.data(), staged.data(), staged.bytes());
+    forEach(context_, auditPairs_.size(),
+            CopyRows<T>{sample.iterate, 0, IterateRow::stretching, 10, auditPairs_.data(), true});
+    copyBytes(context_, pairs.data(), auditPairs_.data(), auditPairs_.bytes());
     return pairs;
   };
   const std::vector<Deviator<T>> fast = respond(fastMap_.value());

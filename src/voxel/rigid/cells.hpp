@@ -113,6 +113,8 @@ class RigidCells {
   double auditWeight_ = 0;  ///< An audited cell stands for so many.
   Buffer<T> auditState_;
   Buffer<T> auditField_;
+  Buffer<T> auditRises_;
+  Buffer<T> auditPairs_;  ///< Each cell's stretching and stress, on their way to the host.
   Buffer<T> partials_;
   ColumnSums sum_;
 };

@@ -78,6 +78,14 @@ struct SweepCells {
   template <Lanes L, class Real = typename L::Real>
   HPP_HD Vector<Real, SumRow::end> update(const L& lanes) const {
     constexpr bool general = Map::strengthCount > 1;
+    // These loads come first, so that a warp waits for them together with the crystal's.
+    const auto iterate = cells.iterate.of(lanes);
+    const Deviator<Real> lastStretching = iterate.template read<5>(IterateRow::stretching);
+    const Deviator<Real> lastStress = iterate.template read<5>(IterateRow::stress);
+    const Real lastStrength = iterate[IterateRow::strength];
+    Deviator<Real> fluctuation = filled<Real, 5>(math::constant<Real>(0));
+    if (sweep.relaxation != 0) fluctuation = cells.grid.template gather<5>(lanes, sweep.field);
+
     CrystalConditions<Real> conditions;
     Real variables[general ? maxLawVariables : 1];
     Real strengths[Map::strengthCount];
@@ -86,25 +94,22 @@ struct SweepCells {
     Real strength = map.strengths(cells.hardening, variables, conditions, strengths);
 
     auto terms = filled<Real, SumRow::end>(math::constant<Real>(0));
-    const auto iterate = cells.iterate.of(lanes);
     Deviator<Real> drive = cast<Real>(sweep.mean);
     Deviator<Real> stress = filled<Real, 5>(math::constant<Real>(0));
     if (!sweep.startsCold) {
-      const Deviator<Real> stretching = iterate.template read<5>(IterateRow::stretching);
-      stress = iterate.template read<5>(IterateRow::stress);
-      const Real growth = strength / iterate[IterateRow::strength];
+      stress = lastStress;
+      const Real growth = strength / lastStrength;
       if (sweep.relaxation == 0) {
         stress = growth * stress;
-        drive = stretching + stress;
+        drive = lastStretching + stress;
       } else {
         // The strength follows the last iterate's slip only half way, or the two could swing against each
         // other.
         const Real damping = math::quickReciprocalSqrt(growth);
         strength *= damping;
         for (int s = 0; s < (general ? cells.hardening.systemCount : 1); ++s) strengths[s] *= damping;
-        const Deviator<Real> fluctuation = cells.grid.template gather<5>(lanes, sweep.field);
-        const Deviator<Real> residual = cast<Real>(sweep.mean) + fluctuation - stretching;
-        drive = stretching + stress + Real(sweep.relaxation) * residual;
+        const Deviator<Real> residual = cast<Real>(sweep.mean) + fluctuation - lastStretching;
+        drive = lastStretching + stress + Real(sweep.relaxation) * residual;
         terms[SumRow::squaredResidual] = dot(residual, residual);
         terms[SumRow::unbalancedWork] = dot(stress, fluctuation);
       }
