@@ -28,9 +28,7 @@ cuda_rpath = []
 if with_cuda
   toolkit = run_command('realpath', nvcc_program.full_path(), check: true).stdout().strip().split('/bin/nvcc')[0]
   cuda_rpath = [toolkit / 'lib64', toolkit / 'lib']
-  foreach name : ['cudart', 'cufft']
-    cuda_dep += cpp.find_library(name, dirs: cuda_rpath)
-  endforeach
+  cuda_dep = [cpp.find_library('cudart', dirs: cuda_rpath), cpp.find_library('dl', required: false)]
   nvcc_args = ['-std=c++20', '-O3', '-Xcompiler=-fPIC,-Wall,-Wextra']
   foreach folder : ['include', 'src', 'tests']
     nvcc_args += ['-I' + meson.project_source_root() / folder, '-I' + meson.project_build_root() / folder]
@@ -100,10 +98,12 @@ summary('MPI', mpi_dep.found(), bool_yn: true)
 # the linker keeps its copy of any inline function that several of them emit.
 instruction_sets = [['Scalar', ['-fno-tree-vectorize']], ['Baseline', []]]
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += [['Avx2', ['-mavx2', '-mfma']],
+  # GCC's generic tuning copies a tensor of batches by a string instruction, which takes up to a fifth of a kernel.
+  wide_copies = cpp.get_supported_arguments('-mmove-max=256', '-mstore-max=256', '-mstringop-strategy=vector_loop')
+  instruction_sets += [['Avx2', ['-mavx2', '-mfma'] + wide_copies],
                        ['Avx512', ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma',
                                    # GCC 12 warns of its own _mm512_undefined intrinsics.
-                                   '-Wno-uninitialized', '-Wno-maybe-uninitialized']]]
+                                   '-Wno-uninitialized', '-Wno-maybe-uninitialized'] + wide_copies]]
 endif
 if get_option('simd') == 'native'
   widest = 1
@@ -136,12 +136,22 @@ foreach part : ['core', 'numerics', 'spectral', 'field', 'poisson', 'lb', 'cryst
   subdir('src' / part)
 endforeach
 
+# Debian's shared HDF5 brings 30 libraries for cloud storage, and loading them is a sixth of a small run.
+hdf5_archives = []
+foreach name : ['hdf5_serial', 'sz', 'aec']
+  hdf5_archives += cpp.find_library(name, static: true, required: false)
+endforeach
+uses_hdf5 = '#include <hdf5.h>\nint main() { return H5Fopen("", 0, H5P_DEFAULT) < 0; }'
+if not cpp.links(uses_hdf5, dependencies: [hdf5_dep.partial_dependency(compile_args: true), hdf5_archives, zlib_dep])
+  hdf5_archives = []
+endif
+
 hpp_command = executable('hpp',
   'tools/hpp/analyse.cpp', 'tools/hpp/compare.cpp', 'tools/hpp/console.cpp', 'tools/hpp/db.cpp', 'tools/hpp/fit.cpp',
   'tools/hpp/forming.cpp', 'tools/hpp/grains.cpp', 'tools/hpp/main.cpp', 'tools/hpp/sweep.cpp', 'tools/hpp/run_options.cpp',
   'tools/hpp/permeability.cpp', 'tools/hpp/poisson.cpp', 'tools/hpp/run.cpp', 'tools/hpp/sample.cpp',
   'tools/hpp/texture.cpp', 'tools/hpp/vpsc.cpp', 'tools/hpp/waiting_threads.cpp', 'tools/hpp/yield.cpp',
-  dependencies: [cli11_dep, job_dep, run_dep],
+  dependencies: [hdf5_archives, cli11_dep, job_dep, run_dep],
   override_options: as_one + ['optimization=1'],
   install: true,
   install_rpath: ':'.join(cuda_rpath),

@@ -51,6 +51,10 @@ struct Hdf5File::State {
   std::optional<Hdf5Input> input = {};
   std::optional<GuardedProcess> guard = {};  ///< If there is one, only its copy of `input` opens the file.
 
+  // The dataset last written stays open, since its values and attributes mostly follow.
+  std::optional<Hdf5Handle> dataset = {};
+  std::string datasetName = {};
+
   [[noreturn]] void fail(const std::string& message) const {
     const std::string located = name.string() + ": " + printable(message);
     if (reading) throw InputError(located);
@@ -73,6 +77,21 @@ struct Hdf5File::State {
   }
 
   [[nodiscard]] hid_t outputFile() const { return output.value().file(); }
+
+  /// That writes its cached chunks.
+  void closeDataset() {
+    if (dataset) check(H5Dclose(dataset->release()), "write dataset " + datasetName);
+    dataset.reset();
+  }
+
+  template <class Open>
+  hid_t holdDataset(const std::string& path, const Open& open) {
+    closeDataset();
+    datasetName = path;
+    return dataset.emplace(open());
+  }
+
+  [[nodiscard]] bool holds(const std::string& path) const { return dataset && datasetName == path; }
 
   template <class T>
   std::vector<T> ask(const Hdf5Question& question) {
@@ -114,13 +133,16 @@ struct Hdf5File::State {
                       const void* value) const {
     const std::string action = "write attribute " + attributeName;
     const hid_t file = outputFile();
-    if (!hasObject(file, object)) {
+    if (!holds(object) && !hasObject(file, object)) {
       const Hdf5Handle links(check(H5Pcreate(H5P_LINK_CREATE), action));
       check(H5Pset_create_intermediate_group(links, 1), action);
       const Hdf5Handle group(
           check(H5Gcreate2(file, object.c_str(), links, H5P_DEFAULT, H5P_DEFAULT), action));
     }
-    const Hdf5Handle owner(check(H5Oopen(file, object.c_str(), H5P_DEFAULT), action));
+    std::optional<Hdf5Handle> opened;
+    const hid_t owner = holds(object)
+                            ? dataset.value()
+                            : opened.emplace(check(H5Oopen(file, object.c_str(), H5P_DEFAULT), action));
     const Hdf5Handle space(check(H5Screate(H5S_SCALAR), action));
     const Hdf5Handle attribute(
         check(H5Acreate2(owner, attributeName.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT), action));
@@ -162,7 +184,10 @@ Hdf5File::~Hdf5File() = default;
 void Hdf5File::fail(const std::string& message) const { state_->fail(message); }
 
 void Hdf5File::close() {
-  state_->write([&] { state_->output.value().close(); });
+  state_->write([&] {
+    state_->closeDataset();
+    state_->output.value().close();
+  });
 }
 
 template <class T>
@@ -191,9 +216,11 @@ void Hdf5File::createDataset(const std::string& dataset, const Shape& shape, std
       check(H5Pset_chunk(layout, rank, chunk.data()), action);
       check(H5Pset_fletcher32(layout), action);
     }
-    const Hdf5Handle data(check(H5Dcreate2(state_->outputFile(), dataset.c_str(), nativeType(numberType<T>),
-                                           space, links, layout, H5P_DEFAULT),
-                                action));
+    state_->holdDataset(dataset, [&] {
+      return check(H5Dcreate2(state_->outputFile(), dataset.c_str(), nativeType(numberType<T>), space, links,
+                              layout, H5P_DEFAULT),
+                   action);
+    });
   });
 }
 
@@ -202,7 +229,11 @@ void Hdf5File::writeRows(const std::string& dataset, std::int64_t firstRow, std:
   if (values.empty()) return;
   state_->write([&] {
     const std::string action = "write dataset " + dataset;
-    Hdf5Handle data(check(H5Dopen2(state_->outputFile(), dataset.c_str(), H5P_DEFAULT), action));
+    if (!state_->holds(dataset))
+      state_->holdDataset(dataset, [&] {
+        return check(H5Dopen2(state_->outputFile(), dataset.c_str(), H5P_DEFAULT), action);
+      });
+    const hid_t data = state_->dataset.value();
     const Hdf5Handle target(check(H5Dget_space(data), action));
     std::vector<hsize_t> count = sidesOf(target, action);
     count[0] = values.size() / std::accumulate(count.begin() + 1, count.end(), hsize_t{1}, std::multiplies{});
@@ -212,7 +243,6 @@ void Hdf5File::writeRows(const std::string& dataset, std::int64_t firstRow, std:
     const Hdf5Handle source(
         check(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), action));
     check(H5Dwrite(data, nativeType(numberType<T>), source, target, H5P_DEFAULT, values.data()), action);
-    check(H5Dclose(data.release()), action);  // Closing writes the cached chunks.
   });
 }
 

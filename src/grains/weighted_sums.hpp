@@ -12,8 +12,8 @@ struct WeightedSums {
   using Scalar = typename Body::Scalar;
   std::int64_t count;
   int tilesPerRun;
-  const Scalar* weights;
-  Tiles<Scalar> sums;
+  const double* weights;
+  Tiles<double> sums;
   Body body;
 
   template <Lanes L>

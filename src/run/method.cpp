@@ -91,7 +91,7 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
                   RunSummary& summary) {
   TaylorOptions solver = problem.solver;
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
-  if (problem.selfConsistent) solver.precision = Precision::Double;
+  if (problem.selfConsistent) solver.precision = problem.selfConsistent->precisionFor(problem.materials());
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
     if (!problem.elastic && phase.material.isProportional())
@@ -111,9 +111,7 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
 std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
   if (const auto& options = problem.selfConsistent) {
-    std::vector<Material> materials;
-    for (const CasePhase& phase : problem.phases) materials.push_back(phase.material);
-    const Linearisation scheme = options->schemeFor(materials);
+    const Linearisation scheme = options->schemeFor(problem.materials());
     return fmt::format("self-consistent, {}{}", name(scheme),
                        scheme != options->scheme            ? " since the systems differ in rate_sensitivity"
                        : scheme == Linearisation::Effective ? fmt::format(" = {:g}", options->nEff)

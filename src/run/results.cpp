@@ -66,11 +66,7 @@ std::string summaryText(const ExecutionContext& context, const Case& problem, st
     if (const std::vector<std::string> families = phase.material.recordedFamilies(); !families.empty())
       json["phases"].back()["families"] = families;
   }
-  if (problem.selfConsistent) {
-    std::vector<Material> materials;
-    for (const Phase& phase : phases) materials.push_back(phase.material);
-    json["scheme"] = name(problem.selfConsistent->schemeFor(materials));
-  }
+  if (problem.selfConsistent) json["scheme"] = name(problem.selfConsistent->schemeFor(problem.materials()));
   for (std::size_t at = 0; at < run.shapes.size(); ++at) {
     const auto& [axes, orientation] = run.shapes[at];
     json["phases"][at]["shape"] = {{"axes", axes.values},

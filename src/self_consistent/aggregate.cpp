@@ -62,6 +62,7 @@ Aggregate::Aggregate(const ExecutionContext& context, std::span<const Constituen
       sensitivities_(sensitivitiesOf(phases_)),
       scheme_(options.schemeFor(eachOf(phases, &Constituent::material))),
       tolerance_(options.tolerance),
+      precision_(options.precisionFor(eachOf(phases, &Constituent::material))),
       medium_(context.instructionSet, options, fractions_,
               scheme_ == Linearisation::Effective ? options.nEff
               : scheme_ == Linearisation::Tangent ? 1 / sensitivities_.least
@@ -70,8 +71,14 @@ Aggregate::Aggregate(const ExecutionContext& context, std::span<const Constituen
 PassMeans Aggregate::pass(std::size_t phase, Coupling coupling, bool exactly) {
   passes_ += phase == 0 ? 1 : 0;
   const bool isSecant = scheme_ != Linearisation::Affine && scheme_ != Linearisation::FullConstraint;
+  PassKind kind = exactly ? PassKind::Exact : PassKind::Double;
+  if (!exactly && precision_ == Precision::Single) {
+    // A grain's matrix has about this condition number, which is large in a sharp texture.
+    constexpr double worstCondition = 5000;
+    if (norm(inverted(coupling.spring)) / sensitivities_.least < worstCondition) kind = PassKind::Single;
+  }
   coupling.spring = (1 / medium_.stressUnit) * coupling.spring;
-  const auto sums = phases_[phase].solve(coupling, exactly, isSecant);
+  const auto sums = phases_[phase].solve(coupling, kind, isSecant);
   const auto scaled = (1 / medium_.stressUnit) * sums;
   return {rowsAt<5>(scaled, PassSum::stress), rowsAt<15>(scaled, PassSum::stiffness),
           rowsAt<15>(scaled, isSecant ? PassSum::secantStiffness : PassSum::stiffness),

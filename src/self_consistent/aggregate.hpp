@@ -80,6 +80,7 @@ class Aggregate {
   RateSensitivities sensitivities_;
   Linearisation scheme_;
   double tolerance_;
+  Precision precision_;
   Medium medium_;
   MediumSolution solution_;
   double unitRate_ = 0;

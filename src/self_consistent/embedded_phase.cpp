@@ -12,11 +12,11 @@ constexpr int tileWidth = Tiles<double>::width;
 /// The device leaves at most so many partial totals of each sum to the host.
 constexpr std::int64_t mostTotals = 256;
 
-RigidFlow<double> flowAtUnitRate(Material material) {
+template <class T>
+RigidFlow<T> flowAtUnitRate(Material material) {
   material.referenceRate = 1;
   for (SlipFamily& family : material.slip) family.referenceRate.reset();
-  return material.hardening.law().isIsotropic ? RigidFlow<double>(material)
-                                              : RigidFlow<double>(material.slipSystems());
+  return material.hardening.law().isIsotropic ? RigidFlow<T>(material) : RigidFlow<T>(material.slipSystems());
 }
 
 GrainStore<double> storeFor(const ExecutionContext& context, const Constituent& phase,
@@ -49,7 +49,8 @@ EmbeddedPhase::EmbeddedPhase(const ExecutionContext& context, const Constituent&
       isProportional_(material_.isProportional()),
       layout_(material_, static_cast<int>(systems_.size())),
       tables_(context, material_),
-      flow_(flowAtUnitRate(material_)),
+      flow_(flowAtUnitRate<double>(material_)),
+      singleFlow_(flowAtUnitRate<float>(material_)),
       store_(storeFor(context, phase, layout_, RateRow::systems + flow_.systemCount())),
       // A GPU needs many runs to stay busy, and a CPU few. It does not depend on the number of threads.
       tilesPerRun_(static_cast<int>(
@@ -98,8 +99,17 @@ Vector<double, PrepareGrains::sumCount> EmbeddedPhase::prepare(Motion<double> mo
   return meansOf(body);
 }
 
-Vector<double, PassSum::end> EmbeddedPhase::solve(const Coupling& coupling, bool exactly, bool needsSecant) {
-  return meansOf(SolveGrains{grains(), coupling, exactly, needsSecant});
+Vector<double, PassSum::end> EmbeddedPhase::solve(const Coupling& coupling, PassKind kind, bool needsSecant) {
+  const Tiles<double> state = store_.mutableState();
+  const Tiles<double> linear = state.fromRow(layout_.linear);
+  const bool isIsotropic = material_.hardening.law().isIsotropic;
+  if (kind == PassKind::Single && !isIsotropic) {
+    const auto sums =
+        meansOf(SolveGrains<float>{state, linear, false, singleFlow_, coupling, false, needsSecant});
+    if (std::isfinite(norm(sums))) return sums;
+  }
+  return meansOf(
+      SolveGrains<double>{state, linear, isIsotropic, flow_, coupling, kind == PassKind::Exact, needsSecant});
 }
 
 Vector<double, RateSum::end> EmbeddedPhase::findRates(const Coupling& coupling,

@@ -7,6 +7,9 @@
 
 namespace hpp::detail::inline self_consistent {
 
+/// Two of these take the grains only near their drive, in that precision.
+enum class PassKind { Single, Double, Exact };
+
 /// All but the accessors are collective. Each runs the kernel that its comment names, and gives its means.
 class EmbeddedPhase {
  public:
@@ -18,7 +21,7 @@ class EmbeddedPhase {
                                                   bool startsCold);
 
   /// SolveGrains.
-  Vector<double, PassSum::end> solve(const Coupling& coupling, bool exactly, bool needsSecant);
+  Vector<double, PassSum::end> solve(const Coupling& coupling, PassKind kind, bool needsSecant);
 
   /// FindGrainRates.
   Vector<double, RateSum::end> findRates(const Coupling& coupling, const Deviator<double>& meanStretching,
@@ -65,6 +68,7 @@ class EmbeddedPhase {
   Layout layout_;
   HardeningTables<double> tables_;
   RigidFlow<double> flow_;
+  RigidFlow<float> singleFlow_;
   GrainStore<double> store_;
   int tilesPerRun_;
   std::int64_t runs_;

@@ -107,12 +107,18 @@ struct PassSum {
 };
 
 /// Takes each grain to the drive by Newton's method. The medium is still changing, so it takes only as many
-/// steps as bring it near, which is mostly one.
+/// steps as bring it near, which is mostly one. In single precision, a grain that would need an exact solve
+/// is left as it was, and makes the sums NaN.
+template <class T>
 struct SolveGrains {
-  using Scalar = double;
+  using Scalar = T;
   static constexpr int sumCount = PassSum::end;
+  static constexpr bool isSingle = std::is_same_v<T, float>;
 
-  EmbeddedGrains grains;
+  Tiles<double> crystals;
+  Tiles<double> linearisations;
+  bool isIsotropic;  ///< It needs double precision, as does an exact pass.
+  RigidFlow<T> flow;
   Coupling coupling;
   bool exactly;
   bool needsSecant;  ///< The systems must then share one exponent.
@@ -128,8 +134,8 @@ struct SolveGrains {
   HPP_HD Vector<Real, sumCount> operator()(const L& lanes) const {
     constexpr int patience = 12;
     constexpr double tolerance = 0.15;  // A grain takes another step while its residual is more than this.
-    const auto state = grains.crystals.state.of(lanes);
-    const auto linear = grains.linear.of(lanes);
+    const auto state = crystals.of(lanes);
+    const auto linear = linearisations.of(lanes);
     const DeviatorMap<Real> toSample =
         deviatorRotation(rotationMatrix(linear.template read<4>(LinearRow::orientation)));
     const DeviatorMap<Real> toCrystal = transposedMap(toSample);
@@ -142,17 +148,23 @@ struct SolveGrains {
         drive - linear.template read<5>(LinearRow::stretching) - applied(spring, stress);
     Deviator<Real> step = applied(stiffness, residual);
     Linearised<Real> found;
-    for (int attempt = exactly || grains.isIsotropic ? patience : 0;; ++attempt) {
+    for (int attempt = exactly || isIsotropic ? patience : 0;; ++attempt) {
       if (attempt == patience) {
-        stress = solveExactly(linear, drive, spring, stress);
-        step = filled<Real, 5>(Real(0));
+        if constexpr (isSingle) {
+          return filled<Real, sumCount>(math::constant<Real>(NAN));
+        } else {
+          stress = solveExactly(linear, drive, spring, stress);
+          step = filled<Real, 5>(math::constant<Real>(0));
+        }
       }
       found = linearised(linear, stress + step);
       // Newton's method is slow from far outside the yield surface, so a step that lands there is cut.
-      if (const auto isWild = !(found.slip < Real(3) * slip + Real(8));
+      if (const auto isWild = !(found.slip < math::constant<Real>(3) * slip + math::constant<Real>(8));
           attempt < patience && math::anyLane(isWild)) {
-        step = math::where(isWild, Real(1) / overshoot(linear, stress, step), Real(1)) * step;
-        slip = math::where(isWild, Real(1e30), slip);
+        step = math::where(isWild, math::constant<Real>(1) / overshoot(linear, stress, step),
+                           math::constant<Real>(1)) *
+               step;
+        slip = math::where(isWild, math::constant<Real>(1e30), slip);
         continue;
       }
       stress = stress + step;
@@ -160,7 +172,8 @@ struct SolveGrains {
       stiffness = inverted(found.compliance + spring);
       residual = drive - found.stretching - applied(spring, stress);
       step = applied(stiffness, residual);
-      if (attempt == patience || !math::anyLane(!(dot(residual, residual) < Real(tolerance * tolerance))))
+      if (attempt == patience ||
+          !math::anyLane(!(dot(residual, residual) < math::constant<Real>(tolerance * tolerance))))
         break;
     }
     state.write(CrystalRows::guess, stress);
@@ -168,7 +181,7 @@ struct SolveGrains {
     linear.write(LinearRow::slip, slip);
     linear.write(LinearRow::stiffness, stiffness);
 
-    auto terms = filled<Real, sumCount>(Real(0));
+    auto terms = filled<Real, sumCount>(math::constant<Real>(0));
     const auto put = [&]<int N>(int row, const Vector<Real, N>& values) HPP_INLINE_LAMBDA {
       HPP_UNROLL
       for (int i = 0; i < N; ++i) terms[row + i] = values[i];
@@ -183,18 +196,19 @@ struct SolveGrains {
 
   template <class Rows, class Real>
   HPP_HD Linearised<Real> linearised(const Rows& linear, const Deviator<Real>& stress) const {
-    Linearised<Real> sums{filled<Real, 5>(Real(0)), filled<Real, 15>(Real(0)), Real(0)};
-    if (grains.isIsotropic) {
-      const SlipKinetics<double>& law = grains.flow.system(0);
-      const Real softness = Real(1.22474487139158904910) * linear[LinearRow::softness];
-      const Real size = hpp::norm(stress) + Real(1e-100);
+    Linearised<Real> sums{filled<Real, 5>(math::constant<Real>(0)), filled<Real, 15>(math::constant<Real>(0)),
+                          math::constant<Real>(0)};
+    if (!isSingle && isIsotropic) {
+      const SlipKinetics<T>& law = flow.system(0);
+      const Real softness = math::constant<Real>(1.22474487139158904910) * linear[LinearRow::softness];
+      const Real size = sizeOf(stress);
       const Real fluidity = softness * law.secant(softness * size);
       sums = {fluidity * stress, isotropicModulus(fluidity), fluidity * size};
       addOuter(sums.compliance, (Real(law.exponent - 1) / (size * size)) * stress, sums.stretching);
       return sums;
     }
-    for (int s = 0; s < grains.flow.systemCount(); ++s) {
-      const SlipKinetics<double>& system = grains.flow.system(s);
+    for (int s = 0; s < flow.systemCount(); ++s) {
+      const SlipKinetics<T>& system = flow.system(s);
       const Deviator<Real> schmid = cast<Real>(system.schmid);
       const Real softness = linear[LinearRow::softness + s];
       const Real shear = softness * dot(schmid, stress);
@@ -207,17 +221,23 @@ struct SolveGrains {
     return sums;
   }
 
+  /// It is never zero.
+  template <class Real>
+  HPP_HD static Real sizeOf(const Deviator<Real>& stress) {
+    return hpp::norm(stress) + math::constant<Real>(1e-100);
+  }
+
   template <class Real>
   HPP_HD Modulus<Real> secantOf(const Linearised<Real>& found, const Deviator<Real>& stress) const {
-    if (grains.isIsotropic) return isotropicModulus(found.slip / (hpp::norm(stress) + Real(1e-100)));
-    return Real(grains.flow.system(0).sensitivity) * found.compliance;
+    if (!isSingle && isIsotropic) return isotropicModulus(found.slip / sizeOf(stress));
+    return Real(flow.system(0).sensitivity) * found.compliance;
   }
 
   template <class Rows, class Real>
   HPP_HD Real overshoot(const Rows& linear, const Deviator<Real>& stress, const Deviator<Real>& step) const {
-    Real most = Real(1);
-    for (int s = 0; s < grains.flow.systemCount(); ++s) {
-      const SlipKinetics<double>& system = grains.flow.system(s);
+    Real most = math::constant<Real>(1);
+    for (int s = 0; s < flow.systemCount(); ++s) {
+      const SlipKinetics<T>& system = flow.system(s);
       const Deviator<Real> gradient = linear[LinearRow::softness + s] * cast<Real>(system.schmid);
       const Real change = dot(gradient, step);
       most = math::larger(most, system.inItsSense(system.overshoot(dot(gradient, stress), change), change));
@@ -231,11 +251,10 @@ struct SolveGrains {
                                             Deviator<Real> guess) const {
     Real strengths[maxSlipSystems];
     Real rates[maxSlipSystems];
-    for (int s = 0; s < grains.flow.systemCount(); ++s)
-      strengths[s] = Real(1) / linear[LinearRow::softness + s];
-    const FlowSolution<Real> solution =
-        grains.flow.returnMap(drive, unfolded(spring), strengths, guess, rates);
-    return math::where(solution.converged, Real(1), Real(NAN)) * solution.response.stress;
+    for (int s = 0; s < flow.systemCount(); ++s)
+      strengths[s] = math::constant<Real>(1) / linear[LinearRow::softness + s];
+    const FlowSolution<Real> solution = flow.returnMap(drive, unfolded(spring), strengths, guess, rates);
+    return math::where(solution.converged, math::constant<Real>(1), Real(NAN)) * solution.response.stress;
   }
 };
 
@@ -364,11 +383,12 @@ struct MeasureActivity {
   }
 };
 
-#define HPP_EMBEDDED_GRAIN_LOOPS               \
-  HPP_LANE_LOOP(WeightedSums<PrepareGrains>);  \
-  HPP_LANE_LOOP(WeightedSums<SolveGrains>);    \
-  HPP_LANE_LOOP(WeightedSums<FindGrainRates>); \
-  HPP_LANE_LOOP(WeightedSums<MeasureScatter>); \
+#define HPP_EMBEDDED_GRAIN_LOOPS                    \
+  HPP_LANE_LOOP(WeightedSums<PrepareGrains>);       \
+  HPP_LANE_LOOP(WeightedSums<SolveGrains<float>>);  \
+  HPP_LANE_LOOP(WeightedSums<SolveGrains<double>>); \
+  HPP_LANE_LOOP(WeightedSums<FindGrainRates>);      \
+  HPP_LANE_LOOP(WeightedSums<MeasureScatter>);      \
   HPP_LANE_LOOP(WeightedSums<MeasureActivity>)
 
 }  // namespace hpp::detail::inline self_consistent

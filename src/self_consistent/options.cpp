@@ -53,6 +53,13 @@ Linearisation SelfConsistentOptions::schemeFor(std::span<const Material> materia
   return sensitivities.size() > 1 && scheme != Linearisation::FullConstraint ? Linearisation::Affine : scheme;
 }
 
+Precision SelfConsistentOptions::precisionFor(std::span<const Material> materials) const {
+  constexpr double leastInSingle = 1e-4;
+  Precision found = tolerance < leastInSingle ? Precision::Double : precision;
+  for (const Material& material : materials) found = hpp::precisionFor(material, found);
+  return found;
+}
+
 void SelfConsistentOptions::validate(std::size_t phases) const {
   MaterialError::requireRange("n_eff", nEff, 0.01, 1000);
   MaterialError::requireRange("tolerance", tolerance, 1e-8, 0.1);

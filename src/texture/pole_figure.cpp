@@ -1,5 +1,7 @@
 #include "hpp/texture/pole_figure.hpp"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "core/for_each.hpp"
@@ -21,15 +23,25 @@ std::vector<double> withUnitSum(std::vector<double> values) {
 
 /// Each cell's overlap with the unit disc, by the midpoint rule across x.
 std::vector<double> cellAreas() {
+  static_assert(cells % 2 == 0);
   constexpr int strips = 64;
   std::vector<double> areas(cells * cells);
-  for (int strip = 0; strip < cells * strips; ++strip) {
-    const double x = 2 * (strip + 0.5) / (cells * strips) - 1;
-    const double rim = std::sqrt(1 - x * x);
+  constexpr double side = 2.0 / cells;
+  for (int column = 0; column < cells; ++column) {
+    std::array<double, strips> rims{};
+    for (int strip = 0; strip < strips; ++strip) {
+      const double x = side * (column + (strip + 0.5) / strips) - 1;
+      rims[strip] = std::sqrt(1 - x * x);
+    }
+    const auto [lowest, highest] = std::ranges::minmax(rims);
     for (int row = 0; row < cells; ++row) {
-      const double bottom = 2.0 * row / cells - 1;
-      areas[row * cells + strip / strips] +=
-          std::max(std::min(bottom + 2.0 / cells, rim) - std::max(bottom, -rim), 0.0);
+      const double nearest = std::abs(side * (row + 0.5) - 1) - side / 2;  // Of the cell's edges, to y = 0.
+      double& area = areas[row * cells + column];
+      if (nearest + side <= lowest) {
+        area = strips * side;
+      } else if (nearest < highest) {
+        for (const double rim : rims) area += std::clamp(rim - nearest, 0.0, side);
+      }
     }
   }
   return withUnitSum(areas);

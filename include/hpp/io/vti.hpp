@@ -41,7 +41,7 @@ std::vector<double> readVtiValues(const std::filesystem::path& path, const std::
 /// Throws InputError, naming the first offending cell, unless every id is from 0 to count - 1.
 void requireMaterialsBelow(const VoxelGrid& grid, std::int64_t count);
 
-/// Writes cell arrays one at a time, packed with zlib. The file appears at commit().
+/// Writes cell arrays one at a time. The file appears at commit().
 class VtiWriter {
  public:
   VtiWriter(const std::filesystem::path& path, const GridGeometry& geometry, bool lengthsAreKnown = true);

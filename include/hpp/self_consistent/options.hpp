@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hpp/crystal/material.hpp"
+#include "hpp/crystal/precision.hpp"
 #include "hpp/loading/self_heating.hpp"
 
 namespace hpp {
@@ -59,6 +60,7 @@ struct SelfConsistentOptions {
   /// There are none for spheres, one for all phases, or one for each.
   std::vector<GrainShape> shapes = {};
   std::optional<SelfHeating> heating = {};
+  Precision precision = Precision::Auto;  ///< Of the iterations. The state is always in double precision.
 
   [[nodiscard]] GrainShape shapeOf(std::size_t phase) const {
     return shapes.empty() ? GrainShape() : shapes[shapes.size() > 1 ? phase : 0];
@@ -66,6 +68,9 @@ struct SelfConsistentOptions {
 
   /// The affine scheme takes the place of a secant one where the systems differ in their rate sensitivity.
   [[nodiscard]] Linearisation schemeFor(std::span<const Material> materials) const;
+
+  /// It is single unless the tolerance or the strength ratios need more.
+  [[nodiscard]] Precision precisionFor(std::span<const Material> materials) const;
 
   /// Throws InputError.
   void validate(std::size_t phases) const;

@@ -1,6 +1,7 @@
 // Real transforms of any rank. cuFFT takes the last three axes; each further axis is a strided complex pass.
 #include <cufft.h>
 #include <cufftXt.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <deque>
@@ -14,6 +15,22 @@
 namespace hpp::detail::gpu {
 namespace {
 
+/// cuFFT is loaded for the first plan. It would add milliseconds to the start of every other run.
+void* cufftFunction(const char* name) {
+  static void* const library = dlopen(("libcufft.so." + std::to_string(CUFFT_VER_MAJOR)).c_str(), RTLD_LAZY);
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (function == nullptr)
+    throw Error("FFTs on a GPU need CUDA's libcufft.so." + std::to_string(CUFFT_VER_MAJOR) +
+                ", which could not be loaded");
+  return function;
+}
+
+#define HPP_CUFFT(name)                                 \
+  [] {                                                  \
+    static void* const function = cufftFunction(#name); \
+    return reinterpret_cast<decltype(&name)>(function); \
+  }()
+
 void checkCufft(cufftResult status, const char* action) {
   if (status == CUFFT_ALLOC_FAILED) throw InputError("not enough GPU memory for an FFT plan");
   if (status != CUFFT_SUCCESS) {
@@ -23,8 +40,8 @@ void checkCufft(cufftResult status, const char* action) {
 
 /// One cuFFT plan, run on `repeats` consecutive blocks of `blockSize` complex values.
 struct Pass {
-  Pass() { checkCufft(cufftCreate(&handle), "cufftCreate"); }
-  ~Pass() { static_cast<void>(cufftDestroy(handle)); }
+  Pass() { checkCufft(HPP_CUFFT(cufftCreate)(&handle), "cufftCreate"); }
+  ~Pass() { static_cast<void>(HPP_CUFFT(cufftDestroy)(handle)); }
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 
@@ -32,17 +49,19 @@ struct Pass {
   /// area that the plan needs.
   [[nodiscard]] std::size_t plan(int rank, long long* sizes, long long stride, cufftType type,
                                  long long batch) {
-    checkCufft(cufftSetAutoAllocation(handle, 0), "cufftSetAutoAllocation");
+    checkCufft(HPP_CUFFT(cufftSetAutoAllocation)(handle, 0), "cufftSetAutoAllocation");
     long long* embed = stride > 0 ? sizes : nullptr;
     const long long step = std::max(stride, 1LL);
     std::size_t bytes = 0;
-    checkCufft(cufftMakePlanMany64(handle, rank, sizes, embed, step, 1, embed, step, 1, type, batch, &bytes),
+    checkCufft(HPP_CUFFT(cufftMakePlanMany64)(handle, rank, sizes, embed, step, 1, embed, step, 1, type,
+                                              batch, &bytes),
                "cufftMakePlanMany64");
     return std::max<std::size_t>(bytes, 1);
   }
 
   void run(void* input, void* output, bool forward) const {
-    checkCufft(cufftXtExec(handle, input, output, forward ? CUFFT_FORWARD : CUFFT_INVERSE), "cufftXtExec");
+    checkCufft(HPP_CUFFT(cufftXtExec)(handle, input, output, forward ? CUFFT_FORWARD : CUFFT_INVERSE),
+               "cufftXtExec");
   }
 
   cufftHandle handle{};
@@ -75,11 +94,11 @@ class CufftRealPlan final : public FftPlan {
     }
     workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(needed_));
     for (Pass& pass : passes_)
-      checkCufft(cufftSetWorkArea(pass.handle, workspace_.data()), "cufftSetWorkArea");
+      checkCufft(HPP_CUFFT(cufftSetWorkArea)(pass.handle, workspace_.data()), "cufftSetWorkArea");
   }
 
   void execute(void* input, void* output, Stream stream) override {
-    for (Pass& pass : passes_) checkCufft(cufftSetStream(pass.handle, stream), "cufftSetStream");
+    for (Pass& pass : passes_) checkCufft(HPP_CUFFT(cufftSetStream)(pass.handle, stream), "cufftSetStream");
     if (forward_) run(passes_.front(), input, output);
     auto* spectrum = static_cast<std::complex<T>*>(forward_ ? output : input);
     for (auto pass = passes_.begin() + 1; pass != passes_.end(); ++pass) {
@@ -114,11 +133,11 @@ class CufftColumnPlan final : public InPlaceFftPlan {
     const std::size_t bytes =
         pass_.plan(1, &rows, rowStride, std::is_same_v<T, float> ? CUFFT_C2C : CUFFT_Z2Z, columns);
     workspace_ = Buffer<char>(Device::Cuda, static_cast<std::int64_t>(bytes));
-    checkCufft(cufftSetWorkArea(pass_.handle, workspace_.data()), "cufftSetWorkArea");
+    checkCufft(HPP_CUFFT(cufftSetWorkArea)(pass_.handle, workspace_.data()), "cufftSetWorkArea");
   }
 
   void execute(void* values, FftDirection direction, Stream stream) override {
-    checkCufft(cufftSetStream(pass_.handle, stream), "cufftSetStream");
+    checkCufft(HPP_CUFFT(cufftSetStream)(pass_.handle, stream), "cufftSetStream");
     pass_.run(values, values, direction == FftDirection::Forward);
   }
 

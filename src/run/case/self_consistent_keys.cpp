@@ -47,6 +47,7 @@ std::optional<SelfConsistentOptions> readSelfConsistentKeys(const TomlSection& r
     return {};
   }
   SelfConsistentOptions options;
+  options.precision = problem.solver.precision;
   GrainShape common;
   if (solver) {
     const bool isNamed = problem.namedModel == AggregateModel::SelfConsistent;

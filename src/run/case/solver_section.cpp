@@ -22,12 +22,10 @@ void readSolver(const TomlSection& section, Case& problem) {
   options.audit = section.integer("audit", 0).value_or(options.audit);
   section.check("audit", [&] { options.validate(); });
   if (problem.namedModel == AggregateModel::SelfConsistent) {
-    constexpr std::string_view reason =
-        "does not apply to self-consistent grains, which are solved exactly and in double precision";
+    constexpr std::string_view reason = "does not apply to self-consistent grains, which are solved exactly";
     section.refuse({"database", "database_grid", "terms"}, reason);
     if (options.evaluator == Evaluator::Series || options.evaluator == Evaluator::Table)
       section.refuse({"evaluator"}, reason);
-    if (options.precision == Precision::Single) section.refuse({"precision"}, reason);
   }
   problem.terms = section.integer("terms", 1);
   if (const auto grid =

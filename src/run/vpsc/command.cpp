@@ -157,7 +157,7 @@ RunSummary runVpsc(const ChooseContext& chooseContext, const std::filesystem::pa
   const Case problem = caseOf(input);
   const std::vector<Phase> phases = converted<Phase>(input.phases);
   RunSummary summary;
-  summary.precision = Precision::Double;
+  summary.precision = input.options.precisionFor(problem.materials());
   for (const Phase& phase : phases) summary.grains += phase.texture.size();
   const ExecutionContext context = chooseContext(summary.grains);
   if (context.rankCount() > 1) throw InputError("VPSC's files are run by one rank");
