@@ -61,6 +61,7 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::fail(int code) const { throw Error(cannot("write", target_, code)); }
 
 void AtomicFile::write(const std::function<void(std::ostream&)>& writer) {
+  isFlushed_ = false;
   WatchedBuffer buffer;
   if (buffer.open(temporary_, std::ios::binary | std::ios::app) == nullptr) fail(errno);
   std::ostream stream(&buffer);
@@ -74,7 +75,9 @@ void AtomicFile::write(const std::function<void(std::ostream&)>& writer) {
 }
 
 void AtomicFile::flush() {
+  if (isFlushed_) return;
   if (const int failure = detail::flushToDisk(temporary_); failure != 0) fail(failure);
+  isFlushed_ = true;
 }
 
 void AtomicFile::commit() { commitAs(target_); }

@@ -12,16 +12,21 @@ namespace hpp::detail {
 template <class Body>
 void forEachOnDevice(Stream stream, std::int64_t count, const Body& body);
 
+/// Gives each thread an equal run of a loop. One thread does not enter OpenMP, which would cost a system
+/// call.
+void shareOutLoop(int threads, std::int64_t count, const void* body,
+                  void (*run)(const void* body, std::int64_t first, std::int64_t end));
+
 /// Calls body(i) for 0 <= i < count, in any order, on the context's threads or stream.
 template <class Body>
 void forEach(const ExecutionContext& context, std::int64_t count, const Body& body) {
   if constexpr (cudaBuilt) {
     if (context.onGpu()) return forEachOnDevice(context.stream, count, body);
   }
-#ifdef _OPENMP
-#pragma omp parallel for schedule(static) num_threads(context.threadCount()) if (count > 1)
-#endif
-  for (std::int64_t i = 0; i < count; ++i) body(i);
+  shareOutLoop(context.threadCount(), count, &body,
+               [](const void* own, std::int64_t first, std::int64_t end) {
+                 for (std::int64_t i = first; i < end; ++i) (*static_cast<const Body*>(own))(i);
+               });
 }
 
 }  // namespace hpp::detail

@@ -5,7 +5,7 @@ endforeach
 configure_file(input: 'built_sets.hpp.in', output: 'built_sets.hpp', configuration: {'sets': ', '.join(built_sets)})
 
 core_libs = [static_library('hpp_core',
-  'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
+  'atomic_file.cpp', 'context.cpp', 'fft.cpp', 'for_each.cpp', 'hdf5.cpp', 'memory.cpp', 'ranks.cpp', 'rotation.cpp',
   'guarded_process.cpp', 'hdf5_calls.cpp', 'hdf5_input.cpp', 'hdf5_output.cpp',
   'partial_files.cpp', 'whole_file.cpp',
   'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp', 'saved_state.cpp', 'state_import.cpp',

@@ -117,7 +117,7 @@ template <class T>
 using CpuLanes = std::conditional_t<laneCount<T> == 1, OneLane<T>, SimdLanes<T>>;
 
 template <class Body>
-[[gnu::flatten]] void runBatch(const Body& body, std::int64_t first, std::int64_t count) {
+[[gnu::flatten, gnu::noinline]] void runBatch(const Body& body, std::int64_t first, std::int64_t count) {
   body(CpuLanes<typename Body::Scalar>::at(first, count));
 }
 
@@ -127,7 +127,11 @@ template <InstructionSet Set, class Body>
 void forEachBatch(int threads, std::int64_t count, const Body& body) {
   constexpr int step = requires { typename Body::WalksOwnItems; }
   ? 1 : laneCount<typename Body::Scalar>;
-#pragma omp parallel for schedule(guided, step > 1 ? 4 : 1) num_threads(threads) if (count > step)
+  if (threads == 1 || count <= step) {
+    for (std::int64_t first = 0; first < count; first += step) runBatch(body, first, count);
+    return;
+  }
+#pragma omp parallel for schedule(guided, step > 1 ? 4 : 1) num_threads(threads)
   for (std::int64_t first = 0; first < count; first += step) runBatch(body, first, count);
 }
 

@@ -96,7 +96,7 @@ class GridFft<T>::Slabs {
 };
 
 template <class T>
-GridFft<T>::GridFft(const ExecutionContext& context, const Cell& cells, int components)
+GridFft<T>::GridFft(const ExecutionContext& context, const Cell& cells, int components, bool transformsZ)
     : context_(context),
       rows_(shareOf(context, cells[1])),
       modes_((cells[0] / 2 + 1) * rows_.count * cells[2]) {
@@ -104,15 +104,17 @@ GridFft<T>::GridFft(const ExecutionContext& context, const Cell& cells, int comp
     if (std::min({cells[0], cells[1], cells[2]}) < 1) throw InputError("an FFT needs sizes of at least 1");
     slabs_ = std::make_unique<Slabs>(context, cells, components);
   } else {
-    const std::vector<std::int64_t> shape{cells[2], cells[1], cells[0]};
+    std::vector<std::int64_t> shape{cells[1], cells[0]};
+    if (transformsZ) shape.insert(shape.begin(), cells[2]);
     // One component of so many cells keeps a GPU busy, and needs only its share of the workspace.
     constexpr std::int64_t manyCells = 1 << 24;
     cellCount_ = cells[0] * cells[1] * cells[2];
     const bool staysAligned =
         cellCount_ * sizeof(T) % fftAlignment == 0 && modes_ * 2 * sizeof(T) % fftAlignment == 0;
     if (context.onGpu() && cellCount_ >= manyCells && staysAligned) passes_ = components;
-    forward_.emplace(context, shape, FftDirection::Forward, components / passes_);
-    inverse_.emplace(context, shape, FftDirection::Inverse, components / passes_);
+    const std::int64_t batch = components / passes_ * (transformsZ ? 1 : cells[2]);
+    forward_.emplace(context, shape, FftDirection::Forward, batch);
+    inverse_.emplace(context, shape, FftDirection::Inverse, batch);
   }
   spectra_ = {context.device, slabs_ ? slabs_->realsNeeded() / 2 : components * modes_};
 }
@@ -128,9 +130,9 @@ void GridFft<T>::forward(const T* fields) {
 }
 
 template <class T>
-void GridFft<T>::inverse(T* fields) {
+void GridFft<T>::inverse(T* fields, int wanted) {
   if (slabs_) return slabs_->inverse(reinterpret_cast<T*>(spectra()), fields);
-  for (int pass = 0; pass < passes_; ++pass)
+  for (int pass = 0; pass < std::min(passes_, wanted); ++pass)
     inverse_->inverse(spectra() + pass * modes_, fields + pass * cellCount_, context_.stream);
 }
 

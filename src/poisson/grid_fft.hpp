@@ -1,6 +1,7 @@
 // The Fourier transform of several real fields on a periodic grid, whole or in slabs.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "core/ranks.hpp"
@@ -16,8 +17,8 @@ namespace hpp::detail::inline poisson {
 template <class T>
 class GridFft {
  public:
-  /// Throws InputError if there are more ranks than planes.
-  GridFft(const ExecutionContext& context, const Cell& cells, int components);
+  /// Throws InputError if there are more ranks than planes. A single rank may leave z to its caller.
+  GridFft(const ExecutionContext& context, const Cell& cells, int components, bool transformsZ = true);
   ~GridFft();
 
   [[nodiscard]] const Share& rows() const { return rows_; }
@@ -26,8 +27,8 @@ class GridFft {
 
   void forward(const T* fields);
 
-  /// Destroys the spectra.
-  void inverse(T* fields);
+  /// Destroys the spectra. The fields past the first `wanted` get any values.
+  void inverse(T* fields, int wanted = std::numeric_limits<int>::max());
 
  private:
   class Slabs;

@@ -74,7 +74,7 @@ class FusedStage final : public DiagonalStage<T> {
  public:
   FusedStage(const ExecutionContext& context, PoissonScheme scheme, const Vector3<AxisOrder>& order,
              const SpectrumShare& share)
-      : DiagonalStage<T>(context, scheme, order, share), roots_(context, rootsOfUnity(share.slotsZ)) {}
+      : DiagonalStage<T>(context, scheme, order, share), roots_(context, rootsOfUnity<T>(share.slotsZ)) {}
 
   void run(const ExecutionContext& context, T* values, const Coefficients<T>& coefficients,
            T* origin) override {
@@ -90,15 +90,6 @@ class FusedStage final : public DiagonalStage<T> {
   }
 
  private:
-  static std::vector<Complex<T>> rootsOfUnity(int count) {
-    std::vector<Complex<T>> roots(count);
-    for (int k = 0; k < count; ++k) {
-      const double angle = -2 * std::numbers::pi * k / count;
-      roots[k] = {static_cast<T>(std::cos(angle)), static_cast<T>(std::sin(angle))};
-    }
-    return roots;
-  }
-
   Buffer<Complex<T>> roots_;
 };
 

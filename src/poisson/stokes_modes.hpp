@@ -1,6 +1,7 @@
 // The Stokes projection of one Fourier mode.
 #pragma once
 
+#include "poisson/fused_lines.hpp"
 #include "poisson/wave_symbol.hpp"
 
 namespace hpp::detail::inline poisson {
@@ -20,12 +21,17 @@ struct ProjectModes {
     const std::int64_t width = cells[0] / 2 + 1;
     const std::int64_t count = width * rows * cells[2];
     const std::int64_t row = slot / width;
-    const Vector3<T> wave =
-        product(toWaveVector, symbol({slot - row * width, firstRow + row % rows, row / rows}));
-    const Vector3<T> n = dot(wave, wave) > 0 ? normalized(wave) : wave;
     Vector<Vector<T, 2>, 5> values;
     HPP_UNROLL
     for (int i = 0; i < 5; ++i) values[i] = spectra[i * count + slot];
+    project({slot - row * width, firstRow + row % rows, row / rows}, values);
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i) spectra[i * count + slot] = values[i];
+  }
+
+  HPP_HD void project(const Cell& mode, Vector<Vector<T, 2>, 5>& values) const {
+    const Vector3<T> wave = product(toWaveVector, symbol(mode));
+    const Vector3<T> n = dot(wave, wave) > 0 ? normalized(wave) : wave;
     HPP_UNROLL
     for (int part = 0; part < 2; ++part) {
       const Vector3<T> traction =
@@ -40,9 +46,15 @@ struct ProjectModes {
       HPP_UNROLL
       for (int i = 0; i < 5; ++i) values[i][part] = result[i];
     }
-    HPP_UNROLL
-    for (int i = 0; i < 5; ++i) spectra[i * count + slot] = values[i];
   }
 };
+
+/// Whether projectLines() takes lines of this length on the current GPU.
+bool canProjectLines(std::int64_t slotsZ);
+
+/// On a GPU and one rank, for spectra that have been transformed only in their planes: the transform along z,
+/// the projection and the transform back, in one pass through memory. `roots` holds rootsOfUnity() for z.
+template <class T>
+void projectLines(Stream stream, const ProjectModes<T>& modes, const Complex<T>* roots);
 
 }  // namespace hpp::detail::inline poisson

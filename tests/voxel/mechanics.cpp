@@ -23,7 +23,8 @@ TEST_SUITE_BEGIN("device");
 TEST_CASE("the Stokes projection is idempotent and self-adjoint, and keeps a shear wave with its spin") {
   std::mt19937 generator(1);
   const Matrix3<double> edges{{{1, 0.4, 0}, {0, 0.7, -0.2}, {0.1, 0, 1.5}}};
-  for (const Cell& cells : {Cell{6, 4, 8}, Cell{5, 7, 3}, Cell{4, 1, 3}}) {
+  for (const Cell& cells :
+       {Cell{6, 4, 8}, Cell{5, 7, 3}, Cell{4, 1, 3}, Cell{5, 3, 32}, Cell{4, 6, 64}, Cell{6, 1, 128}}) {
     const std::int64_t count = cells[0] * cells[1] * cells[2];
     StokesProjector<double> projector(context(), cells);
     projector.setCellEdges(edges);

@@ -23,7 +23,8 @@ class AtomicFile {
   /// Appends through a binary stream; a failed write throws Error, with the target and the cause.
   void write(const std::function<void(std::ostream&)>& writer);
 
-  /// Puts what is written on the disk. Some file systems tell only now that they are full.
+  /// Puts what is written on the disk. Some file systems tell only now that they are full. Nothing more
+  /// may then be written by way of the temporary path.
   void flush();
 
   /// Flushes and renames.
@@ -38,6 +39,7 @@ class AtomicFile {
  private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  bool isFlushed_ = false;
 };
 
 /// Opens a file for binary reading. Throws InputError with the cause.

@@ -1,4 +1,4 @@
-// The materials that are built in (docs/case-file.md).
+// The materials that are built in (docs/materials.md).
 #pragma once
 
 #include "hpp/crystal/material.hpp"

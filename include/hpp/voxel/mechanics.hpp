@@ -1,4 +1,4 @@
-// Rigid-viscoplastic equilibrium on a voxel grid (docs/voxel.md).
+// Rigid-viscoplastic equilibrium on a voxel grid (docs/full-field.md).
 #pragma once
 
 #include <iosfwd>

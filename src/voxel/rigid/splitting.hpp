@@ -1,4 +1,4 @@
-// Equilibrium of rigid crystals on a periodic grid, by Douglas and Rachford's splitting (docs/voxel.md).
+// Equilibrium of rigid crystals on a periodic grid, by Douglas and Rachford's splitting (docs/methods.md).
 #pragma once
 
 #include "hpp/loading/integrator.hpp"
