@@ -84,7 +84,9 @@ hdf5_dep = dependency('hdf5', language: 'c', include_type: 'system')
 fftw_dep = [cpp.find_library('fftw3_omp'), cpp.find_library('fftw3f_omp'),
             dependency('fftw3', version: '>=3.3.9'), dependency('fftw3f', version: '>=3.3.9')]
 boost_dep = dependency('boost', modules: ['serialization'])
-eigen_dep = dependency('eigen3', include_type: 'system')
+# Eigen unrolls a loop by a template for each element, which is a third of some parts' compile time.
+eigen_dep = declare_dependency(dependencies: dependency('eigen3', include_type: 'system'),
+                               compile_args: '-DEIGEN_UNROLLING_LIMIT=0')
 xsimd_dep = dependency('xsimd', include_type: 'system')
 json_dep = dependency('nlohmann_json')
 toml_dep = dependency('tomlplusplus')

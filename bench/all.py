@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reruns the benchmarks. Prints the table of targets in docs/performance.md, then every other figure."""
+"""Reruns the benchmarks. Prints the main figures beside their targets, and then every other figure."""
 
 import json
 import math
@@ -100,10 +100,10 @@ def gpu_targets(build: Path) -> Iterator[Row]:
     points = median(build, "points", "cuda_default.*tangent:1", "grain_steps", 1)
     yield judged("material points, with the tangent", points, 3, "e9", steps)
     elastic = median(build, "voxel", "elasticTension/gpu/128", "real_time", 1)
-    yield judged("elastic grid of 128³, to a strain of 5%", elastic, 60, "", "s", most=True)
+    yield judged("elastic grid of 128³, to a strain of 5%", elastic, 0.6, "", "s", most=True)
     grid = measure(build, "voxel", "rolling/gpu/copper/256")[0]
     yield judged("rigid grid of 256³, rolled to a strain of 1", grid["real_time"], 4, "", "s", most=True)
-    yield judged("its iterations", grid["cell-iterations/s"], 2, "e9", "cell-iterations/s")
+    yield judged("its iterations", grid["cell-iterations/s"], 4, "e9", "cell-iterations/s")
     fluid = median(build, "fluid", "cuda/256/float/plain", "MLUPS", 1)
     yield judged("fluid, plain, 256³", fluid, 17600, "", "million updates/s")
     for code, pairs in (("000", 1.15), ("110", 1.5)):

@@ -277,10 +277,9 @@ CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) 
     const Vector3<double>& spacing = grid.geometry.spacing;
     const Vector3<double> size = voxel.size.value_or(
         Vector3<double>{cells[0] * spacing[0], cells[1] * spacing[1], cells[2] * spacing[2]});
-    std::vector<Material> materials;
-    for (const CasePhase& phase : problem.phases) materials.push_back(phase.material);
     slabOf(context, cast<std::int64_t>(cells));  // Refuses more ranks than planes.
-    VoxelIntegrator::requireMemory(context, cells[0] * cells[1] * cells[2], voxel.options, materials);
+    VoxelIntegrator::requireMemory(context, cells[0] * cells[1] * cells[2], voxel.options,
+                                   problem.materials());
     if (!voxel.morphologies.empty()) {
       std::vector<double> fractions = toMatch.empty() ? givenFractions(problem) : std::vector<double>();
       for (const Phase& phase : toMatch) fractions.push_back(phase.fraction);

@@ -91,7 +91,6 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
                   RunSummary& summary) {
   TaylorOptions solver = problem.solver;
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
-  if (problem.selfConsistent) solver.precision = problem.selfConsistent->precisionFor(problem.materials());
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
     if (!problem.elastic && phase.material.isProportional())
@@ -104,7 +103,9 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
     blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
               [&] { solver.requireMemory(context, phase); });
   }
-  summary.precision = solver.precision;
+  summary.precision = problem.selfConsistent
+                          ? problem.selfConsistent->precisionFor(problem.materials(), summary.grains)
+                          : solver.precision;
   if (problem.voxel) summary.grains = aggregate.grid->cellCount();
 }
 

@@ -26,6 +26,12 @@ std::vector<Member> eachOf(std::span<const Constituent> phases, Member Constitue
   return values;
 }
 
+std::int64_t countGrains(std::span<const Constituent> phases) {
+  std::int64_t grains = 0;
+  for (const Constituent& phase : phases) grains += phase.texture.size();
+  return grains;
+}
+
 RateSensitivities sensitivitiesOf(std::span<const EmbeddedPhase> phases) {
   RateSensitivities range;
   for (const EmbeddedPhase& phase : phases) {
@@ -62,7 +68,7 @@ Aggregate::Aggregate(const ExecutionContext& context, std::span<const Constituen
       sensitivities_(sensitivitiesOf(phases_)),
       scheme_(options.schemeFor(eachOf(phases, &Constituent::material))),
       tolerance_(options.tolerance),
-      precision_(options.precisionFor(eachOf(phases, &Constituent::material))),
+      precision_(options.precisionFor(eachOf(phases, &Constituent::material), countGrains(phases))),
       medium_(context.instructionSet, options, fractions_,
               scheme_ == Linearisation::Effective ? options.nEff
               : scheme_ == Linearisation::Tangent ? 1 / sensitivities_.least

@@ -53,9 +53,12 @@ Linearisation SelfConsistentOptions::schemeFor(std::span<const Material> materia
   return sensitivities.size() > 1 && scheme != Linearisation::FullConstraint ? Linearisation::Affine : scheme;
 }
 
-Precision SelfConsistentOptions::precisionFor(std::span<const Material> materials) const {
+Precision SelfConsistentOptions::precisionFor(std::span<const Material> materials,
+                                              std::int64_t grains) const {
   constexpr double leastInSingle = 1e-4;
-  Precision found = tolerance < leastInSingle ? Precision::Double : precision;
+  constexpr std::int64_t mostInDouble = 32768;  // So few are quick anyway, and then agree on any device.
+  const bool isFew = precision == Precision::Auto && grains <= mostInDouble;
+  Precision found = tolerance < leastInSingle || isFew ? Precision::Double : precision;
   for (const Material& material : materials) found = hpp::precisionFor(material, found);
   return found;
 }

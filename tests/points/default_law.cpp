@@ -1,5 +1,6 @@
 // The default law and the self-consistent one, against slower models.
 #include "hpp/self_consistent/integrator.hpp"
+#include "points/slip_geometry.hpp"
 #include "steps.hpp"
 
 namespace hpp::test {
@@ -120,6 +121,30 @@ TEST_SUITE("device") {
     for (int seed = 0; seed < 14; ++seed) crystals.push_back(Texture::random(1, seed));
     for (const char* preset : {"copper", "magnesium", "alpha_iron"})
       CHECK(errorOfDefaultLaw(preset, crystals) < 0.03);
+  }
+
+  TEST_CASE("the twelve octahedral systems sum by their symmetry as they do one by one") {
+    for (const auto& [lattice, family] :
+         {std::pair{Lattice::Fcc, "{111}<110>"}, {Lattice::Bcc, "{110}<111>"}}) {
+      const Material material{.lattice = lattice, .slip = {{family, 1.7}}};
+      REQUIRE(detail::OctahedralSystems<double>::describes(material));
+      for (std::uint64_t seed = 0; seed < 8; ++seed) {
+        const Deviator<double> stress = toDeviator(rotationMatrix(randomOrientation(seed, 0)));
+        const auto sumsOf = [&](const auto& systems) {
+          double shears[12];
+          systems.resolve(stress, [&](int s, double shear) { shears[s] = shear; });
+          const auto odd = [&](int s) { return std::sinh(3 * shears[s]); };
+          return std::tuple(systems.sumOfDyads([&](int s) { return std::cosh(3 * shears[s]); }),
+                            systems.sumOfSpins(odd), systems.sumOfGradients(odd));
+        };
+        const auto [dyads, spin, gradient] =
+            sumsOf(detail::OctahedralSystems<double>(material.slipSystems()));
+        const auto listed = sumsOf(detail::ListedSystems<double>(material.slipSystems()));
+        CHECK(norm(dyads - std::get<0>(listed)) < 1e-13);
+        CHECK(norm(spin - std::get<1>(listed)) < 1e-13);
+        CHECK(norm(gradient - std::get<2>(listed)) < 1e-13);
+      }
+    }
   }
 
   TEST_CASE("the default law has the r-values of the per-grain law") {

@@ -32,6 +32,21 @@ TEST_SUITE("device") {
     }
   }
 
+  TEST_CASE("single precision moves the stress by far less than the tolerance") {
+    for (const char* preset : {"copper", "alpha_iron", "az31", "olivine"}) {
+      for (const Linearisation scheme : linearisations) {
+        const std::vector<Constituent> phases{{materialPreset(preset), Texture::random(61, 3)}};
+        const auto stressIn = [&](Precision precision) {
+          SelfConsistentIntegrator integrator(context(), phases, {.scheme = scheme, .precision = precision});
+          return integrator.run(namedLoad({LoadType::Tension, 1e-3, 30, 3})).back().stress;
+        };
+        const double error = relativeError(stressIn(Precision::Single), stressIn(Precision::Double));
+        MESSAGE(std::string(preset), ", ", name(scheme), ": ", error);
+        CHECK(error < 1e-4);
+      }
+    }
+  }
+
   TEST_CASE("the stated error covers what the iteration leaves") {
     double found = 0;
     double stated = 0;

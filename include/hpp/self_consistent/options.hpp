@@ -69,8 +69,8 @@ struct SelfConsistentOptions {
   /// The affine scheme takes the place of a secant one where the systems differ in their rate sensitivity.
   [[nodiscard]] Linearisation schemeFor(std::span<const Material> materials) const;
 
-  /// It is single unless the tolerance or the strength ratios need more.
-  [[nodiscard]] Precision precisionFor(std::span<const Material> materials) const;
+  /// Auto is single above 32,768 grains. A tolerance below 1e-4, or extreme strength ratios, make it double.
+  [[nodiscard]] Precision precisionFor(std::span<const Material> materials, std::int64_t grains) const;
 
   /// Throws InputError.
   void validate(std::size_t phases) const;

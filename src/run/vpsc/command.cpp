@@ -157,8 +157,8 @@ RunSummary runVpsc(const ChooseContext& chooseContext, const std::filesystem::pa
   const Case problem = caseOf(input);
   const std::vector<Phase> phases = converted<Phase>(input.phases);
   RunSummary summary;
-  summary.precision = input.options.precisionFor(problem.materials());
   for (const Phase& phase : phases) summary.grains += phase.texture.size();
+  summary.precision = input.options.precisionFor(problem.materials(), summary.grains);
   const ExecutionContext context = chooseContext(summary.grains);
   if (context.rankCount() > 1) throw InputError("VPSC's files are run by one rank");
   resetPeakMemory(context.device);

@@ -124,6 +124,7 @@ class InputReader {
     const Vector<double, 3> tolerances = file_.afterHeading().reals<3>("a tolerance");
     input_.options.tolerance =
         std::clamp(std::ranges::min(tolerances.values), 1e-7, input_.options.tolerance);
+    input_.options.precision = Precision::Single;  // VPSC's tables have only four or five digits.
     file_.list().reals<2>("a limit on iterations");
     if (file_.list().flag("the flag for a ramp of exponents")) {
       file_.real("the ramp's first exponent");
