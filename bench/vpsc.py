@@ -11,11 +11,11 @@ from pathlib import Path
 from runs import ROLLING, output_of, parser_for, print_table, run_case
 
 RECORDED_TAYLOR = 6.4e6  # The grain-steps/s of `exact` on the core that gave VPSC's times.
-TARGETS = {False: 25, True: 15}  # hpp should be so many times faster, without and with twins.
+TARGET = 50  # hpp should be so many times faster.
 
 
-def measure(command: list[object]) -> tuple[float, float, bool]:
-    """The mean user time and the median wall time, from start to exit, and whether the crystals twin."""
+def measure(command: list[object]) -> tuple[float, float]:
+    """The mean user time and the median wall time, from start to exit."""
     runs = 30  # The kernel samples user time too coarsely for one short run.
     wall = []
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
@@ -24,9 +24,8 @@ def measure(command: list[object]) -> tuple[float, float, bool]:
             start = time.perf_counter()
             output_of([*command, "-o", folder], threads=1)
             wall.append(time.perf_counter() - start)
-            twins = "TWFR" in (Path(folder) / "ACT_PH1.OUT").read_text()
     user = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-    return user / runs, statistics.median(wall), twins
+    return user / runs, statistics.median(wall)
 
 
 def main() -> None:
@@ -44,11 +43,9 @@ def main() -> None:
     table = (arguments.cases / "README.md").read_text()
     rows = []
     for name, recorded in re.findall(r"(?m)^\| (\w+) \|.*\| (?:shipped|ran) \| ([\d.]+) \|$", table):
-        cpu, wall, twins = measure(
-            [arguments.build / "hpp", "vpsc", arguments.cases / name / "vpsc8.in", *flags]
-        )
+        cpu, wall = measure([arguments.build / "hpp", "vpsc", arguments.cases / name / "vpsc8.in", *flags])
         theirs = float(recorded) * RECORDED_TAYLOR / taylor
-        verdict = "met" if theirs / cpu >= TARGETS[twins] else "missed"
+        verdict = "met" if theirs / cpu >= TARGET else "missed"
         rows.append(
             (
                 name,
@@ -56,7 +53,7 @@ def main() -> None:
                 f"{1e3 * wall:.0f}",
                 f"{1e3 * theirs:.0f}",
                 f"{theirs / cpu:.0f}",
-                TARGETS[twins],
+                TARGET,
                 verdict,
             )
         )
