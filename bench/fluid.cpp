@@ -157,13 +157,14 @@ void add(const Case& each) {
       ->Unit(benchmark::kMillisecond);
 }
 
-void addAll(const char* device, double plainTarget, double thermalTarget) {
+void addAll(const char* device, double plainTarget, double thermalTarget, double porousTarget) {
   for (const std::int64_t side : {256, 512}) {
     add<float>({device, side, Flow::Plain, plainTarget});
     add<float>({device, side, Flow::Thermal, thermalTarget});
   }
   add<float>({device, 250, Flow::Plain});
-  for (const Flow flow : {Flow::Sheared, Flow::Porous, Flow::Particles}) add<float>({device, 256, flow});
+  add<float>({device, 256, Flow::Porous, porousTarget});
+  for (const Flow flow : {Flow::Sheared, Flow::Particles}) add<float>({device, 256, flow});
   for (const Flow flow : {Flow::Plain, Flow::Thermal, Flow::Porous}) add<double>({device, 256, flow});
 }
 
@@ -172,8 +173,8 @@ void addAll(const char* device, double plainTarget, double thermalTarget) {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  addAll("cpu", 0.5, 0);
-  if (cudaAvailable()) addAll("cuda", 0.85, 0.6);
+  addAll("cpu", 0.5, 0, 0);
+  if (cudaAvailable()) addAll("cuda", 0.85, 0.6, 0.7);
   for (const char* device : {"cpu", "auto"})
     benchmark::AddCustomContext(device, makeContext(device).describe());
   benchmark::RunSpecifiedBenchmarks();

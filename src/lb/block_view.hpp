@@ -4,6 +4,10 @@
 // writes the outgoing one of the reverse direction to that same slot, so no two nodes share one. At even
 // parity a node's slots are its own. At odd parity they are its neighbours', except across a link to a wall;
 // that alone bounces a population back in one step.
+//
+// A dense block has populations for every node, at the node's offset. A packed one has them only for its
+// fluid nodes, each at a place that its word gives. A step at even parity then needs no index at all, and one
+// at odd parity finds the neighbours' places in their words, so that there is no table of links.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +18,8 @@
 
 namespace hpp::detail::inline lb {
 
-/// A wall node's word is this bit and its boundary's number. In a fluid node's word, bit i is set if
-/// velocity i leads into a wall. One load thus tells a node all that it needs about walls at rest.
+/// A wall node's word is this bit and its boundary's number. In the word of a dense block's fluid node, bit i
+/// is set if velocity i leads into a wall. One load thus tells it all that it needs about walls at rest.
 inline constexpr int wallBit = 31;
 
 HPP_HD bool isWall(std::uint32_t word) { return word >> wallBit != 0; }
@@ -33,7 +37,9 @@ struct Site {
   std::int64_t offset;
   Cell down;  ///< From `offset` to the neighbour below on each axis.
   Cell up;
-  std::uint32_t word;
+  std::uint32_t word;  ///< As a dense block has it.
+  std::int64_t place;  ///< Of a fluid node's populations.
+  bool packed;
 
   [[nodiscard]] HPP_HD std::int64_t neighbour(int i) const {
     const Vector3<int> c = d3q19::velocity(i);
@@ -53,6 +59,8 @@ struct BlockLattice {
   std::int64_t planeStride;
   std::int64_t componentStride;
   std::uint32_t* words;  ///< Null if there are no walls.
+  bool packed;
+  const std::uint32_t* packedOffsets;  ///< By place, counted from the lowest ghost.
 
   /// An axis that is not split wraps round within the block; a split one has ghosts.
   [[nodiscard]] HPP_HD bool wraps(int axis) const { return size[axis] == globalSize[axis]; }
@@ -88,9 +96,40 @@ struct BlockLattice {
     return holds(node + cast<std::int64_t>(d3q19::velocity(i)));
   }
 
-  [[nodiscard]] HPP_HD Site site(const Cell& node, bool readWord = true) const {
+  [[nodiscard]] HPP_HD Cell ghostLayers() const { return {!wraps(0), !wraps(1), !wraps(2)}; }
+
+  [[nodiscard]] HPP_HD bool isWallAt(std::int64_t at) const { return words != nullptr && isWall(words[at]); }
+
+  /// Of a fluid node.
+  [[nodiscard]] HPP_HD std::int64_t placeAt(std::int64_t at) const { return packed ? words[at] : at; }
+
+  /// The local node that has a place in a packed block.
+  [[nodiscard]] HPP_HD Cell packedNode(std::int64_t place) const {
+    const std::uint32_t at = packedOffsets[place];
+    const auto row = static_cast<std::uint32_t>(rowStride);
+    const auto plane = static_cast<std::uint32_t>(planeStride);
+    return Cell{at % plane % row, at % plane / row, at / plane} - ghostLayers();
+  }
+
+  /// Bit i is set if velocity i leads from a node of the interior into a wall.
+  [[nodiscard]] HPP_HD std::uint32_t wallLinks(const Site& site) const {
+    std::uint32_t links = 0;
+    HPP_UNROLL
+    for (int i = 1; i < d3q19::size; ++i) links |= words[site.neighbour(i)] >> wallBit << i;
+    return links;
+  }
+
+  /// For a node of the interior.
+  [[nodiscard]] HPP_HD Site site(const Cell& node) const {
+    Site site = denseSite(node);
+    if (!packed || isWall(site.word)) return site;
+    return {site.offset, site.down, site.up, wallLinks(site), site.word, true};
+  }
+
+  /// In a packed block this gives only the offsets, and the word as it is stored.
+  [[nodiscard]] HPP_HD Site denseSite(const Cell& node, bool readWord = true) const {
     const Cell strides{1, rowStride, planeStride};
-    Site site{offset(node), {}, {}, 0};
+    Site site{offset(node), {}, {}, 0, offset(node), false};
     HPP_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t span = (size[axis] - 1) * strides[axis];
@@ -104,7 +143,7 @@ struct BlockLattice {
 
 template <class T>
 struct BlockView : BlockLattice {
-  T* populations;
+  Vector<T*, d3q19::size> populations;  ///< By velocity, and then by place.
   int parity;
   d3q19::Collision<T> collision;
   Vector3<T> uniformForce;
@@ -114,14 +153,14 @@ struct BlockView : BlockLattice {
   std::int64_t step;                 ///< How many have been taken.
   std::int64_t* unstableStep;        ///< The first at which a node was not physical.
 
-  /// A view of some of the local nodes, which must span each axis that wraps.
+  /// A view of some of a dense block's nodes, which must span each axis that wraps.
   [[nodiscard]] BlockView part(const CellInterval& nodes) const {
     const auto moved = [&](auto* field) { return field != nullptr ? field + offset(nodes.min) : nullptr; };
     BlockView view = *this;
     view.size = nodes.sizes();
     view.origin = origin + nodes.min;
     view.words = moved(words);
-    view.populations = moved(populations);
+    for (T*& component : view.populations.values) component = moved(component);
     view.nodeForce = moved(nodeForce);
     view.pendingForce = moved(pendingForce);
     return view;
@@ -131,8 +170,13 @@ struct BlockView : BlockLattice {
   [[nodiscard]] HPP_HD T& slot(const Site& site, int i, int atParity) const {
     const int back = d3q19::reverse(i);
     const bool own = atParity == 0 || leadsToWall(site.word, back);
-    return populations[own ? i * componentStride + site.offset
-                           : back * componentStride + site.neighbour(back)];
+    const std::int64_t beyond = site.neighbour(back);
+    return *(own ? populations[i] + site.place : populations[back] + (site.packed ? words[beyond] : beyond));
+  }
+
+  /// The same at odd parity in a packed block, given the word of the node from which population i comes.
+  [[nodiscard]] HPP_HD T* packedSlot(std::int64_t place, int i, std::uint32_t source) const {
+    return isWall(source) ? populations[i] + place : populations[d3q19::reverse(i)] + source;
   }
 
   [[nodiscard]] HPP_HD d3q19::Populations<T> incoming(const Site& site, int atParity) const {
@@ -149,7 +193,7 @@ struct BlockView : BlockLattice {
 
   /// The slot of the population that a wall sends back along link i, at either parity.
   [[nodiscard]] HPP_HD T& bounced(const Site& site, int i) const {
-    return populations[d3q19::reverse(i) * componentStride + site.offset];
+    return populations[d3q19::reverse(i)][site.place];
   }
 
   /// What the wall at the end of link i takes from the population that it sends back.
@@ -165,6 +209,8 @@ struct BlockView : BlockLattice {
     }
   }
 
+  [[nodiscard]] HPP_HD bool forceVaries() const { return nodeForce != nullptr || pendingForce != nullptr; }
+
   [[nodiscard]] HPP_HD Vector3<T> force(std::int64_t at) const {
     Vector3<T> total = uniformForce;
     if (nodeForce != nullptr) total = total + vectorAt(nodeForce, at);
@@ -177,6 +223,13 @@ struct BlockView : BlockLattice {
                                                          const Vector3<T>& velocity) const {
     return d3q19::toPopulations(
         d3q19::equilibrium(excessDensity, velocity, force(site.offset), collision.inertia));
+  }
+
+  /// Starts a node that was part of a boundary in equilibrium at that boundary's velocity, at even parity.
+  HPP_HD void open(const Site& site, std::int32_t flag) const {
+    const d3q19::Populations<T> f = equilibrium(site, 0, wallVelocities[flag]);
+    HPP_UNROLL
+    for (int i = 0; i < d3q19::size; ++i) slot(site, i, 0) = f[i];
   }
 
   /// Few nodes have any, so testing first saves nearly all of the writes.

@@ -71,40 +71,89 @@ struct Header {
   }
 };
 
-/// Unless it `applies` what is restored, it only checks it.
+/// A state is read three times. The first pass checks everything, so that a refusal changes nothing. The
+/// walls come next, since they decide which nodes have populations.
+enum class Pass { Check, Walls, Rest };
+
+template <class T>
+NodeSelection nodesOf(const FluidState<T>& state, const Share& piece) {
+  return state.allNodes().part(piece.first, piece.count);
+}
+
+/// read(nodes, values) and check(nodes, values) take host memory. write(nodes, staged) takes the device's,
+/// and is called only in the pass that `restores` the field.
 template <class V, class T>
-StateField nodeField(std::string name, FluidState<T>& state, const Header& header, int components,
-                     std::optional<FieldHandle<V>> handle, bool applies) {
-  const auto nodesOf = [&state](const Share& piece) {
-    return state.allNodes().part(piece.first, piece.count);
-  };
-  const auto gather = [=, &state, isPopulations = name == "populations"](const Share& piece) {
-    const NodeSelection nodes = nodesOf({piece.first, state.context.rank() == 0 ? piece.count : 0});
+StateField nodeField(std::string name, FluidState<T>& state, int components, Pass pass, Pass restores,
+                     std::function<void(const NodeSelection&, V*)> read,
+                     std::function<void(const NodeSelection&, V*)> write,
+                     std::function<void(const NodeSelection&, std::vector<V>&)> check = {}) {
+  const auto gather = [=, &state](const Share& piece) {
+    const NodeSelection nodes = nodesOf(state, {piece.first, state.context.rank() == 0 ? piece.count : 0});
     std::vector<V> values(nodes.count * components);
-    if constexpr (std::is_same_v<V, T>) {
-      if (isPopulations) state.read(FluidQuantity::Populations, nodes, values.data());
-    }
-    if (!isPopulations) state.readStored(handle.value(), components, nodes, values.data());
+    read(nodes, values.data());
     return FieldPiece(std::move(values));
   };
-  const auto scatter = [=, &state, &header](const Share& piece, FieldPiece& numbers) {
-    const std::vector<V>& values = numbersOf<V>(numbers);
-    if constexpr (std::is_same_v<V, std::uint32_t>) {
-      const auto isKnown = [&](V word) { return flagOfWord(word) < std::ssize(header.wallVelocities); };
-      if (!std::ranges::all_of(values, isKnown)) refuseDamagedState();
-    }
-    if (!applies) return;
+  const auto scatter = [=, &state](const Share& piece, FieldPiece& numbers) {
+    std::vector<V>& values = numbersOf<V>(numbers);
+    if (check) check(nodesOf(state, piece), values);
+    if (pass != restores) return;
     Buffer<V> staged(state.context, values);
-    state.copyNodes(handle.value(), nodesOf(piece), staged.data(), true);
+    write(nodesOf(state, piece), staged.data());
     state.context.synchronize();
   };
-  return {std::move(name),
-          state.nodeCount(),
-          components,
-          nodesPerChunk,
-          gather,
-          scatter,
-          [=, &state](const Share& piece) { return nodesOf(piece).mayMeet(state.ownNodes); }};
+  const auto wants = [=, &state](const Share& piece) {
+    return (pass == Pass::Check || pass == restores) && nodesOf(state, piece).mayMeet(state.ownNodes);
+  };
+  return {std::move(name), state.nodeCount(), components, nodesPerChunk, gather, scatter, wants};
+}
+
+template <class T>
+StateField populationField(FluidState<T>& state, Pass pass) {
+  constexpr FluidQuantity quantity = FluidQuantity::Populations;
+  return nodeField<T>(
+      "populations", state, d3q19::size, pass, Pass::Rest,
+      [&state](const NodeSelection& nodes, T* values) { state.read(quantity, nodes, values); },
+      [&state](const NodeSelection& nodes, T* staged) {
+        state.forEachInBlocks(nodes.count, [&](const BlockView<T>& block) {
+          return WriteNodes<T>{block, nodes, quantity, d3q19::size, 1, staged, nullptr};
+        });
+      });
+}
+
+template <class V, class T>
+StateField forceField(std::string name, FluidState<T>& state, OptionalField<V>& field, Pass pass) {
+  return nodeField<V>(
+      std::move(name), state, field.components, pass, Pass::Rest,
+      [&](const NodeSelection& nodes, V* values) {
+        state.readStored(field.handle.value(), field.components, nodes, values);
+      },
+      [&](const NodeSelection& nodes, V* staged) {
+        state.copyNodes(field.handle.value(), nodes, staged, true);
+      });
+}
+
+/// The word of a fluid node depends on the storage, so it is saved as 0, and is ignored in a saved state. A
+/// pass that reads the flags adds this rank's wall nodes to `wallNodes`.
+template <class T>
+StateField flagField(FluidState<T>& state, const Header& header, Pass pass, std::int64_t& wallNodes) {
+  using Word = std::uint32_t;
+  return nodeField<Word>(
+      "flags", state, 1, pass, Pass::Walls,
+      [&](const NodeSelection& nodes, Word* words) {
+        state.readStored(state.words.handle.value(), 1, nodes, words);
+        for (Word& word : std::span(words, nodes.count)) word = wordOfFlag(flagOfWord(word));
+      },
+      [&](const NodeSelection& nodes, Word* staged) {
+        state.copyNodes(state.words.handle.value(), nodes, staged, true);
+      },
+      [&](const NodeSelection& nodes, std::vector<Word>& words) {
+        for (std::int64_t k = 0; k < nodes.count; ++k) {
+          const std::int32_t flag = flagOfWord(words[k]);
+          if (flag >= std::ssize(header.wallVelocities)) refuseDamagedState();
+          words[k] = wordOfFlag(flag);
+          wallNodes += flag != 0 && state.ownNodes.contains(nodes.box.cellAt(nodes.first + k));
+        }
+      });
 }
 
 /// The chunk of all ranks' particles that starts at an id, on the first rank. Both are in order of id.
@@ -155,23 +204,19 @@ StateField particleField(const ExecutionContext& context, std::int64_t count,
           [share](const Share& piece) { return overlap(piece, share).count > 0; }};
 }
 
-/// Calls visit(name, field) for each optional field that the checkpoint holds, in its order.
-template <class T, class Visit>
-void forEachOptionalField(const Header& header, FluidState<T>& state, const Visit& visit) {
-  if (header.hasWalls) visit("flags", state.words);
-  if (header.hasNodeForce) visit("node force", state.nodeForce);
-  if (header.hasPendingForce) visit("pending force", state.pendingForce);
-}
+/// What a pass finds of this rank's part of a state.
+struct OwnPart {
+  std::vector<ParticleRecord> particles;
+  std::int64_t wallNodes = 0;
+};
 
 template <class T>
-std::vector<StateField> fieldsOf(FluidState<T>& state, const Header& header,
-                                 std::vector<ParticleRecord>& particles, bool applies) {
-  std::vector<StateField> fields{
-      nodeField<T>("populations", state, header, d3q19::size, std::optional(state.populations), applies)};
-  forEachOptionalField(header, state, [&]<class V>(const char* name, OptionalField<V>& field) {
-    fields.push_back(nodeField<V>(name, state, header, field.components, field.handle, applies));
-  });
-  fields.push_back(particleField(state.context, header.particleCount, particles));
+std::vector<StateField> fieldsOf(FluidState<T>& state, const Header& header, OwnPart& own, Pass pass) {
+  std::vector<StateField> fields{populationField(state, pass)};
+  if (header.hasWalls) fields.push_back(flagField(state, header, pass, own.wallNodes));
+  if (header.hasNodeForce) fields.push_back(forceField("node force", state, state.nodeForce, pass));
+  if (header.hasPendingForce) fields.push_back(forceField("pending force", state, state.pendingForce, pass));
+  fields.push_back(particleField(state.context, header.particleCount, own.particles));
   return fields;
 }
 
@@ -197,6 +242,7 @@ template <class T>
 void saveCheckpoint(FluidState<T>& state, const Particles* particles,
                     const std::function<void(std::string_view)>& append) {
   const ExecutionContext& context = state.context;
+  state.holdPopulations();
   state.requireStable();
   state.settleWallForces();
   Header header{sizeof(T),
@@ -213,19 +259,18 @@ void saveCheckpoint(FluidState<T>& state, const Particles* particles,
                 state.wallForces,
                 state.pendingWallShares.toHost(context, std::ssize(state.wallVelocities))};
   sumOverRanks(context, header.pendingWallShares);
-  std::vector<ParticleRecord> own;
+  OwnPart own;
   if (particles != nullptr) {
     requireSameRanks(*particles, context);
     requireSound(*particles);
-    own = recordsOf(particles->context(), arraysOf(*particles));
+    own.particles = recordsOf(particles->context(), arraysOf(*particles));
   }
   header.particleCount = particles != nullptr ? particles->size() : 0;
   StateValues values;
   header.describe(values);
-  writeState(context, append, identity, values, fieldsOf(state, header, own, false));
+  writeState(context, append, identity, values, fieldsOf(state, header, own, Pass::Check));
 }
 
-// The first pass checks everything, so that a refusal changes nothing.
 template <class T>
 void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* particles) {
   const ExecutionContext& context = state.context;
@@ -246,8 +291,13 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
                                    header.particleCount));
     }
   });
-  std::vector<ParticleRecord> own;
-  reader->readFields(context, fieldsOf(state, header, own, false));
+  OwnPart own;
+  reader->readFields(context, fieldsOf(state, header, own, Pass::Check));
+  state.planStorage(own.wallNodes);
+  const auto restore = [&](Pass pass) {
+    OwnPart again;
+    StateReader(stream.seekg(start)).readFields(context, fieldsOf(state, header, again, pass));
+  };
 
   state.setParameters(header.parameters);
   state.wallVelocities = header.wallVelocities;
@@ -255,10 +305,16 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
   state.restart();
   state.drop(state.words);
   state.drop(state.nodeForce);
-  forEachOptionalField(header, state, [&](const char* /*name*/, auto& field) { state.use(field); });
-  own.clear();
-  StateReader(stream.seekg(start)).readFields(context, fieldsOf(state, header, own, true));
-  state.findWallLinks();
+  state.releasePopulations();
+  state.ownWallNodes = own.wallNodes;
+  if (header.hasNodeForce) state.use(state.nodeForce);
+  if (header.hasPendingForce) state.use(state.pendingForce);
+  if (header.hasWalls) {
+    state.use(state.words);
+    restore(Pass::Walls);
+  }
+  state.holdPopulations();
+  restore(Pass::Rest);
   if (header.parity == 1) state.flipParity();
   state.steps = header.steps;
   state.couplings = header.couplings;
@@ -267,7 +323,7 @@ void loadCheckpoint(std::istream& stream, FluidState<T>& state, Particles* parti
     copyBytes(context, state.pendingWallShares.data(), header.pendingWallShares.data(),
               std::span(header.pendingWallShares).size_bytes());
   }
-  if (particles != nullptr) assignParticles(*particles, header.particleCount, own);
+  if (particles != nullptr) assignParticles(*particles, header.particleCount, own.particles);
 }
 
 template void saveCheckpoint(FluidState<float>&, const Particles*,

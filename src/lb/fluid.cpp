@@ -11,8 +11,8 @@
 #include "lb/checkpoint.hpp"
 #include "lb/checks.hpp"
 #include "lb/fluid_state.hpp"
-#include "lb/link_loops.hpp"
 #include "lb/particle_loops.hpp"
+#include "lb/wall_loops.hpp"
 
 namespace hpp {
 namespace {
@@ -90,6 +90,7 @@ void writeSelection(FluidState<T>& state, FluidQuantity quantity, const NodeSele
   const bool force = quantity == FluidQuantity::NodeForce;
   const int components = componentCount(quantity);
   const double unit = unitOf(quantity, state.domain.units);
+  if (!force) state.holdPopulations();
   const std::int64_t bad = state.checkThenWrite(
       nodes, components, values, [&] { force ? state.use(state.nodeForce) : state.settleWallForces(); },
       [&](const BlockView<T>& block, const NodeSelection& chunk, const T* staged, std::int64_t* firstBad) {
@@ -105,29 +106,29 @@ void writeNode(FluidState<T>& state, FluidQuantity quantity, const Cell& node,
   writeSelection(state, quantity, state.oneNode(node), cast<T>(values).values);
 }
 
-/// At even parity a node's slots do not depend on its links.
-template <class T>
-void prepareForNewWalls(FluidState<T>& state) {
-  state.settleWallForces();
-  if (state.parity == 1) state.flipParity();
-  state.use(state.words);
-}
-
 template <class T>
 void writeFlags(FluidState<T>& state, const NodeSelection& nodes, const std::int32_t* flags) {
   const int count = static_cast<int>(state.wallVelocities.size()) - 1;
-  const std::int64_t bad = state.checkThenWrite(
-      nodes, 1, flags, [&] { prepareForNewWalls(state); },
-      [&](const BlockView<T>& block, const NodeSelection& chunk, const std::int32_t* staged,
-          std::int64_t* firstBad) {
-        return WriteFlags<T>{block, chunk, staged, count, firstBad};
-      });
+  Buffer<WallChanges> tallies(state.context.device, WallChanges::tallyCount);
+  tallies.zero(state.context);
+  const auto prepare = [&] {
+    WallChanges total{};
+    for (const WallChanges& tally : tallies.toHost(state.context))
+      total = {total.opened + tally.opened, total.closed + tally.closed};
+    state.prepareForNewWalls(total.opened, total.closed);
+  };
+  const std::int64_t bad =
+      state.checkThenWrite(nodes, 1, flags, prepare,
+                           [&](const BlockView<T>& block, const NodeSelection& chunk,
+                               const std::int32_t* staged, std::int64_t* firstBad) {
+                             return WriteFlags<T>{block, chunk, staged, count, firstBad, tallies.data()};
+                           });
   if (bad != never) {
     throw InputError(
         fmt::format("the flag of {} is out of range; the fluid has {} boundaries, counted from 1",
                     state.describeNode(bad), count));
   }
-  state.findWallLinks();
+  state.adoptNewWalls();
 }
 
 template <class T>
@@ -204,8 +205,7 @@ template <class T>
 void Fluid<T>::initialise(const Vector3<double>& velocity) {
   requireSubsonic(velocity, domain().units, "the initial speed");
   state_->restart();
-  const Vector3<T> inLattice = cast<T>((1 / domain().units.velocity()) * velocity);
-  state_->forEachNode([&](const BlockView<T>& block) { return InitialiseNodes<T>{block, inLattice}; });
+  state_->initialise(cast<T>((1 / domain().units.velocity()) * velocity));
 }
 
 template <class T>
@@ -276,10 +276,11 @@ void Fluid<T>::setFlags(std::span<const Cell> nodes, std::span<const std::int32_
 template <class T>
 void Fluid<T>::clearFlags() {
   if (!state_->words.inUse) return;
-  prepareForNewWalls(*state_);
+  state_->prepareForNewWalls(state_->ownWallNodes, 0);
   state_->forEachInBlocks(ownNodes().count(), [&](const BlockView<T>& block) {
-    return WriteFlags<T>{block, {ownNodes()}, nullptr, 0, nullptr};
+    return WriteFlags<T>{block, {ownNodes()}, nullptr, 0, nullptr, nullptr};
   });
+  state_->adoptNewWalls();
   state_->drop(state_->words);
   state_->pendingWallShares.zero(context());
 }
@@ -392,6 +393,7 @@ void Fluid<T>::setPopulations(const Cell& node, const d3q19::Populations<double>
 template <class T>
 FluidTotals Fluid<T>::totals() const {
   using Sum = SumNodes<T>;
+  state_->holdPopulations();
   Buffer<ExactSum> onDevice(context().device, Sum::Count);
   onDevice.zero(context());
   for (Block& block : state_->blocks) {
@@ -419,6 +421,7 @@ void Fluid<T>::couple(Particles& particles, double timeStep) {
   requireSameQueue(particles, context());
   FluidState<T>& state = *state_;
   if (particles.size() == 0) return;
+  state.holdPopulations();
   ParticleArrays& held = arraysOf(particles);
   const LatticeUnits& units = domain().units;
   const std::int64_t count = state.sharedParticles.distribute(state.blocks, units.spacing, held);

@@ -13,9 +13,9 @@
 namespace hpp::detail::inline lb {
 namespace {
 
-/// Keeps a plane's node count, and the count of a launch's thread blocks, within 31 bits.
-const FluidDomain& checkedDomain(const FluidDomain& domain, const ExecutionContext& context,
-                                 std::size_t valueBytes) {
+/// Keeps a plane's node count, and the count of a launch's thread blocks, within 31 bits. However few of the
+/// nodes turn out to be fluid, each takes a word.
+const FluidDomain& checkedDomain(const FluidDomain& domain, const ExecutionContext& context) {
   const Vector3<double> cells = cast<double>(domain.cells);
   if (std::min({cells[0], cells[1], cells[2]}) < 1 || cells[0] * cells[1] > 0x1p30 || cells[2] > 0x1p24) {
     throw InputError(
@@ -23,9 +23,7 @@ const FluidDomain& checkedDomain(const FluidDomain& domain, const ExecutionConte
                     domain.cells[0], domain.cells[1], domain.cells[2]));
   }
   const double nodes = cells[0] * cells[1] * cells[2] / context.rankCount();
-  failTogether(context, [&] {
-    requireMemory(context.device, nodes * d3q19::size * static_cast<double>(valueBytes), "the fluid");
-  });
+  failTogether(context, [&] { requireMemory(context.device, nodes * sizeof(std::uint32_t), "the fluid"); });
   return domain;
 }
 
@@ -44,16 +42,25 @@ V* originOf(Block& block, const OptionalField<V>& field) {
 
 template <class T>
 void updateOnHost(const ExecutionContext& context, const BlockUpdate<T>& update) {
-  const auto kernel =
-      dispatch(context.instructionSet, [](auto set) { return updateRows<decltype(set)::value, T>; });
-  const std::int64_t rows = update.block.size[1] * update.block.size[2];
+  const BlockView<T>& block = update.block;
+  const auto kernel = dispatch(context.instructionSet, [&](auto set) {
+    return block.packed ? updatePlaces<decltype(set)::value, T> : updateRows<decltype(set)::value, T>;
+  });
+  const std::int64_t first = block.packed ? update.firstPlace : 0;
+  const std::int64_t count = block.packed ? update.endPlace - first : block.size[1] * block.size[2];
+  const std::int64_t nodes = block.packed ? count : count * block.size[0];
   constexpr std::int64_t nodesWorthAThread = 4096;
-  const int threads = static_cast<int>(
-      std::clamp<std::int64_t>(rows * update.block.size[0] / nodesWorthAThread, 1, context.threadCount()));
-  if (threads == 1) return kernel(update, 0, rows);
+  const int threads =
+      static_cast<int>(std::clamp<std::int64_t>(nodes / nodesWorthAThread, 1, context.threadCount()));
+  if (threads == 1) return kernel(update, first, first + count);
+  // Runs of places start on a cache line.
+  const std::int64_t unit = block.packed ? 16 : 1;
+  const auto startOf = [&](int part) {
+    const std::int64_t start = first + count * part / threads;
+    return part == 0 || part == threads ? start : start / unit * unit;
+  };
 #pragma omp parallel for schedule(static) num_threads(threads)
-  for (int part = 0; part < threads; ++part)
-    kernel(update, rows * part / threads, rows * (part + 1) / threads);
+  for (int part = 0; part < threads; ++part) kernel(update, startOf(part), startOf(part + 1));
 }
 
 }  // namespace
@@ -71,7 +78,7 @@ template <class T>
 FluidState<T>::FluidState(const ExecutionContext& itsContext, const FluidDomain& itsDomain,
                           const FluidParameters& itsParameters)
     : context(itsContext),
-      domain(checkedDomain(itsDomain, context, sizeof(T))),
+      domain(checkedDomain(itsDomain, context)),
       blocks(context, domain.cells, domain.blocks),
       ghosts{blocks.blockCounts()[0] > 1, blocks.blockCounts()[1] > 1, blocks.blockCounts()[2] > 1},
       firstFaults(context.device, FaultCount),
@@ -82,7 +89,11 @@ FluidState<T>::FluidState(const ExecutionContext& itsContext, const FluidDomain&
       sentSlots_(context.device, borders_.bytes() / sizeof(T)),
       receivedSlots_(context.device, sentSlots_.size()) {
   setParameters(itsParameters);
-  populations = addField<T>(d3q19::size);
+  const Cell& ranks = blocks.partition().ranks;
+  const CellInterval inner = ownNodes.grown({-(ranks[0] > 1), -(ranks[1] > 1), -(ranks[2] > 1)});
+  for (const Block& block : blocks)
+    populations.emplace_back(block.box().sizes(), ghosts, block.toLocal(inner));
+  sentSlots_.zero(context);  // The slots of wall nodes travel too, but are never filled.
   uploadWalls();
 }
 
@@ -125,13 +136,14 @@ std::vector<std::size_t> FluidState<T>::lastEntries(std::span<const Cell> nodes,
 
 template <class T>
 BlockView<T> FluidState<T>::view(Block& block) {
-  Field<T>& field = block.field(populations);
+  PopulationStore<T>& store = storeOf(block);
+  const FieldGeometry& field = store.geometry();
   return {{block.box().sizes(), block.box().min, domain.cells, field.stride(1), field.stride(2),
-           field.stride(3), originOf(block, words)},
-          field.address({0, 0, 0}),
+           field.stride(3), originOf(block, words), store.packed(), store.packedOffsets()},
+          store.components(),
           parity,
           collision,
-          cast<T>((1 / domain.units.forceDensity()) * parameters.forceDensity),
+          uniformForce(),
           originOf(block, nodeForce),
           originOf(block, pendingForce),
           wallVelocitiesOnDevice.data(),
@@ -140,32 +152,35 @@ BlockView<T> FluidState<T>::view(Block& block) {
 }
 
 template <class T>
-void FluidState<T>::update(Block& block, const CellInterval& nodes) {
-  if (nodes.empty()) return;
+void FluidState<T>::update(bool outer) {
   const bool forced = parameters.forceDensity != Vector3<double>{} || nodeForce.inUse || pendingForce.inUse;
-  const BlockUpdate<T> work{view(block).part(block.toLocal(nodes)),
-                            forced,
-                            parameters.thermalEnergy > 0,
-                            wallsMove,
-                            parameters.seed,
-                            rectangular.has_value(),
-                            rectangular.value_or(RectangularCollision<T>())};
-  if constexpr (cudaBuilt) {
-    if (context.onGpu()) return updateOnDevice(context.stream, work);
+  for (Block& block : blocks) {
+    const PopulationStore<T>& store = storeOf(block);
+    for (const BlockPart& part : store.parts()) {
+      if (part.role != (outer ? BlockPart::Outer : BlockPart::Inner)) continue;
+      if (store.packed() && part.firstPlace == part.endPlace) continue;
+      const BlockUpdate<T> work{store.packed() ? view(block) : view(block).part(part.nodes),
+                                forced,
+                                parameters.thermalEnergy > 0,
+                                wallsMove,
+                                parameters.seed,
+                                rectangular.has_value(),
+                                rectangular.value_or(RectangularCollision<T>()),
+                                part.firstPlace,
+                                part.endPlace};
+      if constexpr (cudaBuilt) {
+        if (context.onGpu()) updateOnDevice(context.stream, work);
+      }
+      if (!context.onGpu()) updateOnHost(context, work);
+    }
   }
-  updateOnHost(context, work);
 }
 
 template <class T>
 void FluidState<T>::advance() {
-  const Cell& ranks = blocks.partition().ranks;
-  const CellInterval inner = ownNodes.grown({-(ranks[0] > 1), -(ranks[1] > 1), -(ranks[2] > 1)});
-  for (Block& block : blocks) {
-    for (const CellInterval& outer : difference(block.box(), inner)) update(block, outer);
-  }
-  copyGhostSlots(parity == 1, [&] {
-    for (Block& block : blocks) update(block, intersection(block.box(), inner));
-  });
+  holdPopulations();
+  update(true);
+  copyGhostSlots(parity == 1, [&] { update(false); });
   parity ^= 1;
   ++steps;
   wallForces.clear();
@@ -186,6 +201,7 @@ void FluidState<T>::restart() {
   pendingWallShares.zero(context);
   wallForces.assign(wallVelocities.size(), {});
   parity = 0;
+  lost_ = false;
 }
 
 template <class T>
@@ -204,7 +220,7 @@ void FluidState<T>::packSlots(bool owned, bool unpack) {
   T* const packed = (unpack ? receivedSlots_ : sentSlots_).data();
   for (const Border& border : owned ? borders_.innerLayers() : borders_.ghostLayers()) {
     Block& block = blocks[border.block];
-    const Field<T>& field = block.field(populations);
+    const FieldGeometry& field = storeOf(block).geometry();
     const CellInterval layer = owned ? field.slice(border.direction) : field.ghostRegion(border.direction);
     const BlockView<T> nodes = view(block);
     const FieldAccessor<T> items{packed + border.offset / sizeof(T),
@@ -224,8 +240,8 @@ void FluidState<T>::copySlotsBetweenOwnBlocks(bool toOwners) {
     for (Block& block : blocks) {
       Block* const neighbour = blocks.neighbour(block, direction);
       if (neighbour == nullptr) continue;
-      const CellInterval region = block.field(populations).ghostRegion(direction);
-      const Cell shift = neighbour->field(populations).slice(opposite(direction)).min - region.min;
+      const CellInterval region = storeOf(block).geometry().ghostRegion(direction);
+      const Cell shift = storeOf(*neighbour).geometry().slice(opposite(direction)).min - region.min;
       const BlockView<T> owner = view(*neighbour);
       forEach(context, region.count(),
               CopyGhostSlots<T>{view(block), region, owner, owner.populations, shift, toOwners});
@@ -242,10 +258,75 @@ void FluidState<T>::flipParity() {
 }
 
 template <class T>
-void FluidState<T>::findWallLinks() {
-  if (!words.inUse || !words.handle) return;
-  blocks.exchangeGhosts(*words.handle, Neighbourhood::FacesAndEdges);
-  forEachNode([](const BlockView<T>& block) { return FindWallLinks{block}; });
+void FluidState<T>::initialise(const Vector3<T>& velocity) {
+  if (start_ && !nodeForce.inUse) {
+    start_ = {velocity, uniformForce(), collision.inertia};
+    return;
+  }
+  holdPopulations();
+  forEachNode([&](const BlockView<T>& block) { return InitialiseNodes<T>{block, velocity}; });
+}
+
+template <class T>
+void FluidState<T>::holdPopulations() {
+  if (lost_) throw Error("the fluid lost its state when memory ran out; initialise it or load one");
+  if (!start_) return;
+  packs_ = planStorage(ownWallNodes);
+  const UniformStart start = *std::exchange(start_, std::nullopt);
+  adoptNewWalls();
+  forEachNode([&](BlockView<T> block) {
+    block.uniformForce = start.force;
+    block.collision.inertia = start.inertia;
+    block.nodeForce = nullptr;
+    block.pendingForce = nullptr;
+    return InitialiseNodes<T>{block, start.velocity};
+  });
+}
+
+template <class T>
+void FluidState<T>::releasePopulations() {
+  for (PopulationStore<T>& store : populations) store.release();
+  start_.emplace();
+}
+
+template <class T>
+bool FluidState<T>::planStorage(std::int64_t wallNodes) {
+  const std::int64_t openNodes = ownNodes.count() - wallNodes;
+  const double openShare =
+      static_cast<double>(reducedOverRanks(context, openNodes)) / static_cast<double>(nodeCount());
+  const bool packs =
+      isWorthPacking(domain.storage, openShare) && !onAnyRank(context, !canPack<T>(populations, openNodes));
+  failTogether(context, [&] { requireRoom<T>(context.device, populations, packs, openNodes); });
+  return packs;
+}
+
+template <class T>
+void FluidState<T>::prepareForNewWalls(std::int64_t opened, std::int64_t closed) {
+  // A node that opens starts at its wall's velocity, so the fluid is no longer uniform.
+  if (onAnyRank(context, opened > 0)) holdPopulations();
+  use(words);
+  if (!start_) packs_ = planStorage(ownWallNodes + closed - opened);
+  ownWallNodes += closed - opened;
+  settleWallForces();
+  // At even parity a node's slots do not depend on its links.
+  if (parity == 1) flipParity();
+}
+
+template <class T>
+void FluidState<T>::adoptNewWalls() {
+  if (start_) return;
+  if (words.inUse) blocks.exchangeGhosts(words.handle.value(), Neighbourhood::FacesAndEdges);
+  try {
+    failTogether(context, [&] {
+      for (Block& block : blocks) storeOf(block).arrange(context, packs_, [&] { return view(block); });
+    });
+  } catch (const InputError&) {
+    // Something else took the memory that the plan had found, and the populations are half moved.
+    releasePopulations();
+    lost_ = true;
+    throw;
+  }
+  if (words.inUse && !packs_) forEachNode([](const BlockView<T>& block) { return FindWallLinks{block}; });
 }
 
 template <class T>
@@ -289,6 +370,7 @@ void FluidState<T>::settleWallForces() {
 
 template <class T>
 void FluidState<T>::read(FluidQuantity quantity, const NodeSelection& nodes, T* values) {
+  holdPopulations();
   const int components = componentCount(quantity);
   const auto stage = [&](const NodeSelection& part, void* staged) {
     forEachInBlocks(part.count, [&](const BlockView<T>& block) {

@@ -9,6 +9,7 @@
 #include "field/borders.hpp"
 #include "hpp/lb/fluid.hpp"
 #include "lb/gather.hpp"
+#include "lb/population_store.hpp"
 #include "lb/rectangular_collision.hpp"
 #include "lb/shared_particles.hpp"
 
@@ -45,7 +46,8 @@ struct FluidState {
   const CellInterval ownNodes = blocks.ownCells();
   Cell ghosts;
   int parity = 0;
-  FieldHandle<T> populations;
+  std::vector<PopulationStore<T>> populations;  ///< By block.
+  std::int64_t ownWallNodes = 0;
   OptionalField<std::uint32_t> words{1};
   OptionalField<T> nodeForce{3};
   OptionalField<std::int64_t> pendingForce{3};
@@ -77,6 +79,25 @@ struct FluidState {
   void setParameters(const FluidParameters& wanted);
   void advance();
 
+  /// Puts every fluid node in equilibrium at a velocity. The parity must be even.
+  void initialise(const Vector3<T>& velocity);
+
+  /// Must come before anything uses the populations. Until then a fluid is uniform, and needs no memory.
+  void holdPopulations();
+
+  /// Frees the populations, and leaves them undefined.
+  void releasePopulations();
+
+  /// Whether the blocks are packed if this rank has so many wall nodes. Throws InputError, on every rank, if
+  /// their populations would not fit.
+  bool planStorage(std::int64_t wallNodes);
+
+  /// Must come before WriteFlags, which will turn so many of this rank's nodes into fluid and into wall.
+  void prepareForNewWalls(std::int64_t opened, std::int64_t closed);
+
+  /// Must come after it. Gives every fluid node its place and its links.
+  void adoptNewWalls();
+
   /// Waits for the device, and throws UnstableFlow if a kernel on any rank has reported a fault.
   void requireStable() const;
 
@@ -91,7 +112,6 @@ struct FluidState {
   /// Keeps the fluid's state, and changes where it is stored.
   void flipParity();
 
-  void findWallLinks();
   void uploadWalls();
 
   /// Must come before anything changes the populations or the walls, from which the forces are found.
@@ -204,7 +224,14 @@ struct FluidState {
 
   [[nodiscard]] std::vector<std::size_t> lastEntries(std::span<const Cell> nodes,
                                                      std::size_t valueCount) const;
-  void update(Block& block, const CellInterval& nodes);
+  [[nodiscard]] PopulationStore<T>& storeOf(const Block& block) { return populations[&block - &blocks[0]]; }
+
+  [[nodiscard]] Vector3<T> uniformForce() const {
+    return cast<T>((1 / domain.units.forceDensity()) * parameters.forceDensity);
+  }
+
+  /// Of the nodes next to other ranks, or else of the rest.
+  void update(bool outer);
 
   /// `meanwhile` runs while the slots travel between ranks, and may work on all but the ranks' outer nodes.
   void copyGhostSlots(
@@ -213,6 +240,16 @@ struct FluidState {
   void packSlots(bool owned, bool unpack);
   [[nodiscard]] std::string likelyCause(std::int64_t step) const;
 
+  /// What makes the equilibrium of a fluid whose populations are not held yet.
+  struct UniformStart {
+    Vector3<T> velocity;
+    Vector3<T> force;
+    T inertia;
+  };
+
+  std::optional<UniformStart> start_{std::in_place};
+  bool packs_ = false;  ///< The latest plan.
+  bool lost_ = false;
   const Borders borders_;
   Buffer<T> sentSlots_;
   Buffer<T> receivedSlots_;

@@ -8,45 +8,13 @@
 
 namespace hpp::detail::inline lb {
 
-/// Needs even parity, and FindWallLinks afterwards. With `firstBad` set, only finds the lowest id whose flag
-/// is out of range.
-template <class T>
-struct WriteFlags {
-  BlockView<T> block;
-  NodeSelection nodes;
-  const std::int32_t* staged;  ///< Null for all fluid.
-  int boundaryCount;
-  std::int64_t* firstBad;
-
-  HPP_HD void operator()(std::int64_t k) const {
-    Cell node;
-    if (!nodes.find(block, k, node)) return;
-    const std::int32_t flag = staged != nullptr ? staged[k] : 0;
-    if (firstBad != nullptr) {
-      if (flag < 0 || flag > boundaryCount) lowerAtomically(*firstBad, block.globalId(node));
-      return;
-    }
-    const Site site = block.site(node);
-    block.words[site.offset] = wordOfFlag(flag);
-    if (flag != 0) {
-      block.clearPendingForce(site.offset);
-    } else if (isWall(site.word)) {
-      block.setIncoming(site, block.equilibrium(site, 0, block.wallVelocities[flagOfWord(site.word)]));
-    }
-  }
-};
-
-/// Over a block's nodes. It reads only the neighbours' wall bits, which it never changes.
+/// Over a dense block's nodes. It reads only the neighbours' wall bits, which it never changes.
 struct FindWallLinks {
   BlockLattice block;
 
   HPP_HD void operator()(std::int64_t index) const {
-    const Site site = block.site(block.interior().cellAt(index));
-    if (isWall(site.word)) return;
-    std::uint32_t word = 0;
-    HPP_UNROLL
-    for (int i = 1; i < d3q19::size; ++i) word |= block.words[site.neighbour(i)] >> wallBit << i;
-    block.words[site.offset] = word;
+    const Site site = block.denseSite(block.interior().cellAt(index));
+    if (!isWall(site.word)) block.words[site.offset] = block.wallLinks(site);
   }
 };
 
@@ -87,20 +55,21 @@ struct CopyGhostSlots {
   BlockView<T> block;
   CellInterval ghosts;
   BlockLattice owner;
-  T* ownerPopulations;
+  Vector<T*, d3q19::size> ownerPopulations;
   Cell shift;  ///< From the block's indices to the owner's.
   bool toOwner;
 
   HPP_HD void operator()(std::int64_t index) const {
     const Cell ghost = ghosts.cellAt(index);
-    const Site site = block.site(ghost);
+    const Site site = block.denseSite(ghost);
     if (isWall(site.word)) return;
+    const std::int64_t place = block.placeAt(site.offset);
+    const std::int64_t ownersPlace = owner.placeAt(owner.offset(ghost + shift));
     for (int i = 1; i < d3q19::size; ++i) {
       const int back = d3q19::reverse(i);
-      if (!block.leadsInside(ghost, back)) continue;
-      if (block.words != nullptr && isWall(block.words[site.neighbour(back)])) continue;
-      T& copy = block.populations[i * block.componentStride + site.offset];
-      T& original = ownerPopulations[i * owner.componentStride + owner.offset(ghost + shift)];
+      if (!block.leadsInside(ghost, back) || block.isWallAt(site.neighbour(back))) continue;
+      T& copy = block.populations[i][place];
+      T& original = ownerPopulations[i][ownersPlace];
       (toOwner ? original : copy) = toOwner ? copy : original;
     }
   }
@@ -131,7 +100,7 @@ struct Crossing {
 template <class T>
 struct PackSlots {
   BlockLattice block;
-  T* populations;
+  Vector<T*, d3q19::size> populations;
   Crossing crossing;  ///< From the layer to the nodes that use its slots at odd parity.
   Cell firstNode;
   FieldAccessor<T> packed;  ///< Of the layer, with a component for each link.
@@ -140,15 +109,15 @@ struct PackSlots {
 
   HPP_HD void operator()(const Cell& inLayer) const {
     const Cell node = firstNode + inLayer;
-    const std::int64_t offset = block.offset(node);
-    const std::uint32_t word = unpack && owned && block.words != nullptr ? block.words[offset] : 0;
-    if (isWall(word)) return;
+    const Site site = block.denseSite(node);
+    if (isWall(site.word)) return;
+    const std::int64_t place = block.placeAt(site.offset);
     for (int k = 0; k < crossing.count; ++k) {
       const Crossing::Link& link = crossing.links[k];
-      T& slot = populations[link.back * block.componentStride + offset];
+      T& slot = populations[link.back][place];
       if (!unpack) {
         packed(inLayer, k) = slot;
-      } else if (!owned || (!leadsToWall(word, link.out) && block.holds(node + link.along))) {
+      } else if (!owned || (!block.isWallAt(site.neighbour(link.out)) && block.holds(node + link.along))) {
         // A link from the rim of a face may end in the block beyond an edge, which then sends the slot.
         slot = packed(inLayer, k);
       }

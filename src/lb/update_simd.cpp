@@ -1,5 +1,7 @@
-// The CPU's step, compiled for each instruction set. A batch is a run of nodes along x.
+// The CPU's step, compiled for each instruction set. A batch is a run of nodes along x in a dense block, and
+// a run of places in a packed one.
 #include "lb/masked_lanes.hpp"
+#include "lb/packed_lanes.hpp"
 #include "lb/update.hpp"
 
 namespace hpp::detail::inline lb {
@@ -12,13 +14,15 @@ class Row {
   using Populations = d3q19::Populations<Batch<T>>;
 
   HPP_HD Row(const BlockView<T>& block, std::int64_t y, std::int64_t z)
-      : width_(block.size[0]), stride_(block.componentStride), wraps_(parity == 1 && block.wraps(0)) {
-    Site site = block.site({0, y, z}, false);
+      : width_(block.size[0]), wraps_(parity == 1 && block.wraps(0)) {
+    Site site = block.denseSite({0, y, z}, false);
     site.down[0] = -1;
     site.up[0] = 1;
-    own_ = block.populations + site.offset;
     HPP_UNROLL
-    for (int i = 0; i < d3q19::size; ++i) open_[i] = &block.slot(site, i, parity);
+    for (int i = 0; i < d3q19::size; ++i) {
+      own_[i] = &block.slot(site, i, 0);
+      open_[i] = &block.slot(site, i, parity);
+    }
   }
 
   /// Whether the batch at x is whole and has no link that wraps round.
@@ -49,7 +53,7 @@ class Row {
     for (int i = 0; i < d3q19::size; ++i) {
       const Routes routes = routesOf(i, x, fluid, words);
       f[i] = loadSome(open_[i] + x, routes.open, Batch<T>(T{0}));
-      if (parity == 1 && i != 0) f[i] = loadSome(own_ + i * stride_ + x, routes.walled, f[i]);
+      if (parity == 1 && i != 0) f[i] = loadSome(own_[i] + x, routes.walled, f[i]);
       if (routes.wrapped != 0) f[i] = loadSome(wrappedSlots(i) + x, routes.wrapped, f[i]);
     }
   }
@@ -60,7 +64,7 @@ class Row {
       const Routes routes = routesOf(i, x, fluid, words);
       const Batch<T>& outgoing = f[d3q19::reverse(i)];
       storeSome(open_[i] + x, routes.open, outgoing);
-      if (parity == 1 && i != 0) storeSome(own_ + i * stride_ + x, routes.walled, outgoing);
+      if (parity == 1 && i != 0) storeSome(own_[i] + x, routes.walled, outgoing);
       if (routes.wrapped != 0) storeSome(wrappedSlots(i) + x, routes.wrapped, outgoing);
     }
   }
@@ -85,31 +89,40 @@ class Row {
   [[nodiscard]] HPP_HD T* wrappedSlots(int i) const { return open_[i] + d3q19::velocity(i)[0] * width_; }
 
   std::int64_t width_;
-  std::int64_t stride_;
   bool wraps_;
-  T* own_;
+  T* own_[d3q19::size];
   T* open_[d3q19::size];
 };
 
-template <class T>
-void takeForces(Vector3<Batch<T>>& force, const BlockView<T>& block, std::int64_t offset, LaneSet fluid) {
+/// Two ways to give each lane its node's offset or id.
+struct Consecutive {
+  std::int64_t first;
+  HPP_HD std::int64_t operator()(int lane) const { return first + lane; }
+};
+struct Listed {
+  const std::int64_t* values;
+  HPP_HD std::int64_t operator()(int lane) const { return values[lane]; }
+};
+
+template <class T, class OffsetOf>
+void takeForces(Vector3<Batch<T>>& force, const BlockView<T>& block, OffsetOf offsetOf, LaneSet fluid) {
   T values[3][laneCount<T>] = {};
   const int lanes = 32 - __builtin_clz(fluid);
 #pragma omp simd
   for (int lane = 0; lane < lanes; ++lane) {
-    const Vector3<T> total = block.force(offset + lane);
+    const Vector3<T> total = block.force(offsetOf(lane));
     for (int a = 0; a < 3; ++a) values[a][lane] = total[a];
   }
-  for (int lane = 0; lane < lanes; ++lane) block.clearPendingForce(offset + lane);
+  for (int lane = 0; lane < lanes; ++lane) block.clearPendingForce(offsetOf(lane));
   for (int a = 0; a < 3; ++a) force[a] = loadSome(values[a], fluid, Batch<T>(T{0}));
 }
 
-template <class T>
+template <class T, class IdOf>
 __attribute__((noinline)) void drawNoise(Vector<Batch<T>, d3q19::relaxedModeCount>& random,
-                                         std::uint64_t seed, std::uint64_t step, std::uint64_t firstId) {
+                                         std::uint64_t seed, std::uint64_t step, IdOf idOf) {
   T values[d3q19::relaxedModeCount][laneCount<T>];
   for (int lane = 0; lane < laneCount<T>; ++lane) {
-    const auto numbers = d3q19::nodeNoise<T>(seed, step, firstId + lane);
+    const auto numbers = d3q19::nodeNoise<T>(seed, step, idOf(lane));
     HPP_UNROLL
     for (int k = 0; k < d3q19::relaxedModeCount; ++k) values[k][lane] = numbers[k];
   }
@@ -117,9 +130,8 @@ __attribute__((noinline)) void drawNoise(Vector<Batch<T>, d3q19::relaxedModeCoun
 }
 
 template <class T>
-__attribute__((noinline)) void dragByWalls(const BlockView<T>& block, const Cell& first, LaneSet lanes) {
-  for (; lanes != 0; lanes &= lanes - 1)
-    block.dragByWalls(block.site(first + Cell{__builtin_ctz(lanes), 0, 0}));
+__attribute__((noinline)) void dragByWalls(const BlockView<T>& block, const Cell& node) {
+  block.dragByWalls(block.site(node));
 }
 
 template <class T, int parity, bool rectangular>
@@ -127,7 +139,7 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
   const BlockView<T>& block = update.block;
   const Row<T, parity> row(block, y, z);
   const std::int64_t rowOffset = block.offset({0, y, z});
-  const bool forceVaries = block.nodeForce != nullptr || block.pendingForce != nullptr;
+  const bool forceVaries = block.forceVaries();
   Vector3<Batch<T>> force = cast<Batch<T>>(block.uniformForce);
   Vector<Batch<T>, d3q19::relaxedModeCount> random;
   for (std::int64_t x = 0; x < block.size[0]; x += laneCount<T>) {
@@ -142,16 +154,40 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
     const LaneSet nearWalls = words.withAnyOf(~0U);
     const bool plain = nearWalls == 0 && row.isInner(x);
 
-    if (forceVaries) takeForces(force, block, rowOffset + x, fluid);
-    if (update.thermal) drawNoise<T>(random, update.seed, block.step, block.globalId({x, y, z}));
+    if (forceVaries) takeForces(force, block, Consecutive{rowOffset + x}, fluid);
+    if (update.thermal) drawNoise<T>(random, update.seed, block.step, Consecutive{block.globalId({x, y, z})});
     d3q19::Populations<Batch<T>> f;
     plain ? row.loadAll(f, x) : row.load(f, x, fluid, words);
-    const auto physical =
-        rectangular ? collide(f, update.rectangularCollision, force)
-                    : d3q19::collide(f, block.collision, force, update.forced, random, update.thermal);
+    const auto physical = collideNode<rectangular>(f, update, force, random, update.thermal);
     plain ? row.storeAll(f, x) : row.store(f, x, fluid, words);
 
-    if (update.wallsMove && nearWalls != 0) dragByWalls(block, {x, y, z}, nearWalls & fluid);
+    for (LaneSet left = update.wallsMove ? nearWalls & fluid : 0; left != 0; left &= left - 1)
+      dragByWalls(block, {x + __builtin_ctz(left), y, z});
+    if (math::anyLane(!physical)) block.reportUnstable();
+  }
+}
+
+template <class T, bool rectangular>
+void updatePacked(const BlockUpdate<T>& update, std::int64_t firstPlace, std::int64_t endPlace) {
+  const BlockView<T>& block = update.block;
+  PackedLanes<T> slots(block);
+  Vector3<Batch<T>> force = cast<Batch<T>>(block.uniformForce);
+  Vector<Batch<T>, d3q19::relaxedModeCount> random;
+  std::int64_t offsets[laneCount<T>] = {};
+  std::int64_t ids[laneCount<T>] = {};
+  for (std::int64_t place = firstPlace; place < endPlace; place += laneCount<T>) {
+    const int lanes = endPlace - place < laneCount<T> ? static_cast<int>(endPlace - place) : laneCount<T>;
+    if (block.forceVaries() || update.thermal) slots.locate(place, lanes, offsets, ids);
+    if (block.forceVaries()) takeForces(force, block, Listed{offsets}, (1U << lanes) - 1);
+    if (update.thermal) drawNoise<T>(random, update.seed, block.step, Listed{ids});
+    d3q19::Populations<Batch<T>> f;
+    slots.load(f, place, lanes);
+    const auto physical = collideNode<rectangular>(f, update, force, random, update.thermal);
+    slots.store(f, place, lanes);
+
+    for (int lane = 0; update.wallsMove && lane < lanes; ++lane) {
+      if (slots.isNearWall(place + lane)) dragByWalls(block, block.packedNode(place + lane));
+    }
     if (math::anyLane(!physical)) block.reportUnstable();
   }
 }
@@ -167,6 +203,13 @@ void updateRows(const BlockUpdate<T>& update, std::int64_t firstRow, std::int64_
   for (std::int64_t row = firstRow; row < endRow; ++row) updateOne(update, row % height, row / height);
 }
 
+template <InstructionSet Set, class T>
+void updatePlaces(const BlockUpdate<T>& update, std::int64_t firstPlace, std::int64_t endPlace) {
+  (update.rectangular ? updatePacked<T, true> : updatePacked<T, false>)(update, firstPlace, endPlace);
+}
+
+template void updatePlaces<compiledSet>(const BlockUpdate<float>&, std::int64_t, std::int64_t);
+template void updatePlaces<compiledSet>(const BlockUpdate<double>&, std::int64_t, std::int64_t);
 template void updateRows<compiledSet>(const BlockUpdate<float>&, std::int64_t, std::int64_t);
 template void updateRows<compiledSet>(const BlockUpdate<double>&, std::int64_t, std::int64_t);
 

@@ -67,14 +67,17 @@ struct CellShape {
 
 /// Throws NotConverged, so that a run keeps its earlier steps, if the fluid cannot be set up.
 template <class T>
-void requireSolvable(const ExecutionContext& context, const Slab& voxels, const CellShape& shape) {
+void requireSolvable(const ExecutionContext& context, const Slab& voxels, const CellShape& shape,
+                     double porosity) {
   if (!(std::ranges::max(shape.edges.values) / std::ranges::min(shape.edges.values) <= largestAspectRatio)) {
     throw NotConverged(fmt::format("the cells are too flat for the fluid: one edge is over {} times another",
                                    largestAspectRatio));
   }
   try {
     detail::failTogether(context, [&] {
-      requireMemory(context.device, 34 * sizeof(T) * static_cast<double>(voxels.count()),
+      // Three flows and the momenta of a step lie beside the fluid, and then a velocity.
+      const double bytesPerCell = fluidBytesPerNode(porosity, sizeof(T)) + 15 * sizeof(T);
+      requireMemory(context.device, bytesPerCell * static_cast<double>(voxels.count()),
                     "the fluid's lattice");
     });
   } catch (const InputError& error) {
@@ -240,7 +243,7 @@ void PoreFlow<T>::solve(const Vector3<double>& sides) {
   if (!std::isnormal(sides[0] * sides[1] * sides[2]) || std::ranges::min(sides.values) <= 0)
     throw InputError("a box's sides must be positive");
   const CellShape shape(s.cells, sides);
-  requireSolvable<T>(s.context, s.voxels, shape);
+  requireSolvable<T>(s.context, s.voxels, shape, s.pores.porosity);
   Fluid<T> fluid(s.context, {.cells = s.cells, .blocks = {1, 1, s.context.rankCount()}}, {});
   fluid.addBoundary();
   const Slab own = slabOf(fluid);

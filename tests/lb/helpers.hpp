@@ -25,6 +25,17 @@ inline constexpr double forceDensityUnit = rho0 * a / (tau * tau);
 inline constexpr double stressUnit = rho0 * a * a / (tau * tau);
 inline constexpr double energyUnit = massUnit * a * a / (tau * tau);
 
+/// The context itself on a GPU, and every instruction set on the CPU.
+inline std::vector<ExecutionContext> backEnds() {
+  if (context().onGpu()) return {context()};
+  std::vector<ExecutionContext> all;
+  for (const auto set :
+       {InstructionSet::Scalar, InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
+    if (supported(set)) all.push_back({Device::Cpu, nullptr, 3, set});
+  }
+  return all;
+}
+
 inline CellInterval boxOf(const Cell& cells) { return {{0, 0, 0}, cells - Cell{1, 1, 1}}; }
 
 template <class V>

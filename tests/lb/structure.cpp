@@ -6,21 +6,10 @@ using namespace hpp::test;
 
 namespace {
 
-/// The context itself on a GPU, and every instruction set on the CPU.
-std::vector<ExecutionContext> backEnds() {
-  if (context().onGpu()) return {context()};
-  std::vector<ExecutionContext> all;
-  for (const auto set :
-       {InstructionSet::Scalar, InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
-    if (supported(set)) all.push_back({Device::Cpu, nullptr, 3, set});
-  }
-  return all;
-}
-
 /// Random populations, forces and walls, with the walls replaced and a node set on the way.
 template <class T>
 void compareWithPlainFluid(const ExecutionContext& where, const Cell& cells, const Cell& blocks,
-                           unsigned seed, int steps) {
+                           unsigned seed, int steps, FluidStorage storage) {
   INFO(where.describe(), ", seed ", seed, ", ", sizeof(T), " bytes");
   const double limit = sizeof(T) == 8 ? 1e-13 : 1e-6;
   std::mt19937 random(seed);
@@ -33,7 +22,7 @@ void compareWithPlainFluid(const ExecutionContext& where, const Cell& cells, con
       .evenGhostFactor = -0.4,
       .stokes = seed % 5 == 0,
       .forceDensity = randomVector(random, forced ? 1e-3 * forceDensityUnit : 0)};
-  Fluid<T> fluid(where, {cells, units, blocks}, parameters);
+  Fluid<T> fluid(where, {cells, units, blocks, storage}, parameters);
   const std::int64_t count = fluid.nodeCount();
   PlainFluid plain{cells,
                    {},
@@ -129,7 +118,7 @@ TEST_CASE("the noise has mean 0 and variance 1, and is independent between modes
 TEST_SUITE_END();
 TEST_SUITE_BEGIN("device");
 
-TEST_CASE("the in-place step equals two buffers after every step, for any shape and split") {
+TEST_CASE("the in-place step equals two buffers after every step, for any shape, split and storage") {
   for (const ExecutionContext& where : backEnds()) {
     std::mt19937 random(3);
     const std::int64_t widths[] = {1, 2, 3, 8, 16, 17, 33, 64};
@@ -139,19 +128,24 @@ TEST_CASE("the in-place step equals two buffers after every step, for any shape 
       Cell blocks{1, 1, 1};
       for (int axis = 0; axis < 3 && random() % 4 != 0; ++axis)
         blocks[axis] += random() % std::min<std::int64_t>(3, cells[axis]);
-      compareWithPlainFluid<double>(where, cells, blocks, seed, 5);
-      compareWithPlainFluid<float>(where, cells, blocks, seed, 5);
+      for (const FluidStorage storage : {FluidStorage::AllNodes, FluidStorage::FluidNodes}) {
+        compareWithPlainFluid<double>(where, cells, blocks, seed, 5, storage);
+        compareWithPlainFluid<float>(where, cells, blocks, seed, 5, storage);
+      }
     }
   }
 }
 
 TEST_CASE("the step is right on several threads") {
-  compareWithPlainFluid<double>(backEnds().back(), {50, 19, 13}, {1, 1, 1}, 11, 4);
+  for (const FluidStorage storage : {FluidStorage::AllNodes, FluidStorage::FluidNodes})
+    compareWithPlainFluid<double>(backEnds().back(), {50, 19, 13}, {1, 1, 1}, 11, 4, storage);
 }
 
 TEST_CASE_TEMPLATE("noise, walls and particles do not depend on the blocks or the back end", T, float,
                    double) {
-  BusyScene<T> expected({Device::Cpu, nullptr, 1, InstructionSet::Scalar});
+  const bool scalar = supported(InstructionSet::Scalar);
+  BusyScene<T> expected(scalar ? ExecutionContext{Device::Cpu, nullptr, 1, InstructionSet::Scalar}
+                               : context().host());
   expected.run(21);
   for (const ExecutionContext& where : backEnds()) {
     for (const Cell& blocks : {Cell{1, 1, 1}, Cell{1, 1, 2}, Cell{3, 2, 5}}) {

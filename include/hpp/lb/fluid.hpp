@@ -30,6 +30,10 @@ enum class FluidQuantity {
 
 int componentCount(FluidQuantity quantity);
 
+/// The bytes for each node of the box that a fluid with walls takes by default, if this share of its nodes is
+/// open and its numbers have `valueBytes` each.
+double fluidBytesPerNode(double openShare, std::size_t valueBytes);
+
 /// Sums over the fluid nodes.
 struct FluidTotals {
   std::int64_t nodes = 0;
@@ -67,7 +71,8 @@ struct RectangularCells;
 template <class T>
 class Fluid {
  public:
-  /// Starts at rest, with no walls.
+  /// Starts at rest, with no walls. The populations take their memory when a call first needs them, so walls
+  /// that are set before then never take any. That call throws InputError if they do not fit.
   Fluid(const ExecutionContext& context, const FluidDomain& domain, const FluidParameters& parameters);
   ~Fluid();
   Fluid(Fluid&&) noexcept;

@@ -29,6 +29,13 @@ struct LatticeUnits {
   bool operator==(const LatticeUnits&) const = default;
 };
 
+/// Which nodes have their populations in memory. Results do not depend on it.
+enum class FluidStorage {
+  Automatic,  ///< Only the fluid nodes, if walls fill enough of the box for that to be faster.
+  AllNodes,   ///< Changes its walls soonest.
+  FluidNodes,
+};
+
 /// A periodic box. Node (i, j, k) sits at (i + 1/2, j + 1/2, k + 1/2) spacings, and has id i + nx (j + ny k).
 struct FluidDomain {
   Cell cells{1, 1, 1};
@@ -37,6 +44,8 @@ struct FluidDomain {
   /// Over all ranks; more are cut if the ranks need them. Results do not depend on the split. Only a split
   /// axis has ghost layers.
   Cell blocks{1, 1, 1};
+
+  FluidStorage storage = FluidStorage::Automatic;
 };
 
 /// Throws InputError unless each side is a whole number of spacings.
