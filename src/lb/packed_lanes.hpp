@@ -14,7 +14,12 @@ class PackedLanes {
   using Populations = d3q19::Populations<Batch<T>>;
 
   HPP_HD explicit PackedLanes(const BlockView<T>& block)
-      : block_(block), lowest_(-block.offset(block.ghostLayers())) {}
+      : block_(block), lowest_(-block.offset(block.ghostLayers())) {
+    for (int i = 0; i < d3q19::size; ++i) {
+      arrays_[i][0] = block.populations[d3q19::reverse(i)];
+      arrays_[i][1] = block.populations[i];
+    }
+  }
 
   /// Gives each lane's offset and global id.
   void locate(std::int64_t place, int lanes, std::int64_t* offsets, std::int64_t* ids) {
@@ -81,6 +86,12 @@ class PackedLanes {
     for (int i = 0; i < d3q19::size; ++i) toSource_[i] = site.neighbour(d3q19::reverse(i)) - site.offset;
   }
 
+  /// BlockView::packedSlot() without its branch, which a processor cannot predict among pores.
+  [[nodiscard]] HPP_HD T* slotOf(std::int64_t place, int i, std::uint32_t source) const {
+    const std::uint32_t wall = source >> wallBit;
+    return arrays_[i][wall] + (source ^ ((source ^ static_cast<std::uint32_t>(place)) & -wall));
+  }
+
   HPP_HD void take(int i, int lane, T* slot) {
     slots_[i][lane] = slot;
     values_[i][lane] = *slot;
@@ -89,7 +100,9 @@ class PackedLanes {
   /// Whether the nodes with these words are all fluid, and have consecutive places.
   HPP_HD static bool isRun(const std::uint32_t* words) {
     std::uint32_t strays = words[0] >> wallBit;
-    for (std::uint32_t lane = 0; lane < width; ++lane) strays |= (words[lane] - lane) ^ words[0];
+    const std::uint32_t first = words[0];
+#pragma omp simd reduction(| : strays)
+    for (int lane = 0; lane < width; ++lane) strays |= (words[lane] - lane) ^ first;
     return strays == 0;
   }
 
@@ -110,7 +123,12 @@ class PackedLanes {
       gatherEach(place, lanes);
     }
     HPP_UNROLL
-    for (int i = 0; i < d3q19::size; ++i) __builtin_prefetch(slots_[i][0] + ahead, 1, 2);
+    for (int i = 0; i < d3q19::size; ++i) {
+      __builtin_prefetch(slots_[i][0] + ahead, 1, 2);
+      // Nothing has touched the next plane's words yet, nor the own slots that it will use.
+      if (d3q19::velocity(i)[2] < 0) __builtin_prefetch(block_.populations[i] + place + ahead, 1, 2);
+    }
+    __builtin_prefetch(block_.words + first + block_.planeStride + block_.rowStride + 256, 0, 2);
   }
 
   /// For nodes that lie side by side, whose slots mostly do too.
@@ -123,8 +141,7 @@ class PackedLanes {
         slots_[i][0] = block_.populations[d3q19::reverse(i)] + sources[0];
         storeLanes(values_[i], loadLanes(slots_[i][0]));
       } else {
-        for (int lane = 0; lane < width; ++lane)
-          take(i, lane, block_.packedSlot(place + lane, i, sources[lane]));
+        for (int lane = 0; lane < width; ++lane) take(i, lane, slotOf(place + lane, i, sources[lane]));
       }
     }
   }
@@ -133,8 +150,7 @@ class PackedLanes {
     for (int lane = 0; lane < lanes; ++lane) {
       const std::uint32_t* const word = block_.words + enter(place + lane);
       HPP_UNROLL
-      for (int i = 0; i < d3q19::size; ++i)
-        take(i, lane, block_.packedSlot(place + lane, i, word[toSource_[i]]));
+      for (int i = 0; i < d3q19::size; ++i) take(i, lane, slotOf(place + lane, i, word[toSource_[i]]));
     }
   }
 
@@ -152,7 +168,8 @@ class PackedLanes {
   }
 
   const BlockView<T>& block_;
-  std::int64_t lowest_;  ///< The offset of the lowest ghost.
+  std::int64_t lowest_;        ///< The offset of the lowest ghost.
+  T* arrays_[d3q19::size][2];  ///< Where population i is if it comes from a fluid node, and from a wall.
   std::int64_t stretchStart_ = 0;
   std::int64_t stretchEnd_ = 0;
   std::int64_t idLessOffset_ = 0;
