@@ -122,8 +122,12 @@ struct BlockLattice {
   /// For a node of the interior.
   [[nodiscard]] HPP_HD Site site(const Cell& node) const {
     Site site = denseSite(node);
-    if (!packed || isWall(site.word)) return site;
-    return {site.offset, site.down, site.up, wallLinks(site), site.word, true};
+    if (packed && !isWall(site.word)) {
+      site.place = site.word;
+      site.word = wallLinks(site);
+      site.packed = true;
+    }
+    return site;
   }
 
   /// In a packed block this gives only the offsets, and the word as it is stored.

@@ -135,6 +135,7 @@ struct SwapLinkEnds {
     const Cell node = block.interior().cellAt(index);
     const Site site = block.site(node);
     if (isWall(site.word)) return;
+    HPP_UNROLL
     for (int i = 1; i < d3q19::size; ++i) {
       const bool neighbourSwaps = i % 2 == 0 && block.leadsInside(node, i);
       if (neighbourSwaps || leadsToWall(site.word, i)) continue;

@@ -29,12 +29,16 @@ class PackedLanes {
     }
   }
 
-  [[nodiscard]] HPP_HD bool isNearWall(std::int64_t place) {
-    const std::uint32_t* const word = block_.words + enter(place);
-    std::uint32_t any = 0;
-    HPP_UNROLL
-    for (int i = 1; i < d3q19::size; ++i) any |= word[toSource_[i]];
-    return isWall(any);
+  /// BlockView::dragByWalls() for a batch that has been stored.
+  __attribute__((noinline)) void dragByWalls(std::int64_t place, int lanes) {
+    for (const std::int64_t end = place + lanes; place < end; ++place) {
+      const std::uint32_t* const word = block_.words + enter(place);
+      HPP_UNROLL
+      for (int i = 1; i < d3q19::size; ++i) {
+        if (const std::uint32_t source = word[toSource_[i]]; isWall(source))
+          block_.populations[i][place] -= block_.wallDrag(d3q19::reverse(i), flagOfWord(source));
+      }
+    }
   }
 
   HPP_HD void load(Populations& f, std::int64_t place, int lanes) {

@@ -13,7 +13,7 @@ namespace detail::inline lb {
 namespace {
 
 /// With more of the box open, finding the neighbours' places costs more than the skipped nodes do.
-constexpr double mostOpenShareToPack = 0.7;
+constexpr double mostOpenShareToPack = 0.8;
 
 /// Asking the system for its free memory takes longer than a small change of the walls does.
 constexpr double bytesWorthACheck = 1 << 20;
@@ -29,11 +29,13 @@ std::int64_t roundedUp(std::int64_t count) {
   return (count + unit - 1) / unit * unit;
 }
 
-/// Large arrays start on a page, where all 19 would compete for the same sets of a CPU's caches. So each
-/// skips this many values more than the one before.
+/// Addresses this far apart compete for the same set of a CPU's first cache, which holds far fewer than 19.
+constexpr std::size_t cachePeriod = 4096;
+
+/// Where array i starts in memory that has a period to spare: three cache lines later than the one before.
 template <class T>
-std::int64_t staggerOf(const ExecutionContext& context, std::int64_t count) {
-  return context.onGpu() || count < 1 << 15 ? 0 : memoryAlignment / sizeof(T);
+T* staggered(T* memory, int i) {
+  return memory + (std::size_t{192} * i - reinterpret_cast<std::uintptr_t>(memory)) % cachePeriod / sizeof(T);
 }
 
 template <class T>
@@ -91,8 +93,9 @@ void PopulationStore<T>::arrange(const ExecutionContext& context, bool packs,
   const std::int64_t origin = geometry_.offset({0, 0, 0});
   if (!packs) offsets_ = {};
   const std::int64_t count = packs ? listFluidNodes(context, old) : geometry_.sizeWithGhosts();
-  const std::int64_t stagger = staggerOf<T>(context, count);
-  const std::int64_t capacity = (packs ? roundedUp(count) : count) + (d3q19::size - 1) * stagger;
+  constexpr std::int64_t period = cachePeriod / sizeof(T);
+  const bool staggers = !context.onGpu() && count >= 8 * period;
+  const std::int64_t capacity = (packs ? roundedUp(count) : count) + (staggers ? period : 0);
   Buffer<T> spare;
   for (int i = 0; i < d3q19::size; ++i) {
     if (spare.size() != capacity) {
@@ -100,7 +103,7 @@ void PopulationStore<T>::arrange(const ExecutionContext& context, bool packs,
       spare = {};
       spare = {context.device, capacity};
     }
-    T* const target = spare.data() + i * stagger;
+    T* const target = staggers ? staggered(spare.data(), i) : spare.data();
     if (count_ == 0) {
       spare.zero(context);
     } else {

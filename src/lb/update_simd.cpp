@@ -130,8 +130,9 @@ __attribute__((noinline)) void drawNoise(Vector<Batch<T>, d3q19::relaxedModeCoun
 }
 
 template <class T>
-__attribute__((noinline)) void dragByWalls(const BlockView<T>& block, const Cell& node) {
-  block.dragByWalls(block.site(node));
+__attribute__((noinline)) void dragByWalls(const BlockView<T>& block, const Cell& first, LaneSet lanes) {
+  for (; lanes != 0; lanes &= lanes - 1)
+    block.dragByWalls(block.denseSite(first + Cell{__builtin_ctz(lanes), 0, 0}));
 }
 
 template <class T, int parity, bool rectangular>
@@ -161,8 +162,7 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
     const auto physical = collideNode<rectangular>(f, update, force, random, update.thermal);
     plain ? row.storeAll(f, x) : row.store(f, x, fluid, words);
 
-    for (LaneSet left = update.wallsMove ? nearWalls & fluid : 0; left != 0; left &= left - 1)
-      dragByWalls(block, {x + __builtin_ctz(left), y, z});
+    if (update.wallsMove && nearWalls != 0) dragByWalls(block, {x, y, z}, nearWalls & fluid);
     if (math::anyLane(!physical)) block.reportUnstable();
   }
 }
@@ -185,9 +185,7 @@ void updatePacked(const BlockUpdate<T>& update, std::int64_t firstPlace, std::in
     const auto physical = collideNode<rectangular>(f, update, force, random, update.thermal);
     slots.store(f, place, lanes);
 
-    for (int lane = 0; update.wallsMove && lane < lanes; ++lane) {
-      if (slots.isNearWall(place + lane)) dragByWalls(block, block.packedNode(place + lane));
-    }
+    if (update.wallsMove) slots.dragByWalls(place, lanes);
     if (math::anyLane(!physical)) block.reportUnstable();
   }
 }
