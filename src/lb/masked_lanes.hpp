@@ -16,6 +16,8 @@ using LaneSet = unsigned;
 template <class T>
 constexpr LaneSet allLanes = (1U << laneCount<T>)-1;
 
+HPP_HD LaneSet firstLanes(int count) { return (1U << count) - 1; }
+
 #if defined(__AVX512F__)
 
 HPP_HD Batch<float> loadSome(const float* source, LaneSet lanes, const Batch<float>& others) {
@@ -29,6 +31,20 @@ HPP_HD void storeSome(float* target, LaneSet lanes, const Batch<float>& values) 
 }
 HPP_HD void storeSome(double* target, LaneSet lanes, const Batch<double>& values) {
   _mm512_mask_storeu_pd(target, lanes, values);
+}
+
+/// These are like loadSome() and storeSome(), but in memory the lanes' values lie side by side.
+HPP_HD Batch<float> loadPacked(const float* source, LaneSet lanes, const Batch<float>& others) {
+  return _mm512_mask_expandloadu_ps(others, lanes, source);
+}
+HPP_HD Batch<double> loadPacked(const double* source, LaneSet lanes, const Batch<double>& others) {
+  return _mm512_mask_expandloadu_pd(others, lanes, source);
+}
+HPP_HD void storePacked(float* target, LaneSet lanes, const Batch<float>& values) {
+  storeSome(target, firstLanes(__builtin_popcount(lanes)), _mm512_maskz_compress_ps(lanes, values));
+}
+HPP_HD void storePacked(double* target, LaneSet lanes, const Batch<double>& values) {
+  storeSome(target, firstLanes(__builtin_popcount(lanes)), _mm512_maskz_compress_pd(lanes, values));
 }
 
 /// A 32-bit word for each of some lanes, and 0 for the others.

@@ -13,7 +13,7 @@ namespace detail::inline lb {
 namespace {
 
 /// With more of the box open, finding the neighbours' places costs more than the skipped nodes do.
-constexpr double mostOpenShareToPack = 0.8;
+constexpr double mostOpenShareToPack = 0.75;
 
 /// Asking the system for its free memory takes longer than a small change of the walls does.
 constexpr double bytesWorthACheck = 1 << 20;

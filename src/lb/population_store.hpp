@@ -14,6 +14,7 @@
 namespace hpp::detail::inline lb {
 
 /// A box of a block's local nodes. In a packed block its fluid nodes have a run of places, with x fastest.
+/// A row is cut into parts only next to its two outermost nodes, on which the CPU's step relies.
 struct BlockPart {
   /// Outer nodes lie next to another rank's, and a step updates them first.
   enum Role { Inner, Outer, Ghosts };

@@ -170,22 +170,24 @@ void updateRow(const BlockUpdate<T>& update, std::int64_t y, std::int64_t z) {
 template <class T, bool rectangular>
 void updatePacked(const BlockUpdate<T>& update, std::int64_t firstPlace, std::int64_t endPlace) {
   const BlockView<T>& block = update.block;
-  PackedLanes<T> slots(block);
+  PackedCursor<T> cursor(block);
+  PackedSlots<T> slots(cursor);
   Vector3<Batch<T>> force = cast<Batch<T>>(block.uniformForce);
   Vector<Batch<T>, d3q19::relaxedModeCount> random;
   std::int64_t offsets[laneCount<T>] = {};
   std::int64_t ids[laneCount<T>] = {};
   for (std::int64_t place = firstPlace; place < endPlace; place += laneCount<T>) {
     const int lanes = endPlace - place < laneCount<T> ? static_cast<int>(endPlace - place) : laneCount<T>;
-    if (block.forceVaries() || update.thermal) slots.locate(place, lanes, offsets, ids);
-    if (block.forceVaries()) takeForces(force, block, Listed{offsets}, (1U << lanes) - 1);
+    if (block.forceVaries() || update.thermal) cursor.locate(place, lanes, offsets, ids);
+    if (block.forceVaries()) takeForces(force, block, Listed{offsets}, firstLanes(lanes));
     if (update.thermal) drawNoise<T>(random, update.seed, block.step, Listed{ids});
     d3q19::Populations<Batch<T>> f;
-    slots.load(f, place, lanes);
+    const bool plain = block.parity == 0 && lanes == laneCount<T>;
+    plain ? loadOwn(f, block, place) : slots.load(f, place, lanes);
     const auto physical = collideNode<rectangular>(f, update, force, random, update.thermal);
-    slots.store(f, place, lanes);
+    plain ? storeOwn(f, block, place) : slots.store(f, place, lanes);
 
-    if (update.wallsMove) slots.dragByWalls(place, lanes);
+    if (update.wallsMove) cursor.dragByWalls(place, lanes);
     if (math::anyLane(!physical)) block.reportUnstable();
   }
 }
