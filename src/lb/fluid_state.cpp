@@ -294,8 +294,8 @@ bool FluidState<T>::planStorage(std::int64_t wallNodes) {
   const std::int64_t openNodes = ownNodes.count() - wallNodes;
   const double openShare =
       static_cast<double>(reducedOverRanks(context, openNodes)) / static_cast<double>(nodeCount());
-  const bool packs =
-      isWorthPacking(domain.storage, openShare) && !onAnyRank(context, !canPack<T>(populations, openNodes));
+  const bool packs = isWorthPacking(domain, context.device, openShare) &&
+                     !onAnyRank(context, !canPack<T>(populations, openNodes));
   failTogether(context, [&] { requireRoom<T>(context.device, populations, packs, openNodes); });
   return packs;
 }

@@ -15,6 +15,10 @@ namespace {
 /// With more of the box open, finding the neighbours' places costs more than the skipped nodes do.
 constexpr double mostOpenShareToPack = 0.75;
 
+/// A CPU's caches hold much of a box of up to so many nodes, which makes skipping nodes worth less.
+constexpr std::int64_t mostCachedNodes = 1 << 21;
+constexpr double mostOpenShareToPackInCache = 0.5;
+
 /// Asking the system for its free memory takes longer than a small change of the walls does.
 constexpr double bytesWorthACheck = 1 << 20;
 
@@ -129,9 +133,12 @@ void PopulationStore<T>::release() {
   components_ = {};
 }
 
-bool isWorthPacking(FluidStorage storage, double openShare) {
-  if (storage == FluidStorage::Automatic) return openShare <= mostOpenShareToPack;
-  return storage == FluidStorage::FluidNodes && openShare < 1;
+bool isWorthPacking(const FluidDomain& domain, Device device, double openShare) {
+  if (domain.storage != FluidStorage::Automatic)
+    return domain.storage == FluidStorage::FluidNodes && openShare < 1;
+  const bool cached =
+      device == Device::Cpu && domain.cells[0] * domain.cells[1] * domain.cells[2] <= mostCachedNodes;
+  return openShare <= (cached ? mostOpenShareToPackInCache : mostOpenShareToPack);
 }
 
 template <class T>
@@ -168,7 +175,7 @@ template void requireRoom(Device, std::span<const PopulationStore<double>>, bool
 }  // namespace detail::inline lb
 
 double fluidBytesPerNode(double openShare, std::size_t valueBytes) {
-  const bool packed = detail::isWorthPacking(FluidStorage::Automatic, openShare);
+  const bool packed = openShare <= detail::mostOpenShareToPack;
   return sizeof(std::uint32_t) + detail::populationBytes(packed ? openShare : 1, packed, valueBytes);
 }
 

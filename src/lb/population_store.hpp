@@ -65,7 +65,7 @@ class PopulationStore {
 };
 
 /// For a box in which this share of the nodes is fluid.
-bool isWorthPacking(FluidStorage storage, double openShare);
+bool isWorthPacking(const FluidDomain& domain, Device device, double openShare);
 
 /// Whether the offsets and places of a rank's blocks, with so many fluid nodes in all, fit their 32 bits.
 template <class T>

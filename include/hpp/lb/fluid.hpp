@@ -30,8 +30,8 @@ enum class FluidQuantity {
 
 int componentCount(FluidQuantity quantity);
 
-/// The bytes for each node of the box that a fluid with walls takes by default, if this share of its nodes is
-/// open and its numbers have `valueBytes` each.
+/// The bytes for each node of the box that a large fluid with walls takes by default, if this share of its
+/// nodes is open and its numbers have `valueBytes` each.
 double fluidBytesPerNode(double openShare, std::size_t valueBytes);
 
 /// Sums over the fluid nodes.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "hpp/core/detail/cuda_check.cuh"
 #include "lb/update.hpp"
 
@@ -47,27 +49,54 @@ __global__ void __launch_bounds__(threadsPerBlock, residentBlocks<T>)
   if (!physical) block.reportUnstable();
 }
 
+/// At odd parity a node's loads wait for its offset, and then for its neighbours' words. So some threads ask
+/// the L2 cache for the populations of later places, a sector each.
+template <class T>
+__device__ __forceinline__ void prefetchPlace(const BlockUpdate<T>& update, unsigned place, unsigned ahead) {
+  constexpr unsigned valuesPerSector = 32 / sizeof(T);
+  if (place % valuesPerSector != 0 || place + ahead >= update.endPlace) return;
+  HPP_UNROLL
+  for (int i = 0; i < d3q19::size; ++i)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(
+        __cvta_generic_to_global(update.block.populations[i] + place + ahead)));
+}
+
+/// Finding the slots again after the collision frees their registers, which in single precision lets a fourth
+/// block in. The other collisions would spill.
+template <int parity, bool thermal, bool rectangular>
+constexpr bool findsSlotsTwice = parity == 1 && !thermal && !rectangular;
+
 /// Threads count places from `alignedPlace`, so that a warp's own slots fill whole cache lines.
 template <class T, int parity, bool thermal, bool rectangular = false>
-__global__ void __launch_bounds__(threadsPerBlock, residentBlocks<T>)
-    packedKernel(const __grid_constant__ BlockUpdate<T> update, unsigned alignedPlace) {
+__global__ void __launch_bounds__(threadsPerBlock,
+                                  residentBlocks<T> +
+                                      (sizeof(T) == 4 && findsSlotsTwice<parity, thermal, rectangular>))
+    packedKernel(const __grid_constant__ BlockUpdate<T> update, unsigned alignedPlace, unsigned placesAhead) {
   const BlockView<T>& block = update.block;
   const unsigned place = alignedPlace + blockIdx.x * threadsPerBlock + threadIdx.x;
   if (place < update.firstPlace || place >= update.endPlace) return;
+  if (parity == 1) prefetchPlace(update, place, placesAhead);
   const Cell node = parity == 1 || thermal || block.forceVaries() ? block.packedNode(place) : Cell{};
-  const Site site = block.denseSite(node, false);
-
   T* slots[d3q19::size];
+  const auto findSlots = [&] {
+    const Site site = block.denseSite(node, false);
+    HPP_UNROLL
+    for (int i = 0; i < d3q19::size; ++i) {
+      slots[i] = parity == 0 || i == 0
+                     ? block.populations[i] + place
+                     : block.packedSlot(place, i, block.words[site.neighbour(d3q19::reverse(i))]);
+    }
+  };
+
+  findSlots();
   d3q19::Populations<T> f;
-  HPP_UNROLL
-  for (int i = 0; i < d3q19::size; ++i) {
-    slots[i] = parity == 0 || i == 0
-                   ? block.populations[i] + place
-                   : block.packedSlot(place, i, block.words[site.neighbour(d3q19::reverse(i))]);
-  }
   HPP_UNROLL
   for (int i = 0; i < d3q19::size; ++i) f[i] = *slots[i];
   const bool physical = collideAt<thermal, rectangular>(f, update, node);
+  if (findsSlotsTwice<parity, thermal, rectangular>) {
+    asm volatile("" ::: "memory");  // Or the compiler would keep the first result.
+    findSlots();
+  }
   HPP_UNROLL
   for (int i = 0; i < d3q19::size; ++i) *slots[i] = f[d3q19::reverse(i)];
 
@@ -92,7 +121,13 @@ void launchPacked(Stream stream, const BlockUpdate<T>& update) {
   auto kernel = update.thermal ? packedKernel<T, parity, true> : packedKernel<T, parity, false>;
   if (update.rectangular) kernel = packedKernel<T, parity, false, true>;
   const auto alignedPlace = static_cast<unsigned>(update.firstPlace / threadsPerBlock * threadsPerBlock);
-  kernel<<<blocksFor(update.endPlace - alignedPlace), threadsPerBlock, 0, stream>>>(update, alignedPlace);
+  // Nodes use slots in the next plane, so the prefetch leads that by the time of a load. The cap keeps what
+  // it fetched in the cache.
+  constexpr std::int64_t lead = 1 << 14;
+  const std::int64_t plane = (update.endPlace - update.firstPlace) / update.block.size[2];
+  const auto placesAhead = static_cast<unsigned>(std::min(plane, 4 * lead) + lead);
+  kernel<<<blocksFor(update.endPlace - alignedPlace), threadsPerBlock, 0, stream>>>(update, alignedPlace,
+                                                                                    placesAhead);
 }
 
 }  // namespace
