@@ -14,22 +14,29 @@ const CrystalDatabase& copperDatabase() {
   return database;
 }
 
+enum class Path {
+  Rolling,
+  Changing,  ///< Another L, with another theta, at every step.
+  Tension    ///< Under uniaxial stress.
+};
+
 struct Problem {
   Evaluator evaluator;
   std::int64_t grains;
   std::int64_t terms = DatabaseSettings().terms;
-  bool changingLoad = false;  ///< Another L, with another theta, at every step.
+  Path path = Path::Rolling;
 };
 
-void rollCopper(TaylorIntegrator& integrator, bool changingLoad) {
-  if (changingLoad) {
+void deformCopper(TaylorIntegrator& integrator, Path path) {
+  if (path == Path::Changing) {
     for (int step = 0; step < steps; ++step) {
       const double drift = 2e-6 * step;
       integrator.run({{{{1e-3 - drift, drift, 0}, {0, drift, 0}, {0, 0, -1e-3}}}, 20, 1});
     }
     return;
   }
-  integrator.beginLoad({{{{1e-3, 0, 0}, {0, 0, 0}, {0, 0, -1e-3}}}, 1000, steps});
+  integrator.beginLoad(
+      namedLoad({path == Path::Tension ? LoadType::Tension : LoadType::Rolling, 1e-3, 1000, steps}));
   for (std::int64_t left = steps; left > 0;)
     left -= std::ssize(integrator.advance(std::min(left, integrator.suggestedSteps())));
 }
@@ -46,7 +53,7 @@ void stepLoop(benchmark::State& state, const ExecutionContext& context, const Pr
   resetPeakMemory(context.device);
   while (state.KeepRunning()) {
     TaylorIntegrator integrator(context, {phase}, {problem.evaluator});
-    const double time = bench::seconds([&] { rollCopper(integrator, problem.changingLoad); });
+    const double time = bench::seconds([&] { deformCopper(integrator, problem.path); });
     state.SetIterationTime(time);
     total += time;
     state.counters["MPa"] = vonMises(integrator.history().back().stress);
@@ -79,8 +86,8 @@ void add(const std::string& name, const Arguments&... arguments) {
 }
 
 void addLoop(const std::string& place, const ExecutionContext& context, const Problem& problem) {
-  add(fmt::format("{}/{}/{}{}", place, name(problem.evaluator), problem.grains,
-                  problem.changingLoad ? "/changing" : ""),
+  add(fmt::format("{}/{}{}/{}{}", place, problem.path == Path::Tension ? "tension/" : "",
+                  name(problem.evaluator), problem.grains, problem.path == Path::Changing ? "/changing" : ""),
       stepLoop, context, problem);
 }
 
@@ -95,6 +102,9 @@ void addAll() {
       addLoop(place, context, {Evaluator::Table, 1 << 20});
       addLoop(place, context, {Evaluator::Exact, 1 << 17});
       addLoop(place, context, {Evaluator::Series, 1 << 10, 8192});
+      if (threads > 1 || set != defaultInstructionSet()) continue;
+      addLoop(place, context, {.evaluator = Evaluator::Table, .grains = 1 << 20, .path = Path::Tension});
+      addLoop(place, context, {.evaluator = Evaluator::Exact, .grains = 1 << 17, .path = Path::Tension});
     }
   }
   add("cpu/build", buildDatabase, makeContext("cpu"));
@@ -102,9 +112,11 @@ void addAll() {
   const ExecutionContext gpu = makeContext("cuda");
   addLoop("gpu", gpu, {Evaluator::Table, 1 << 20});
   addLoop("gpu", gpu, {Evaluator::Table, 1 << 26});
-  addLoop("gpu", gpu, {.evaluator = Evaluator::Table, .grains = 1 << 26, .changingLoad = true});
+  addLoop("gpu", gpu, {.evaluator = Evaluator::Table, .grains = 1 << 26, .path = Path::Changing});
+  addLoop("gpu", gpu, {.evaluator = Evaluator::Table, .grains = 1 << 26, .path = Path::Tension});
   addLoop("gpu", gpu, {Evaluator::Table, 2'200'000'000});
   addLoop("gpu", gpu, {Evaluator::Exact, 1 << 26});
+  addLoop("gpu", gpu, {.evaluator = Evaluator::Exact, .grains = 1 << 26, .path = Path::Tension});
   addLoop("gpu", gpu, {Evaluator::Series, 1 << 22, 8192});
   add("gpu/build", buildDatabase, gpu);
 }

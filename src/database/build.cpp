@@ -32,7 +32,7 @@ std::vector<float> solveGrid(const ExecutionContext& context, const Material& ma
   const std::size_t perFunction = orientations.size() * thetas;
   std::vector<float> values(context.rank() == 0 ? datasets * perFunction : 0);
   // Whole SIMD batches, so that no bit depends on the number of ranks.
-  constexpr std::int64_t batch = detail::grainPadding;
+  constexpr std::int64_t batch = detail::mostLanes;
   const detail::Share batches = detail::shareOf(context, (std::ssize(orientations) + batch - 1) / batch);
   orientations.resize(std::min(batches.end() * batch, std::ssize(orientations)));
   orientations.erase(orientations.begin(),

@@ -26,12 +26,13 @@ struct Lookup {
     return grid.locate(angles);
   }
 
-  HPP_HD static Vector<T, 9> interpolate(const TableNode<T>* nodes, const Vector<T, 4>& places,
+  template <bool Split = false, class Place>
+  HPP_HD static Vector<T, 9> interpolate(const TableNode<T>* nodes, const Vector<Place, 4>& places,
                                          const Vector<T, 4>& weights) {
     Vector<T, 9> sum;
     HPP_UNROLL
     for (int corner = 0; corner < 4; ++corner) {
-      const Vector<T, 9> node = loadNode(nodes, static_cast<int>(places[corner]));
+      const Vector<T, 9> node = loadNode<Split>(nodes, static_cast<int>(places[corner]));
       sum = corner == 0 ? weights[0] * node : sum + weights[corner] * node;
     }
     return sum;
@@ -86,9 +87,9 @@ struct SeriesResponder {
   }
 };
 
-template <class Real, int Corners = 4>
+template <class Real, int Corners = 4, class Place = Real>
 struct Simplex {
-  Vector<Real, Corners> places;
+  Vector<Place, Corners> places;
   Vector<Real, Corners> weights;
 };
 
@@ -103,30 +104,44 @@ struct TableResponder {
   Vector3<T> centre;   ///< The identity's node.
   Vector3<T> strides;  ///< Node numbers stay below 2^24, so floating point holds them exactly.
   T lastCell;
+  Vector3<int> wholeStrides;  ///< These two repeat those above, to spare a single lane their conversion.
+  unsigned wholeLastCell;
 
   template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& /*guess*/) const {
-    const Simplex<Real> around = simplexOf(r, math::constant<Real>(0));
-    return toResponse(Reads::interpolate(nodes, around.places, around.weights));
+    using Place = std::conditional_t<std::is_class_v<Real>, Real, int>;
+    const auto around = simplexOf<Real, Place>(r, math::constant<Real>(-0.0));  // Adding -0 costs nothing.
+    return toResponse(Reads::template interpolate<true>(nodes, around.places, around.weights));
   }
 
   /// `slice` picks one of several tables whose nodes alternate.
-  template <class Real>
-  HPP_HD Simplex<Real> simplexOf(const Vector3<Real>& r, Real slice) const {
-    const Real zero = math::constant<Real>(0);
-    const Vector3<Real> step = cast<Real>(strides);
+  template <class Real, class Place = Real>
+  HPP_HD Simplex<Real, 4, Place> simplexOf(const Vector3<Real>& r, Real slice) const {
     const Vector3<Real> position = Real(nodesPerUnit) * r + cast<Real>(centre);
     const Vector3<Real> corner{math::floor(position[0]), math::floor(position[1]), math::floor(position[2])};
     const Vector3<Real> f = position - corner;
-    const Real cell = dot(corner, step) + slice;
+    const Real cell = dot(corner, cast<Real>(strides)) + slice;
     // A NaN must reach the result, not the address.
-    const Real first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
-    const Real last = first + Real(strides[0] + strides[1] + strides[2]);
+    Vector3<Place> step;
+    Place first;
+    if constexpr (std::is_same_v<Place, int>) {
+      step = wholeStrides;
+#ifdef __CUDA_ARCH__
+      first = min(static_cast<unsigned>(cell), wholeLastCell);  // A GPU's conversion saturates.
+#else
+      first = cell >= 0 && cell <= lastCell ? static_cast<int>(cell) : 0;
+#endif
+    } else {
+      const Real zero = math::constant<Real>(0);
+      step = cast<Real>(strides);
+      first = math::where(cell >= zero && cell <= Real(lastCell), cell, zero);
+    }
+    const Place last = first + (step[0] + step[1] + step[2]);
     const Real high = math::larger(math::larger(f[0], f[1]), f[2]);
     const Real low = math::smaller(math::smaller(f[0], f[1]), f[2]);
     const Real middle = f[0] + f[1] + f[2] - high - low;
-    const Real alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
-    const Real alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
+    const Place alongHigh = math::where(f[0] == high, step[0], math::where(f[1] == high, step[1], step[2]));
+    const Place alongLow = math::where(f[2] == low, step[2], math::where(f[1] == low, step[1], step[0]));
     return {{first, first + alongHigh, last - alongLow, last},
             {math::constant<Real>(1) - high, high - middle, middle - low, low}};
   }
@@ -143,7 +158,14 @@ struct ExactResponder {
 
   template <class Reads, class Real>
   HPP_HD CrystalResponse<Real> respond(const Vector3<Real>& r, Deviator<Real>& guess) const {
-    return solveCrystal<Count>(flow, rotationMatrix(fromRodrigues(r)), cast<Real>(stretching), guess);
+    return respondTo(stretching, r, guess);
+  }
+
+  /// Unlike a database, it takes any stretching of unit norm.
+  template <class Real>
+  HPP_HD CrystalResponse<Real> respondTo(const Deviator<T>& unit, const Vector3<Real>& r,
+                                         Deviator<Real>& guess) const {
+    return solveCrystal<Count>(flow, rotationMatrix(fromRodrigues(r)), cast<Real>(unit), guess);
   }
 };
 

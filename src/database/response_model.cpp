@@ -63,7 +63,7 @@ template <class Launch>
 void ResponseModel<T>::launch(const ExecutionContext& context, const Launch& launch) const {
   const auto onBackEnd = [&]<class Responder>(const Responder& responder) {
     if constexpr (cudaBuilt) {
-      if constexpr (std::is_same_v<T, float> && Responder::usesGuess) {
+      if constexpr (Responder::usesGuess) {
         // The commonest count is unrolled, which keeps the solve in registers.
         using Unrolled = ExactResponder<T, 12>;
         if (context.onGpu() && responder.flow.systemCount() == 12) {

@@ -66,6 +66,7 @@ struct Lookup<SimdLanes<T>> {
 
   /// Each lane sums whole nodes, and the sums are then transposed. That is several times faster than a gather
   /// for each value.
+  template <bool Split = false>
   HPP_HD static Vector<Real, 9> interpolate(const TableNode<T>* nodes, const Vector<Real, 4>& places,
                                             const Vector<Real, 4>& weights) {
     static_assert((sizeof(TableNode<T>) << 24) < (1U << 31), "a node's offset fits in 32 bits");

@@ -36,8 +36,14 @@ ResponseTable<T>::ResponseTable(const ExecutionContext& context, Lattice lattice
     resample_.centre[axis] = static_cast<int>(std::ceil(zoneLimits(lattice)[axis] * layout.nodesPerUnit));
     nodesPerSlice_ *= 2 * resample_.centre[axis] + 1;
   }
-  table_ = {context.device, storageForNodes<T>(context.device, nodesPerSlice_ * layout.slices)};
-  resample_.slices = layout.slices;
+  const Vector3<int> shape = 2 * resample_.centre + filled<int, 3>(1);
+  resample_.isSplit = layout.slices == 1 && context.onGpu() && std::is_same_v<T, float>;
+  const Vector3<int> strides = resample_.strides =
+      resample_.isSplit ? splitStrides(shape)
+                        : layout.slices * Vector3<int>{shape[1] * shape[2], shape[2], 1};
+  lastCell_ = dot(shape - filled<int, 3>(2), strides) + layout.slices - 1;
+  const std::int64_t places = std::int64_t{shape[0]} * strides[0];
+  table_ = {context.device, storageForNodes<T>(context.device, resample_.isSplit ? places / 2 : places)};
   resample_.table = table_.data();
   resample_.lookups = {{DatabaseLookup<T>::of(lattice), {{0, 1, 0}}, {{0, 0, 0}}}};
   resample_.lookupCount = layout.averaged && lattice != Lattice::Hcp ? 3 : 1;
@@ -101,11 +107,13 @@ TableResponder<T> ResponseTable<T>::fill(double theta, int slice) {
   forEach(context_, nodes, InterleaveNodes<T>{values.data(), nodes, spline_.data()});
   resample_.slice = slice;
   forEach(context_, nodesPerSlice_, resample_);
-  const Vector3<int>& centre = resample_.centre;
-  const Vector3<int> strides =
-      resample_.slices * Vector3<int>{(2 * centre[1] + 1) * (2 * centre[2] + 1), 2 * centre[2] + 1, 1};
-  return {table_.data(), resample_.nodesPerUnit, cast<T>(centre), cast<T>(strides),
-          static_cast<T>(nodesPerSlice_ * resample_.slices - 1 - strides[0] - strides[1] - strides[2])};
+  return {table_.data(),
+          resample_.nodesPerUnit,
+          cast<T>(resample_.centre),
+          cast<T>(resample_.strides),
+          static_cast<T>(lastCell_),
+          resample_.strides,
+          static_cast<unsigned>(lastCell_)};
 }
 
 template class ResponseTable<float>;

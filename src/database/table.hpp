@@ -33,18 +33,24 @@ struct ResampleTable {
   Vector3<T> nodesPerRadian;
   Vector3<int> centre;
   TableNode<T>* table;
-  int slices;
+  Vector3<int> strides;
+  bool isSplit;
   int slice;
 
   HPP_HD void operator()(std::int64_t index) const {
     Vector3<T> r;
     auto rest = static_cast<int>(index);
+    int place = slice;
     for (int axis = 2; axis >= 0; rest /= 2 * centre[axis--] + 1) {
-      r[axis] = T(rest % (2 * centre[axis] + 1) - centre[axis]) / nodesPerUnit;
+      const int along = rest % (2 * centre[axis] + 1);
+      r[axis] = T(along - centre[axis]) / nodesPerUnit;
+      place += along * strides[axis];
     }
     Vector<T, 9> sum{};
     for (int at = 0; at < lookupCount; ++at) sum = sum + splineAt(lookups[at].angles(r));
-    storeNode(table, index * slices + slice, T(1) / T(lookupCount) * sum);
+    const Vector<T, 9> mean = T(1) / T(lookupCount) * sum;
+    if (isSplit) return storeNode<true>(table, place, mean);
+    storeNode(table, place, mean);
   }
 
   HPP_HD Vector<T, 9> splineAt(const EulerAngles<T>& angles) const {
@@ -64,15 +70,19 @@ struct ResampleTable {
       for (int i = 0; i < 4; ++i, ++place) places[axis][i] = place < size ? place : place - size;
     }
     Vector<T, 9> sum{};
-    HPP_UNROLL
-    for (int i = 0; i < 4; ++i) {
+    // Unrolled, this loop keeps a GPU's weights in registers, but spills a CPU's sums out of them.
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#elif !defined(__CUDACC__)
+#pragma GCC unroll 1
+#endif
+    for (int line = 0; line < 16; ++line) {
+      const int i = line / 4;
+      const int j = line % 4;
+      const int row = (places[0][i] * splineShape[1] + places[1][j]) * splineShape[2];
       HPP_UNROLL
-      for (int j = 0; j < 4; ++j) {
-        const int row = (places[0][i] * splineShape[1] + places[1][j]) * splineShape[2];
-        HPP_UNROLL
-        for (int k = 0; k < 4; ++k)
-          sum = sum + weights[0][i] * weights[1][j] * weights[2][k] * loadNode(spline, row + places[2][k]);
-      }
+      for (int k = 0; k < 4; ++k)
+        sum = sum + weights[0][i] * weights[1][j] * weights[2][k] * loadNode(spline, row + places[2][k]);
     }
     return sum;
   }
@@ -80,7 +90,7 @@ struct ResampleTable {
 
 struct TableLayout {
   int nodesPerUnit = 64;  ///< Of the Rodrigues vector: 64 is a spacing of 1.8 degrees or less.
-  int slices = 1;         ///< Tables whose nodes alternate, each for another theta.
+  int slices = 1;  ///< Tables whose nodes alternate, each for another theta. One alone is a Taylor run's.
 
   /// Takes the mean of a cubic crystal's three unlike lookups, which makes the table continuous from one
   /// side of the zone to the other.
@@ -114,6 +124,7 @@ class ResponseTable {
   Buffer<TableNode<T>> spline_;
   Buffer<TableNode<T>> table_;
   std::int64_t nodesPerSlice_ = 1;
+  int lastCell_ = 0;
   ResampleTable<T> resample_{};
 };
 

@@ -36,8 +36,11 @@ struct Zone {
 
   template <class Real>
   HPP_HD MaskOf<Real> isOutside(const Vector3<Real>& r) const {
-    return math::abs(r[0]) > Real(limits[0]) || math::abs(r[1]) > Real(limits[1]) ||
-           math::abs(r[2]) > Real(limits[2]);
+    // All three come first, so that a GPU does not branch between them.
+    const MaskOf<Real> x = math::abs(r[0]) > Real(limits[0]);
+    const MaskOf<Real> y = math::abs(r[1]) > Real(limits[1]);
+    const MaskOf<Real> z = math::abs(r[2]) > Real(limits[2]);
+    return x || y || z;
   }
 
   /// The symmetry s that takes q s into the zone.
@@ -46,16 +49,37 @@ struct Zone {
     // Measuring from a point just off the identity settles the ties that ideal orientations would have.
     const Quaternion<Real> probe =
         conjugate(compose(cast<Real>(Quaternion<double>{1, 1.3e-3, 7.1e-4, 3.7e-4}), q));
-    Choice<Real> best{cast<Real>(symmetry[0]), math::constant<Real>(0)};
     Real bestScore = math::abs(probe[0]);
-    for (int place = 1; place < order; ++place) {
-      const Quaternion<Real> candidate = cast<Real>(symmetry[place]);
-      const Real score = math::abs(dot(probe, candidate));
-      const auto better = score > bestScore;
-      best = {blend(better, candidate, best.rotation), math::where(better, Real(T(place)), best.place)};
-      bestScore = math::larger(score, bestScore);
+    if constexpr (std::is_class_v<Real>) {
+      Choice<Real> best{cast<Real>(symmetry[0]), math::constant<Real>(0)};
+      for (int place = 1; place < order; ++place) {
+        const Quaternion<Real> candidate = cast<Real>(symmetry[place]);
+        const Real score = math::abs(dot(probe, candidate));
+        const auto better = score > bestScore;
+        best = {blend(better, candidate, best.rotation), math::where(better, Real(T(place)), best.place)};
+        bestScore = math::larger(score, bestScore);
+      }
+      return best;
+    } else {
+      int best = 0;
+      for (int place = 1; place < order; ++place) {
+        const Real score = math::abs(dot(probe, cast<Real>(symmetryAt(place))));
+        best = score > bestScore ? place : best;
+        bestScore = math::larger(score, bestScore);
+      }
+      return {cast<Real>(symmetryAt(best)), static_cast<Real>(best)};
     }
-    return best;
+  }
+
+  /// A GPU reads it whole, as its buffers' alignment allows.
+  HPP_HD Quaternion<T> symmetryAt(int place) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, float>) {
+      const float4 q = __ldg(reinterpret_cast<const float4*>(symmetry) + place);
+      return {q.x, q.y, q.z, q.w};
+    }
+#endif
+    return symmetry[place];
   }
 
   template <class Real>

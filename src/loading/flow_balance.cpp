@@ -30,7 +30,9 @@ bool MeanBalance::take(const Deviator<double>& stress) {
   } else {
     present_ = best_ = next;
     // An isotropic solid's compliance across its direction of flow.
-    for (int i = 0; i < 5; ++i) compliance_[i] = norm(trial_) / norm(stress) * problem_.free[i];
+    if (compliance_ == DeviatorMap<double>{}) {
+      for (int i = 0; i < 5; ++i) compliance_[i] = norm(trial_) / norm(stress) * problem_.free[i];
+    }
   }
   if (!(best_.residual > tolerance_ && count_ < maxEvaluations && sinceBest_ < patience)) return false;
   step_ = -1 * mapped(compliance_, misfit(present_));

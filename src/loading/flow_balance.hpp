@@ -36,6 +36,10 @@ class MeanBalance {
  public:
   MeanBalance(const FlowProblem& problem, double tolerance);
 
+  /// The change in stretching for a change in stress, as it has learnt it. A search that is given one before
+  /// its first stress starts from that, and not from an isotropic solid's.
+  [[nodiscard]] DeviatorMap<double>& compliance() { return compliance_; }
+
   /// The stretching whose stress it needs next.
   [[nodiscard]] const Deviator<double>& trial() const { return trial_; }
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "core/ranks.hpp"
 #include "hpp/self_consistent/integrator.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
+#include "run/checkpoint_file.hpp"
 #include "run/constituents.hpp"
+#include "taylor/costs.hpp"
 #include "voxel/rigid/costs.hpp"
 
 namespace hpp::detail::inline run {
@@ -31,10 +34,57 @@ CrystalDatabase defaultDatabase(const ExecutionContext& context, const Case& pro
   });
 }
 
-Evaluator evaluatorFor(const ExecutionContext& context, const Case& problem, const CaseInputs& aggregate,
-                       const Phase& phase) {
+bool leavesTaylorToAuto(const Case& problem) {
+  return problem.model() == AggregateModel::Taylor && !problem.elastic &&
+         problem.solver.evaluator == Evaluator::Auto;
+}
+
+/// The case's options, once the run has chosen between Exact and Table.
+TaylorOptions solverFor(const Case& problem, const CaseInputs& aggregate, Evaluator choice) {
+  return leavesTaylorToAuto(problem) ? withChoice(problem.solver, aggregate.phases, choice) : problem.solver;
+}
+
+/// Exact or Table, or Auto if no checkpoint holds these grains.
+Evaluator savedChoice(std::span<const Phase> phases, std::span<const std::filesystem::path> checkpoints) {
+  for (const std::filesystem::path& path : checkpoints) {
+    const std::optional<SavedHead> head = peekCheckpoint(path);
+    const auto holds = [&](const std::string& fact, const std::string& value) {
+      return std::ranges::count(head->identity, std::pair(fact, value)) > 0;
+    };
+    if (head && std::ranges::all_of(phases, [&](const Phase& phase) {
+          return holds("material", phase.material.fingerprint(false)) &&
+                 holds("texture", phase.texture.fingerprint());
+        }))
+      return holds("evaluator", "table") ? Evaluator::Table : Evaluator::Exact;
+  }
+  return Evaluator::Auto;
+}
+
+/// It is collective, and every rank gets the same answer.
+Evaluator autoChoice(const ExecutionContext& context, const Case& problem, std::span<const Phase> phases,
+                     std::span<const std::filesystem::path> checkpoints) {
+  if (!leavesTaylorToAuto(problem)) return Evaluator::Auto;
+  const Evaluator saved = context.rank() == 0 ? savedChoice(phases, checkpoints) : Evaluator::Auto;
+  if (onAnyRank(context, saved == Evaluator::Table)) return Evaluator::Table;
+  if (onAnyRank(context, saved == Evaluator::Exact)) return Evaluator::Exact;
+  bool tabulates =
+      !problem.databaseFile.empty() && problem.solver.evaluatorFor(phases[0]) == Evaluator::Table;
+  tabulates =
+      tabulates || databaseSavesTime(context, problem.solver, phases, problem.loads, settingsOf(problem));
+  try {
+    TaylorOptions exactly = withChoice(problem.solver, phases, Evaluator::Exact);
+    exactly.precision = exactly.precisionFor(phases);
+    for (const Phase& phase : phases) exactly.requireMemory(context, phase);
+  } catch (const InputError&) {
+    tabulates = true;  // A table's grains take less memory.
+  }
+  return onAnyRank(context, tabulates) ? Evaluator::Table : Evaluator::Exact;
+}
+
+Evaluator evaluatorFor(const ExecutionContext& context, const Case& problem, const TaylorOptions& solver,
+                       const CaseInputs& aggregate, const Phase& phase) {
   if (problem.elastic || problem.selfConsistent) return Evaluator::Exact;
-  if (!problem.voxel) return problem.solver.evaluatorFor(phase);
+  if (!problem.voxel) return solver.evaluatorFor(phase);
   if (problem.solver.evaluator != Evaluator::Auto) return problem.solver.evaluator;
   if (!problem.databaseFile.empty()) return Evaluator::Table;
   // A tolerance below the table's own error asks for more than it can give.
@@ -67,9 +117,10 @@ std::optional<CrystalDatabase> namedDatabase(const Case& problem) {
 void findDatabases(const ExecutionContext& context, const Case& problem, const RunOptions& options,
                    const std::optional<CrystalDatabase>& database, CaseInputs& aggregate,
                    RunSummary& summary) {
+  const TaylorOptions solver = solverFor(problem, aggregate, summary.evaluator);
   for (Phase& phase : aggregate.phases) {
     if (summary.evaluator == Evaluator::Exact ||
-        evaluatorFor(context, problem, aggregate, phase) == Evaluator::Exact)
+        evaluatorFor(context, problem, solver, aggregate, phase) == Evaluator::Exact)
       continue;
     if (problem.voxel && database && !database->isReturnMap()) {
       aggregate.notes.push_back(
@@ -88,8 +139,9 @@ void findDatabases(const ExecutionContext& context, const Case& problem, const R
 }
 
 void chooseMethod(const ExecutionContext& context, const Case& problem, const CaseInputs& aggregate,
-                  RunSummary& summary) {
-  TaylorOptions solver = problem.solver;
+                  RunSummary& summary, std::span<const std::filesystem::path> checkpoints) {
+  TaylorOptions solver =
+      solverFor(problem, aggregate, autoChoice(context, problem, aggregate.phases, checkpoints));
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
   if (problem.selfConsistent) solver.precision = Precision::Double;
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
@@ -97,7 +149,7 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
     if (!problem.elastic && phase.material.isProportional())
       solver.precision = precisionFor(phase.material, solver.precision);
     summary.grains += phase.texture.size();
-    if (const Evaluator evaluator = evaluatorFor(context, problem, aggregate, phase);
+    if (const Evaluator evaluator = evaluatorFor(context, problem, solver, aggregate, phase);
         evaluator != Evaluator::Exact)
       summary.evaluator = evaluator;
     if (problem.elastic || problem.model() != AggregateModel::Taylor) continue;
@@ -165,7 +217,8 @@ std::unique_ptr<Integrator> makeIntegrator(const ExecutionContext& context, cons
     return std::make_unique<ElasticTaylorIntegrator>(
         context, aggregate.phases,
         ElasticTaylorOptions{precision, problem.diffraction, problem.solver.heating});
-  return std::make_unique<TaylorIntegrator>(context, aggregate.phases, problem.solver);
+  return std::make_unique<TaylorIntegrator>(context, aggregate.phases,
+                                            solverFor(problem, aggregate, summary.evaluator));
 }
 
 }  // namespace hpp::detail::inline run

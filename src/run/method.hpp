@@ -6,9 +6,10 @@
 
 namespace hpp::detail::inline run {
 
-/// Fills in how the run will be solved, and refuses what cannot fit.
+/// Fills in how the run will be solved, and refuses what cannot fit. In a Taylor run, `auto` keeps to the
+/// evaluator of the first of `checkpoints` that holds these grains; only the first rank's are read.
 void chooseMethod(const ExecutionContext& context, const Case& problem, const CaseInputs& aggregate,
-                  RunSummary& summary);
+                  RunSummary& summary, std::span<const std::filesystem::path> checkpoints = {});
 
 /// The database in the file that the case names, if it names one.
 std::optional<CrystalDatabase> namedDatabase(const Case& problem);

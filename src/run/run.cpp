@@ -84,7 +84,7 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
   detail::requireSameInputs(context, inputs);
   RunSummary summary;
   summary.droppedPoints = aggregate.dropped;
-  detail::chooseMethod(context, problem, aggregate, summary);
+  detail::chooseMethod(context, problem, aggregate, summary, checkpoints.candidates());
   const std::optional<CrystalDatabase> database = detail::namedDatabase(problem);
   std::optional<ResultFolder> folder;
   detail::onFirstRank(
@@ -132,9 +132,13 @@ RunSummary runCase(const ExecutionContext& context, const Case& problem, const R
     takeSteps(context, problem, options, *integrator, aggregate.phases, series, checkpoints, summary);
   } catch (const NotConverged&) {
     if (integrator->history().empty()) throw;
-    // Under a plain load, rigid Taylor grains take several steps in one pass, each at its own pace.
-    const bool midPass = problem.model() == AggregateModel::Taylor && !problem.elastic &&
-                         integrator->loads().back().load.isPlain();
+    // Under a plain load, rigid Taylor grains take several steps in one pass, each at its own pace. Between
+    // free faces, a database's grains run ahead.
+    const Load& load = integrator->loads().back().load;
+    const bool runsAhead =
+        summary.evaluator != Evaluator::Exact && load.imposesRate() && load.stress == Matrix3<double>{};
+    const bool midPass =
+        problem.model() == AggregateModel::Taylor && !problem.elastic && (load.isPlain() || runsAhead);
     throw NotConverged(keepSteps(midPass ? FinalState::Unusable : FinalState::WithinFailedStep));
   } catch (const Error&) {
     // Other failures of a step may strike one rank alone, and the ranks cannot write without each other.

@@ -119,9 +119,14 @@ std::vector<fs::path> RunCheckpoints::furthestFirst() const {
   return paths;
 }
 
-void RunCheckpoints::resume(Integrator& integrator) const {
+std::vector<fs::path> RunCheckpoints::candidates() const {
   std::vector<fs::path> paths;
-  onFirstRank(context_, [&] { paths = furthestFirst(); });
+  if (options_.resume) onFirstRank(context_, [&] { paths = furthestFirst(); });
+  return paths;
+}
+
+void RunCheckpoints::resume(Integrator& integrator) const {
+  std::vector<fs::path> paths = candidates();
   const auto count = reducedOverRanks<std::int64_t>(context_, std::ssize(paths), Reduction::Max);
   paths.resize(count);
   std::string firstRefusal;

@@ -17,6 +17,9 @@ class RunCheckpoints {
   /// Throws InputError if the run is to resume, and its folder has no checkpoint.
   RunCheckpoints(const ExecutionContext& context, const Case& problem, const RunOptions& options);
 
+  /// The files that begin() will try, in order. Only the first rank has any.
+  [[nodiscard]] std::vector<std::filesystem::path> candidates() const;
+
   /// Restores the furthest checkpoint of this case if the run resumes, and starts the clock. Returns what the
   /// user should be told. Throws InputError.
   std::vector<std::string> begin(Integrator& integrator);

@@ -1,5 +1,7 @@
 // A phase whose strengths stay in proportion, on the fused path, with the audits that correct its mean
 // stress.
+#include <deque>
+
 #include "core/side_stream.hpp"
 #include "core/threads.hpp"
 #include "grains/layout.hpp"
@@ -12,7 +14,7 @@ namespace {
 /// precision cannot resolve. So exact solves in single precision have an audit of their own, and where those
 /// are a database's twins the two corrections add.
 template <class T>
-class FusedPhase final : public PhaseSolver {
+class FusedPhase final : public PhaseSolver, public UnsteadyPhase {
   static constexpr bool single = std::is_same_v<T, float>;
 
   /// Rounding leaves most grains alone, so a small sample measures it as closely as a large one does a
@@ -24,16 +26,19 @@ class FusedPhase final : public PhaseSolver {
       : phase_(phase),
         exact_(!phase.database),
         auditStream_(context),
+        roundingStream_(context),
         model_(context, phase.material, options.evaluatorFor(phase), phase.database),
         grains_(context, phase.material, phase.texture, exact_) {
     if (options.audit == 0) return;
     const ExecutionContext side = auditStream_.context();
     if (!exact_) audit_.emplace(side, phase.material, phase.texture, options.audit, options.seed);
     if (single) {
-      roundingAudit_.emplace(side, phase.material, audit_ ? audit_->sample() : phase.texture,
+      roundingAudit_.emplace(roundingStream_.context(), phase.material,
+                             audit_ ? audit_->sample() : phase.texture,
                              std::min(options.audit, mostRoundingTwins), options.seed + 1);
     }
     side.synchronize();
+    roundingStream_.context().synchronize();
   }
 
   [[nodiscard]] bool isMeasured() const override { return audit_ || roundingAudit_ || (!single && exact_); }
@@ -56,18 +61,56 @@ class FusedPhase final : public PhaseSolver {
     }
     const std::vector<Deviator<double>> means = grains_.meanStresses(count);
     for (int at = 0; at < count; ++at) {
-      PhaseStep& step = steps[at];
-      if (!audit_ && !roundingAudit_) step.squaredStress = dot(means[at], means[at]);
-      const double factor =
-          std::pow(load.rate / phase_.material.referenceRate, phase_.material.rateSensitivity) *
-          softening(load.temperatures[at + 1]);
-      step.stress = factor * means[at];
-      step.correction = factor * step.correction;
-      for (Deviator<double>& row : step.covariance.values) row = factor * factor * row;
-      step.squaredError *= factor * factor;
-      step.squaredStress *= factor * factor;
+      steps[at].stress = means[at];
+      scale(steps[at], load.rate, load.temperatures[at + 1]);
     }
     return steps;
+  }
+
+  UnsteadyPhase* unsteady() override { return exact_ || audit_ ? this : nullptr; }
+
+  void runAhead(const PrincipalLoad& load, int steps, bool startsLoad) override {
+    if (exact_) return;
+    auditStream_.context().synchronize();  // It may still be reading the table.
+    model_.setTheta(load.theta);
+    auditStream_.followMain();
+    grains_.advance(model_, load, steps, startsLoad);
+    const std::vector<Deviator<double>> means = grains_.meanStresses(steps);
+    meansAhead_.assign(means.begin(), means.end());
+  }
+
+  void catchUp(const PrincipalLoad& load, bool startsLoad) override {
+    if (!audit_) return;
+    audit_->advanceOriginals(model_, load, 1, startsLoad);
+    levelMean_ = meansAhead_.front();
+    meansAhead_.pop_front();
+  }
+
+  PhaseStep advance(const UnsteadyLoad& load, double rate, double temperature, Audited audited) override {
+    if constexpr (single) {
+      if (roundingAudit_) {
+        roundingAudit_->advanceTwins(load);
+        roundingAudit_->advanceOriginals(audit_ ? audit_->twinModel() : model_, load);
+      }
+    }
+    PhaseStep step;
+    if (!audit_) {
+      grains_.advance(model_, load);
+      step.stress = grains_.meanStresses(1)[0];
+    } else if (audit_->advanceTwins(load); audited == Audited::Level) {
+      step.stress = levelMean_;
+      audit_->compare({&step, 1});
+    } else {
+      step.stress = audit_->twins().meanStresses(1)[0];
+      // The sample differs from the whole by nearly the same share of the stress as it will a little later.
+      if (audited == Audited::Ahead) {
+        step.correction =
+            norm(step.stress) / norm(levelMean_) * (levelMean_ - audit_->originals().meanStresses(1)[0]);
+      }
+    }
+    if (roundingAudit_) roundingAudit_->compare({&step, 1});
+    scale(step, rate, temperature);
+    return step;
   }
 
   [[nodiscard]] std::vector<Quaternion<double>> orientations(const Quaternion<double>& frame,
@@ -128,6 +171,18 @@ class FusedPhase final : public PhaseSolver {
   }
 
  private:
+  /// From the units of the grains' stresses to MPa.
+  void scale(PhaseStep& step, double rate, double temperature) const {
+    if (!audit_ && !roundingAudit_) step.squaredStress = dot(step.stress, step.stress);
+    const double factor = std::pow(rate / phase_.material.referenceRate, phase_.material.rateSensitivity) *
+                          softening(temperature);
+    step.stress = factor * step.stress;
+    step.correction = factor * step.correction;
+    for (Deviator<double>& row : step.covariance.values) row = factor * factor * row;
+    step.squaredError *= factor * factor;
+    step.squaredStress *= factor * factor;
+  }
+
   [[nodiscard]] double softening(double temperature) const {
     return std::exp(-phase_.material.rateSensitivity * phase_.material.logRateFactor(temperature));
   }
@@ -164,11 +219,17 @@ class FusedPhase final : public PhaseSolver {
   Phase phase_;
   bool exact_;
   SideStream auditStream_;  ///< An audit's few grains cannot fill a GPU, so they run beside the rest.
+  SideStream roundingStream_;
   ResponseModel<T> model_;
   GrainSet<T> grains_;
   std::optional<Audit<T>> audit_;
   std::optional<Audit<float, double>> roundingAudit_;
   std::vector<std::vector<double>> sample_;
+
+  // The mean stress of a database's grains at the audited ones' step, and at those that they have yet to
+  // reach.
+  Deviator<double> levelMean_{};
+  std::deque<Deviator<double>> meansAhead_;
 };
 
 }  // namespace

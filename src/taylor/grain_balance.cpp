@@ -1,6 +1,7 @@
 #include "taylor/grain_balance.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "hpp/crystal/rigid_flow.hpp"
 
@@ -12,7 +13,8 @@ struct Grain {
   struct System {
     const SlipKinetics<double>& law;
     Deviator<double> schmid;
-    double strength;  ///< At this stress it slips at a unit rate.
+    double strength;   ///< At this stress it slips at a unit rate.
+    double idleShear;  ///< Below this its slip and its compliance are lost in rounding.
 
     [[nodiscard]] double shear(const Deviator<double>& stress) const {
       return dot(schmid, stress) / strength;
@@ -40,13 +42,16 @@ struct Grain {
     }
     for (const System& system : systems) {
       const double shear = system.shear(stress);
-      const double secant = system.law.secant(shear);
+      if (std::abs(shear) < system.idleShear) continue;
+      const double secant = system.law.quickSecant(shear);
       misfit = misfit - secant * shear * system.schmid;
       addDyad(compliance, secant * system.law.exponent / system.strength, system.schmid, system.schmid);
     }
     for (int i = 0; i < 5; ++i)
       compliance[i][i] +=
           (0.3 * (norm(misfit) + imbalance) + 1e-9) / std::max(norm(stress), systems[0].strength);
+    // Unrolled, the five solves share one factorisation.
+    HPP_UNROLL
     for (int i = 0; i < 5; ++i) {
       DeviatorMap<double> factor = compliance;
       Deviator<double> unit{};
@@ -68,8 +73,11 @@ struct Grain {
   /// The part of the step, up to all, that takes no slip rate far above `rate`.
   [[nodiscard]] double safePart(double rate) const {
     double overshoot = 1;
+    double sensitivity = 0;
+    double unit = 1;
     for (const System& system : systems) {
-      const double unit = std::pow(rate, system.law.sensitivity);
+      if (std::exchange(sensitivity, system.law.sensitivity) != system.law.sensitivity)
+        unit = std::pow(rate, sensitivity);
       const double change = system.shear(step) / unit;
       overshoot = std::max(overshoot, system.law.inItsSense(
                                           system.law.overshoot(system.shear(stress) / unit, change), change));
@@ -81,14 +89,23 @@ struct Grain {
 /// Each starts from the stress that the stretching alone gives it.
 void addGrains(const GrainGroup& group, const RigidFlow<double>& flow, double unitRate,
                const Deviator<double>& stretching, std::vector<Grain>& grains) {
+  std::vector<double> rateFactors;
+  std::vector<double> idleShears;
+  for (int s = 0; s < flow.systemCount(); ++s) {
+    const SlipKinetics<double>& law = flow.system(s);
+    rateFactors.push_back(law.strengthAt(1.0, unitRate));
+    idleShears.push_back(law.exponent > 2 ? std::pow(1e-20, 1 / (law.exponent - 1)) : 0);
+  }
   for (std::int64_t id = 0; id < std::ssize(group.orientations); ++id) {
     Grain& grain = grains.emplace_back(Grain{group.phase.fraction * group.phase.texture.weight(id),
                                              group.phase.material.hardening.law().isIsotropic});
     const Matrix3<double> rotation = rotationMatrix(group.orientations[id]);
     const double* strengths = &group.strengths[id * flow.systemCount()];
+    grain.systems.reserve(flow.systemCount());
     for (int s = 0; s < flow.systemCount(); ++s) {
       const SlipKinetics<double>& law = flow.system(s);
-      grain.systems.push_back({law, rotated(rotation, law.schmid), law.strengthAt(strengths[s], unitRate)});
+      grain.systems.push_back(
+          {law, rotated(rotation, law.schmid), strengths[s] * rateFactors[s], idleShears[s]});
     }
     if (grain.isIsotropic) {
       grain.systems.pop_back();

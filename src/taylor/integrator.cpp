@@ -36,16 +36,6 @@ void reportErrorBars(const detail::Covariance& covariance, const Quaternion<doub
   }
 }
 
-/// Turns the sum over phases, in the principal frame, into a result.
-void report(const PhaseStep& total, const Quaternion<double>& frame, bool measured, StepResult& result) {
-  const Matrix3<double> rotation = rotationMatrix(frame);
-  result.correction = rotated(rotation, total.correction);
-  result.stress = rotated(rotation, total.stress + total.correction);
-  reportErrorBars(total.covariance, frame, measured, result);
-  result.grainStressError = measured ? std::sqrt(total.squaredError / total.squaredStress) : unmeasured;
-  result.textureError = measured ? total.misorientation : unmeasured;
-}
-
 double countGrains(std::span<const Phase> phases) {
   double grains = 0;
   for (const Phase& phase : phases) grains += static_cast<double>(phase.texture.size());
@@ -161,44 +151,63 @@ void TaylorIntegrator::State::deform(const Matrix3<double>& velocityGradient, do
   const auto count = static_cast<int>(results.size());
   substepsUntilSort -= std::int64_t{substeps} * count;
 
-  std::vector<PhaseStep> totals(count);
+  std::vector<std::vector<PhaseStep>> steps(count);
+  for (const auto& solver : solvers) {
+    const std::vector<PhaseStep> own =
+        solver->advance({principal, stretching.rate, substepTime, startsLoad, temperatures});
+    for (int at = 0; at < count; ++at) steps[at].push_back(own[at]);
+  }
+  for (int at = 0; at < count; ++at) report(steps[at], results[at]);
+}
+
+void TaylorIntegrator::State::report(std::span<const PhaseStep> steps, StepResult& result) const {
+  const Matrix3<double> rotation = rotationMatrix(frame);
+  PhaseStep total;
   bool measured = true;
+  if (reportsPhases()) result.phases.resize(phases.size());
   for (std::size_t index = 0; index < phases.size(); ++index) {
     measured = measured && solvers[index]->isMeasured();
-    const std::vector<PhaseStep> steps =
-        solvers[index]->advance({principal, stretching.rate, substepTime, startsLoad, temperatures});
     const double share = phases[index].fraction;
-    for (int at = 0; at < count; ++at) {
-      PhaseStep& total = totals[at];
-      const PhaseStep& step = steps[at];
-      if (reportsPhases()) {
-        results[at].phases.resize(phases.size());
-        results[at].phases[index].stress =
-            toMatrix(rotated(rotationMatrix(frame), step.stress + step.correction));
-      }
-      total.stress = total.stress + share * step.stress;
-      total.correction = total.correction + share * step.correction;
-      for (int i = 0; i < 5; ++i)
-        total.covariance[i] = total.covariance[i] + share * share * step.covariance[i];
-      total.squaredError += share * step.squaredError;
-      total.squaredStress += share * step.squaredStress;
-      total.misorientation += share * step.misorientation;
-    }
+    const PhaseStep& step = steps[index];
+    if (reportsPhases())
+      result.phases[index].stress = toMatrix(rotated(rotation, step.stress + step.correction));
+    total.stress = total.stress + share * step.stress;
+    total.correction = total.correction + share * step.correction;
+    for (int i = 0; i < 5; ++i)
+      total.covariance[i] = total.covariance[i] + share * share * step.covariance[i];
+    total.squaredError += share * step.squaredError;
+    total.squaredStress += share * step.squaredStress;
+    total.misorientation += share * step.misorientation;
   }
-  for (int at = 0; at < count; ++at) report(totals[at], frame, measured, results[at]);
+  result.correction = rotated(rotation, total.correction);
+  result.stress = rotated(rotation, total.stress + total.correction);
+  reportErrorBars(total.covariance, frame, measured, result);
+  result.grainStressError = measured ? std::sqrt(total.squaredError / total.squaredStress) : unmeasured;
+  result.textureError = measured ? total.misorientation : unmeasured;
+}
+
+bool TaylorIntegrator::State::hasDatabase() const {
+  return std::ranges::any_of(phases, [](const Phase& phase) { return phase.database.has_value(); });
+}
+
+// A grain's stress jumps with the stretching at low m, so the mean is rough on the scale of one grain's
+// share.
+double TaylorIntegrator::State::tolerance() const {
+  return std::max(hasDatabase() ? 2e-3 : 1e-4, 1 / grainCount());
+}
+
+bool TaylorIntegrator::State::accepts(const detail::FlowState& found) const {
+  // Rounding in a sum of many exact grains can stall the search just short of its aim.
+  constexpr double roundingFloor = 3e-4;
+  return found.residual <= std::max(tolerance(), roundingFloor);
 }
 
 detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& problem, double temperature,
                                                    Deviator<double>& known, StepResult& result) {
-  // A grain's stress jumps with the stretching at low m, so the mean is rough on the scale of one grain's
-  // share.
   constexpr double fewGrains = 500;
   if (grainCount() > fewGrains) {
-    const bool exact =
-        std::ranges::none_of(phases, [](const Phase& phase) { return phase.database.has_value(); });
-    const double tolerance = std::max(exact ? 1e-4 : 2e-3, 1 / grainCount());
     const detail::FlowState found =
-        detail::balanceMean(problem, tolerance, [&](const Deviator<double>& stretching) {
+        detail::balanceMean(problem, tolerance(), [&](const Deviator<double>& stretching) {
           if (norm(stretching - known) > 1e-12 * norm(stretching))
             deform(toMatrix(stretching), 0, 1, PartOfLoad::Whole, std::array{temperature, temperature},
                    {&result, 1});
@@ -206,9 +215,7 @@ detail::FlowState TaylorIntegrator::State::balance(const detail::FlowProblem& pr
           known = stretching;
           return result.stress;
         });
-    // Rounding in a sum of many exact grains can stall the search just short of its aim.
-    constexpr double roundingFloor = 3e-4;
-    if (found.residual <= std::max(tolerance, roundingFloor)) return found;
+    if (accepts(found)) return found;
   }
   return balanceExactly(problem, temperature, result);
 }
@@ -270,7 +277,12 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     double rate = detail::frobeniusNorm(lastState().velocityGradient);
     const auto limit = [&](double time) { return std::min(time, state.largestSubstep(load) / rate); };
     // A trial cannot fail, so it moves the grains at once, and leaves nothing to commit.
+    const bool unsteady = state.flowsUnsteadily(load);
     const auto trial = [&](detail::RigidSubstep& substep) {
+      if (unsteady) {
+        rate = detail::frobeniusNorm(state.flowUnsteadily(substep, stepTime(load), steps));
+        return detail::Failure();
+      }
       Deviator<double> known{};
       if (substep.time > 0 && detail::isRigid(substep.velocityGradient)) {
         state.rotate(substep.time * axialVector(substep.velocityGradient));
@@ -287,6 +299,7 @@ void TaylorIntegrator::takeSteps(std::int64_t steps) {
     };
     for (; steps > 0; --steps) {
       requireSuited();
+      state.unsteady.held.beginStep();
       finish(state.driver.step({loads_.back(), loadStart(), lastState()}, {trial, {}, limit}, sensitivities));
     }
     return;
@@ -331,7 +344,10 @@ std::int64_t TaylorIntegrator::suggestedSteps() const {
     cost +=
         each * grains + (phase.database ? (each + 10) * std::min<double>(grains, state_->options.audit) : 0);
   }
-  if (state_->options.heating || (!loads_.empty() && !loads_.back().load.isPlain())) return 1;
+  if (state_->options.heating) return 1;
+  if (!loads_.empty() && !loads_.back().load.isPlain() &&
+      !(state_->hasDatabase() && state_->flowsUnsteadily(loads_.back().load)))
+    return 1;
   if (!loads_.empty()) cost *= substepsOf(loads_.back().load, state_->largestSubstep(loads_.back().load));
   const double budget = state_->context.onGpu() ? 5e11 : 4e8 * state_->context.threadCount();
   const double steps =

@@ -33,6 +33,11 @@ void TaylorIntegrator::State::describe(detail::StateValues& values) {
   values("substeps until sort", substepsUntilSort);
   values("has last turn", hasLastTurn);
   driver.describe(values);
+  values("unsteady last time", unsteady.lastTime);
+  values("unsteady last gradient", unsteady.lastGradient);
+  values("unsteady trend", unsteady.trend);
+  values("unsteady compliance", unsteady.compliance);
+  unsteady.held.describe(values);
 }
 
 std::vector<detail::StateField> TaylorIntegrator::State::fields(bool imported) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loading/driver.hpp"
+#include "taylor/held_flow.hpp"
 #include "taylor/phase_solver.hpp"
 
 namespace hpp {
@@ -21,6 +22,17 @@ struct TaylorIntegrator::State {
   double largestTwinStep = INFINITY;
   bool hasQuantities = false;  ///< Some phase has stateQuantities().
 
+  /// What one substep of a mixed load leaves for the next, where flowsUnsteadily().
+  struct Unsteady {
+    double lastTime = 0;               ///< It is 0 if the grains' last turns are no guide.
+    Matrix3<double> lastGradient{};    ///< The grains' last turns are those under this.
+    Deviator<double> trend{};          ///< This is the rate of change of the stretching, smoothed.
+    DeviatorMap<double> compliance{};  ///< The search's, times the stress over the stretching.
+    detail::HeldFlow held = {};
+    int intervalsAhead = 0;  ///< A database's grains have taken so many more than its audited ones.
+  } unsteady = {};
+
+  [[nodiscard]] bool hasDatabase() const;
   [[nodiscard]] bool reportsPhases() const { return hasQuantities || phases.size() > 1; }
 
   /// Fills in what a finished step's phases lack.
@@ -38,6 +50,29 @@ struct TaylorIntegrator::State {
   void deform(const Matrix3<double>& velocityGradient, double time, int substeps, PartOfLoad part,
               std::span<const double> temperatures, std::span<StepResult> results);
 
+  /// Fills in a result from each phase's step.
+  void report(std::span<const detail::PhaseStep> steps, StepResult& result) const;
+
+  /// Whether the load takes the quick way of unsteady_flow.cpp.
+  [[nodiscard]] bool flowsUnsteadily(const Load& load) const;
+
+  /// Takes a substep that way, and returns the velocity gradient at its end. Steps last `stepTime`, and the
+  /// caller wants `steps` of them, with this one.
+  Matrix3<double> flowUnsteadily(detail::RigidSubstep& substep, double stepTime, std::int64_t steps);
+
+  /// Moves the databases' grains until they are no earlier than the end of the substep.
+  void leadBy(const Matrix3<double>& gradient, double time, double stepTime, std::int64_t steps);
+
+  /// The unit stretching, in the grains' stored components.
+  [[nodiscard]] Deviator<double> storedDirection(const Deviator<double>& stretching) const;
+
+  /// The exact grains' part in a substep at whose end |D| should be `lastRate`.
+  detail::UnsteadyLoad planMove(const detail::RigidSubstep& substep, double lastRate);
+
+  /// Meets the conditions, where the first trial also makes the move. The given stretching is not zero.
+  detail::FlowState balanceAfter(const detail::UnsteadyLoad& move, const detail::FlowProblem& problem,
+                                 double temperature, double stepTime, StepResult& result);
+
   void rotate(const Vector3<double>& turn);
 
   /// Meets the conditions with the grains as they are, and fills in the errors of `result`. That already
@@ -45,7 +80,11 @@ struct TaylorIntegrator::State {
   detail::FlowState balance(const detail::FlowProblem& problem, double temperature, Deviator<double>& known,
                             StepResult& result);
 
-  /// The same by exact solves on the host, of the audit's twins in a phase that has them.
+  /// The share of the stress within which a search on the mean stress must meet the conditions.
+  [[nodiscard]] double tolerance() const;
+  [[nodiscard]] bool accepts(const detail::FlowState& found) const;
+
+  /// Meets the conditions by exact solves on the host, of the audit's twins in a phase that has them.
   detail::FlowState balanceExactly(const detail::FlowProblem& problem, double temperature,
                                    StepResult& result);
 

@@ -1,6 +1,6 @@
 taylor_libs = [static_library('hpp_taylor',
-  'elastic_integrator.cpp', 'factors.cpp', 'fused_phase.cpp', 'general_phase.cpp', 'grain_balance.cpp',
-  'integrator.cpp', 'integrator_state.cpp',
+  'costs.cpp', 'elastic_integrator.cpp', 'factors.cpp', 'fused_phase.cpp', 'general_phase.cpp',
+  'grain_balance.cpp', 'held_flow.cpp', 'integrator.cpp', 'integrator_state.cpp', 'unsteady_flow.cpp',
   include_directories: private_inc,
   override_options: as_one + ['optimization=2'],
   dependencies: [database_dep, loading_dep, eigen_dep])]

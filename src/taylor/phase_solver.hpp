@@ -17,6 +17,27 @@ struct PhaseLoad {
       temperatures;  ///< One is for the start and one for the end of each step; 0 is none.
 };
 
+/// A phase whose exact solves follow a velocity gradient that changes all the time. Those are all its grains,
+/// or the twins of a database's audit. The database's own grains run ahead, under a HeldFlow.
+class UnsteadyPhase {
+ public:
+  /// Takes the database's grains through some more steps, and keeps their mean stresses.
+  virtual void runAhead(const PrincipalLoad& load, int steps, bool startsLoad) = 0;
+
+  /// Takes the audited ones among them to the next of those steps.
+  virtual void catchUp(const PrincipalLoad& load, bool startsLoad) = 0;
+
+  /// Where the audited grains stand at the end of an unsteady substep.
+  enum class Audited { NotStarted, Ahead, Level };
+
+  /// Gives the stress at the end, in MPa, where |D| is `rate`. A database's errors are known only if its
+  /// audited grains are Level.
+  virtual PhaseStep advance(const UnsteadyLoad& load, double rate, double temperature, Audited audited) = 0;
+
+ protected:
+  ~UnsteadyPhase() = default;
+};
+
 /// The grains' orientations are stored in the components of a frame that the integrator keeps.
 class PhaseSolver {
  public:
@@ -32,6 +53,9 @@ class PhaseSolver {
 
   /// An advance() that starts a load must come next.
   virtual void change(const LoadChange& change) = 0;
+
+  /// Null unless the phase has exact solves on the fused path.
+  virtual UnsteadyPhase* unsteady() { return nullptr; }
 
   /// The results are in MPa. A failed solve leaves NaN in its step.
   virtual std::vector<PhaseStep> advance(const PhaseLoad& load) = 0;

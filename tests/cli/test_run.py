@@ -97,6 +97,21 @@ def test_a_stopped_run_resumes_to_the_same_bits(hpp, stop):
         assert hpp.snapshot("broken")[name] == hpp.snapshot("whole")[name]
 
 
+def test_auto_heeds_the_work_but_not_the_cache_and_resumes_as_it_began(hpp):
+    def run(steps, *more, evaluator="auto"):
+        load = f'type = "rolling"\nrate = 1e-3\ntime = {20 * steps}\nsteps = {steps}'
+        solver = f'evaluator = "{evaluator}"\naudit = 500'
+        output = "checkpoint_every = 1000\ntexture = false"
+        case = hpp.case(texture="random = 30000", load=load, solver=solver, output=output)
+        return hpp("run", case, "--device", "cpu", *more)
+
+    assert "evaluator table (chosen by auto)" in run(200, "-o", "long")
+    assert "evaluator exact (chosen by auto)" in run(1, "-o", "short")
+    assert "evaluator exact (chosen by auto)" in run(200, "-o", "short", "--resume")
+    run(1, "-o", "tabulated", evaluator="table")
+    assert "evaluator table (chosen by auto)" in run(2, "-o", "tabulated", "--resume")
+
+
 def test_a_finished_run_continues_with_more_load_but_not_with_another_past(hpp):
     def load(steps, rate=1e-3):
         return f'type = "rolling"\nrate = {rate}\nstrain = {steps / 50}\nsteps = {steps}\n'

@@ -78,6 +78,18 @@ TEST_CASE("stress conditions are met alike") {
   }
 }
 
+TEST_CASE("many grains meet stress conditions alike, also on a database") {
+  for (const Evaluator evaluator : {Evaluator::Exact, Evaluator::Table}) {
+    const std::vector<Phase> phases{{materialPreset("copper"), weighted(4200), 1, smallDatabase("copper")}};
+    TaylorIntegrator split(context(), phases, {evaluator, Precision::Double, 2000});
+    TaylorIntegrator whole(context().alone(), phases, {evaluator, Precision::Double, 2000});
+    const Load load = namedLoad({LoadType::Tension, 1e-3, 100, 5});
+    split.run(load);
+    whole.run(load);
+    checkAgree(split, whole, 1e-5);
+  }
+}
+
 TEST_CASE("a checkpoint continues bitwise on the same ranks, and to rounding on one") {
   const std::vector<Phase> phases{{materialPreset("copper"), weighted(701), 1, smallDatabase("copper")}};
   const TaylorOptions options{Evaluator::Table, Precision::Double, 100};

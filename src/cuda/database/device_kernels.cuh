@@ -10,12 +10,25 @@ namespace hpp::detail::inline database {
 inline constexpr int warpLanes = 32;
 inline constexpr int blockWarps = Blocks::tile / warpLanes;
 
-template <class T>
+/// Each thread takes `Together` grains side by side, which share the sum over the warp and the loop's own
+/// work.
+template <class T, int Together>
 struct ThreadIo : Lookup<OneLane<T>> {
-  T* warpSums;             ///< [step][5], in shared memory.
-  GrainRecord<T>* record;  ///< This grain's, at step 0; may be null.
-  std::int64_t grainCount;
-  T weight;
+  static constexpr int together = Together;
+
+  const GrainArrays<T>& grains;
+  T* warpSums;                       ///< [step][5], in shared memory.
+  GrainRecord<T>* record = nullptr;  ///< This grain's, at step 0. Only a grain that is taken alone has one.
+  T weights[Together] = {};
+  Deviator<T> sum{};
+
+  __device__ void begin(std::int64_t first, GrainRecord<T>* records) {
+    record =
+        records != nullptr && first < grains.count ? records + (grains.tags[first] & tagPlaceMask) : nullptr;
+    HPP_UNROLL
+    for (int at = 0; at < Together; ++at, first += warpLanes)
+      weights[at] = first >= grains.count ? 0 : grains.weights != nullptr ? grains.weights[first] : 1;
+  }
 
   // The state passes through once, so it streams past the caches that hold the table.
   __device__ static T load(const T* source) { return __ldcs(source); }
@@ -31,59 +44,65 @@ struct ThreadIo : Lookup<OneLane<T>> {
     return sumByWarp(series, point);
   }
 
+  __device__ void report(int at, int step, T strength, const Deviator<T>& stress,
+                         const Vector3<T>& orientation) {
+    if (Together == 1 && record != nullptr) record[step * grains.count] = {strength * stress, orientation};
+    sum = at == 0 ? weights[at] * strength * stress : sum + weights[at] * strength * stress;
+  }
+
   /// Sums five values over the warp in eight shuffles: each exchange also halves what a lane carries.
-  __device__ void report(int step, const Deviator<T>& stress, const Vector3<T>& orientation) {
-    if (record != nullptr) record[step * grainCount] = {stress, orientation};
+  __device__ void endStep(int step) const {
     const unsigned lane = threadIdx.x % warpLanes;
     const auto add = [](T kept, T sent, unsigned bit) { return kept + __shfl_xor_sync(~0U, sent, bit); };
     const auto fold = [&](T low, T high, unsigned bit) {
       return add((lane & bit) != 0 ? high : low, (lane & bit) != 0 ? low : high, bit);
     };
-    const Deviator<T> v = weight * stress;
-    T fifth = add(v[4], v[4], 16);
+    T fifth = add(sum[4], sum[4], 16);
     fifth = add(fifth, fifth, 8);
-    T sum = fold(fold(fold(v[0], v[2], 16), fold(v[1], v[3], 16), 8), fifth, 4);
-    sum = add(sum, sum, 2);
-    sum = add(sum, sum, 1);
-    if (lane % 8 == 0 || lane == 4) warpSums[step * 5 + (lane == 4 ? 4 : lane / 8)] += sum;
+    T part = fold(fold(fold(sum[0], sum[2], 16), fold(sum[1], sum[3], 16), 8), fifth, 4);
+    part = add(part, part, 2);
+    part = add(part, part, 1);
+    if (lane % 8 == 0 || lane == 4) warpSums[step * 5 + (lane == 4 ? 4 : lane / 8)] += part;
   }
 };
 
-template <class T, class Responder>
-__global__ void __launch_bounds__(Blocks::tile)
+/// At least `Resident` blocks must fit on a multiprocessor; 0 leaves that to the compiler.
+template <int Together, int Resident, class T, class Responder>
+__global__ void __launch_bounds__(Blocks::tile, Resident)
     advanceKernel(const __grid_constant__ GrainArrays<T> grains, std::int64_t blockSize,
                   const __grid_constant__ Pass<T> pass, const __grid_constant__ Responder responder,
                   T* partials) {
+  static_assert(mostLanes == warpLanes && grainPadding % (Together * warpLanes) == 0 &&
+                Blocks::tile % grainPadding == 0);
   extern __shared__ __align__(8) char shared[];
   T* sums = reinterpret_cast<T*>(shared);
   const int columns = pass.steps * 5;
   for (int at = threadIdx.x; at < blockWarps * columns; at += Blocks::tile) sums[at] = 0;
   __syncthreads();
   const std::int64_t end = math::smaller((blockIdx.x + 1) * blockSize, grains.stride);
-  for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x; grain < end; grain += Blocks::tile) {
-    ThreadIo<T> lanes{{}, sums + threadIdx.x / warpLanes * columns, nullptr, grains.count, 0};
-    if (grain < grains.count) {
-      lanes.weight = grains.weights != nullptr ? grains.weights[grain] : 1;
-      if (pass.records != nullptr) lanes.record = pass.records + (grains.tags[grain] & tagPlaceMask);
-    }
+  const int warp = static_cast<int>(threadIdx.x) / warpLanes;
+  ThreadIo<T, Together> lanes{{}, grains, sums + warp * columns};
+  for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x + warp * (Together - 1) * warpLanes;
+       grain < end; grain += Together * Blocks::tile) {
+    lanes.begin(grain, pass.records);
     advanceGrain(lanes, grains, grain, pass, responder);
   }
   __syncthreads();
   for (int at = threadIdx.x; at < columns; at += Blocks::tile) {
     T total = 0;
-    for (int warp = 0; warp < blockWarps; ++warp) total += sums[warp * columns + at];
+    for (int row = 0; row < blockWarps; ++row) total += sums[row * columns + at];
     partials[std::int64_t{blockIdx.x} * columns + at] = total;
   }
 }
 
 /// With one step there is one sum, which a thread keeps in registers.
 template <class T>
-struct OneStepIo : ThreadIo<T> {
-  Deviator<T> sum{};
-
-  __device__ void report(int /*step*/, const Deviator<T>& stress, const Vector3<T>& /*orientation*/) {
-    sum = sum + this->weight * stress;
+struct OneStepIo : ThreadIo<T, 1> {
+  __device__ void report(int /*at*/, int /*step*/, T strength, const Deviator<T>& stress,
+                         const Vector3<T>& /*orientation*/) {
+    this->sum = this->sum + this->weights[0] * strength * stress;
   }
+  __device__ static void endStep(int /*step*/) {}
 };
 
 /// For a pass that isWholeLoad. The constants let the compiler unroll the stepping, and five blocks
@@ -94,16 +113,16 @@ __global__ void __launch_bounds__(Blocks::tile, 5)
                   const __grid_constant__ Responder responder, T* partials) {
   pass.steps = pass.substeps = 1;
   pass.startsLoad = true;
-  OneStepIo<T> lanes{};
+  __shared__ T sums[blockWarps][5];
+  OneStepIo<T> lanes{{{}, grains, sums[threadIdx.x / warpLanes]}};
   const std::int64_t end = math::smaller((blockIdx.x + 1) * blockSize, grains.count);
   for (std::int64_t grain = blockIdx.x * blockSize + threadIdx.x; grain < end; grain += Blocks::tile) {
-    lanes.weight = grains.weights != nullptr ? grains.weights[grain] : 1;
+    lanes.begin(grain, nullptr);
     advanceGrain(lanes, grains, grain, pass, responder);
   }
-  __shared__ T sums[blockWarps][5];
   if (threadIdx.x % warpLanes < 5) sums[threadIdx.x / warpLanes][threadIdx.x % warpLanes] = 0;
   __syncwarp();
-  ThreadIo<T>{{}, sums[threadIdx.x / warpLanes], nullptr, 0, 1}.report(0, lanes.sum, {});
+  static_cast<const ThreadIo<T, 1>&>(lanes).endStep(0);
   __syncthreads();
   if (threadIdx.x >= 5) return;
   T total = 0;
@@ -125,17 +144,21 @@ struct RespondFromCold {
 template <class Responder>
 void DeviceKernels<Responder>::advance(Stream stream, const GrainArrays<T>& grains, const Blocks& blocks,
                                        const Pass<T>& pass, const Responder& responder, T* partials) {
-  static_assert(grainPadding % warpLanes == 0);
+  const auto launch = [&](auto kernel) {
+    kernel<<<static_cast<unsigned>(blocks.count), Blocks::tile, blockWarps * pass.steps * 5 * sizeof(T),
+             stream>>>(grains, blocks.size, pass, responder, partials);
+    checkLaunch("advanceKernel");
+  };
   if constexpr (std::is_same_v<Responder, TableResponder<float>>) {
     if (pass.isWholeLoad) {
       oneStepKernel<<<static_cast<unsigned>(blocks.count), Blocks::tile, 0, stream>>>(
           grains, blocks.size, pass, responder, partials);
       return checkLaunch("oneStepKernel");
     }
+    // Two grains a thread, and four blocks on a multiprocessor, are quicker than any more of either.
+    if (pass.records == nullptr) return launch(advanceKernel<2, 4, T, Responder>);
   }
-  advanceKernel<<<static_cast<unsigned>(blocks.count), Blocks::tile, blockWarps * pass.steps * 5 * sizeof(T),
-                  stream>>>(grains, blocks.size, pass, responder, partials);
-  checkLaunch("advanceKernel");
+  launch(advanceKernel<1, 0, T, Responder>);
 }
 
 template <class Responder>

@@ -52,33 +52,39 @@ template <class T, class Twin>
 void Audit<T, Twin>::advance(const ResponseModel<T>& model, const PrincipalLoad& load, bool startsLoad,
                              std::span<PhaseStep> steps) {
   exact_.setTheta(load.theta);
-  const std::int64_t runs = CompareTwins<T>::runsOf(twins_.share().count);
   for (; !steps.empty(); startsLoad = false) {
     const int count = std::min(static_cast<int>(steps.size()), stepsPerPass_);
     originals_.advance(model, load, count, startsLoad, originalRecords_.data());
     twins_.advance(exact_, load, count, startsLoad, twinRecords_.data());
-    forEach(context_, runs * count,
-            CompareTwins<T, Twin>{zone_.view(), originalRecords_.data(), twinRecords_.data(), weights_.data(),
-                                  twins_.share().count, count, partials_.data()});
-    std::vector<double> sums =
-        sum_(reinterpret_cast<const double*>(partials_.data()), runs, count * sumsPerStep);
-    reduceOverRanks(context_, sums);
-    auto next = sums.begin();
-    for (PhaseStep& step : steps.first(count)) {
-      Deviator<double> correction;
-      for (double& value : correction.values) value = *next++;
-      step.correction = step.correction + correction;
-      for (int i = 0; i < 5; ++i) {
-        for (int j = 0; j <= i; ++j, ++next) {
-          step.covariance[i][j] += varianceFactor_ * (*next - correction[i] * correction[j]);
-          step.covariance[j][i] = step.covariance[i][j];
-          if (i == j) step.squaredError += *next;
-        }
-      }
-      step.squaredStress = *next++;
-      step.misorientation += *next++;
-    }
+    compare(steps.first(count));
     steps = steps.subspan(count);
+  }
+}
+
+template <class T, class Twin>
+void Audit<T, Twin>::compare(std::span<PhaseStep> steps) {
+  const std::int64_t runs = CompareTwins<T>::runsOf(twins_.share().count);
+  const auto count = static_cast<int>(steps.size());
+  forEach(context_, runs * count,
+          CompareTwins<T, Twin>{zone_.view(), originalRecords_.data(), twinRecords_.data(), weights_.data(),
+                                twins_.share().count, count, partials_.data()});
+  std::vector<double> sums =
+      sum_(reinterpret_cast<const double*>(partials_.data()), runs, count * sumsPerStep);
+  reduceOverRanks(context_, sums);
+  auto next = sums.begin();
+  for (PhaseStep& step : steps) {
+    Deviator<double> correction;
+    for (double& value : correction.values) value = *next++;
+    step.correction = step.correction + correction;
+    for (int i = 0; i < 5; ++i) {
+      for (int j = 0; j <= i; ++j, ++next) {
+        step.covariance[i][j] += varianceFactor_ * (*next - correction[i] * correction[j]);
+        step.covariance[j][i] = step.covariance[i][j];
+        if (i == j) step.squaredError += *next;
+      }
+    }
+    step.squaredStress = *next++;
+    step.misorientation += *next++;
   }
 }
 

@@ -80,6 +80,15 @@ class Audit {
   void advance(const ResponseModel<T>& model, const PrincipalLoad& load, bool startsLoad,
                std::span<PhaseStep> steps);
 
+  // These three take one step in parts, where the originals and the twins each have a path of their own. The
+  // first two only queue their work.
+  template <class... Load>
+  void advanceOriginals(const ResponseModel<T>& model, const Load&... load) {
+    originals_.advance(model, load..., originalRecords_.data());
+  }
+  void advanceTwins(const UnsteadyLoad& load) { twins_.advance(exact_, load, twinRecords_.data()); }
+  void compare(std::span<PhaseStep> steps);
+
   GrainSet<T>& originals() { return originals_; }
   GrainSet<Twin>& twins() { return twins_; }
   [[nodiscard]] const ResponseModel<Twin>& twinModel() const { return exact_; }

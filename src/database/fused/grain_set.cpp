@@ -81,13 +81,16 @@ void GrainSet<T>::change(const LoadChange& change) {
     fillBytes(context_, grains_.at(Column::guess, 0), 0,
               (Column::end - Column::guess) * grains_.stride * sizeof(T));
   }
-  const bool turns = norm(Vector3<double>{change.turn[1], change.turn[2], change.turn[3]}) > 0;
-  if (turns && !change.sort) frameChange_ = cast<T>(change.turn);
+  const Quaternion<double> turn =
+      frameChange_ ? compose(change.turn, cast<double>(*frameChange_)) : change.turn;
+  frameChange_.reset();
+  const bool turns = norm(Vector3<double>{turn[1], turn[2], turn[3]}) > 0;
+  if (turns && !change.sort) frameChange_ = cast<T>(turn);
   if (turns && change.sort) {
     forEach(context_, share_.count,
-            ChangeFrame<T>{grains_, zone_.view(), cast<T>(change.turn), exact_ && change.keepGuesses});
+            ChangeFrame<T>{grains_, zone_.view(), cast<T>(turn), exact_ && change.keepGuesses});
   }
-  if (change.sort && share_.count > grainPadding) sort();
+  if (change.sort && share_.count > mostLanes) sort();
 }
 
 template <class T>
@@ -96,19 +99,18 @@ void GrainSet<T>::sort() {
   // About as many cells as grains; the CPU gains nothing from cells finer than the table's.
   const int bitsPerAxis =
       std::min(static_cast<int>(std::bit_width<std::uint64_t>(largest)) / 3, context_.onGpu() ? 7 : 6);
-  Buffer<std::uint32_t> arrays(context_.device, 4 * largest);
-  Buffer<char> scratch;
+  if (sortArrays_.size() == 0) sortArrays_ = {context_.device, 4 * largest};
   for (const Share& piece : pieces(share_)) {
     const std::int64_t first = piece.first - share_.first;
     const std::int64_t count = piece.count;
-    std::uint32_t* keys = arrays.data();
+    std::uint32_t* keys = sortArrays_.data();
     std::uint32_t* places = keys + 2 * largest;
     forEach(context_, count, MakeSortKeys<T>{grains_, zone_.view().limits, bitsPerAxis, first, keys, places});
     const std::uint32_t* order = nullptr;
     if (!context_.onGpu()) {
       order = sortOnHost(keys, places, count, 3 * bitsPerAxis);
     } else if constexpr (cudaBuilt) {
-      order = sortOnDevice(context_.stream, keys, places, count, 3 * bitsPerAxis, scratch);
+      order = sortOnDevice(context_.stream, keys, places, count, 3 * bitsPerAxis, sortScratch_);
     }
     // The keys are spent, and their two halves have room for a column of doubles.
     const auto reorder = [&]<class Value>(Value* column) {
@@ -118,23 +120,49 @@ void GrainSet<T>::sort() {
     reorder(grains_.tags + first);
     for (int column = 0; column < columns_; ++column) {
       // A load starts afresh, without the last turn.
-      if (column < Column::lastTurn || column >= Column::guess) reorder(grains_.at(column, first));
+      const bool isSpent = column >= Column::lastTurn && column < Column::guess;
+      if (!isSpent && (column != Column::slip || mayHaveSlipped_)) reorder(grains_.at(column, first));
     }
   }
-  context_.synchronize();
+  if (!context_.onGpu()) sortArrays_ = {};
 }
 
 template <class T>
 void GrainSet<T>::advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps,
                           bool startsLoad, GrainRecord<T>* records) {
-  if (share_.count > 0)
-    model.advance(
-        context_, grains_, blocks_,
-        {cast<T>(load.turn), static_cast<T>(load.strain), load.substeps, steps, startsLoad,
-         startsLoad && load.hasOneStep && steps * load.substeps == 1 && records == nullptr,
-         frameChange_.has_value(), frameChange_.value_or(Quaternion<T>{}), hardening_, zone_.view(), records},
-        partials_.data());
-  frameChange_.reset();
+  Pass<T> pass{};
+  pass.turn = cast<T>(load.turn);
+  pass.strain = static_cast<T>(load.strain);
+  pass.substeps = load.substeps;
+  pass.steps = steps;
+  pass.startsLoad = startsLoad;
+  pass.isWholeLoad = startsLoad && load.hasOneStep && steps * load.substeps == 1 && records == nullptr;
+  launch(model, pass, records);
+}
+
+template <class T>
+void GrainSet<T>::advance(const ResponseModel<T>& model, const UnsteadyLoad& load, GrainRecord<T>* records) {
+  const auto& [first, last, rateRatio, lengthRatio, moves] = load.substep;
+  Pass<T> pass{};
+  pass.turn = cast<T>(load.turn);
+  pass.strain = static_cast<T>(load.strain);
+  pass.substeps = pass.steps = 1;
+  pass.startsLoad = load.restarts;
+  pass.isUnsteady = true;
+  pass.unsteady = {cast<T>(first), cast<T>(last), static_cast<T>(rateRatio), static_cast<T>(lengthRatio),
+                   moves};
+  launch(model, pass, records);
+}
+
+template <class T>
+void GrainSet<T>::launch(const ResponseModel<T>& model, Pass<T> pass, GrainRecord<T>* records) {
+  pass.changesFrame = frameChange_.has_value();
+  pass.frameChange = std::exchange(frameChange_, {}).value_or(Quaternion<T>{});
+  pass.hardening = hardening_;
+  pass.zone = zone_.view();
+  pass.records = records;
+  mayHaveSlipped_ = true;
+  if (share_.count > 0) model.advance(context_, grains_, blocks_, pass, partials_.data());
 }
 
 template <class T>
@@ -237,6 +265,7 @@ void GrainSet<T>::restoreOrder(const Share& chunk, const std::vector<std::uint32
 template <class T>
 std::vector<StateField> GrainSet<T>::fields() const {
   using Tags = std::vector<std::uint32_t>;
+  mayHaveSlipped_ = true;
   std::vector<StateField> fields;
   // read(piece, tags) gives this rank's values, and write(piece, tags, values) takes them in the order of the
   // ids.

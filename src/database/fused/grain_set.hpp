@@ -20,6 +20,14 @@ struct PrincipalLoad {
   bool hasOneStep = false;
 };
 
+/// A substep of exact solves under a velocity gradient that changes, in the components that are stored.
+struct UnsteadyLoad {
+  Vector3<double> turn{};  ///< These two are what the gradient at its start would give over the substep.
+  double strain = 0;
+  UnsteadySubstep<double> substep{};
+  bool restarts = false;  ///< The last turns are no guide, so it takes a midpoint step.
+};
+
 /// What to do to the grains before a load's first step.
 struct LoadChange {
   Quaternion<double> turn;  ///< From the old frame's components to the new one's.
@@ -47,6 +55,9 @@ class GrainSet {
   void advance(const ResponseModel<T>& model, const PrincipalLoad& load, int steps, bool startsLoad,
                GrainRecord<T>* records = nullptr);
 
+  /// Queues one step of a set that is solved exactly.
+  void advance(const ResponseModel<T>& model, const UnsteadyLoad& load, GrainRecord<T>* records = nullptr);
+
   /// After each of those steps, before the rate factor. A failed solve leaves NaN in its step's mean.
   std::vector<Deviator<double>> meanStresses(int steps);
 
@@ -64,6 +75,9 @@ class GrainSet {
 
  private:
   void sort();
+
+  /// Fills in what the set knows of the pass.
+  void launch(const ResponseModel<T>& model, Pass<T> pass, GrainRecord<T>* records);
   void restoreOrder(const Share& chunk, const std::vector<std::uint32_t>& order) const;
 
   /// The ids that this rank holds of each chunk that overlaps `ids`.
@@ -93,6 +107,11 @@ class GrainSet {
   Buffer<std::uint32_t> tags_;
   Buffer<T> partials_;
   ColumnSums sum_;
+  Buffer<std::uint32_t>
+      sortArrays_;  ///< A GPU keeps these two, since freeing them would stall all its streams.
+  Buffer<char> sortScratch_;
+  mutable bool mayHaveSlipped_ =
+      false;  ///< It has been advanced, or has given out its fields to be restored.
   GrainArrays<T> grains_{};
   std::optional<Quaternion<T>> frameChange_;  ///< Left for the next pass, which saves a trip through memory.
 };

@@ -18,6 +18,7 @@ HPP_HD void scatterLanes(const Vector<Batch<T>, N>& values, std::int64_t count, 
 template <class T>
 struct BatchIo : Lookup<CpuLanes<T>> {
   using Real = Batch<T>;
+  static constexpr int together = 1;
 
   const GrainArrays<T>& grains;
   GrainRecord<T>* records;
@@ -34,7 +35,11 @@ struct BatchIo : Lookup<CpuLanes<T>> {
     for (int lane = 0; lane < laneCount<T>; ++lane) tags[lane] = zone.retagged(tags[lane], int(lanes[lane]));
   }
 
-  HPP_HD void report(int step, const Deviator<Real>& stress, const Vector3<Real>& orientation) {
+  HPP_HD static void endStep(int /*step*/) {}
+
+  HPP_HD void report(int /*at*/, int step, Real strength, const Deviator<Real>& unitStress,
+                     const Vector3<Real>& orientation) {
+    const Deviator<Real> stress = strength * unitStress;
     sums[step] = sums[step] + weight * stress;
     if (records == nullptr) return;
     const auto record = [&](int lane) HPP_INLINE_LAMBDA {

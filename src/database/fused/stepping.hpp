@@ -11,8 +11,11 @@ namespace hpp::detail::inline database {
 
 inline constexpr int maxStepsPerPass = 64;
 
-/// Arrays are padded to a multiple of this, so that a whole warp or batch can always be read.
-inline constexpr int grainPadding = 32;
+/// No warp or SIMD batch has more lanes.
+inline constexpr int mostLanes = 32;
+
+/// Arrays are padded to a multiple of this, so that all that a warp or batch takes at once can be read.
+inline constexpr int grainPadding = 4 * mostLanes;
 
 /// The columns of the grains' state. The guess exists only for the exact evaluator.
 struct Column {
@@ -41,6 +44,17 @@ struct alignas(16) GrainRecord {
   Vector3<T> orientation;
 };
 
+/// One substep of exact solves, over which the stretching changes. The pass's turn and strain are those of
+/// the velocity gradient at its start.
+template <class T>
+struct UnsteadySubstep {
+  Deviator<T> first{};  ///< The unit stretchings at its start and end.
+  Deviator<T> last{};
+  T rateRatio = 1;     ///< |D| at its end over that at its start.
+  T lengthRatio = 1;   ///< Its time over that of the substep before.
+  bool moves = false;  ///< If not, it only finds the stress under `last`.
+};
+
 /// Steps of one load, in its principal frame.
 template <class T>
 struct Pass {
@@ -55,6 +69,8 @@ struct Pass {
   HardeningCurve<T> hardening;
   Zone<T> zone;
   GrainRecord<T>* records;  ///< [step][grain id], for a set of one chunk; may be null.
+  bool isUnsteady;
+  UnsteadySubstep<T> unsteady;
 };
 
 /// The exponential map: turns a Rodrigues vector by a small rotation vector given in sample components.
@@ -66,8 +82,62 @@ HPP_HD Vector3<Real> turned(const Vector3<Real>& r, const Vector3<Real>& turn) {
   return r + math::quickReciprocal(math::constant<Real>(1) - along) * (a + cross(a, r) + along * r);
 }
 
-/// Advances the grains that start at `grain`. `io` loads and stores them, retags those that change zone,
-/// and takes each step's stress, in units of the rate factor, through report().
+/// What a pass keeps of a grain, or of a batch of them, in registers.
+template <class Io, class Responder, class T>
+struct MovingGrain {
+  using Real = typename Io::Real;
+
+  Vector3<Real> r;
+  Vector3<Real> lastTurn;
+  Deviator<Real> guess;
+  Real slip;
+  Real lastSlipRate;
+
+  HPP_HD void load(const GrainArrays<T>& grains, std::int64_t grain, const Pass<T>& pass) {
+    const Real zero = math::constant<Real>(0);
+    slip = Io::load(grains.at(Column::slip, grain));
+    lastSlipRate = zero;
+    HPP_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      r[i] = Io::load(grains.at(Column::orientation + i, grain));
+      lastTurn[i] = pass.startsLoad ? zero : Io::load(grains.at(Column::lastTurn + i, grain));
+    }
+    HPP_UNROLL
+    for (int i = 0; i < 5; ++i)
+      guess[i] = Responder::usesGuess ? Io::load(grains.at(Column::guess + i, grain)) : zero;
+    if (!pass.changesFrame) return;
+    const Quaternion<Real> orientation = compose(cast<Real>(pass.frameChange), fromRodrigues(r));
+    r = toRodrigues(orientation);
+    keepInZone(pass.zone, orientation, grains.tags + grain);
+  }
+
+  /// The quaternion is r's, and stays finite where r does not.
+  HPP_HD void keepInZone(const Zone<T>& zone, const Quaternion<Real>& orientation, std::uint32_t* tags) {
+    const auto outside = zone.isOutside(r);
+    if (!math::anyLane(outside)) return;
+    const auto choice = zone.choose(orientation);
+    r = blend(outside, Zone<T>::moved(orientation, choice), r);
+    if constexpr (Responder::usesGuess) guess = blend(outside, Zone<T>::moved(guess, choice), guess);
+    Io::retag(zone, tags, math::where(outside, choice.place, math::constant<Real>(0)));
+  }
+
+  HPP_HD void store(const GrainArrays<T>& grains, std::int64_t grain) const {
+    Io::store(grains.at(Column::slip, grain), slip);
+    HPP_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      Io::store(grains.at(Column::orientation + i, grain), r[i]);
+      Io::store(grains.at(Column::lastTurn + i, grain), lastTurn[i]);
+    }
+    if constexpr (Responder::usesGuess) {
+      HPP_UNROLL
+      for (int i = 0; i < 5; ++i) Io::store(grains.at(Column::guess + i, grain), guess[i]);
+    }
+  }
+};
+
+/// Advances Io::together grains or batches side by side, which start at `grain` and lie mostLanes apart. `io`
+/// loads and stores them, and retags those that change zone. At each step it takes each one's strength and
+/// stress, in units of the rate factor, through report(), and then gets endStep().
 ///
 /// Rotation follows the two-step Adams-Bashforth rule, second order for one evaluation a step, after a
 /// midpoint step at the start of a load. Slip follows the trapezoid rule. A pass begins by repeating the last
@@ -76,67 +146,68 @@ template <class Io, class Responder, class T>
 HPP_HD void advanceGrain(Io& io, const GrainArrays<T>& grains, std::int64_t grain, const Pass<T>& pass,
                          const Responder& responder) {
   using Real = typename Io::Real;
-  const auto load = [&](int column) HPP_INLINE_LAMBDA { return Io::load(grains.at(column, grain)); };
-  const auto store = [&](int column, Real value)
-                         HPP_INLINE_LAMBDA { Io::store(grains.at(column, grain), value); };
-  Vector3<Real> r;
-  Vector3<Real> lastTurn;
-  Deviator<Real> guess = filled<Real, 5>(math::constant<Real>(0));
-  Real slip = load(Column::slip);
-  HPP_UNROLL
-  for (int i = 0; i < 3; ++i) {
-    r[i] = load(Column::orientation + i);
-    lastTurn[i] = pass.startsLoad ? math::constant<Real>(0) : load(Column::lastTurn + i);
-  }
-  if constexpr (Responder::usesGuess) {
+  MovingGrain<Io, Responder, T> moving[Io::together];
+  const auto forEachGrain = [&](const auto& action) HPP_INLINE_LAMBDA {
     HPP_UNROLL
-    for (int i = 0; i < 5; ++i) guess[i] = load(Column::guess + i);
-  }
-
-  // The quaternion is r's, and stays finite where r does not.
-  const auto keepInZone = [&](const Quaternion<Real>& orientation) HPP_INLINE_LAMBDA {
-    const auto outside = pass.zone.isOutside(r);
-    if (!math::anyLane(outside)) return;
-    const auto choice = pass.zone.choose(orientation);
-    r = blend(outside, Zone<T>::moved(orientation, choice), r);
-    if constexpr (Responder::usesGuess) guess = blend(outside, Zone<T>::moved(guess, choice), guess);
-    Io::retag(pass.zone, grains.tags + grain, math::where(outside, choice.place, math::constant<Real>(0)));
+    for (int at = 0; at < Io::together; ++at) action(moving[at], at);
   };
-  if (pass.changesFrame) {
-    const Quaternion<Real> orientation = compose(cast<Real>(pass.frameChange), fromRodrigues(r));
-    r = toRodrigues(orientation);
-    keepInZone(orientation);
-  }
+  forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA { own.load(grains, grain + at * mostLanes, pass); });
 
   enum class Stage { Opening, Midpoint, Running };
-  Real lastSlipRate = math::constant<Real>(0);
+  const bool isUnsteady = Responder::usesGuess && pass.isUnsteady;
+  const T rateRatio = isUnsteady ? pass.unsteady.rateRatio : T(1);
+  const T lengthRatio = isUnsteady ? pass.unsteady.lengthRatio : T(1);
   int step = 0;
   int untilReport = pass.substeps;
-  // Evaluates the grain and moves it on. Returns false, without the move, after the last report.
+  // Evaluates the grains and moves them on. Returns false, without the move, after the last report.
   const auto take = [&](Stage stage, bool toMidpoint) HPP_INLINE_LAMBDA {
-    Deviator<Real> nextGuess = guess;
-    const CrystalResponse<Real> response = responder.template respond<Io>(r, nextGuess);
-    const Vector3<Real> turn = cast<Real>(pass.turn) - Real(pass.strain) * response.spin;
+    CrystalResponse<Real> responses[Io::together];
+    Deviator<Real> nextGuesses[Io::together];
+    forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA {
+      nextGuesses[at] = own.guess;
+      if constexpr (Responder::usesGuess) {
+        const Deviator<T>& stretching = !isUnsteady               ? responder.stretching
+                                        : stage == Stage::Running ? pass.unsteady.last
+                                                                  : pass.unsteady.first;
+        responses[at] = responder.respondTo(stretching, own.r, nextGuesses[at]);
+        // The next pass does not repeat this evaluation, so it may start from the answer.
+        if (isUnsteady) own.guess = nextGuesses[at];
+      } else {
+        responses[at] = responder.template respond<Io>(own.r, nextGuesses[at]);
+      }
+    });
     if (stage == Stage::Running) {
-      slip += Real(pass.strain / 2) * (lastSlipRate + response.slip);
+      forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA {
+        own.slip += Real(pass.strain / 2) * (own.lastSlipRate + Real(rateRatio) * responses[at].slip);
+      });
       if (--untilReport == 0) {
-        io.report(step, pass.hardening.strength(slip) * response.stress, r);
+        forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA {
+          io.report(at, step, pass.hardening.strength(own.slip), responses[at].stress, own.r);
+        });
+        io.endStep(step);
         if (++step == pass.steps) return false;
         untilReport = pass.substeps;
       }
     }
-    const T present = toMidpoint ? T(0.5) : stage == Stage::Midpoint ? T(1) : T(1.5);
-    r = turned(r, Real(present) * turn - Real(toMidpoint ? T(0) : T(0.5)) * lastTurn);
-    if (stage != Stage::Midpoint) {
-      lastTurn = turn;
-      lastSlipRate = response.slip;
-    }
-    guess = nextGuess;
-    keepInZone(fromRodrigues(r));
+    // The last turn was over a substep of its own length.
+    const T present = toMidpoint ? T(0.5) : stage == Stage::Midpoint ? T(1) : T(1) + lengthRatio / 2;
+    const T past = toMidpoint ? T(0) : lengthRatio * lengthRatio / 2;
+    forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA {
+      const Vector3<Real> turn = cast<Real>(pass.turn) - Real(pass.strain) * responses[at].spin;
+      own.r = turned(own.r, Real(present) * turn - Real(past) * own.lastTurn);
+      if (stage != Stage::Midpoint) {
+        own.lastTurn = turn;
+        own.lastSlipRate = responses[at].slip;
+      }
+      own.guess = nextGuesses[at];
+    });
+    forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA {
+      own.keepInZone(pass.zone, fromRodrigues(own.r), grains.tags + grain + at * mostLanes);
+    });
     return true;
   };
 
-  Stage stage = Stage::Opening;
+  Stage stage = isUnsteady && !pass.unsteady.moves ? Stage::Running : Stage::Opening;
   bool toMidpoint = pass.startsLoad;
   if constexpr (std::is_same_v<Responder, TableResponder<T>> && std::is_same_v<Real, T>) {
     // These two need no stress, and at call sites of their own they do not read it. SIMD batches lose by
@@ -150,17 +221,7 @@ HPP_HD void advanceGrain(Io& io, const GrainArrays<T>& grains, std::int64_t grai
   } else {
     for (; take(stage, toMidpoint); toMidpoint = false) stage = toMidpoint ? Stage::Midpoint : Stage::Running;
   }
-
-  store(Column::slip, slip);
-  HPP_UNROLL
-  for (int i = 0; i < 3; ++i) {
-    store(Column::orientation + i, r[i]);
-    store(Column::lastTurn + i, lastTurn[i]);
-  }
-  if constexpr (Responder::usesGuess) {
-    HPP_UNROLL
-    for (int i = 0; i < 5; ++i) store(Column::guess + i, guess[i]);
-  }
+  forEachGrain([&](auto& own, int at) HPP_INLINE_LAMBDA { own.store(grains, grain + at * mostLanes); });
 }
 
 }  // namespace hpp::detail::inline database
