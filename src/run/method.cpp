@@ -143,7 +143,6 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
   TaylorOptions solver =
       solverFor(problem, aggregate, autoChoice(context, problem, aggregate.phases, checkpoints));
   if (!problem.voxel && !problem.elastic) solver.precision = solver.precisionFor(aggregate.phases);
-  if (problem.selfConsistent) solver.precision = Precision::Double;
   if (solver.precision == Precision::Auto) solver.precision = Precision::Single;
   for (const Phase& phase : aggregate.phases) {
     if (!problem.elastic && phase.material.isProportional())
@@ -156,16 +155,16 @@ void chooseMethod(const ExecutionContext& context, const Case& problem, const Ca
     blamingOn(problem.texture.isGiven() ? problem.texture.origin : problem.path.string(),
               [&] { solver.requireMemory(context, phase); });
   }
-  summary.precision = solver.precision;
+  summary.precision = problem.selfConsistent
+                          ? problem.selfConsistent->precisionFor(problem.materials(), summary.grains)
+                          : solver.precision;
   if (problem.voxel) summary.grains = aggregate.grid->cellCount();
 }
 
 std::string describeMethod(const Case& problem, const RunSummary& summary) {
   if (problem.elastic) return "elasto-viscoplastic";
   if (const auto& options = problem.selfConsistent) {
-    std::vector<Material> materials;
-    for (const CasePhase& phase : problem.phases) materials.push_back(phase.material);
-    const Linearisation scheme = options->schemeFor(materials);
+    const Linearisation scheme = options->schemeFor(problem.materials());
     return fmt::format("self-consistent, {}{}", name(scheme),
                        scheme != options->scheme            ? " since the systems differ in rate_sensitivity"
                        : scheme == Linearisation::Effective ? fmt::format(" = {:g}", options->nEff)
