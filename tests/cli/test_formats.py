@@ -46,7 +46,9 @@ def test_checkpoints_of_mixed_loads_and_elastic_crystals_still_open(hpp, name):
         )
 
 
-@pytest.mark.parametrize("name", ["rigid", "latent", "elastic", "rigid_grid"])
+@pytest.mark.parametrize(
+    "name", sorted(path.stem for path in Path(__file__).parent.glob("format_state_1/*.bin"))
+)
 def test_checkpoints_in_the_first_container_still_resume(hpp, name):
     stored = Path(__file__).parent / "format_state_1"
     (hpp.folder / "saved").mkdir()
@@ -54,7 +56,8 @@ def test_checkpoints_in_the_first_container_still_resume(hpp, name):
     hpp("run", stored / f"{name}.toml", "-o", "fresh")
     assert "resuming after step 3" in hpp("run", stored / f"{name}.toml", "-o", "saved", "--resume")
     resumed, fresh = hpp.table("saved/curve.csv"), hpp.table("fresh/curve.csv")
-    for column in ("s11", "F22", "temperature"):
+    twins = [column for column in fresh.dtype.names if column.endswith("_fraction")]
+    for column in ("s11", "F22", "temperature", *twins):
         assert resumed[column] == pytest.approx(fresh[column], rel=1e-4)
     textures = sorted(path.name for path in (hpp.folder / "fresh").glob("texture*.csv"))
     assert textures
@@ -138,6 +141,26 @@ def test_the_folders_of_analyse_yield_and_fit_still_open(stored):
     assert stored.table("permeability/curve.csv")["s11"][-1] == pytest.approx(100, rel=0.02)  # As fitted.
     kept = json.loads(stored.snapshot("permeability")["summary_permeability.json"])
     assert kept["porosity"] == 0.75
+
+
+def test_the_folders_of_a_series_a_comparison_and_forming_limits_still_open(hpp):
+    shutil.unpack_archive(Path(__file__).parent / "stored/models_folders.tar.xz", hpp.folder)
+    for folder in ("compare", "forming", "series/steps/000002"):
+        hpp(folder, program="hpp-plot")
+        assert (hpp.folder / folder / "report.png").is_file()
+    coarse = ("--order", 4, "--step", 30, "--smoothing", 20)
+    assert "18 orientations" in hpp("analyse", "series/steps/000002", "-o", "out", *coarse)
+
+    # Their checksums still show them to be hpp's own, so the step that is no longer asked for goes.
+    hpp("run", "case.toml", "-o", "series", "--set", "load.steps=1")
+    assert sorted(path.name for path in (hpp.folder / "series/steps").iterdir()) == [
+        "000000",
+        "000001",
+        "000002",
+    ]
+    assert set(hpp.snapshot("series/steps/000002")) == {"report.png"}
+    hpp("compare", "case.toml", "-o", "compare", "--no-plot")
+    hpp("forming", "sheet.toml", "-o", "forming", "--ratios", 0, "--band-angles", 0)
 
 
 def test_a_poisson_solution_keeps_its_layout(stored):
