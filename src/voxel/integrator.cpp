@@ -229,7 +229,8 @@ void VoxelIntegrator::requireMemory(const ExecutionContext& context, double cell
     values = std::max(values, options.elastic ? detail::ElasticMechanics<float>::bytesPerCell(material) / 4
                                               : detail::RigidMechanics<float>::bytesPerCell(material) / 4);
   }
-  values += (options.heat ? 7 : 0) + (options.flow ? 55 : 0);
+  // The flow checks the memory of its populations itself, once it knows the porosity.
+  values += (options.heat ? 7 : 0) + (options.flow ? 36 : 0);
   if (context.rankCount() > 1) values += options.elastic ? 9 : 5;  // The transform's messages.
   cells = std::ceil(cells / context.rankCount());
   hpp::requireMemory(context.device, cells * values * (options.precision == Precision::Double ? 8 : 4),

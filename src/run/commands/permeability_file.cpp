@@ -84,12 +84,16 @@ struct Study {
                        ": its unit of length is not known; convert the map again with --length-unit");
     if (options.mirror) grid = mirrored(grid);
     spacing = cubicSpacing(grid.geometry, options.grid);
-    const double bytesPerCell =
-        d3q19::size * (options.singlePrecision ? sizeof(float) : sizeof(double)) + sizeof(std::int32_t);
-    requireMemory(context.device,
-                  bytesPerCell * static_cast<double>(grid.material.size()) / context.rankCount(),
-                  "the fluid");
+    const auto requireFluidMemory = [&](double openShare) {
+      const double bytesPerCell =
+          fluidBytesPerNode(openShare, options.singlePrecision ? sizeof(float) : sizeof(double));
+      requireMemory(context.device,
+                    bytesPerCell * static_cast<double>(grid.material.size()) / context.rankCount(),
+                    "the fluid");
+    };
+    requireFluidMemory(0);  // Before the search for the pores, which is slow.
     pores = poresOf(grid, options);
+    requireFluidMemory(pores.connectedPorosity);
     if (const auto axis = options.mirror || options.periodic
                               ? std::nullopt
                               : unmatchedFaces(grid.geometry.cells, grid.material, options.poreIds)) {
