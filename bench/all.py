@@ -78,7 +78,7 @@ def gpu_targets(build: Path) -> Iterator[Row]:
 
     steps = "grain-steps/s"
     table = taylor("table/67108864/iter")
-    yield judged("`table`, 2^26 grains", table, 60, "e9", steps)
+    yield judged("`table`, 2^26 grains", table, 90, "e9", steps)
     yield judged("the same with another L at every step", taylor("table/67108864/changing"), 35, "e9", steps)
     yield judged(
         "2.2e9 grains, as a share of the first row", taylor("table/2200000000", repetitions=1) / table, 0.8
@@ -87,7 +87,12 @@ def gpu_targets(build: Path) -> Iterator[Row]:
     alone = measure(build, "spectral", "tensor")[0]
     yield judged("those terms at any four angles, on tensor cores", alone["terms"], 1.6, "e12", "terms/s")
     yield judged("that sum's largest error", alone["worst_error"], 100, "e-6", most=True)
-    yield judged("`exact`, 2^26 grains", taylor("exact"), 5, "e9", steps)
+    exact = taylor("exact")
+    yield judged("`exact`, 2^26 grains", exact, 5, "e9", steps)
+    for name, rolling, target in (("table", table, 0.6), ("exact", exact, 0.5)):
+        yield judged(
+            f"`{name}` in tension, as a share of rolling", taylor(f"tension/{name}") / rolling, target
+        )
     case = ROLLING.format(grains=10**8, solver="")
     commands = [run_case(build, case, ["--device", "cuda"]).seconds for _ in range(4)][
         1:
@@ -119,6 +124,8 @@ def cpu_targets(build: Path) -> Iterator[Row]:
         one, two = (statistics.median(turn[at]["grain_steps/s"] for turn in turns) for at in (0, 1))
         yield judged(f"`{evaluator}`, one CPU core", one, target, "e6", "grain-steps/s")
         yield judged("two cores against one", two / one, 1.8)
+        pulled = median(build, "taylor", f"threads:1/tension/{evaluator}", "grain_steps/s")
+        yield judged("in tension, as a share of rolling", pulled / one, 0.6 if evaluator == "table" else 0.5)
 
 
 def described(entry: Entry) -> tuple[str, str, str]:

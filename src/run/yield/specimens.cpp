@@ -110,7 +110,7 @@ Specimens::Specimens(const ExecutionContext& context, const Case& problem, const
     for (int at = 0; at < std::ssize(grains_); ++at) grains_[at].texture = grainsByVolume(*inputs_.grid, at);
     given_ = problem_.voxel->matchesTexture ? readTaylorInputs(problem_).phases : grains_;
   }
-  chooseMethod(context, problem_, inputs_, method_);
+  chooseMethod(context, problem_, inputs_, method_, {&checkpoint_, checkpoint_.empty() ? 0U : 1U});
 }
 
 std::unique_ptr<Integrator> Specimens::undeformed(Use use, CaseInputs inputs) const {
