@@ -10,12 +10,9 @@ from typing import Any
 import numpy as np
 from runs import output_of, parser_for, print_table
 
+PRESETS = Path(__file__).resolve().parents[1] / "data/materials"
 MATERIALS = {
-    "copper": ["material.preset=copper"],
-    "aluminium": ["material.preset=aluminium"],
-    "alpha_iron": ["material.preset=alpha_iron"],
-    "aluminium_5182": ["material.preset=aluminium_5182"],
-    "az31": ["material.preset=az31"],
+    **{preset.stem: [f"material.preset={preset.stem}"] for preset in sorted(PRESETS.glob("*.toml"))},
     "aluminium, latent = 1.4": ["material.preset=aluminium", "latent=1.4"],
 }
 
@@ -23,6 +20,7 @@ MATERIALS = {
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--errors", action="store_true", help="also at a quarter of the steps, and 8 seeds")
+    parser.add_argument("--only", nargs="+", choices=MATERIALS, default=MATERIALS, metavar="MATERIAL")
     arguments = parser.parse_args()
 
     def limits(settings: list[str], *flags: object) -> Any:
@@ -47,7 +45,7 @@ def main() -> None:
         return [*cells, f"{abs(steps).max():.1%}", f"{scatter.min():.1%} to {scatter.max():.1%}"]
 
     header = ["material", "seconds", "user seconds", "largest error of the steps", "scatter between seeds"]
-    print_table(header, map(row, MATERIALS))
+    print_table(header, map(row, arguments.only))
 
 
 if __name__ == "__main__":

@@ -65,6 +65,55 @@ TEST_SUITE("device") {
     CHECK(lastStress({{4, own, 1e-3}}) == lastStress({{0, other, 1e-3}, {3, own, 1e-3}, {4, own, 1e-3}}));
   }
 
+  TEST_CASE("steps by rates follow the midpoint rule in far shorter steps, in either precision") {
+    constexpr double rate = 1e-3;
+    const Matrix3<double> gradient = named(LoadType::Rolling, rate, 1).velocityGradient;
+    for (const auto& [preset, latent, tolerance] :
+         {std::tuple{"aluminium", 1.4, 1e-3}, {"aluminium_5182", 1.0, 1e-3}, {"titanium", 1.0, 5e-3}}) {
+      CAPTURE(preset);
+      Material material = materialPreset(preset);
+      material.latent = latent;
+      detail::AggregateBatch batch(test::context(), {.materials = {material},
+                                                     .textures = {Texture::random(403, 1)},
+                                                     .aggregates = {3, {{0, 0, 1}}},
+                                                     .keepsRates = true});
+      const auto stressAfter = [&](std::size_t aggregate, detail::Stepping stepping, int steps) {
+        std::vector<detail::BatchJob> job{{.aggregate = aggregate,
+                                           .probe = toDeviator(gradient),
+                                           .velocityGradient = gradient,
+                                           .stepping = stepping}};
+        Deviator<double> stress = batch.run(job)[0];
+        // The steps grow, as they do on the way to a neck.
+        for (int step = 0; step < steps; ++step) {
+          job[0].time = 0.2 / rate * (2 * step + 1) / (steps * steps);
+          stress = batch.run(job)[0];
+        }
+        return stress;
+      };
+      const Deviator<double> expected = stressAfter(0, detail::Stepping::Midpoint, 200);
+      CHECK(norm(stressAfter(1, detail::Stepping::ByRates, 20) - expected) / norm(expected) < tolerance);
+      CHECK(norm(stressAfter(2, detail::Stepping::RoughlyByRates, 20) - expected) / norm(expected) <
+            tolerance);
+    }
+  }
+
+  TEST_CASE(
+      "a search that starts in single precision gives the limit of its band, and no band necks sooner") {
+    Material material = materialPreset("aluminium");
+    material.latent = 1.4;
+    const Constituent phase{material, Texture::random(250, 3)};
+    const auto limitAmong = [&](const std::vector<double>& angles) {
+      return formability(test::context(), {phase}, {.strainRatios = {-0.4}, .bandAngles = angles})
+          .limits.at(0);
+    };
+    const FormingLimit found = limitAmong({});
+    CHECK(found.majorStrain == limitAmong({found.firstBandAngle}).majorStrain);
+    std::vector<double> angles;
+    for (int degrees = -30; degrees <= 30; degrees += 2) angles.push_back(degrees * degree);
+    // Other bands make the sheet take other steps, whose error is up to 1%.
+    CHECK(std::abs(found.majorStrain / limitAmong(angles).majorStrain - 1) < 0.01);
+  }
+
   TEST_CASE("a sheet of two equal phases has the limits and ears of one, on every back end") {
     const Constituent phase{materialPreset("aluminium"), Texture::random(250, 3)};
     const FormingOptions options{.strainRatios = {-0.4, 0.5}, .bandAngles = {0, 15 * degree}};

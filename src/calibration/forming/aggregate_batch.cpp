@@ -54,7 +54,8 @@ void AggregateBatch::uploadMaterials() {
     const CrystalLayout layout(
         material, isProportional ? CrystalLayout::Kind::Proportional : CrystalLayout::Kind::Rigid);
     crystals_.push_back({isProportional, material.largestTwinStep(), layout});
-    rows_ = std::max(rows_, isProportional ? MoveProportional::rows : layout.rows());
+    const int rateRows = contents_.keepsRates ? RatedMaterial<double>::rowsFor(flow.systemCount()) : 0;
+    rows_ = std::max(rows_, isProportional ? MoveProportional::rows : layout.rows() + rateRows);
     if (isProportional) {
       materials.push_back({flow, HardeningCurve<double>(material.hardening), {}, 0});
     } else {
@@ -63,6 +64,40 @@ void AggregateBatch::uploadMaterials() {
     }
   }
   materials_ = {context_, materials};
+  if (!contents_.keepsRates) return;
+  upload(rated_);
+  upload(roughlyRated_);
+}
+
+template <class T>
+void AggregateBatch::upload(RatedMaterials<T>& rated) {
+  std::vector<RatedMaterial<T>> materials;
+  for (std::size_t at = 0; const Material& material : contents_.materials) {
+    const CrystalLayout& layout = crystals_[at++].layout;
+    materials.push_back({RigidFlow<T>(material), rated.tables.emplace_back(context_, material).model(),
+                         layout.places.hardening, layout.rows()});
+  }
+  rated.onDevice = {context_, materials};
+}
+
+template <class T>
+typename MoveByRates<T>::Task AggregateBatch::taskFor(const RatedMaterials<T>& rated, const BatchJob& job,
+                                                      const Part& part) const {
+  // Twins take so many times a run's substeps, which changes a limit by less than their scatter does.
+  constexpr double twinSteps = 3;
+  const Deviator<double> stretching = job.time > 0 ? toDeviator(job.velocityGradient) : job.probe;
+  const double strain = job.time * norm(stretching);
+  const double parts =
+      std::max(std::ceil(strain / (twinSteps * crystals_[part.material].largestTwinStep)), 1.0);
+  return {.grains = part.grains,
+          .material = rated.onDevice.data() + part.material,
+          .stretching = stretching,
+          .probe = job.probe,
+          .spin = 1 / norm(stretching) * axialVector(job.velocityGradient),
+          .strain = strain,
+          .longestSubstep = strain / parts,
+          .temperature = contents_.materials[part.material].temperatureOr(job.temperature[1]),
+          .isAside = job.isAside};
 }
 
 void AggregateBatch::startGrains(const std::vector<std::int64_t>& firstOfTexture) {
@@ -116,6 +151,33 @@ double AggregateBatch::largestTwinStep(std::size_t aggregate) const {
   return step;
 }
 
+bool AggregateBatch::reorientsTwins(std::size_t aggregate) const {
+  return std::ranges::any_of(members_[aggregate].parts, [&](const Part& part) {
+    const Material& material = contents_.materials[part.material];
+    return material.hasTwins() && material.twinning.reorients;
+  });
+}
+
+bool AggregateBatch::hasOwnStrengths(std::size_t aggregate) const {
+  return std::ranges::any_of(members_[aggregate].parts,
+                             [&](const Part& part) { return !crystals_[part.material].isProportional; });
+}
+
+std::optional<double> AggregateBatch::rateSensitivity(std::size_t aggregate) const {
+  const std::vector<Part>& parts = members_[aggregate].parts;
+  const double first = contents_.materials[parts[0].material].rateSensitivity;
+  for (const Part& part : parts) {
+    const Material& material = contents_.materials[part.material];
+    const auto differs = [&](const SlipFamily& family) {
+      return family.rateSensitivity.value_or(first) != first;
+    };
+    if (material.hardening.law().readsRate || material.rateSensitivity != first ||
+        std::ranges::any_of(material.slip, differs))
+      return {};
+  }
+  return first;
+}
+
 template <class Task>
 const Task* AggregateBatch::staged(const std::vector<Task>& tasks) {
   const std::size_t bytes = std::span(tasks).size_bytes();
@@ -150,6 +212,8 @@ std::vector<Deviator<double>> AggregateBatch::run(std::span<const BatchJob> jobs
   constexpr double leastCosine = 0.9;  // Of two stretchings whose stresses are alike.
   constexpr double mostGrowth = 4.5;   // Of a move over the last one, beyond which extrapolation does harm.
   std::vector<MoveProportional::Task> proportional;
+  std::vector<MoveByRates<double>::Task> byRates;
+  std::vector<MoveByRates<float>::Task> roughlyByRates;
   std::vector<MoveGeneral::Task> general;
   std::vector<MeanOfRows::Task> sums;
   for (const BatchJob& job : jobs) {
@@ -173,6 +237,14 @@ std::vector<Deviator<double>> AggregateBatch::run(std::span<const BatchJob> jobs
                                 job.time * spin, strain, carry, byMidpoint, isCold});
         continue;
       }
+      if (job.stepping == Stepping::ByRates) {
+        byRates.push_back(taskFor(rated_, job, part));
+        continue;
+      }
+      if (job.stepping == Stepping::RoughlyByRates) {
+        roughlyByRates.push_back(taskFor(roughlyRated_, job, part));
+        continue;
+      }
       const double parts = std::max(std::ceil(strain / crystal.largestTwinStep - 1e-9), 1.0);
       const RigidStep step{.frameChange = {1, 0, 0, 0},
                            .stretching = stretching,
@@ -185,6 +257,8 @@ std::vector<Deviator<double>> AggregateBatch::run(std::span<const BatchJob> jobs
     }
   }
   launch<MoveProportional>(proportional);
+  launch<MoveByRates<double>>(byRates);
+  launch<MoveByRates<float>>(roughlyByRates);
   launch<MoveGeneral>(general);
 
   const std::vector<double> found = means(sums, 5, response());

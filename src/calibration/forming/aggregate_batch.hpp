@@ -1,7 +1,7 @@
 // Many small Taylor aggregates of rigid crystals, each on its own path, that share their kernel launches.
 #pragma once
 
-#include "calibration/forming/batch_kernels.hpp"
+#include "calibration/forming/move_by_rates.hpp"
 #include "hpp/loading/integrator.hpp"
 #include "hpp/texture/texture.hpp"
 
@@ -17,6 +17,19 @@ struct BatchContents {
   std::vector<Material> materials;
   std::vector<Texture> textures;
   std::vector<std::vector<Phase>> aggregates;
+  bool keepsRates = false;  ///< Jobs need it to step by rates. It takes about twice the memory.
+};
+
+/// How grains move whose strengths do not stay in proportion.
+enum class Stepping {
+  Midpoint,
+
+  /// It takes a third of the solves, on a path that bends gently at one temperature. Unless the job is only a
+  /// probe, the aggregate's last job must have been by rates too.
+  ByRates,
+
+  /// The same in single precision, which is three times as quick but can miss a sharp texture's stress.
+  RoughlyByRates
 };
 
 /// An aggregate moves at a velocity gradient for a time, which may be 0, and then gives its stress.
@@ -27,9 +40,11 @@ struct BatchJob {
   double time = 0;
   Vector<double, 2> temperature{};  ///< These are at the start and the end, or 0 for none.
   bool startsLoad = false;          ///< The last probe is no guide to this move.
+  Stepping stepping = Stepping::Midpoint;
+  bool isAside = false;  ///< It is a probe off the path, whose rates are not kept.
 };
 
-/// It works in double precision, on one rank. An aggregate's results do not depend on the others.
+/// It works on one rank. An aggregate's results do not depend on the others.
 class AggregateBatch {
  public:
   /// Throws InputError.
@@ -40,6 +55,14 @@ class AggregateBatch {
 
   /// The least of its materials' largestTwinStep().
   [[nodiscard]] double largestTwinStep(std::size_t aggregate) const;
+
+  [[nodiscard]] bool reorientsTwins(std::size_t aggregate) const;
+
+  /// Whether Stepping matters to it.
+  [[nodiscard]] bool hasOwnStrengths(std::size_t aggregate) const;
+
+  /// It is unset unless the stress goes as one power of the rate.
+  [[nodiscard]] std::optional<double> rateSensitivity(std::size_t aggregate) const;
 
   /// Each job's stress in MPa, which is NaN if a grain's solve failed. No two may have the same aggregate.
   std::vector<Deviator<double>> run(std::span<const BatchJob> jobs);
@@ -75,7 +98,18 @@ class AggregateBatch {
     double lastStrain = 0;         ///< This is |D| dt of the last move, or 0 if that is no guide.
   };
 
+  template <class T>
+  struct RatedMaterials {
+    std::vector<HardeningTables<T>> tables;
+    Buffer<RatedMaterial<T>> onDevice;
+  };
+
   void uploadMaterials();
+  template <class T>
+  void upload(RatedMaterials<T>& rated);
+  template <class T>
+  [[nodiscard]] typename MoveByRates<T>::Task taskFor(const RatedMaterials<T>& rated, const BatchJob& job,
+                                                      const Part& part) const;
   void startGrains(const std::vector<std::int64_t>& firstOfTexture);
   Tiles<double> state() { return {state_.data(), rows_}; }
   Tiles<double> response() { return {response_.data(), 5}; }
@@ -94,6 +128,8 @@ class AggregateBatch {
   std::vector<HardeningTables<double>> tables_;
   int rows_ = 0;
   Buffer<BatchMaterial> materials_;
+  RatedMaterials<double> rated_;
+  RatedMaterials<float> roughlyRated_;
   Buffer<double> weights_;
   Buffer<double> state_;
   Buffer<double> response_;

@@ -34,7 +34,7 @@ HPP_HD const Task& taskOf(const Task* tasks, int count, std::int64_t item) {
 /// Calls body(task, lanes) with the lanes' own grains of their task.
 template <class Body>
 struct ForTasks {
-  using Scalar = double;
+  using Scalar = typename Body::Scalar;
   const typename Body::Task* tasks;
   int count;
   Body body;
@@ -49,6 +49,8 @@ struct ForTasks {
 };
 
 struct StartGrains {
+  using Scalar = double;
+
   struct Task {
     GrainRun grains;
     const Quaternion<double>* orientations;
@@ -65,6 +67,8 @@ struct StartGrains {
 
 /// Moves grains under any hardening law.
 struct MoveGeneral {
+  using Scalar = double;
+
   struct Task {
     GrainRun grains;
     const BatchMaterial* material;
@@ -86,6 +90,8 @@ struct MoveGeneral {
 /// Moves grains whose strengths stay in proportion, by the two-step Adams-Bashforth rule, which takes one
 /// solve. Stretchings have unit norm, and the stress is for the reference rate.
 struct MoveProportional {
+  using Scalar = double;
+
   /// A grain keeps its plastic spin and total slip rate from the last solve, and from before the last move.
   static constexpr int latestRates = CrystalRows::guess + 5;
   static constexpr int earlierRates = latestRates + 4;

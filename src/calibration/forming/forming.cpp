@@ -142,6 +142,7 @@ Formability formability(const ExecutionContext& context, std::vector<Constituent
   }
   contents.aggregates.assign(std::max<std::size_t>(detail::aggregatesForLimits(options), 1 + rimPoints),
                              sheet);
+  contents.keepsRates = true;
   detail::AggregateBatch batch(context, std::move(contents));
   if (!options.prestrain.empty()) {
     const detail::LoadedAggregate first{0, options.prestrain, sheetTolerance};

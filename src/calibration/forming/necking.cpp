@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "calibration/forming/band.hpp"
 #include "loading/kinematics.hpp"
 
 namespace hpp::detail::inline calibration {
 namespace {
 
-/// The search halves the spacing of the band angles so many times.
-constexpr int angleHalvings = 3;
+/// The search halves the spacing of the band angles so many times. The scatter from twins that reorient would
+/// hide what a third halving gains.
+int angleHalvings(bool reorients) { return reorients ? 2 : 3; }
 
 /// A band that strains less than so many times faster than the sheet cannot overtake one that is running
 /// away.
@@ -101,9 +104,10 @@ struct Stretch {
 
 class Press {
  public:
-  Press(AggregateBatch& batch, const FormingOptions& options)
+  Press(AggregateBatch& batch, const FormingOptions& options, Stepping stepping)
       : batch_(batch),
         options_(options),
+        stepping_(stepping),
         rate_(options.rate.value_or(0)),
         temperature_(options.temperature.value_or(0)) {}
 
@@ -140,7 +144,10 @@ class Press {
   }
 
   [[nodiscard]] BatchJob probe(std::size_t aggregate, const Deviator<double>& stretching) const {
-    return {.aggregate = aggregate, .probe = rate_ * stretching, .temperature = {temperature_, temperature_}};
+    return {.aggregate = aggregate,
+            .probe = rate_ * stretching,
+            .temperature = {temperature_, temperature_},
+            .stepping = stepping_};
   }
 
   [[nodiscard]] BatchJob move(const Stretch& sheet, BatchJob job, const Matrix3<double>& gradient) const {
@@ -158,25 +165,27 @@ class Press {
     return stresses;
   }
 
-  /// The rate sensitivity is measured, since a law may read the rate, and systems may differ in theirs.
+  /// The rate sensitivity is measured where a law reads the rate, or systems differ in theirs.
   void moveSheets(const std::vector<Stretch*>& active) {
     constexpr double leastSensitivity = 1e-4;
+    const std::optional<double> known = batch_.rateSensitivity(0);
     std::vector<BatchJob> moves;
     std::vector<BatchJob> faster;
     for (Stretch* sheet : active) {
       sheet->chooseStep(options_.stepScale);
       moves.push_back(
           move(*sheet, probe(sheet->aggregate, sheet->stretching()), sheet->path.velocityGradient()));
-      faster.push_back(probe(sheet->aggregate, 2 * sheet->stretching()));
+      if (!known) faster.emplace_back(probe(sheet->aggregate, 2 * sheet->stretching())).isAside = true;
     }
     const std::vector<Deviator<double>> stresses = run(moves);
     const std::vector<Deviator<double>> higher = run(faster);
     for (std::size_t at = 0; at < active.size(); ++at) {
       Stretch& sheet = *active[at];
       sheet.lastStress = std::exchange(sheet.stress, stresses[at]);
-      sheet.sensitivity =
-          std::max(std::log2(dot(higher[at], sheet.stretching()) / dot(sheet.stress, sheet.stretching())),
-                   leastSensitivity);
+      const double sensitivity =
+          known ? *known
+                : std::log2(dot(higher[at], sheet.stretching()) / dot(sheet.stress, sheet.stretching()));
+      sheet.sensitivity = std::max(sensitivity, leastSensitivity);
     }
   }
 
@@ -207,10 +216,101 @@ class Press {
 
   AggregateBatch& batch_;
   const FormingOptions& options_;
+  Stepping stepping_;
   double rate_;
   double temperature_;
   std::vector<Stretch> sheets_;
   std::size_t used_ = 0;
+};
+
+/// Holds the limits of all the paths while they are searched for.
+class AngleSearch {
+ public:
+  AngleSearch(AggregateBatch& batch, const FormingOptions& options)
+      : batch_(batch),
+        options_(options),
+        passes_(options.bandAngles.empty() ? 1 + angleHalvings(batch.reorientsTwins(0)) : 1),
+        limits_(options.strainRatios.size()) {}
+
+  std::vector<PathLimit> run() {
+    std::vector<std::size_t> paths(limits_.size());
+    std::iota(paths.begin(), paths.end(), 0);
+    if (startsRoughly()) paths = searchRoughly(paths);
+    search(paths, Stepping::ByRates);
+    if (options_.progress) options_.progress(1);
+    return limits_;
+  }
+
+ private:
+  /// Single precision resolves neither a slight imperfection nor a few grains, and the latter are quick
+  /// anyway.
+  [[nodiscard]] bool startsRoughly() const {
+    constexpr double slightestImperfection = 0.999;
+    constexpr std::int64_t leastGrains = 200;
+    return options_.bandAngles.empty() && options_.imperfection <= slightestImperfection &&
+           batch_.hasOwnStrengths(0) && batch_.grainCount(0) >= leastGrains;
+  }
+
+  void finish(Press& press, int pass) {
+    while (!press.isDone()) {
+      shown_ = std::max(shown_, (pass + press.step()) / (passes_ + (startsRoughly() ? 1 : 0)));
+      if (options_.progress) options_.progress(shown_);
+    }
+  }
+
+  void search(const std::vector<std::size_t>& paths, Stepping stepping) {
+    for (int pass = 0; pass < passes_; ++pass) {
+      Press press(batch_, options_, stepping);
+      for (const std::size_t at : paths) {
+        const double ratio = options_.strainRatios[at];
+        PathLimit& limit = limits_[at];
+        if (pass == 0) {
+          limit = {};
+          press.add(ratio, firstAngles(ratio, options_), limit);
+        } else if (limit.least && limit.isResolved) {
+          press.add(ratio, anglesAround(limit.least->firstBandAngle, ratio, pass), limit);
+        }
+      }
+      finish(press, pass);
+    }
+  }
+
+  /// Finds the worst bands in single precision, and their limits in double. Returns the paths on which the
+  /// two disagree, or single precision fails.
+  std::vector<std::size_t> searchRoughly(std::vector<std::size_t> paths) {
+    // Where twins reorient, any change of rounding scatters a limit.
+    const double agreement = batch_.reorientsTwins(0) ? 0.25 : 0.03;
+    try {
+      search(paths, Stepping::RoughlyByRates);
+    } catch (const NotConverged&) {
+      return paths;
+    }
+    const std::vector<PathLimit> rough = limits_;
+    Press press(batch_, options_, Stepping::ByRates);
+    for (const std::size_t at : paths) {
+      if (!rough[at].least || !rough[at].isResolved) continue;
+      limits_[at] = {};
+      press.add(options_.strainRatios[at], {rough[at].least->firstBandAngle}, limits_[at]);
+    }
+    finish(press, passes_);
+    // Twins that reorient can stop any one band for good, which says nothing against the search.
+    for (const std::size_t at : paths) {
+      if (batch_.reorientsTwins(0) && !limits_[at].least) limits_[at] = rough[at];
+    }
+    std::erase_if(paths, [&](std::size_t at) {
+      const std::optional<FormingLimit>& first = rough[at].least;
+      const std::optional<FormingLimit>& second = limits_[at].least;
+      return limits_[at].isResolved &&
+             (!first || (second && std::abs(first->majorStrain / second->majorStrain - 1) < agreement));
+    });
+    return paths;
+  }
+
+  AggregateBatch& batch_;
+  const FormingOptions& options_;
+  int passes_;
+  std::vector<PathLimit> limits_;
+  double shown_ = 0;
 };
 
 }  // namespace
@@ -222,26 +322,7 @@ std::size_t aggregatesForLimits(const FormingOptions& options) {
 }
 
 std::vector<PathLimit> findLimits(AggregateBatch& batch, const FormingOptions& options) {
-  const int passes = options.bandAngles.empty() ? 1 + angleHalvings : 1;
-  std::vector<PathLimit> limits(options.strainRatios.size());
-  for (int pass = 0; pass < passes; ++pass) {
-    Press press(batch, options);
-    for (std::size_t at = 0; at < limits.size(); ++at) {
-      const double ratio = options.strainRatios[at];
-      PathLimit& limit = limits[at];
-      if (pass == 0) {
-        press.add(ratio, firstAngles(ratio, options), limit);
-      } else if (limit.least && limit.isResolved) {
-        press.add(ratio, anglesAround(limit.least->firstBandAngle, ratio, pass), limit);
-      }
-    }
-    while (!press.isDone()) {
-      const double ended = press.step();
-      if (options.progress) options.progress((pass + ended) / passes);
-    }
-  }
-  if (options.progress) options.progress(1);
-  return limits;
+  return AngleSearch(batch, options).run();
 }
 
 }  // namespace hpp::detail::inline calibration

@@ -15,7 +15,7 @@ struct PathLimit {
 std::size_t aggregatesForLimits(const FormingOptions& options);
 
 /// One for each strain ratio. The aggregates are alike, and the first holds
-/// the sheet, which stays as it is. The options must have a rate.
+/// the sheet, which stays as it is. The batch must keep rates, and the options must have a rate.
 std::vector<PathLimit> findLimits(AggregateBatch& batch, const FormingOptions& options);
 
 }  // namespace hpp::detail::inline calibration
