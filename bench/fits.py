@@ -5,37 +5,63 @@ import json
 import resource
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from runs import output_of, parser_for, print_table
+import numpy as np
+from runs import output_of, parser_for, print_table, run_case
 
-STEEL = '[material]\npreset = "alpha_iron"\n{material}\n[texture]\nrandom = 1000\n[solver]\n{solver}\n'
+SAMPLE = "[texture]\nrandom = 1000\n[solver]\n{solver}\n"
+ELASTIC = "elastic = true"
 BACK_STRESS = "back_stress = { modulus = 1000, recovery = 20 }"
+
+
+def replay_misfit(build: Path, material: Path, curve: Path, rate: float) -> float:
+    """The RMS miss over every row, of a run that takes a load from each recorded strain to the next."""
+    record: Any = np.genfromtxt(curve, delimiter=",", names=True)
+    steps = np.diff(record["e_true"], prepend=0)
+    moves = abs(steps) > 1e-9
+    case = f"material.file = '{material}'\n" + SAMPLE.format(solver=ELASTIC)
+    case += "".join(
+        f'[[load]]\ntype = "tension"\nrate = {rate}\nstrain = {step}\nsteps = 1\n' for step in steps[moves]
+    )
+    stresses = run_case(build, case, ["--device", "cpu"]).curve["s11"][-moves.sum() :]
+    return float(np.sqrt(np.mean((np.r_[0, stresses][np.cumsum(moves)] - record["Sigma_true"]) ** 2)))
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("tension", type=Path, help="the tensile curve")
-    parser.add_argument("loops", type=Path, help="the cyclic one")
+    parser.add_argument("tension", type=Path, help="the tensile curve, with columns e_true and Sigma_true")
+    parser.add_argument("loops", type=Path, help="the cyclic one, with the same")
     arguments = parser.parse_args()
-    rows = []
-    for name, material, solver, curves in (
-        ("tension, Taylor", "", "", [arguments.tension]),
-        ("tension, self-consistent", "", 'model = "self_consistent"', [arguments.tension]),
-        ("tension, 32^3 grid", "", 'model = "fft"', [arguments.tension]),
-        ("loops and tension, elastic", BACK_STRESS, "elastic = true", [arguments.loops, arguments.tension]),
-    ):
+    tension, both = [arguments.tension], [arguments.loops, arguments.tension]
+
+    def row(name: str, material: str, solver: str, curves: list[Path]) -> list[object]:
         with tempfile.TemporaryDirectory() as folder:
             case = Path(folder, "case.toml")
-            case.write_text(STEEL.format(material=material, solver=solver))
+            case.write_text(f'[material]\npreset = "alpha_iron"\n{material}\n' + SAMPLE.format(solver=solver))
+            command = [arguments.build / "hpp", "fit", case, *curves, "--device", "cpu", "-o", folder]
             before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-            output_of(
-                [arguments.build / "hpp", "fit", case, *curves, "--device", "cpu", "-o", folder], threads=1
-            )
+            output_of(command, threads=1)
             seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
             found = json.loads(Path(folder, "summary.json").read_text())
+            replays = [
+                replay_misfit(arguments.build, Path(folder, "material.toml"), curve, fitted["rate"])
+                for curve, fitted in zip(curves, found["curves"], strict=True)
+                if solver == ELASTIC
+            ]
         misfits = ", ".join(f"{curve['rms_misfit']:.3g}" for curve in found["curves"])
-        rows.append((name, f"{seconds:.1f}", found["simulations"], found["cheap_simulations"], misfits))
-    print_table(["fit", "user, s", "own runs", "cheap runs", "RMS misfit, MPa"], rows)
+        counts = found["simulations"], found["cheap_simulations"]
+        return [name, f"{seconds:.1f}", *counts, misfits, ", ".join(f"{one:.3g}" for one in replays)]
+
+    print_table(
+        ["fit", "user, s", "own runs", "cheap runs", "RMS misfit, MPa", "of a replay of all rows"],
+        [
+            row("tension, Taylor", "", "", tension),
+            row("tension, self-consistent", "", 'model = "self_consistent"', tension),
+            row("tension, 32^3 grid", "", 'model = "fft"', tension),
+            row("loops and tension, back stress", BACK_STRESS, ELASTIC, both),
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "calibration/thermal_start.hpp"
 #include "hpp/io/detail/stated_lattice.hpp"
 #include "hpp/io/grain_map.hpp"
 #include "hpp/io/grid_file.hpp"
@@ -11,6 +12,7 @@
 #include "io/formats/sample_axes.hpp"
 #include "io/text_file.hpp"
 #include "poisson/slabs.hpp"
+#include "run/case/heat_section.hpp"
 #include "run/grid_grains.hpp"
 #include "run/maps/shaped_grids.hpp"
 
@@ -319,15 +321,32 @@ CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem) 
   return aggregate;
 }
 
-CaseInputs readInputs(const ExecutionContext& context, const Case& problem) {
-  if (problem.voxel) return readGridInputs(context, problem);
-  if (!problem.grainsFrom) return readTaylorInputs(problem);
+void startAtFirstLoad(const Case& problem, std::vector<Phase>& phases) {
+  if (problem.loads.empty()) return;
+  for (Phase& phase : phases)
+    startFreeOfStress(phase.material, initialTemperature(problem), problem.loads[0]);
+}
+
+namespace {
+
+/// An aggregate that has the grains of a grid.
+CaseInputs readGrainsOfGrid(const ExecutionContext& context, const Case& problem) {
   Case onGrid = problem;
   onGrid.voxel = problem.grainsFrom;
   CaseInputs aggregate = readGridInputs(context, onGrid);
   for (int phase = 0; phase < std::ssize(aggregate.phases); ++phase)
     aggregate.phases[phase].texture = grainsByVolume(*aggregate.grid, phase);
   return {std::move(aggregate.phases), std::nullopt, aggregate.notes, aggregate.dropped, aggregate.inputs};
+}
+
+}  // namespace
+
+CaseInputs readInputs(const ExecutionContext& context, const Case& problem) {
+  CaseInputs aggregate = problem.voxel        ? readGridInputs(context, problem)
+                         : problem.grainsFrom ? readGrainsOfGrid(context, problem)
+                                              : readTaylorInputs(problem);
+  startAtFirstLoad(problem, aggregate.phases);
+  return aggregate;
 }
 
 }  // namespace hpp::detail::inline run

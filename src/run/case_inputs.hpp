@@ -20,7 +20,10 @@ CaseInputs readTaylorInputs(const Case& problem);
 
 CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem);
 
-/// Whichever of these the case's model needs.
+/// Makes the phases free of thermal stress where the case's loads start, if it has any.
+void startAtFirstLoad(const Case& problem, std::vector<Phase>& phases);
+
+/// Whichever of these the case's model needs, started at its first load.
 CaseInputs readInputs(const ExecutionContext& context, const Case& problem);
 
 /// Puts the place in the case file before any complaint about the input.

@@ -74,6 +74,7 @@ def test_loops_as_measured_give_the_back_stress(hpp):
     expected = {"hardening.initial": 31, "back_stress.modulus": 3000, "back_stress.recovery": 150}
     assert constants(hpp) == pytest.approx(expected, rel=0.05)
     assert summary(hpp, "fit")["curves"][0]["half_cycles"] == 4
+    assert summary(hpp, "fit")["curves"][0]["rms_misfit"] < 1.5
     assert "wrote" in hpp("fit", program="hpp-plot")
 
     said = hpp(
@@ -89,6 +90,28 @@ def test_loops_as_measured_give_the_back_stress(hpp):
     )
     assert "elastic = true" in said
     assert summary(hpp, "rigid")["curves"][0]["half_cycles"] == 3
+
+
+@pytest.mark.parametrize("elastic", ["true", "false"])
+def test_a_loop_s_misfit_is_that_of_a_run_through_all_its_rows(hpp, elastic):
+    """The solid is bilinear and stiffer than the model, so that the model misses its flanks and corners."""
+    strain = np.r_[np.linspace(0, 0.01, 15), np.linspace(0.009, -0.01, 24), np.linspace(-0.0093, 0.007, 20)]
+    stress, plastic = [], 0.0
+    for total in strain:
+        excess = 80e3 * (total - plastic) - 2000 * plastic
+        plastic += np.sign(excess) * max(abs(excess) - 100, 0) / 82e3
+        stress.append(80e3 * (total - plastic))
+    write_curve(hpp, "loop.csv", strain, stress, "true strain,true stress (MPa)")
+    solver = f"[solver]\nelastic = {elastic}\n"
+    start = case(hpp, "start.toml", 'preset = "aluminium"', solver)
+    said = hpp("fit", start, "loop.csv", "--vary", "initial", "-o", "fit")
+    loads = "".join(axial(1e-3, step, 1) for step in np.diff(strain))
+    hpp("run", case(hpp, "replay.toml", 'file = "fit/material.toml"', solver + loads), "-o", "run")
+    misses = hpp.table("run/curve.csv")["s11"][1 - len(strain) :] - stress[1:]
+    found = summary(hpp, "fit")["curves"][0]
+    assert found["rms_rows"] == len(strain)
+    assert found["rms_misfit"] == pytest.approx(np.sqrt(np.sum(misses**2) / len(strain)), rel=0.03)
+    assert f"RMS misfit {found['rms_misfit']:.3g} MPa over all {len(strain)} rows," in said
 
 
 def test_r_values_tell_the_slip_families_apart_where_a_curve_cannot(hpp):
@@ -185,7 +208,11 @@ def test_measured_steel_in_cycles_and_in_tension_fits_one_back_stress(hpp, sampl
     said = hpp(
         "fit", start, samples / "example_1.csv", samples / "example_3.csv", "--cycles", "2", "-o", "fit"
     )
-    assert [float(one) < 0.05 * 480 for one in re.findall(r"RMS misfit ([\d.]+)", said)] == [True, True]
+    loops, tension = (float(one) for one in re.findall(r"RMS misfit ([\d.]+)", said))
+    # The loops' misfit counts every row, with the yield point and the elastic flanks.
+    assert "over all 148 rows" in said
+    assert loops < 0.07 * 480
+    assert tension < 0.05 * 480
 
 
 def test_a_hot_test_starts_free_of_stress_and_leaves_its_temperature_out_of_the_material(hpp):
@@ -206,3 +233,23 @@ def test_a_hot_test_starts_free_of_stress_and_leaves_its_temperature_out_of_the_
         )
         assert constants(hpp)["hardening.storage"] == pytest.approx(1.25e8, rel=0.02)
         assert "stress_free" not in (hpp.folder / "fit/material.toml").read_text()
+
+
+def test_a_test_on_a_conducting_grid_starts_free_of_stress_at_the_heat_s_temperature(hpp):
+    metal = 'preset = "aluminium"\nexpansion = 5e-5\nhardening = { initial = %g }'
+    grid = '[solver]\nmodel = "fft"\nelastic = true\n[grid]\ncells = [4, 4, 4]\ngrains = 8\n'
+    grid += "size = [1e-4, 1e-4, 1e-4]\n"
+    heat = "[heat]\ninitial = 600\ndensity = 2700\nspecific_heat = 900\nconductivity = 200\n"
+    rest = grid + heat + axial(strain=0.02, steps=40)
+    hpp("run", case(hpp, "true.toml", metal % 31, rest), "-o", "run")
+    hpp("fit", case(hpp, "start.toml", metal % 40, rest), "run/curve.csv", "--vary", "initial", "-o", "fit")
+    assert constants(hpp)["hardening.initial"] == pytest.approx(31, rel=0.005)
+    assert "stress_free" not in (hpp.folder / "fit/material.toml").read_text()
+
+
+def test_a_stated_stress_free_temperature_stays_in_the_material(hpp):
+    metal = 'preset = "aluminium"\nexpansion = 2e-5\nstress_free_temperature = 400'
+    rest = "[solver]\nelastic = true\n" + axial(strain=0.02, steps=40, more="temperature = 400")
+    hpp("run", case(hpp, "case.toml", metal, rest), "-o", "run")
+    hpp("fit", "case.toml", "run/curve.csv", "--vary", "initial", "-o", "fit")
+    assert "stress_free_temperature = 400" in (hpp.folder / "fit/material.toml").read_text()

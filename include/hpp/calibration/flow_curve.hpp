@@ -62,6 +62,13 @@ struct HalfCycle {
   int sense;        ///< It is 1 where the strain rises, and else -1.
 };
 
+/// Every row of a cyclic test but its lone spikes, with true plastic strain and true stress.
+struct CyclicRecord {
+  std::vector<double> strain = {};
+  std::vector<double> stress = {};
+  std::vector<HalfCycle> halfCycles = {};  ///< The rows after the last turn count with the last of these.
+};
+
 /// Its values are magnitudes, unless it has half cycles.
 struct FlowCurve {
   std::vector<double> strain;  ///< True and plastic.
@@ -76,6 +83,7 @@ struct FlowCurve {
   std::vector<std::string> notes = {};     ///< What was assumed, and what was left out.
   std::optional<double> rate = {};         ///< The median over the strain, in 1/s, if the time was recorded.
   std::vector<HalfCycle> halfCycles = {};  ///< Of a test in both senses.
+  CyclicRecord record = {};                ///< If there is one, the misfit is measured over it.
 };
 
 /// Throws InputError for a doubtful unit or kind, or if too little of the curve is left.

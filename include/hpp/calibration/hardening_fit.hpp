@@ -85,8 +85,16 @@ struct HardeningFit {
   std::vector<std::vector<std::string>> confounded;
 
   std::vector<std::vector<double>> stresses;  ///< The model at each point of each curve.
-  std::vector<double> misfits;                ///< RMS, in MPa.
-  std::vector<double> rValues;                ///< The model's, one for each that was measured.
+  std::vector<double> fittedMisfits;          ///< RMS over those points, in MPa.
+
+  /// The same, but for a curve with a cyclic record: over all its rows, of a run along its recorded strain.
+  std::vector<double> misfits;
+
+  /// Whether that run had the model's elastic strain in place of the record's, which either had none or was
+  /// swollen by the machine's stretch.
+  std::vector<bool> addsElasticStrain;
+
+  std::vector<double> rValues;  ///< The model's, one for each that was measured.
   std::int64_t grains = 0;
   int simulations = 0;       ///< Of one test under the model that was asked for,
   int cheapSimulations = 0;  ///< and of one test on a few grains.

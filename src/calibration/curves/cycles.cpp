@@ -77,17 +77,70 @@ std::optional<double> modulusOf(const MeasuredCurve& measured, const Readings& r
   return modulus;
 }
 
-/// The plastic strain after a turn from which a half cycle is fitted. Along its elastic flank the stress says
-/// nothing of the constants, and the slightest error in strain makes a large one in stress.
-double startOfFlow(std::span<const Reading> half, double turned, int sense, bool isFirst, bool elastic) {
-  const double span = sense * (half.back().strain - turned);
-  const double start = elastic ? std::clamp(span / 10, offsetStrain / 10, offsetStrain) : offsetStrain;
+/// The plastic strain after a turn from which a half cycle flows. Rigid crystals are fitted from there, since
+/// they have no elastic flank to meet the measured one with.
+double startOfFlow(std::span<const Reading> half, double turned, int sense, bool isFirst) {
   Readings flow;
   for (const Reading& reading : half) {
     const double strain = sense * (reading.strain - turned);
-    if (isFirst && strain >= start) flow.push_back({strain, sense * reading.stress, reading.row});
+    if (isFirst && strain >= offsetStrain) flow.push_back({strain, sense * reading.stress, reading.row});
   }
-  return flow.empty() ? start : findPlateauEnd(flow).value_or(start);
+  return flow.empty() ? offsetStrain : findPlateauEnd(flow).value_or(offsetStrain);
+}
+
+void addPoint(FlowCurve& curve, const Reading& reading) {
+  curve.strain.push_back(reading.strain);
+  curve.stress.push_back(reading.stress);
+  curve.rows.push_back(reading.row);
+}
+
+/// Takes plastic strains.
+void addFlowingParts(FlowCurve& curve, const Readings& readings, const std::vector<HalfCycle>& halves) {
+  double turned = 0;
+  std::size_t begin = 0;
+  for (const auto& [end, sense] : halves) {
+    const std::span<const Reading> half = std::span(readings).subspan(begin, end - begin);
+    begin = end;
+    const double start = startOfFlow(half, turned, sense, curve.strain.empty());
+    if (sense * (half.back().strain - turned) < start) continue;
+    for (const Reading& reading : half) {
+      if (sense * (reading.strain - turned) >= start) addPoint(curve, reading);
+    }
+    curve.halfCycles.push_back({curve.strain.size(), sense});
+    turned = curve.strain.back();
+  }
+  if (curve.halfCycles.empty())
+    throw InputError("its loops are too narrow for rigid crystals; give elastic = true in [solver]");
+}
+
+/// Takes plastic strains. It leaves out only the rows at which the whole strain has gone back by more than
+/// `slack`, and yet too little to turn.
+void addWholeLoops(FlowCurve& curve, const Readings& readings, const std::vector<HalfCycle>& halves,
+                   double compliance, double slack) {
+  double furthest = 0;
+  for (std::size_t at = 0; const auto& [end, sense] : halves) {
+    for (; at < end; ++at) {
+      const double strain = readings[at].strain + compliance * readings[at].stress;
+      if (sense * (strain - furthest) > 0 || at + 1 == end) furthest = strain;
+      if (sense * (furthest - strain) <= slack) addPoint(curve, readings[at]);
+    }
+    curve.halfCycles.push_back({curve.strain.size(), sense});
+  }
+  const auto flows = [](double strain) { return std::abs(strain) >= offsetStrain / 10; };
+  if (std::ranges::none_of(curve.strain, flows)) throw InputError("its loops show no plastic strain");
+}
+
+/// Flow goes on a little after a turn, and soon starts in reverse, so the slope of unloading is good to a few
+/// percent. That moves each point against its turn.
+std::vector<double> errorsFromModulus(const FlowCurve& curve, double compliance) {
+  std::vector<double> errors;
+  double turned = 0;
+  for (const HalfCycle& half : curve.halfCycles) {
+    while (errors.size() < half.end)
+      errors.push_back(0.03 * compliance * (curve.stress[errors.size()] - turned));
+    turned = curve.stress[half.end - 1];
+  }
+  return errors;
 }
 
 /// The median over the half cycles.
@@ -120,8 +173,8 @@ FlowCurve cyclicCurve(const MeasuredCurve& measured, Readings readings, const Cu
   const double compliance = curve.modulus ? 1 / *curve.modulus : 0;
   const double peak = std::abs(
       std::ranges::max(readings, {}, [](const Reading& one) { return std::abs(one.stress); }).stress);
-  std::vector<HalfCycle> halves =
-      findHalfCycles(readings, compliance > 0 ? 0.4 * compliance * peak : offsetStrain / 4);
+  const double retreat = compliance > 0 ? 0.4 * compliance * peak : offsetStrain / 4;
+  std::vector<HalfCycle> halves = findHalfCycles(readings, retreat);
   const std::size_t recorded = halves.size();
   if (options.cycles && !(*options.cycles >= 1 && *options.cycles <= maxCycles))
     throw InputError(fmt::format("--cycles must be from 1 to {}", maxCycles));
@@ -136,33 +189,21 @@ FlowCurve cyclicCurve(const MeasuredCurve& measured, Readings readings, const Cu
 
   const double offset = readings[0].strain - compliance * readings[0].stress;
   for (Reading& reading : readings) reading.strain -= offset + compliance * reading.stress;
-  double turned = 0;
-  std::size_t begin = 0;
-  for (const auto& [end, sense] : halves) {
-    const std::span<const Reading> half = std::span(readings).subspan(begin, end - begin);
-    begin = end;
-    const double start = startOfFlow(half, turned, sense, curve.strain.empty(), options.elastic);
-    if (sense * (half.back().strain - turned) < start) continue;
-    for (const Reading& reading : half) {
-      if (sense * (reading.strain - turned) < start) continue;
-      curve.strain.push_back(reading.strain);
-      curve.stress.push_back(reading.stress);
-      curve.rows.push_back(reading.row);
-    }
-    curve.halfCycles.push_back({curve.strain.size(), sense});
-    turned = curve.strain.back();
+  if (halves.size() < recorded) readings.resize(halves.back().end);
+  curve.record.halfCycles = halves;
+  for (const Reading& reading : readings) {
+    curve.record.strain.push_back(reading.strain);
+    curve.record.stress.push_back(reading.stress);
   }
-  if (curve.halfCycles.empty())
-    throw InputError(options.elastic
-                         ? "its loops show no plastic strain"
-                         : "its loops are too narrow for rigid crystals; give elastic = true in [solver]");
-  curve.notes.push_back(
-      fmt::format("it is a cyclic test, and {} of its {} half cycles are fitted where they flow",
-                  curve.halfCycles.size(), recorded));
-  if (compliance > 0 && !options.modulus) {
-    // Flow goes on a little after a turn, and soon starts in reverse, so that slope is good to a few percent.
-    for (double& error : curve.strainErrors.emplace_back(curve.stress)) error *= 0.03 * compliance;
+  if (options.elastic) {
+    addWholeLoops(curve, readings, halves, compliance, retreat / 8);
+  } else {
+    addFlowingParts(curve, readings, halves);
   }
+  curve.notes.push_back(fmt::format("it is a cyclic test, and {} of its {} half cycles are fitted{}",
+                                    curve.halfCycles.size(), recorded,
+                                    options.elastic ? "" : " where they flow"));
+  if (compliance > 0 && !options.modulus) curve.strainErrors.push_back(errorsFromModulus(curve, compliance));
   if (curve.modulus)
     curve.notes.push_back(
         fmt::format("elastic strain is taken off with a modulus of {:.0f} MPa", *curve.modulus));

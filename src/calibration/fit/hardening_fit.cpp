@@ -46,8 +46,21 @@ void validateCurve(const Experiment& experiment) {
   };
   if (isCycle && !(std::ranges::all_of(curve.halfCycles, follows) && begin == curve.strain.size()))
     throw InputError("a cycle's halves must share its points in order, each with a sense of 1 or -1");
+  const CyclicRecord& record = curve.record;
+  begin = 0;
+  if (!record.strain.empty() &&
+      !(isCycle && record.stress.size() == record.strain.size() &&
+        std::ranges::all_of(record.strain, isStrain) && std::ranges::all_of(record.stress, isStress) &&
+        std::ranges::all_of(record.halfCycles, follows) && begin > 0 && begin <= record.strain.size()))
+    throw InputError(
+        "a cyclic record needs a stress for each strain, and half cycles that share them in order");
   if (isCycle && experiment.measure != CurveMeasure::Driven)
     throw InputError("a cycle has signs, so it cannot hold von Mises values; give --measure driven");
+}
+
+double rmsBetween(Numbers model, const Numbers& measured) {
+  std::ranges::transform(model, measured, model.begin(), std::minus());
+  return std::sqrt(sumOfSquares(model) / static_cast<double>(model.size()));
 }
 
 void validateFit(const std::vector<Experiment>& experiments, const FitOptions& options) {
@@ -127,16 +140,18 @@ class Fitter {
   }
 
   TestRig& rigOf(std::vector<Constituent> phases, Fidelity fidelity) {
+    return addRig(averageOf(std::move(phases)), fidelity);
+  }
+
+  [[nodiscard]] TestRig::MakeIntegrator averageOf(std::vector<Constituent> phases) const {
     const std::int64_t grains = countOf(phases).distinct;
     // A GPU would spend its time in starting kernels for a few grains.
     const ExecutionContext context =
         suitedTo(context_.onGpu() && grains <= 3 * severalGrains ? makeContext("cpu") : context_, grains);
-    const auto make = [this, context,
-                       phases = std::move(phases)](const std::vector<Material>& materials) mutable {
+    return [this, context, phases = std::move(phases)](const std::vector<Material>& materials) mutable {
       for (std::size_t at = 0; at < phases.size(); ++at) phases[at].material = materials[at];
       return models_.averaged(context, phases);
     };
-    return addRig(make, fidelity);
   }
 
   /// The scatter among small samples of the grains gives the sampling error of their whole number.
@@ -147,11 +162,12 @@ class Fitter {
     std::vector<Numbers> changes;
     Numbers mean(exact.size());
     double each = 0;
+    TestRig& rig = rigOf(sampledPhases(phases_, fewGrains, 1), Fidelity::Rough);
     for (int seed = 0; seed < samples; ++seed) {
       std::vector<Constituent> drawn = phases_;
       for (Constituent& phase : drawn) phase.texture = drawnAgain(phase.texture, seed);
       each = countOf(drawn).effective;
-      TestRig& rig = rigOf(std::move(drawn), Fidelity::Rough);
+      rig.replaceGrains(averageOf(std::move(drawn)));
       changes.push_back(observations_.read(rig, rig.run(material)));
       for (std::size_t at = 0; at < mean.size(); ++at) mean[at] += changes.back()[at] / samples;
     }
@@ -216,17 +232,20 @@ class Fitter {
     fit.confounded = uncertainty.confounded;
   }
 
-  HardeningFit report(const Objective& objective, const BestFit& best, const TestRig& dear, TestRig& cheap) {
+  HardeningFit report(const Objective& objective, const BestFit& best, TestRig& dear, TestRig& cheap) {
     const Numbers values = constants_.values(best.coordinates);
     HardeningFit fit;
     fit.material = constants_.material(values);
     fit.hardening = fit.material.hardening;
     for (std::size_t index = 0; index < experiments_.size(); ++index) {
       const FlowCurve& curve = experiments_[index].curve;
-      Numbers misses =
-          fit.stresses.emplace_back(dear.read(index, best.responses.curves[index], pointsOf(curve)));
-      std::ranges::transform(misses, curve.stress, misses.begin(), std::minus());
-      fit.misfits.push_back(std::sqrt(sumOfSquares(misses) / static_cast<double>(misses.size())));
+      fit.stresses.push_back(dear.read(index, best.responses.curves[index], pointsOf(curve)));
+      fit.fittedMisfits.push_back(rmsBetween(fit.stresses.back(), curve.stress));
+      const bool hasRecord = !curve.record.strain.empty();
+      const Replay replay = hasRecord ? dear.replay(index, fit.material) : Replay();
+      fit.misfits.push_back(hasRecord ? rmsBetween(replay.stresses, curve.record.stress)
+                                      : fit.fittedMisfits.back());
+      fit.addsElasticStrain.push_back(replay.addsElasticStrain);
     }
     for (const double contraction : best.responses.contractions)
       fit.rValues.push_back(contraction / (1 - contraction));

@@ -13,7 +13,9 @@ Series seriesOf(const FlowCurve& curve, std::size_t first) {
       curve.halfCycles.empty() ? std::vector<HalfCycle>{{curve.strain.size(), 1}} : curve.halfCycles;
   // A loop's elastic flanks take no plastic strain, so its points are spread by their total strain.
   const double compliance = !curve.halfCycles.empty() && curve.modulus ? 1 / *curve.modulus : 0;
-  Series series{.first = first, .strainErrors = std::vector<Numbers>(curve.strainErrors.size())};
+  Series series{.first = first,
+                .compliance = compliance,
+                .strainErrors = std::vector<Numbers>(curve.strainErrors.size())};
   for (std::size_t half = 0, begin = 0; half < halves.size(); begin = halves[half++].end) {
     Numbers path;
     for (std::size_t at = begin; at < halves[half].end; ++at)

@@ -7,7 +7,8 @@ namespace hpp::detail::inline calibration {
 
 /// A curve's points in the order of its path, with close neighbours taken as one.
 struct Series {
-  std::size_t first;  ///< Its place in the list.
+  std::size_t first;      ///< Its place in the list.
+  double compliance = 0;  ///< This is that of a loop, whose points are spread by their total strain.
   CurvePoints points = {};
   Numbers weights = {};  ///< Each curve counts the same, whatever its strength and its number of points.
   std::vector<Numbers> strainErrors = {};

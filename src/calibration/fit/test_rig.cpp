@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "calibration/fit/test_loads.hpp"
+#include "calibration/thermal_start.hpp"
 #include "loading/kinematics.hpp"
 
 namespace hpp::detail::inline calibration {
@@ -51,15 +52,24 @@ double valueAt(std::span<const CurveNode> nodes, double strain) {
               t * (width * slopeAt(nodes, after) - rise));
 }
 
+std::span<const CurveNode> nodesOfLeg(const CurveNodes& nodes, std::size_t leg) {
+  return {std::ranges::lower_bound(nodes, leg, {}, &CurveNode::leg),
+          std::ranges::upper_bound(nodes, leg, {}, &CurveNode::leg)};
+}
+
+CurvePoints pointsAmong(const std::vector<HalfCycle>& halves, const Numbers& strain, const Numbers& stress) {
+  CurvePoints points;
+  for (std::size_t at = 0, half = 0; at < strain.size(); ++at) {
+    if (half + 1 < halves.size() && at == halves[half].end) ++half;
+    points.push_back({half, strain[at], stress[at]});
+  }
+  return points;
+}
+
 }  // namespace
 
 CurvePoints pointsOf(const FlowCurve& curve) {
-  CurvePoints points;
-  for (std::size_t at = 0, half = 0; at < curve.strain.size(); ++at) {
-    if (!curve.halfCycles.empty() && at == curve.halfCycles[half].end) ++half;
-    points.push_back({half, curve.strain[at], curve.stress[at]});
-  }
-  return points;
+  return pointsAmong(curve.halfCycles, curve.strain, curve.stress);
 }
 
 TestRig::TestRig(MakeIntegrator make, std::vector<Material> materials,
@@ -82,7 +92,11 @@ TestRig::TestRig(MakeIntegrator make, std::vector<Material> materials,
   for (std::size_t index = 0; index < tests_.size(); ++index) {
     if (tests_[index].sameAs != index) continue;
     if (options.elastic) tests_[index].compliance = complianceOf(experiments[index]);
-    experiments[index].curve.halfCycles.empty() ? planLoading(index) : planCycle(index);
+    if (const FlowCurve& curve = experiments[index].curve; curve.halfCycles.empty()) {
+      planLoading(index);
+    } else {
+      tests_[index].legs = cycleLegs(index, pointsOf(curve), curve.halfCycles, tests_[index].compliance);
+    }
   }
 }
 
@@ -132,38 +146,35 @@ void TestRig::planLoading(std::size_t first) {
   }
 }
 
-void TestRig::planCycle(std::size_t index) {
+std::vector<TestRig::Leg> TestRig::cycleLegs(std::size_t index, const CurvePoints& points,
+                                             const std::vector<HalfCycle>& halves, double compliance) const {
   constexpr double shortest = 1e-4;
-  Test& test = tests_[index];
   const Experiment& experiment = experiments_[index];
-  const CurvePoints points = pointsOf(experiment.curve);
+  std::vector<Leg> legs;
   const int forwards = specimenOf(experiment.loads[0]) == Specimen::Compressive ? -1 : 1;
   CurvePoint from{};
   double strain = 0;
-  for (const auto& [end, sense] : experiment.curve.halfCycles) {
+  for (const auto& [end, sense] : halves) {
     const CurvePoint& to = points[end - 1];
-    const double elastic = test.compliance * std::abs(to.stress - from.stress);
+    const double elastic = tests_[index].compliance * std::abs(to.stress - from.stress);
     const double span =
-        std::max(sense * (to.strain - from.strain + test.compliance * (to.stress - from.stress)), shortest);
+        std::max(sense * (to.strain - from.strain + compliance * (to.stress - from.stress)), shortest);
     Load load = experiment.loads[0];
     load.temperature[1] = load.temperature[0];
     for (Vector3<double>& row : load.velocityGradient.values)
       row = static_cast<double>(forwards * sense) * row;
-    const Grading grading =
-        gradingFor(std::clamp(usualStep, span / 50, span / 4), elastic / 2, test.legs.size());
-    test.legs.push_back(
+    const Grading grading = gradingFor(std::clamp(usualStep, span / 50, span / 4), elastic / 2, legs.size());
+    legs.push_back(
         {gradedLoads(load, strainRate(load, experiment.measure), span, grading), strain, sense, from});
     strain += span;
     from = to;
   }
+  return legs;
 }
 
 std::unique_ptr<Integrator> TestRig::start(std::vector<Material> materials, const Load& first) const {
-  const double temperature = std::max(first.temperature[0], options_.heating ? options_.heating->initial : 0);
-  for (Material& material : materials) {
-    if (!material.thermal.isEmpty() && !material.thermal.stressFree)
-      material.thermal.stressFree = material.temperatureOr(temperature);
-  }
+  for (Material& material : materials)
+    startFreeOfStress(material, options_.heating ? options_.heating->initial : 0, first);
   return make_(materials);
 }
 
@@ -236,17 +247,45 @@ Numbers TestRig::read(std::size_t experiment, const CurveNodes& nodes, const Cur
   Numbers values;
   for (const CurvePoint& point : points) {
     const Leg& half = test.legs[point.halfCycle];
-    const double strain = half.start + half.sense * (point.strain - half.from.strain +
-                                                     test.compliance * (point.stress - half.from.stress));
+    const double strain = half.strainAt(point, test.compliance);
     // A point at the very end of a load belongs to it, however its strain was rounded.
     const auto isBefore = [&](const CurveNode& node) { return node.strain < strain * (1 - 2e-4); };
     const std::size_t leg =
         isCycle ? point.halfCycle : std::partition_point(nodes.begin(), nodes.end() - 1, isBefore)->leg;
-    const std::span<const CurveNode> ofLeg(std::ranges::lower_bound(nodes, leg, {}, &CurveNode::leg),
-                                           std::ranges::upper_bound(nodes, leg, {}, &CurveNode::leg));
-    values.push_back(half.sense * valueAt(ofLeg, strain));
+    values.push_back(half.sense * valueAt(nodesOfLeg(nodes, leg), strain));
   }
   return values;
+}
+
+Replay TestRig::replay(std::size_t experiment, const Material& material) {
+  // A record that unloads with less than this share of the model's slope is taken to hold the machine's
+  // stretch.
+  constexpr double softestSpecimen = 0.8;
+  constexpr double leastStrain = 1e-9;  // Before this, even rigid crystals bear no stress.
+  const FlowCurve& curve = experiments_[experiment].curve;
+  const double own = tests_[experiment].compliance;
+  const double recorded = curve.modulus ? 1 / *curve.modulus : 0;
+  Replay replay{.addsElasticStrain = own > 0 && (recorded == 0 || softestSpecimen * recorded > own)};
+  const double compliance = replay.addsElasticStrain ? own : recorded;
+  const CurvePoints points = pointsAmong(curve.record.halfCycles, curve.record.strain, curve.record.stress);
+  const std::vector<Leg> legs = cycleLegs(experiment, points, curve.record.halfCycles, compliance);
+  std::vector<Material> materials = materials_;
+  materials[options_.phase] = material;
+  const CurveNodes nodes = simulate(materials, legs, experiments_[experiment].measure, 1);
+  ++simulations_;
+  double furthest = 0;
+  for (const CurvePoint& point : points) {
+    const Leg& half = legs[point.halfCycle];
+    const double strain = half.strainAt(point, compliance);
+    furthest = std::max({furthest, half.start, strain});
+    // A retreat that is too short to count as a turn is elastic.
+    const double unloading = own > 0 ? (furthest - strain) / own : 0;
+    replay.stresses.push_back(furthest < leastStrain && own == 0
+                                  ? 0
+                                  : half.sense *
+                                        (valueAt(nodesOfLeg(nodes, point.halfCycle), furthest) - unloading));
+  }
+  return replay;
 }
 
 }  // namespace hpp::detail::inline calibration

@@ -32,6 +32,12 @@ struct Responses {
   Numbers contractions;            ///< r / (1 + r), which stays finite, for each r-value.
 };
 
+/// The model at each row of a cyclic record.
+struct Replay {
+  Numbers stresses = {};
+  bool addsElasticStrain = false;  ///< See HardeningFit.
+};
+
 /// A model's elastic slope differs from the machine's. So a measured point is placed on the model's curve at
 /// its own plastic strain, plus the elastic strain that the model has under its stress.
 class TestRig {
@@ -50,6 +56,12 @@ class TestRig {
   [[nodiscard]] Numbers read(std::size_t experiment, const CurveNodes& nodes,
                              const CurvePoints& points) const;
 
+  /// Runs along the strain of the experiment's cyclic record, as it was recorded.
+  Replay replay(std::size_t experiment, const Material& material);
+
+  /// The tests stay as they were planned, and are from now on simulated on other grains.
+  void replaceGrains(MakeIntegrator make) { make_ = std::move(make); }
+
   [[nodiscard]] int simulations() const { return simulations_; }
 
  private:
@@ -58,6 +70,11 @@ class TestRig {
     double start = 0;      ///< The strain before it.
     int sense = 1;         ///< That of the stress that works on it.
     CurvePoint from = {};  ///< Where a half cycle turned.
+
+    /// Along the path, with that compliance for the point's elastic strain.
+    [[nodiscard]] double strainAt(const CurvePoint& point, double compliance) const {
+      return start + sense * (point.strain - from.strain + compliance * (point.stress - from.stress));
+    }
   };
 
   struct Test {
@@ -66,12 +83,12 @@ class TestRig {
     std::vector<Leg> legs = {};
   };
 
-  /// A specimen is free of thermal stress where its test starts, unless its material says otherwise.
   [[nodiscard]] std::unique_ptr<Integrator> start(std::vector<Material> materials, const Load& first) const;
 
   [[nodiscard]] double complianceOf(const Experiment& experiment) const;
   void planLoading(std::size_t first);
-  void planCycle(std::size_t index);
+  [[nodiscard]] std::vector<Leg> cycleLegs(std::size_t index, const CurvePoints& points,
+                                           const std::vector<HalfCycle>& halves, double compliance) const;
   [[nodiscard]] CurveNodes simulate(const std::vector<Material>& materials, const std::vector<Leg>& legs,
                                     CurveMeasure measure, int refinement) const;
   [[nodiscard]] double contraction(const std::vector<Material>& materials, double angle,

@@ -63,7 +63,8 @@ class ErrorBudget {
     for (std::size_t at = 0; at < series.points.size(); ++at) {
       const std::size_t before = at - std::min<std::size_t>(at, 1);
       const std::size_t after = std::min(at + 1, series.points.size() - 1);
-      const double run = series.points[after].strain - series.points[before].strain;
+      const double run = series.points[after].strain - series.points[before].strain +
+                         series.compliance * (series.points[after].stress - series.points[before].stress);
       if (run != 0 && series.points[before].halfCycle == series.points[after].halfCycle)
         change[series.first + at] =
             strainError[at] * (predicted_[series.first + after] - predicted_[series.first + before]) / run;

@@ -1,5 +1,6 @@
 #include "run/calibration/case_fit.hpp"
 
+#include "calibration/thermal_start.hpp"
 #include "run/calibration/models.hpp"
 #include "run/case/heat_section.hpp"
 #include "run/commands/support.hpp"
@@ -28,7 +29,15 @@ void describeFit(const FitReport& report, const Messages& messages) {
   for (std::size_t index = 0; index < report.sources.size(); ++index) {
     const auto [least, most] = std::ranges::minmax(report.experiments[index].curve.stress);
     const double share = fit.misfits[index] / std::max(most, -least);
-    say(messages, "{}: RMS misfit {:.3g} MPa{}", report.sources[index].name, fit.misfits[index],
+    const std::size_t rows = report.experiments[index].curve.record.strain.size();
+    const std::string ofCycle =
+        rows == 0 ? ""
+                  : fmt::format(" over all {} rows{}, and {:.3g} at the points fitted", rows,
+                                fit.addsElasticStrain[index]
+                                    ? " with the model's elastic strain in place of the record's"
+                                    : "",
+                                fit.fittedMisfits[index]);
+    say(messages, "{}: RMS misfit {:.3g} MPa{}{}", report.sources[index].name, fit.misfits[index], ofCycle,
         share > 0.03 ? "; warning: that is over 3% of the stress, so look at the plot" : "");
   }
   for (std::size_t at = 0; at < report.rValues.size(); ++at) {
@@ -37,13 +46,17 @@ void describeFit(const FitReport& report, const Messages& messages) {
   }
 }
 
-/// A case takes its start as free of thermal stress. That belongs to one test, and not to the material.
-void forgetStartingTemperature(const Case& problem, Material& material) {
-  Material unstated = material;
-  unstated.thermal.stressFree.reset();
-  Material implied = unstated;
-  fitToLoads(problem, implied);
-  if (implied.thermal.stressFree == material.thermal.stressFree) material = unstated;
+/// Each test brings its own loads, and so its own starting temperature.
+Case withoutLoads(Case problem) {
+  problem.loads.clear();
+  return problem;
+}
+
+/// The grains that stand in for a grid that conducts its heat start as hot, and keep theirs.
+std::optional<SelfHeating> heatingOf(const Case& problem) {
+  if (!problem.voxel || !problem.voxel->options.heat) return problem.solver.heating;
+  const HeatSettings& heat = *problem.voxel->options.heat;
+  return SelfHeating{heat.initial, {heat.density * heat.specificHeat}, heat.fraction};
 }
 
 /// The constants are no longer the preset's own.
@@ -57,7 +70,7 @@ void recordFit(const HardeningFit& fit, const Case& problem, Material& material)
 
 CaseFit::CaseFit(const ExecutionContext& context, Case problem, const FitChoices& choices)
     : context_(context),
-      problem_(std::move(problem)),
+      problem_(withoutLoads(std::move(problem))),
       inputs_(readInputs(context, problem_)),
       phases_(inputs_.phases),
       lines_(inputs_.notes) {
@@ -72,7 +85,7 @@ CaseFit::CaseFit(const ExecutionContext& context, Case problem, const FitChoices
                                                              : independentGrains(phases_, deferred()),
               .selfConsistent = problem_.voxel ? std::nullopt : problem_.selfConsistent,
               .elastic = problem_.elastic,
-              .heating = problem_.solver.heating,
+              .heating = heatingOf(problem_),
               .varied = choices.varied};
   if (!problem_.voxel) return;
   // A database holds for one set of strength ratios, and a fit may vary those.
@@ -100,10 +113,12 @@ FitModels CaseFit::models() const {
   return models;
 }
 
-std::unique_ptr<Integrator> CaseFit::integrator() const {
-  if (!problem_.voxel) return models().averaged(context_, converted<Constituent>(phases_));
-  std::vector<Material> materials(phases_.size());
-  std::ranges::transform(phases_, materials.begin(), &Phase::material);
+std::unique_ptr<Integrator> CaseFit::integrator(const Load& first) const {
+  std::vector<Phase> phases = phases_;
+  for (Phase& phase : phases) startFreeOfStress(phase.material, initialTemperature(problem_), first);
+  if (!problem_.voxel) return models().averaged(context_, converted<Constituent>(phases));
+  std::vector<Material> materials(phases.size());
+  std::ranges::transform(phases, materials.begin(), &Phase::material);
   return models().resolved(materials);
 }
 
@@ -111,7 +126,6 @@ FitCaseResult CaseFit::finish(FitReport report, double rStrain, const ResultFold
                               const Messages& messages) {
   options_.rValues = report.rValues;
   options_.rStrain = rStrain;
-  for (Phase& phase : phases_) forgetStartingTemperature(problem_, phase.material);
   const Stopwatch watch;
   report.fit =
       fitConstants(context_, models(), converted<Constituent>(phases_), report.experiments, options_);

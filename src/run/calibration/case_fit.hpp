@@ -19,8 +19,8 @@ class CaseFit {
   /// Holds a message back until the results are written, so that a refusal comes alone.
   [[nodiscard]] Messages deferred();
 
-  /// Under the case's own model, with its materials as they are.
-  [[nodiscard]] std::unique_ptr<Integrator> integrator() const;
+  /// Under the case's own model, with its materials as they are, for a test that starts with this load.
+  [[nodiscard]] std::unique_ptr<Integrator> integrator(const Load& first) const;
 
   /// Fits the report's experiments and r-values, writes the results, and sends all the messages.
   FitCaseResult finish(FitReport report, double rStrain, const ResultFolder& folder,

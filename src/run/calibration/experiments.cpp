@@ -179,9 +179,7 @@ void addExperiment(FitReport& report, const CurveSetup& setup, std::optional<dou
                        .severalLoads = loads.size() > 1,
                        .elastic = problem.elastic,
                        .cycles = all.cycles};
-  // Three times the shear modulus relates von Mises stress and strain.
-  if (file.curve.computed && problem.elastic && material.elastic)
-    options.fallbackModulus = 3 * voigtModuli(material.lattice, *material.elastic).shear;
+  if (file.curve.computed) options.fallbackModulus = vonMisesModulus(material, problem.elastic);
   FlowCurve curve;
   bool timed = false;
   try {
@@ -205,6 +203,11 @@ void addExperiment(FitReport& report, const CurveSetup& setup, std::optional<dou
 }
 
 }  // namespace
+
+std::optional<double> vonMisesModulus(const Material& material, bool elastic) {
+  if (!elastic || !material.elastic) return {};
+  return 3 * voigtModuli(material.lattice, *material.elastic).shear;
+}
 
 void addExperiments(FitReport& report, const Case& problem, const std::vector<Phase>& phases,
                     const FitCaseOptions& options, const Messages& messages) {

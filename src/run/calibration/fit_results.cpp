@@ -72,16 +72,19 @@ Json summaryOf(const ExecutionContext& context, const FitReport& report) {
   Json curves;
   for (std::size_t index = 0; index < report.sources.size(); ++index) {
     const auto& [curve, loads, measure] = report.experiments[index];
-    curves.push_back({{"file", report.sources[index].name},
-                      {"kind", curve.engineering ? "engineering" : "true"},
-                      {"measure", measure == CurveMeasure::VonMises ? "mises" : "driven"},
-                      {"rate", drivenRate(loads[0])},
-                      {"temperature", loads[0].temperature[0] > 0 ? Json(loads[0].temperature[0]) : Json()},
-                      {"half_cycles", curve.halfCycles.size()},
-                      {"elastic_modulus", curve.modulus ? Json(*curve.modulus) : Json()},
-                      {"points", curve.strain.size()},
-                      {"rms_misfit", fit.misfits[index]},
-                      {"notes", curve.notes}});
+    curves.push_back(
+        {{"file", report.sources[index].name},
+         {"kind", curve.engineering ? "engineering" : "true"},
+         {"measure", measure == CurveMeasure::VonMises ? "mises" : "driven"},
+         {"rate", drivenRate(loads[0])},
+         {"temperature", loads[0].temperature[0] > 0 ? Json(loads[0].temperature[0]) : Json()},
+         {"half_cycles", curve.halfCycles.size()},
+         {"elastic_modulus", curve.modulus ? Json(*curve.modulus) : Json()},
+         {"points", curve.strain.size()},
+         {"rms_misfit", fit.misfits[index]},
+         {"rms_misfit_fitted", fit.fittedMisfits[index]},
+         {"rms_rows", curve.record.strain.empty() ? curve.strain.size() : curve.record.strain.size()},
+         {"notes", curve.notes}});
   }
   Json summary = detail::startSummary("fit", context, report.seconds);
   summary.update({{"material", report.material.name},

@@ -1,5 +1,5 @@
-#include "hpp/crystal/moduli.hpp"
 #include "run/calibration/case_fit.hpp"
+#include "run/calibration/experiments.hpp"
 #include "run/calibration/models.hpp"
 #include "run/case/settings.hpp"
 #include "run/commands/support.hpp"
@@ -49,7 +49,7 @@ std::vector<NamedTest> refitTests(const Case& problem) {
 }
 
 void addComputedCurve(const detail::CaseFit& source, bool elastic, const NamedTest& test, FitReport& report) {
-  const std::unique_ptr<Integrator> integrator = source.integrator();
+  const std::unique_ptr<Integrator> integrator = source.integrator(test.loads[0]);
   MeasuredCurve curve{
       .strain = {}, .stress = {}, .strainKind = CurveKind::True, .plastic = !elastic, .computed = true};
   for (const Load& load : test.loads) {
@@ -58,9 +58,8 @@ void addComputedCurve(const detail::CaseFit& source, bool elastic, const NamedTe
       curve.stress.push_back(vonMises(step.stress));
     }
   }
-  CurveOptions options{.severalLoads = true};
-  if (const Material& material = source.material(); elastic && material.elastic)
-    options.fallbackModulus = 3 * voigtModuli(material.lattice, *material.elastic).shear;
+  const CurveOptions options{.fallbackModulus = detail::vonMisesModulus(source.material(), elastic),
+                             .severalLoads = true};
   report.experiments.push_back(
       {flowCurve(curve, Specimen::Other, options), test.loads, CurveMeasure::VonMises});
   report.sources.push_back({test.name, std::move(curve)});

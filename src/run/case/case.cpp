@@ -80,7 +80,7 @@ void checkMaterials(const TomlSection& root, Case& problem) {
     Material& material = phase.material;
     if (!problem.elastic && tabulated)
       root.check("solver", [&] { material.requireProportional("a database"); });
-    root.check("load", [&] { detail::fitToLoads(problem, material); });
+    root.check("load", [&] { detail::requireSuitedToLoads(problem, material); });
     if (heated && !material.dependsOnTemperature()) {
       problem.notes.push_back(fmt::format(
           "the loads' temperature changes nothing in {}, which has no activation_energy", material.name));

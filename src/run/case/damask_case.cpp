@@ -157,7 +157,7 @@ Case readDamaskCase(const DamaskFiles& files) {
   }
   addHeat(constants.phases, loads, deformsUniformly(grid, loads.solver), problem);
   for (CasePhase& phase : problem.phases)
-    detail::blamingOn(phase.origin, [&] { detail::fitToLoads(problem, phase.material); });
+    detail::blamingOn(phase.origin, [&] { detail::requireSuitedToLoads(problem, phase.material); });
   return problem;
 }
 

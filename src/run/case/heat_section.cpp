@@ -61,13 +61,13 @@ void heatAdiabatically(const HeatSettings& heat, Case& problem) {
   }
 }
 
-void fitToLoads(const Case& problem, Material& material) {
-  double temperature = problem.solver.heating ? problem.solver.heating->initial : 0;
-  const bool conducts = problem.voxel && problem.voxel->options.heat;
-  if (conducts) temperature = problem.voxel->options.heat->initial;
-  if (!material.thermal.isEmpty() && !material.thermal.stressFree && !problem.loads.empty())
-    material.thermal.stressFree =
-        material.temperatureOr(std::max(temperature, problem.loads[0].temperature[0]));
+double initialTemperature(const Case& problem) {
+  if (problem.voxel && problem.voxel->options.heat) return problem.voxel->options.heat->initial;
+  return problem.solver.heating ? problem.solver.heating->initial : 0;
+}
+
+void requireSuitedToLoads(const Case& problem, const Material& material) {
+  double temperature = initialTemperature(problem);
   for (const Load& load : problem.loads) {
     requireSuited(material, load, temperature, problem.elastic);
     if (load.temperature[1] > 0) temperature = load.temperature[1];

@@ -15,8 +15,10 @@ void readAdiabaticHeat(const TomlSection& root, Case& problem);
 /// Makes the sample keep its heat, at one temperature throughout. Throws InputError.
 void heatAdiabatically(const HeatSettings& heat, Case& problem);
 
-/// Throws InputError if the material cannot take the case's loads. Unless it says otherwise, it is then free
-/// of stress at the temperature that the case starts at.
-void fitToLoads(const Case& problem, Material& material);
+/// That of [heat], or 0 if the case has none.
+double initialTemperature(const Case& problem);
+
+/// Throws InputError if the material cannot take the case's loads.
+void requireSuitedToLoads(const Case& problem, const Material& material);
 
 }  // namespace hpp::detail::inline run

@@ -163,6 +163,7 @@ class RowSolver {
       row.shared = shared.phases.empty() ? &row.inputs : &shared;
       for (std::size_t at = 0; at < row.inputs.phases.size(); ++at)
         row.inputs.phases[at].material = row.problem->phases[at].material;
+      startAtFirstLoad(*row.problem, row.inputs.phases);
       noteInputs(row);
       row.record.isBatched = plan_.options.batches && row.fitsBatch();
     });
