@@ -192,6 +192,7 @@ CaseInputs readTaylorInputs(const Case& problem) {
   if (!problem.phases[0].fraction) requireDistinct(problem, aggregate.phases);
   aggregate.dropped += std::max<std::int64_t>(rows - kept, 0);
   for (Phase& phase : aggregate.phases) phase.fraction /= total;
+  startAtFirstLoad(problem, aggregate.phases);
   return aggregate;
 }
 

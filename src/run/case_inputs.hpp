@@ -15,7 +15,7 @@ struct CaseInputs {
   std::vector<std::filesystem::path> inputs = {};
 };
 
-/// The phases of a Taylor aggregate.
+/// The phases of a Taylor aggregate, started at its first load.
 CaseInputs readTaylorInputs(const Case& problem);
 
 CaseInputs readGridInputs(const ExecutionContext& context, const Case& problem);
