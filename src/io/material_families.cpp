@@ -86,14 +86,20 @@ bool readLattice(const TomlSection& section, Material& material) {
   return isNew;
 }
 
+/// Scaling a unit vector again would change its last bits, by which a checkpoint tells materials apart.
+Vector3<double> ofUnitLength(const Vector3<double>& vector) {
+  constexpr double rounding = 1e-14;
+  return std::abs(norm(vector) - 1) < rounding ? vector : normalized(vector);
+}
+
 /// The vectors are in the crystal's Cartesian axes.
 void readSystems(const TomlSection& entry, SlipFamily& family) {
   if (!entry.has("systems")) entry.refuse({"one_way"}, "applies only with systems");
   if (family.isTwin && entry.has("systems")) entry.require({"shear"});
   for (const TomlSection& one : entry.sections("systems", {"normal", "direction"})) {
     one.require({"normal", "direction"});
-    const SlipSystem system{.direction = normalized(*one.triple("direction")),
-                            .normal = normalized(*one.triple("normal")),
+    const SlipSystem system{.direction = ofUnitLength(*one.triple("direction")),
+                            .normal = ofUnitLength(*one.triple("normal")),
                             .oneWay = family.isTwin || entry.flag("one_way").value_or(false),
                             .twinShear = family.twinShear};
     if (!(std::abs(dot(system.direction, system.normal)) < 1e-6))

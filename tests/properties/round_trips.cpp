@@ -10,6 +10,7 @@
 #include "hpp/run/analysis.hpp"
 #include "hpp/run/checkpoint.hpp"
 #include "hpp/run/curve_file.hpp"
+#include "hpp/run/material_text.hpp"
 #include "properties/draws.hpp"
 
 using namespace hpp;
@@ -129,6 +130,25 @@ TEST_CASE("databases of any rank and layout come back exactly") {
       contents.save(folder / "a.h5");
       CHECK(SpectralContents<double>::load(folder / "a.h5") == contents);
     }
+  }
+}
+
+TEST_CASE("a material whose systems are vectors resumes from its own text") {
+  const ScratchFolder folder;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    Draws draws(seed);
+    Material material = draws.material(static_cast<int>(seed), 0.05);
+    for (int count = 0; count < 8; ++count) {
+      const Matrix3<double> axes = rotationMatrix(draws.rotation());
+      material.slip[0].listed.push_back({.direction = normalized(axes[0]), .normal = normalized(axes[1])});
+    }
+    const Material read = readCase(folder.write("case.toml", materialText(material))).phases[0].material;
+    CHECK(materialText(read) == materialText(material));
+
+    const Texture texture = Texture::random(2, 1);
+    std::stringstream state;
+    TaylorIntegrator(context(), {{material, texture}}).save(state);
+    CHECK_NOTHROW(TaylorIntegrator(context(), {{read, texture}}).restore(state));
   }
 }
 
