@@ -57,9 +57,22 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string withPlainSpaces(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return std::string(text);
+  constexpr std::string_view spaces[] = {noBreakSpace, "\u202F", "\u2009"};
+  std::string result;
+  while (!text.empty()) {
+    const auto* space =
+        std::ranges::find_if(spaces, [&](std::string_view one) { return text.starts_with(one); });
+    result += space == std::end(spaces) ? text[0] : ' ';
+    text.remove_prefix(space == std::end(spaces) ? 1 : space->size());
+  }
+  return result;
+}
+
 std::string simplified(std::string_view text) {
   std::string result;
-  for (const unsigned char character : text) {
+  for (const unsigned char character : withPlainSpaces(text)) {
     if (character >= 0x80 || std::isalnum(character) != 0)
       result += static_cast<char>(std::tolower(character));
   }

@@ -22,7 +22,10 @@ std::string readText(const std::filesystem::path& path, double maxBytes);
 
 std::string_view trimmed(std::string_view text);
 
-/// Lower-case letters and digits only; bytes beyond ASCII stay.
+/// Text from a web page or a spreadsheet may have no-break or thin spaces between its words.
+std::string withPlainSpaces(std::string_view text);
+
+/// Lower-case letters and digits only; bytes beyond ASCII stay, but for those spaces.
 std::string simplified(std::string_view text);
 
 /// Trims and unquotes each field, and drops the empty ones at the end.

@@ -29,6 +29,12 @@ SAME_TEXTURE = [
         "",
     ),
     (GRAIN_FILE.format("Area of grain") + "1 12.5 25 40 4 Iron\n2 200 100.25 5 1 Iron\n", ""),
+    (
+        GRAIN_FILE.format("Area of grain").replace(" ", "\xa0")
+        + "1 12.5 25 40 4 Iron\n2 200 100.25 5 1 Iron\n",
+        "",
+    ),
+    ("phi1\xa0in\xa0deg,Phi,phi2,volume\u202ffraction\n12.5,25,40,0.8\n200,100.25,5,0.2\n", ""),
     ("phi1,Phi,phi2,Diameter (um)\n12.5,25,40,2\n200,100.25,5,1\n", ""),
     ("phi1 [rad],Phi [rad],phi2 [rad],w\n12.5,25,40,4\n200,100.25,5,1\n", "--angles degrees"),
 ]

@@ -20,6 +20,7 @@ Heading parseHeading(std::string text) {
   static const std::regex bracketed(R"((.*?)[(\[]([^()\[\]]*)[)\]])");
   static const std::regex bare(std::string("(.*?)(?:[ _]in[ _]|[ _,/-]+|(?=%|°))(") + bareUnits + ")",
                                std::regex::icase);
+  text = withPlainSpaces(text);
   std::erase(text, '\r');
   std::ranges::replace(text, '\n', ' ');
   // East Asian keyboards give brackets of full width.

@@ -40,7 +40,7 @@ struct NumberTable {
   std::vector<std::int64_t> lines;                   ///< Each row's line in the file; at least one.
   std::vector<std::string> ignored;                  ///< The other headings, as written.
   Headings headings = {};                            ///< Of all the file's columns, with their units.
-  std::vector<std::string> linesAbove = {};          ///< The titles and comments above the rows, as written.
+  std::vector<std::string> linesAbove = {};          ///< The titles and comments above the rows.
   char separator = ',';                              ///< For split(), which cuts linesAbove into cells.
 };
 

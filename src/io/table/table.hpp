@@ -37,7 +37,7 @@ class Table {
   [[nodiscard]] bool hasHeader() const { return headerLine_ > 0; }
   [[nodiscard]] char separator() const { return separator_; }
 
-  /// The titles and comments above the first row, as written, less the header and its row of units.
+  /// The titles and comments above the first row, less the header and its row of units; spaces are plain.
   [[nodiscard]] const std::vector<std::string>& linesAbove() const { return linesAbove_; }
 
   /// Says which columns number() will be asked for. Those in `small` stay below 1000, as angles do, so that

@@ -180,7 +180,7 @@ bool Table::findHeader(const HeaderTest& test) {
       headerLine_ = file_.lineNumber();
     }
     if (header.fit.complete) {
-      if (!headerText.empty()) linesAbove_.emplace_back(headerText);
+      if (!headerText.empty()) linesAbove_.push_back(withPlainSpaces(headerText));
       headerText = file_.line();
       underHeader = true;
       fault.reset();
@@ -204,7 +204,7 @@ bool Table::findHeader(const HeaderTest& test) {
       underHeader = false;
     }
     if (plain) plainRows.try_emplace(split(file_.line(), *plain).size(), file_.lineNumber());
-    linesAbove_.emplace_back(file_.line());
+    linesAbove_.push_back(withPlainSpaces(file_.line()));
   }
   if (fault) throw InputError(*fault);
   if (underHeader && plainRows.contains(headings_.size())) {
@@ -286,7 +286,7 @@ void Table::adoptLinesAbove(const std::vector<TextFile::Place>& above) {
     file_.moveTo(above.back());
     if (!takeUnits() && !hasHeader()) ++titles;
   }
-  for (std::size_t line = 0; line < titles; ++line) linesAbove_.emplace_back(above[line].line);
+  for (std::size_t line = 0; line < titles; ++line) linesAbove_.push_back(withPlainSpaces(above[line].line));
   file_.moveTo(firstRow);
   cells_ = row;
 }
