@@ -50,6 +50,8 @@ void expect(bool condition, const char* what) {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace hpp::fuzz;
   Targets targets = textTargets();
+  targets.merge(caseTargets());
+  targets.merge(folderTargets());
   targets.merge(hdf5Targets());
   targets.merge(stateTargets());
   const char* name = std::getenv("HPP_FUZZ");

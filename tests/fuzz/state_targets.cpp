@@ -7,6 +7,7 @@
 #include "hpp/io/presets.hpp"
 #include "hpp/lb/fluid.hpp"
 #include "hpp/run/checkpoint.hpp"
+#include "hpp/self_consistent/integrator.hpp"
 #include "hpp/taylor/elastic_integrator.hpp"
 #include "hpp/voxel/integrator.hpp"
 
@@ -35,6 +36,18 @@ template <class Taylor>
 std::unique_ptr<Integrator> aggregate() {
   return std::make_unique<Taylor>(ExecutionContext(),
                                   std::vector<Phase>{{hotCopper(), Texture::random(3, 1)}});
+}
+
+std::unique_ptr<Integrator> twinningAggregate() {
+  return std::make_unique<TaylorIntegrator>(
+      ExecutionContext(), std::vector<Phase>{{materialPreset("zirconium"), Texture::random(3, 1)}},
+      TaylorOptions{.heating = SelfHeating{300, {2e6}}});
+}
+
+std::unique_ptr<Integrator> embeddedAggregate() {
+  return std::make_unique<SelfConsistentIntegrator>(
+      ExecutionContext(), std::vector<Constituent>{{materialPreset("az31"), Texture::random(3, 1), 0.5},
+                                                   {hotCopper(), Texture::random(2, 2), 0.5}});
 }
 
 Target runTarget(const std::function<std::unique_ptr<Integrator>()>& make) {
@@ -93,6 +106,8 @@ std::vector<std::string> fluidSeeds() {
 Targets stateTargets() {
   return {{"checkpoint_taylor", runTarget(aggregate<TaylorIntegrator>)},
           {"checkpoint_elastic", runTarget(aggregate<ElasticTaylorIntegrator>)},
+          {"checkpoint_twins", runTarget(twinningAggregate)},
+          {"checkpoint_self_consistent", runTarget(embeddedAggregate)},
           {"checkpoint_grid", runTarget([] {
              return onGrid({.mechanics = {.evaluator = Evaluator::Exact},
                             .heat = HeatSettings{700, 8000, 400, 300},

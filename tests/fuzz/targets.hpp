@@ -19,6 +19,8 @@ struct Target {
 using Targets = std::map<std::string, Target>;
 
 Targets textTargets();
+Targets caseTargets();
+Targets folderTargets();
 Targets hdf5Targets();
 Targets stateTargets();
 

@@ -1,18 +1,13 @@
 // The readers of text, and of grids.
 #include <zip.h>
 
-#include <sstream>
-
+#include "fuzz/loads.hpp"
 #include "fuzz/textures.hpp"
 #include "hpp/io/grid_file.hpp"
 #include "hpp/run/analysis.hpp"
-#include "hpp/run/case.hpp"
 #include "hpp/run/curve_file.hpp"
-#include "io/formats/damask_constants.hpp"
 #include "io/formats/damask_loads.hpp"
 #include "io/load_history.hpp"
-#include "run/sweep/sweep_table.hpp"
-#include "run/vpsc/input.hpp"
 
 namespace hpp::fuzz {
 namespace {
@@ -45,34 +40,38 @@ Target textureTarget(const std::string& name) {
   }};
 }
 
-void checkLoads(const std::vector<Load>& loads) {
-  for (const Load& load : loads) {
-    expect(load.time > 0 && std::isfinite(load.time) && load.steps > 0, "a load with a time and steps");
-    for (int row = 0; row < 3; ++row) {
-      for (const double value : (load.velocityGradient[row] + load.axes[row]).values)
-        expect(std::isfinite(value), "a finite load");
-    }
+CurveFileOptions takeCurveOptions(std::string& bytes) {
+  CurveFileOptions options;
+  for (const int choice : takeChoices(bytes)) {
+    const int value = choice / 10;
+    if (choice % 10 == 0) options.kind = value % 2 == 0 ? CurveKind::True : CurveKind::Engineering;
+    if (choice % 10 == 1) options.strainUnit = value % 2 == 0 ? "percent" : "in";
+    if (choice % 10 == 2) options.stressColumn = value == 0 ? "s11" : std::to_string(value);
+    if (choice % 10 == 3) options.expectedStress = choice;
+    if (choice % 10 == 4) options.area = choice;
+    if (choice % 10 == 5) options.gaugeLength = choice;
+    if (choice % 10 == 6) options.timeColumn = std::to_string(value);
+    if (choice % 10 == 7) options.sheet = value == 0 ? "A" : std::to_string(value);
+    if (choice % 10 == 8) options.stressUnit = value % 2 == 0 ? "ksi" : "kN";
+    if (choice % 10 == 9) options.strainColumn = std::to_string(value);
   }
+  return options;
 }
 
 void checkCurve(const MeasuredCurve& curve) {
   expect(curve.strain.size() == curve.stress.size(), "a stress for each strain");
+  for (const double strain : curve.strain) expect(std::isfinite(strain), "a finite strain");
   for (const double stress : curve.stress) expect(std::isfinite(stress), "a finite stress");
 }
 
 void readAnyCurve(std::string bytes) {
-  CurveFileOptions options;
-  for (const int choice : takeChoices(bytes)) {
-    if (choice % 4 == 0) options.kind = choice % 8 == 0 ? CurveKind::True : CurveKind::Engineering;
-    if (choice % 4 == 1) options.strainUnit = "percent";
-    if (choice % 4 == 2) options.stressColumn = "s11";
-    if (choice % 4 == 3) options.expectedStress = choice;
-  }
+  const CurveFileOptions options = takeCurveOptions(bytes);
   checkCurve(readCurve(writeScratch("curve.csv", bytes), options).curve);
 }
 
 /// The input's lines are a workbook's parts, since a fuzzer would never get past an archive's checksums.
-void readAnyWorkbook(const std::string& bytes) {
+void readAnyWorkbook(std::string bytes) {
+  const CurveFileOptions options = takeCurveOptions(bytes);
   const std::filesystem::path path = scratchFile("curve.xlsx");
   zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   expect(archive != nullptr, "a new archive");
@@ -85,7 +84,7 @@ void readAnyWorkbook(const std::string& bytes) {
            "a new part");
   }
   expect(zip_close(archive) == 0, "a whole archive");
-  checkCurve(readCurve(path).curve);
+  checkCurve(readCurve(path, options).curve);
 }
 
 void readAnyHistory(std::string bytes) {
@@ -98,52 +97,10 @@ void readAnyHarmonics(const std::string& bytes) {
   expect(std::isfinite(coefficients(0, 0, 0).real()), "a finite coefficient");
 }
 
-void readAnyCase(std::string bytes) {
-  static const bool laidOut [[maybe_unused]] = [] {
-    for (const char* seed :
-         {"damask_loads/load.yaml", "damask_constants/material.yaml", "history/samples.csv"}) {
-      const std::filesystem::path path = std::filesystem::path(HPP_FUZZ_SEEDS) / seed;
-      copy_file(path, scratchFile(path.filename()));
-    }
-    return true;
-  }();
-  // A case may then name no file outside the scratch folder, not even by an escape.
-  std::ranges::replace(bytes, '/', '_');
-  for (std::size_t at = 1; at < bytes.size(); ++at) {
-    if (bytes[at - 1] == '\\' && std::string_view("uUx").find(bytes[at]) != std::string_view::npos)
-      bytes[at] = 't';
-  }
-  const Case problem = readCase(writeScratch("case.toml", bytes));
-  expect(!problem.phases.empty(), "a phase");
-  checkLoads(problem.loads);
-}
-
-void readAnyConstants(const std::string& bytes) {
-  const detail::DamaskConstants constants = detail::readDamaskConstants(writeScratch("material.yaml", bytes));
-  for (const std::vector<std::int32_t>& places : constants.constituents) {
-    for (const std::int32_t place : places) expect(place < std::ssize(constants.phases), "a known phase");
-  }
-}
-
 void readAnyLoads(std::string bytes) {
   const std::size_t choices = takeChoices(bytes).size();
-  checkLoads(detail::readDamaskLoads(writeScratch("load.yaml", bytes), choices != 1, choices != 2).loads);
-}
-
-/// Form feeds cut the bytes into the main input and the files a, b, c and so on, which it may name.
-void readAnyVpscInput(std::string bytes) {
-  // It may then name no file outside the scratch folder.
-  std::ranges::replace_if(
-      bytes, [](char byte) { return byte == '\\' || byte == '/'; }, '_');
-  std::istringstream parts(bytes);
-  std::string part;
-  std::getline(parts, part, '\f');
-  const std::filesystem::path main = writeScratch("vpsc8.in", part);
-  for (const char* name : {"a", "b", "c", "d", "e"})
-    writeScratch(name, std::getline(parts, part, '\f') ? part : "");
-  const detail::VpscInput input = detail::readVpscInput(main);
-  expect(!input.phases.empty() && !input.processes.empty(), "a phase and a process");
-  for (const Constituent& phase : input.phases) expect(phase.material.weakestStrength() > 0, "a strength");
+  const std::filesystem::path path = writeScratch("load.yaml", bytes);
+  checkLoads(detail::readDamaskLoads(path, choices != 1, choices != 2, [] { return 300.0; }).loads);
 }
 
 /// A form feed parts the file from data.raw, which it may name.
@@ -160,28 +117,30 @@ void readAnyTesr(std::string bytes) {
   readOrientations(path, {.hexAxis = HexAxis::A});
 }
 
+/// A form feed parts the grid from the table of its grains.
+void readAnyGridWithTable(const std::string& bytes) {
+  const std::size_t feed = std::min(bytes.find('\f'), bytes.size());
+  writeScratch("grains.csv", bytes.substr(std::min(feed + 1, bytes.size())));
+  readOrientations(writeScratch("grains.vti", bytes.substr(0, feed)), {});
+}
+
 }  // namespace
 
 Targets textTargets() {
   return {
       {"ang", textureTarget("map.ang")},
-      {"case", {readAnyCase}},
       {"ctf", textureTarget("map.ctf")},
       {"curve", {readAnyCurve}},
-      {"damask_constants", {readAnyConstants}},
       {"damask_loads", {readAnyLoads}},
       {"damask_orientations", textureTarget("material.yaml")},
+      {"grid_with_table", {readAnyGridWithTable}},
       {"harmonics", {readAnyHarmonics}},
       {"history", {readAnyHistory}},
       {"odf", textureTarget("odf.txt")},
-      {"sweep", {[](const std::string& bytes) { detail::readSweepTable(writeScratch("sweep.csv", bytes)); }}},
       {"table", textureTarget("table.txt")},
       {"tesr", {readAnyTesr}},
       {"tiff", {[](const std::string& bytes) { checkGeometry(readGrid(writeScratch("stack.tif", bytes))); }}},
       {"vpsc", textureTarget("texture.tex")},
-      {"vpsc_crystal",
-       {[](const std::string& bytes) { detail::readVpscCrystal(writeScratch("crystal.sx", bytes)); }}},
-      {"vpsc_input", {readAnyVpscInput}},
       {"workbook", {readAnyWorkbook}},
       {"vti", {[](const std::string& bytes) { checkGeometry(readVti(writeScratch("grid.vti", bytes))); }}}};
 }
