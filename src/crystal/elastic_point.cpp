@@ -51,11 +51,13 @@ Matrix3<Real> squareRoot(const Matrix3<Real>& a) {
   throw NotConverged("the step turns the crystal through half a turn, so its path is not known");
 }
 
-/// Takes the step whole, or in two halves.
+/// Takes the step whole, or in two halves. An error that seven halvings do not halve is a jump, as after a
+/// twin's reorientation, and no step can follow it.
 template <class Real>
 void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const Matrix3<Real>& relative,
-             double time, double temperature, int depth) {
+             double time, double temperature, int depth, double earlierError = INFINITY) {
   constexpr int maxDepth = 50;
+  const bool looksForJump = depth % 7 == 0;
   const Matrix3<Real> increment = relative - identityMatrix<Real>();
   if (const Matrix3<double> values = valueOf(increment);
       std::sqrt(detail::contract(values, values)) <= detail::largestElasticStep) {
@@ -64,7 +66,8 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
     std::copy_n(trial.drive, flow.systemCount(), drives);
     const ElasticStep<double> step = flow.update(trial, values, time, temperature, drives);
     const double strain = norm(flow.elasticDeviator(trial));
-    if (step.converged && detail::stepError(step.slip, step.shiftedSlip, strain) <= 1) {
+    const double error = detail::stepError(step.slip, step.shiftedSlip, strain);
+    if (step.converged && (error <= 1 || (looksForJump && error > earlierError / 2))) {
       if constexpr (std::is_same_v<Real, double>) {
         state = trial;
       } else {
@@ -75,11 +78,12 @@ void advance(const ElasticFlow<double>& flow, ElasticState<Real>& state, const M
       }
       return;
     }
+    if (looksForJump && step.converged) earlierError = error;
   }
   if (depth == maxDepth) throw NotConverged("the crystal's stress did not converge, even in a tiny step");
   const Matrix3<Real> half = squareRoot(relative);
-  advance(flow, state, half, time / 2, temperature, depth + 1);
-  advance(flow, state, half, time / 2, temperature, depth + 1);
+  advance(flow, state, half, time / 2, temperature, depth + 1, earlierError);
+  advance(flow, state, half, time / 2, temperature, depth + 1, earlierError);
 }
 
 template <class Real>

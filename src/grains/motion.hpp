@@ -74,6 +74,13 @@ struct MovingCrystals {
       // The room left for twins changes their strength too steeply to follow the iterations.
       for (int s = hardening.twins.firstSystem; !motion.isFinal && s < hardening.systemCount; ++s)
         slips[s] = Real(motion.strain) * oldRates.of(lanes)[RateRow::systems + s];
+      // A crystal that keeps its lattice may fill within the motion. VPSC's steps put no limit on twins.
+      if (const TwinModel<T>& twins = hardening.twins;
+          twins.count > 0 && !twins.reorients && motion.isFinal && !motion.byEuler) {
+        const Real share =
+            math::clamped(twins.room(variables) / (twins.growth(slips) + math::constant<Real>(1e-20)), 0, 1);
+        for (int s = twins.firstSystem; s < hardening.systemCount; ++s) slips[s] *= share;
+      }
       hardening.evolve(variables, {slips, slip, {}, motion.byEuler}, conditions, variables);
       if (hardening.twins.reorients) hardening.twins.restart(event, variables);
     }

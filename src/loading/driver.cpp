@@ -83,6 +83,12 @@ struct LoadDriver::ElasticRule {
   const double riseTime = std::min(step.load.time / 1e4, step.span / 10);
   int failures = 0;
 
+  /// A try of the present substep whose slips missed their prediction; the time is 0 if there is none.
+  struct Miss {
+    double time = 0;
+    double error = 0;
+  } longerMiss = {};
+
   void beginLoad() const {
     const Conditions& conditions = step.conditions;
     const double given = frobeniusNorm(conditions.givenRate());
@@ -119,6 +125,14 @@ struct LoadDriver::ElasticRule {
 
   [[nodiscard]] bool isLost() const { return failures > 14 || driver.nextTime_ < 1e-13 * step.done + 1e-30; }
 
+  /// A miss that a hundredth of the time does not halve is a jump, which no substep can follow. A twin's new
+  /// lattice makes one if it lies far outside its yield surface, and so does a sudden softening.
+  bool isJump(const Miss& miss) {
+    if (longerMiss.time > 0 && miss.time > longerMiss.time / 100) return false;
+    const Miss longer = std::exchange(longerMiss, miss);
+    return longer.time > 0 && miss.error > longer.error / 2;
+  }
+
   Failure attempt(double time) {
     constexpr double largestError = 2.5;
     const Conditions& conditions = step.conditions;
@@ -134,9 +148,10 @@ struct LoadDriver::ElasticRule {
     substep.refresh();
 
     Failure failure = scheme.trial(substep);
-    const double error =
-        std::max(limits.strictness * substep.stepError,
-                 0.5 * frobeniusNorm(spatial(substep.motion(), substep.start())) / limits.largestSubstep);
+    double slipError = limits.strictness * substep.stepError;
+    if (!failure && slipError > largestError && isJump({time, slipError})) slipError = 0;
+    const double error = std::max(
+        slipError, 0.5 * frobeniusNorm(spatial(substep.motion(), substep.start())) / limits.largestSubstep);
     if (!failure && error > largestError) {
       driver.nextTime_ = time * std::clamp(0.8 / std::sqrt(error), 0.1, 0.5);
       return "the rate of slip changes too fast; a stress that is given may be more than the crystals bear";
@@ -164,6 +179,7 @@ struct LoadDriver::ElasticRule {
         std::min(0.9 * time / std::sqrt(error), 2 * std::max(time, std::min(driver.nextTime_, 2 * time)));
     driver.lastRate_ = scaled(1 / time, substep.motion());
     driver.lastTime_ = time;
+    longerMiss = {};
     driver.peakStress_ = std::max(driver.peakStress_, substep.stressSize);
     return {};
   }

@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import signal
+import struct
 import time
+import zlib
 from pathlib import Path
 
 import h5py
@@ -282,6 +284,20 @@ def test_it_stops_on_a_signal(hpp, case):
 def test_a_stored_journal_still_resumes(hpp):
     shutil.copytree(Path(__file__).with_name("stored") / "sweep", hpp.folder, dirs_exist_ok=True)
     assert "resuming after 2 finished rows" in hpp("sweep", "case.toml", "table.csv", "-o", ".", "--resume")
+    found, stored = read(hpp.folder / "sweep.h5"), read(hpp.folder / "format_1.h5")
+    assert found["curve/stress"] == pytest.approx(stored["curve/stress"], rel=1e-3)
+
+
+def test_a_journals_record_that_makes_no_sense_is_solved_again(hpp):
+    shutil.copytree(Path(__file__).with_name("stored") / "sweep", hpp.folder, dirs_exist_ok=True)
+    (journal,) = hpp.folder.glob("*.journal")
+    opening, records = journal.read_bytes().split(b"\n", 1)
+    row, packed_bytes, plain_bytes = struct.unpack_from("3q", records)
+    plain = zlib.decompress(records[24 : 24 + packed_bytes])
+    packed = zlib.compress(plain.replace(b"MPa" + struct.pack("q", 1), b"MPa" + bytes(8)))  # A width of 0.
+    head = struct.pack("3q", row, len(packed), plain_bytes)
+    journal.write_bytes(opening + b"\n" + head + packed + records[24 + packed_bytes :])
+    assert "resuming after 1 finished rows" in hpp("sweep", "case.toml", "table.csv", "-o", ".", "--resume")
     found, stored = read(hpp.folder / "sweep.h5"), read(hpp.folder / "format_1.h5")
     assert found["curve/stress"] == pytest.approx(stored["curve/stress"], rel=1e-3)
 

@@ -219,9 +219,10 @@ def test_twinned_volume_is_shear_over_the_twins_own_and_draws_follow_the_seed(hp
 
 def test_a_monoclinic_crystal_has_c_along_z(hpp):
     """With beta = 135 degrees and a = sqrt 2 c, the cell is a cube's with the edges x - z, y and z."""
-    wanted = run(hpp)
+    converged = IN, "0.001  0.001  0.001  0.001", "1e-5  1e-5  1e-5  1e-5"
+    wanted = run(hpp, converged)
     grains = last_texture(hpp.folder / "out/TEX_PH1.OUT")[1]
-    changes = [(SX, "CUBIC\n1.0  1.0  1.0  90.  90.", f"monoclinic\n{2**0.5} 1 1 90 135")]
+    changes = [converged, (SX, "CUBIC\n1.0  1.0  1.0  90.  90.", f"monoclinic\n{2**0.5} 1 1 90 135")]
     for line in re.findall(r"(?m)^(?: +-?\d){6}$", EXAMPLE[SX]):
         h, k, m, u, v, w = map(int, line.split())
         changes.append((SX, line, f"{h - m} {k} {m} {u} {v} {w + u}"))

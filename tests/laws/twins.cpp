@@ -1,6 +1,7 @@
 // Twins against their geometry and closed forms, and through every scheme.
 #include <sstream>
 
+#include "hpp/crystal/elastic_point.hpp"
 #include "hpp/crystal/hardening_model.hpp"
 #include "laws/schemes.hpp"
 
@@ -49,6 +50,26 @@ TEST_CASE("a twin's shear and sense leave its second plane undistorted" * doctes
     check(Lattice::Hcp, ratio, "{11-21}<11-26>", "0001", 6);
     check(Lattice::Hcp, ratio, "{10-11}<10-12>", "10-13", 6);
     check(Lattice::Hcp, ratio, "{11-22}<11-23>", "11-24", 6);
+  }
+}
+
+TEST_CASE("one elastic crystal goes on after a twin takes over, as a run's does" *
+          doctest::test_suite("host")) {
+  for (const char* preset : {"az31", "zirconium"}) {
+    const Material material = materialPreset(preset);
+    const Quaternion<double> orientation = randomOrientation(2, 0);
+    ElasticPoint point(material, orientation);
+    Matrix3<double> stress{};
+    for (int step = 1; step <= 15; ++step) {
+      const double stretch = std::exp(0.02 * step);
+      stress = point.update({{{stretch, 0, 0}, {0, 1, 0}, {0, 0, 1 / stretch}}}, 20);
+      point.accept();
+    }
+    const auto run =
+        make(Scheme::ElasticTaylor, context(), material, Texture({orientation}), Precision::Double);
+    const StepResult last = run->run({planeStrain, 300, 1}).back();
+    CHECK(quantity(material, last, "reoriented_fraction") == 1);
+    CHECK(relativeError(toDeviator(stress), last.stress) < 5e-3);
   }
 }
 

@@ -152,6 +152,14 @@ TEST_CASE("a material whose systems are vectors resumes from its own text") {
   }
 }
 
+TEST_CASE("a family's idle constants come back from the text, though the material's differ") {
+  Material material = materialPreset("alpha_iron");
+  material.slip[1].hardening = Hardening{40};
+  const ScratchFolder folder;
+  const Material read = readCase(folder.write("case.toml", materialText(material))).phases[0].material;
+  CHECK(read.fingerprint(false) == material.fingerprint(false));
+}
+
 TEST_CASE("a run of a written history gives files that read back as what the integrator gave") {
   const ScratchFolder folder;
   for (int turn = 0; turn < 3; ++turn) {

@@ -44,6 +44,11 @@ TEST_CASE("the Stokes projection is idempotent and self-adjoint, and keeps a she
     const auto once = apply(a);
     const auto twice = apply(once);
     for (std::size_t at = 0; at < once.size(); ++at) CHECK(std::abs(twice[at] - once[at]) < 1e-13);
+    StokesProjector<double> onHost(context().host(), cells);
+    onHost.setCellEdges(edges);
+    Buffer<double> plain(context().host(), a);
+    onHost.project(plain.data(), plain.data());
+    for (std::size_t at = 0; at < once.size(); ++at) CHECK(std::abs(plain.data()[at] - once[at]) < 1e-13);
     CHECK(inner(once, b) == doctest::Approx(inner(a, apply(b))).epsilon(1e-12));
 
     // The planes of constant x slide along the cells' second edge.

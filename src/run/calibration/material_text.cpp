@@ -61,18 +61,21 @@ std::string cellText(const Material& material) {
   return fmt::format("cell = {{ {} }}\n", keys);
 }
 
-std::string lawText(const Hardening& law) {
+/// A constant that has no effect is left out if it reads back the same, which for a family's law is as the
+/// material's. A checkpoint tells materials apart even by those.
+std::string lawText(const Hardening& law, const Hardening& common) {
   std::vector<std::string> keys;
   if (law.lawPlace() > 0) keys.push_back(fmt::format("law = \"{}\"", law.law().name));
   for (const LawParameter& parameter : law.law().parameters) {
     const double value = law[parameter.name];
-    if (!std::isnan(value) && (law.hasEffect(parameter) || value != parameter.standard))
+    const bool isImplied = value == parameter.standard && value == common[parameter.name];
+    if (!std::isnan(value) && (law.hasEffect(parameter) || !isImplied))
       keys.push_back(fmt::format("{} = {}", parameter.name, number(value)));
   }
   return fmt::format("{{ {} }}", fmt::join(keys, ", "));
 }
 
-std::string familyText(const SlipFamily& family) {
+std::string familyText(const SlipFamily& family, const Hardening& common) {
   std::string keys = fmt::format("family = {}, ratio = {}", quoted(family.family), number(family.ratio));
   if (family.rateSensitivity) keys += ", rate_sensitivity = " + number(*family.rateSensitivity);
   if (family.referenceRate) keys += ", reference_rate = " + number(*family.referenceRate);
@@ -81,7 +84,7 @@ std::string familyText(const SlipFamily& family) {
   if (!family.latent.empty()) keys += fmt::format(", latent = [{}]", fmt::join(family.latent, ", "));
   if (!family.nonSchmid.empty())
     keys += fmt::format(", non_schmid = [{}]", fmt::join(family.nonSchmid, ", "));
-  if (family.hardening) keys += ", hardening = " + lawText(*family.hardening);
+  if (family.hardening) keys += ", hardening = " + lawText(*family.hardening, common);
   if (family.listed.empty()) return "{ " + keys + " }";
   if (!family.isTwin && family.listed[0].oneWay) keys += ", one_way = true";
   keys += ", systems = [\n";
@@ -99,7 +102,7 @@ std::string familiesText(const Material& material) {
     if (areTwins && !material.hasTwins()) break;
     text += areTwins ? "twins = [\n" : "slip = [\n";
     for (const SlipFamily& family : material.slip) {
-      if (family.isTwin == areTwins) text += "  " + familyText(family) + ",\n";
+      if (family.isTwin == areTwins) text += "  " + familyText(family, material.hardening) + ",\n";
     }
     text += "]\n";
   }
@@ -141,7 +144,7 @@ std::string materialText(const Material& material) {
             material.slip,
             [&](const SlipFamily& family) { return family.hallPetch.value_or(material.hallPetch) > 0; }),
         "grain_size", material.grainSize);
-  text += "hardening = " + lawText(material.hardening) + "\n";
+  text += "hardening = " + lawText(material.hardening, material.hardening) + "\n";
   if (const auto [modulus, recovery] = material.backStress; modulus != 0)
     text +=
         fmt::format("back_stress = {{ modulus = {}, recovery = {} }}\n", number(modulus), number(recovery));

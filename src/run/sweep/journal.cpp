@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "hpp/core/error.hpp"
@@ -24,6 +25,7 @@ struct RecordWriter {
   std::string bytes;
 
   void raw(const void* data, std::size_t count) { bytes.append(static_cast<const char*>(data), count); }
+  void flag(bool value) { bytes += static_cast<char>(value); }
   void resize(const auto& list) {
     const std::int64_t size = std::ssize(list);
     raw(&size, sizeof size);
@@ -36,6 +38,11 @@ struct RecordReader {
   void raw(void* data, std::size_t count) {
     if (count > bytes.size()) throw Error("a record ends too soon");
     bytes.remove_prefix(bytes.copy(static_cast<char*>(data), count));
+  }
+  void flag(bool& value) {
+    char byte = 0;
+    raw(&byte, 1);
+    value = byte != 0;
   }
   void resize(auto& list) {
     std::int64_t size = 0;
@@ -54,7 +61,7 @@ void transferRecord(auto& stream, auto& record) {
   };
   number(record.row);
   number(record.steps);
-  number(record.isBatched);
+  stream.flag(record.isBatched);
   list(record.failure);
   stream.resize(record.inputs);
   for (auto& input : record.inputs) {
@@ -104,7 +111,12 @@ std::optional<RowRecord> RowRecord::unpacked(std::string_view bytes) {
   } catch (const Error&) {
     return {};
   }
-  return record.row == head.row ? std::optional(std::move(record)) : std::nullopt;
+  const auto hasWholeRows = [](const RowArray& array) {
+    return array.width > 0 && std::ssize(array.values) % array.width == 0;
+  };
+  const bool isSound =
+      record.row == head.row && record.steps >= 0 && std::ranges::all_of(record.arrays, hasWholeRows);
+  return isSound ? std::optional(std::move(record)) : std::nullopt;
 }
 
 SweepJournal::SweepJournal(std::filesystem::path path, std::int64_t rows)
