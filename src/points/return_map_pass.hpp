@@ -116,11 +116,12 @@ struct ReturnMapPass {
       }
       const Deviator<Real> start = grain.stress + grain.gainedStress;
       // Most steps are taken whole, which spares a GPU the registers for the derivatives so far.
-      if (!std::is_class_v<Real> && loading.substeps.areOne()) {
-        advance<!std::is_class_v<Real>>(loading, grain, wantsTangent);
-      } else {
-        advance<false>(loading, grain, wantsTangent);
+      bool isWhole = false;
+      if constexpr (!std::is_class_v<Real>) {
+        isWhole = loading.substeps.areOne();
+        if (isWhole) advance<true>(loading, grain, wantsTangent);
       }
+      if (!isWhole) advance<false>(loading, grain, wantsTangent);
 
       const auto changes = rowsOf(lanes, reinterpret_cast<T*>(grains.changes), grains.count);
       changes.write(CrystalRows::orientation, grain.turn);
