@@ -70,7 +70,8 @@ TEST_SUITE("device") {
     const Matrix3<double> gradient = named(LoadType::Rolling, rate, 1).velocityGradient;
     for (const auto& [preset, latent, tolerance] :
          {std::tuple{"aluminium", 1.4, 1e-3}, {"aluminium_5182", 1.0, 1e-3}, {"titanium", 1.0, 5e-3}}) {
-      CAPTURE(preset);
+      const std::string presetName = preset;
+      CAPTURE(presetName);
       Material material = materialPreset(preset);
       material.latent = latent;
       detail::AggregateBatch batch(test::context(), {.materials = {material},

@@ -163,6 +163,7 @@ TEST_SUITE("device") {
     CHECK(!isWorthIt(30'000, {{planeStrain, 1e5, 100000}}));
     // Each new shape of the stretching costs a table.
     std::vector<Load> history;
+    history.reserve(1000);
     for (int row = 0; row < 1000; ++row) history.push_back({row % 2 == 0 ? planeStrain : generalFlow, 1});
     CHECK(!isWorthIt(150'000, history));
   }
