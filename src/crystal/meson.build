@@ -5,9 +5,13 @@ crystal_libs = [static_library('hpp_crystal',
   include_directories: private_inc,
   override_options: as_one + ['optimization=2'],
   dependencies: [core_dep, eigen_dep])]
-# Its dual numbers take twice as long to compile at the next level.
-crystal_libs += static_library('hpp_crystal_point', 'elastic_point.cpp',
+crystal_dep = declare_dependency(link_with: crystal_libs, dependencies: core_dep)
+
+# The command does not need this, and builds sooner without it. Its dual numbers take twice as long to compile at the
+# next level.
+elastic_point_lib = static_library('hpp_crystal_point', 'elastic_point.cpp',
   include_directories: private_inc,
   override_options: ['optimization=1'],
   dependencies: core_dep)
-crystal_dep = declare_dependency(link_with: crystal_libs, dependencies: core_dep)
+elastic_point_dep = declare_dependency(link_with: elastic_point_lib, dependencies: crystal_dep)
+crystal_libs += elastic_point_lib
