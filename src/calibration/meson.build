@@ -10,7 +10,7 @@ subdir('yield')
 subdir('forming')
 
 calibration_libs = [static_library('hpp_calibration', calibration_sources,
-  override_options: as_one + ['optimization=2'],
+  override_options: as_one + ['optimization=1'],
   include_directories: private_inc,
   dependencies: [self_consistent_dep, eigen_dep])]
 foreach suffix, settings : simd_variants

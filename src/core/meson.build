@@ -9,7 +9,7 @@ core_libs = [static_library('hpp_core',
   'guarded_process.cpp', 'hdf5_calls.cpp', 'hdf5_input.cpp', 'hdf5_output.cpp',
   'partial_files.cpp', 'whole_file.cpp',
   'cores.cpp', 'gpu_choice.cpp', 'launcher.cpp', 'same_inputs.cpp', 'saved_state.cpp', 'state_import.cpp',
-  override_options: as_one,
+  override_options: as_one + ['optimization=2'],
   include_directories: private_inc,
   dependencies: [fmt_dep, openmp_dep, hdf5_dep, boost_dep, zlib_dep])]
 if with_cuda

@@ -2,7 +2,7 @@ lb_libs = [static_library('hpp_lb',
   'checkpoint.cpp', 'fluid.cpp', 'fluid_state.cpp', 'gather.cpp', 'parameters.cpp', 'particles.cpp',
   'permeability.cpp', 'population_store.cpp', 'pore_space.cpp', 'rectangular_collision.cpp',
   'shared_particles.cpp', 'stokes_flow.cpp', 'stream_sweep.cpp',
-  override_options: as_one,
+  override_options: as_one + ['optimization=2'],
   include_directories: private_inc,
   dependencies: field_dep)]
 foreach suffix, settings : simd_variants

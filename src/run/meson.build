@@ -41,7 +41,7 @@ run_libs = [static_library('hpp_run', run_sources,
   'commands/poisson_file.cpp', 'commands/textures.cpp',
   'vpsc/command.cpp', 'vpsc/input.cpp', 'vpsc/paths.cpp', 'vpsc/predominant_twins.cpp', 'vpsc/processes.cpp',
   'vpsc/stepper.cpp', 'vpsc/tables.cpp',
-  override_options: as_one + ['optimization=2'],
+  override_options: as_one + ['optimization=1'],
   include_directories: private_inc,
   dependencies: [gridless_dep, voxel_dep, eigen_dep, json_dep, toml_dep])]
 run_dep = declare_dependency(link_with: run_libs, dependencies: [gridless_dep, voxel_dep])
